@@ -1,0 +1,51 @@
+const REMEMBERED: usize = 8;
+
+/// What one kind of work has cost lately.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    recent_milliseconds: [f32; REMEMBERED],
+    samples: usize,
+}
+
+impl Cost {
+    pub fn record(&mut self, milliseconds: f64) {
+        self.recent_milliseconds[self.samples % REMEMBERED] = milliseconds as f32;
+        self.samples += 1;
+    }
+
+    /// The second dearest of the recent samples: cautious, yet deaf to one hiccup or to a first use that loaded
+    /// shaders. Work that was never measured is taken not to fit, so it runs at the head of a frame.
+    pub fn predict(&self) -> f64 {
+        let mut recent = self.recent_milliseconds;
+        let known = &mut recent[..self.samples.min(REMEMBERED)];
+        known.sort_unstable_by(|a, b| b.total_cmp(a));
+        known.get(1).or(known.first()).map_or(f64::INFINITY, |&cost| f64::from(cost))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(samples: &[f64]) -> f64 {
+        let mut cost = Cost::default();
+        samples.iter().for_each(|&sample| cost.record(sample));
+        cost.predict()
+    }
+
+    #[test]
+    fn unmeasured_work_never_fits() {
+        assert_eq!(after(&[]), f64::INFINITY);
+    }
+
+    #[test]
+    fn one_hiccup_is_ignored_and_two_are_believed() {
+        assert_eq!(after(&[40.0, 0.25, 0.25]), 0.25);
+        assert_eq!(after(&[0.25, 2.0, 0.25, 2.0]), 2.0);
+    }
+
+    #[test]
+    fn old_costs_are_forgotten() {
+        assert_eq!(after(&[2.0, 2.0, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5]), 0.5);
+    }
+}

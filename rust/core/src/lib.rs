@@ -1,0 +1,20 @@
+//! SpawnBudget's decisions, with no engine in sight.
+//!
+//! The extension gathers plain values from Godot, asks this crate what to do, and acts on the answer. Time and random
+//! seeds are handed in, so a test can drive every rule.
+
+mod budget;
+pub mod commands;
+mod cost;
+pub mod pool;
+pub mod spawner;
+mod spelling;
+mod viewers;
+
+pub use budget::{Backlog, Budget, Ceilings, FrameReport, Work};
+pub use cost::Cost;
+pub use spelling::nearest_name;
+pub use viewers::{Place, View, Viewers, WorldId, WorldViewers};
+
+/// Gives the same numbers on every platform, and can be saved with a game.
+pub type Random = rand::rngs::Xoshiro256PlusPlus;

@@ -1,0 +1,82 @@
+/// A GDScript reduced to its identifiers, line by line and declaration by declaration.
+///
+/// That much survives an export, so the pool comes to the same verdict with and without source text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outline {
+    declarations: Vec<Declaration>,
+}
+
+/// An unindented line and the indented ones after it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Declaration {
+    lines: Vec<Vec<String>>,
+}
+
+impl Declaration {
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.lines.iter().flatten().map(String::as_str)
+    }
+
+    fn name(&self) -> Option<&str> {
+        self.words().next()
+    }
+
+    fn mentions(&self, word: &str) -> bool {
+        self.words().any(|own| own == word)
+    }
+}
+
+impl Outline {
+    pub(super) fn push_line(&mut self, indented: bool, words: Vec<String>) {
+        match self.declarations.last_mut() {
+            _ if words.is_empty() => {}
+            Some(open) if indented => open.lines.push(words),
+            _ => self.declarations.push(Declaration { lines: vec![words] }),
+        }
+    }
+
+    /// Adds the declarations of a base script.
+    pub fn extend(&mut self, base: Self) {
+        self.declarations.extend(base.declarations);
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.declarations.iter().any(|declaration| declaration.mentions(word))
+    }
+
+    /// Whether some function makes a tween on the tree and binds it to no node.
+    pub fn makes_unbound_tweens(&self) -> bool {
+        self.declarations.iter().any(|declaration| {
+            let on_tree =
+                |pair: &[String]| matches!(pair[0].as_str(), "get_tree" | "tree") && pair[1] == "create_tween";
+            declaration.lines.iter().any(|line| line.windows(2).any(on_tree)) && !declaration.mentions("bind_node")
+        })
+    }
+
+    /// Whether the variable has a setter that, itself or through the functions it calls, mentions `word`.
+    pub fn setter_reaches(&self, variable: &str, word: &str, is_function: impl Fn(&str) -> bool) -> bool {
+        self.named(variable).any(|declaration| declaration.mentions("set")) && self.reaches(variable, word, is_function)
+    }
+
+    /// Whether the declaration, itself or through the functions it calls, mentions `word`.
+    pub fn reaches(&self, start: &str, word: &str, is_function: impl Fn(&str) -> bool) -> bool {
+        let mut reached = vec![start];
+        let mut next = 0;
+        while let Some(&name) = reached.get(next) {
+            next += 1;
+            for mentioned in self.named(name).flat_map(Declaration::words) {
+                if mentioned == word {
+                    return true;
+                }
+                if !reached.contains(&mentioned) && self.named(mentioned).next().is_some() && is_function(mentioned) {
+                    reached.push(mentioned);
+                }
+            }
+        }
+        false
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Declaration> {
+        self.declarations.iter().filter(move |declaration| declaration.name() == Some(name))
+    }
+}

@@ -1,0 +1,79 @@
+use super::Refusal;
+
+/// Why a source spawns nothing. Each text names the cause, then the fix.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum Blocker {
+    #[error("The SpawnBudget autoload is missing. Enable the plugin in Project Settings > Plugins.")]
+    NoServer,
+    #[error("It is not in the scene tree. Add it to a level.")]
+    NotInTree,
+    #[error("No usable entries. Add an entry that is enabled, has a scene with a Node3D root and a weight above 0.")]
+    NoEntries,
+    #[error("It is switched off. Set enabled to true.")]
+    Disabled,
+    #[error("max_alive is 0. Raise it.")]
+    NoneWanted,
+    #[error("max_requests_per_evaluation is 0. Raise it.")]
+    NoBatch,
+    #[error(
+        "It cannot process. Unpause the tree, or change the process_mode of this node or the ancestor that stops it."
+    )]
+    CannotProcess,
+    #[error("This peer is not its multiplayer authority. Let the authority spawn, or turn authority_only off.")]
+    NotAuthority,
+    #[error("No viewer in its world. Add a current Camera3D, or put a Node3D in the group \"spawn_viewers\".")]
+    NoViewer,
+    #[error(
+        "Out of range: the nearest viewer is {distance:.1} m away and it fills within {ring:.1} m. Come closer or raise ring_spawn_in."
+    )]
+    OutOfRange { distance: f32, ring: f32 },
+    #[error("Killed instances are waiting out respawn_delay. Lower it to refill sooner.")]
+    RespawnDelay,
+    #[error("Killed instances stay dead because respawn_delay is negative. Set it to 0 or more to refill.")]
+    StaysCleared,
+    #[error("It is waiting out refill_interval. Lower it to refill sooner.")]
+    RefillInterval,
+    #[error("No room under the ceiling: {}. Raise it on SpawnBudget, or mark this node essential.", .0.reason())]
+    NoRoom(Refusal),
+    #[error("The spawn budget is 0. Raise SpawnBudget.max_spawns_per_frame.")]
+    NoBudget,
+    #[error("SpawnBudget is switched off. Set SpawnBudget.enabled to true.")]
+    ServerDisabled,
+    #[error("The tree is paused, which holds the queue. Unpause it.")]
+    Paused,
+    #[error("No parent for its instances. Set spawn_parent or SpawnBudget.default_parent to a node in the tree.")]
+    NoParent,
+    #[error("Its position or scatter area is not a finite number. Correct its transform and scatter properties.")]
+    NotFinite,
+    #[error("No path to scatter along. Set scatter_path to a Path3D in the tree whose curve has a length.")]
+    NoPath,
+    #[error(
+        "No ground under its points. Put a collider on a layer of spawn_budget/placement/ground_collision_mask within ground_trace_height, or set ground_mode to None."
+    )]
+    NoGround,
+    #[error("The navigation map is not ready. If this lasts, bake the level's NavigationRegion3D.")]
+    MapNotReady,
+    #[error("No navmesh near its points. Move it onto the navmesh or raise navmesh_max_distance.")]
+    OffNavmesh,
+    #[error("No clear space at its points. Lower clearance_radius or widen the scatter area.")]
+    NoClearance,
+    #[error("Its points are too near a viewer. Lower min_viewer_distance or widen the scatter area.")]
+    TooNearViewer,
+    #[error("Its points are in view. Turn avoid_view off, or let the scatter area reach out of view.")]
+    InView,
+    #[error("Its points lie beyond the despawn ring. Raise ring_despawn or shrink the scatter area.")]
+    BeyondDespawnRing,
+}
+
+impl Blocker {
+    /// Whether another point might do better.
+    pub fn depends_on_the_point(self) -> bool {
+        use Blocker::*;
+        matches!(self, NoGround | OffNavmesh | NoClearance | TooNearViewer | InView | BeyondDespawnRing)
+    }
+
+    /// Whether only an attempt to place something can show that it has gone.
+    pub fn is_placement(self) -> bool {
+        self.depends_on_the_point() || matches!(self, Self::NotFinite | Self::NoPath | Self::MapNotReady)
+    }
+}

@@ -1,0 +1,43 @@
+//! Making room after the population ceiling was lowered.
+
+use glam::Vec3;
+
+use super::requests::is_current;
+use super::{Host, Reason, Spawner};
+
+impl<H: Host> Spawner<H> {
+    /// Cancels the worst waiting requests, then queues the furthest instances for despawn. Essential ones are spared.
+    pub fn enforce_ceiling(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) {
+        let ceiling = self.limits.max_population;
+        if ceiling >= std::mem::replace(&mut self.admitted_under, ceiling) {
+            return;
+        }
+        let stays = |doom: Option<Reason>| matches!(doom, None | Some(Reason::Distance));
+        let staying = self.lives.values().filter(|life| stays(life.doom)).count();
+        let mut excess = (staying + self.waiting()).saturating_sub(ceiling);
+        if excess == 0 {
+            return;
+        }
+
+        self.rescore();
+        let mut worst_first: Vec<_> = (self.placed.tickets().chain(self.unplaced.tickets()))
+            .filter(|ticket| is_current(&self.requests, ticket) && !self.requests[ticket.request].order.essential)
+            .copied()
+            .collect();
+        worst_first.sort_unstable();
+        for ticket in worst_first.into_iter().take(excess) {
+            self.cancel(ticket.request);
+            excess -= 1;
+        }
+
+        let mut furthest_first = Vec::new();
+        for (id, life) in self.lives.iter_mut().filter(|(_, life)| !life.essential && stays(life.doom)) {
+            life.place.position = locate(&life.data).unwrap_or(life.place.position);
+            furthest_first.push((self.viewers.distance(life.place).unwrap_or(0.0), id));
+        }
+        furthest_first.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, id) in furthest_first.into_iter().take(excess) {
+            self.doom(id, Reason::Population);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! When a source asks, for how many, and why it does not.
+
+use super::sources::Setback;
+use super::{Blocker, DespawnRing, Destination, Host, Refusal, RequestId, SourceId, Spawner};
+
+/// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
+const FIRST_RETRY_SECONDS: f64 = 0.05;
+const LONGEST_RETRY_SECONDS: f64 = 1.0;
+
+/// A source that wants a batch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ask {
+    pub source: SourceId,
+    pub count: usize,
+    distance_squared: f32,
+}
+
+impl<H: Host> Spawner<H> {
+    /// Measures every source, cancels the requests of inactive ones, and lists those that lack something, nearest first.
+    pub fn survey(&mut self, asks: &mut Vec<Ask>) {
+        asks.clear();
+        let scale = self.limits.ring_scale as f32;
+        let has_room = self.room_in_queue(false).is_ok();
+        let mut any_went_inactive = false;
+        self.sources.active = 0;
+        for probe in &mut self.sources.probes {
+            let viewers = self.viewers.of(probe.place.world);
+            let distance_squared = viewers.map_or(f32::NAN, |world| world.distance_squared(probe.place.position));
+            let in_range = distance_squared <= (probe.keep_alive * scale).powi(2);
+            self.sources.active += usize::from(in_range && probe.runs);
+            if probe.settled && in_range == probe.in_range {
+                continue;
+            }
+            probe.in_range = in_range;
+
+            let source = &mut self.sources.records[probe.id];
+            let rules = source.rules;
+            source.measured = true;
+            let is_refilled = |kill: &f64| rules.respawn_delay >= 0.0 && self.now - kill >= rules.respawn_delay;
+            while source.kills.front().is_some_and(is_refilled) {
+                source.kills.pop_front();
+            }
+            let inactive = !rules.can_process || (!in_range && viewers.is_some());
+            any_went_inactive |= inactive && source.pending > 0 && source.drivers == 0;
+
+            let may_fill = in_range && probe.runs && source.drivers == 0;
+            let waits_on_a_kill = !source.kills.is_empty() && rules.respawn_delay >= 0.0;
+            probe.settled = !(may_fill && (source.lacks() > 0 || waits_on_a_kill)) && (in_range || source.pending == 0);
+            let is_due = self.now - source.asked_at >= rules.refill_interval.max(0.0)
+                && source.setback.is_none_or(|setback| self.now >= setback.retry_at && source.pending == 0)
+                && (has_room || rules.essential || !source.starved);
+            if may_fill && is_due && distance_squared <= rules.rings.in_force(scale).spawn_in.powi(2) {
+                let batch =
+                    if source.setback.is_some_and(|setback| setback.blocker.is_placement()) { 1 } else { rules.batch };
+                let count = source.lacks().min(batch);
+                asks.extend((count > 0).then_some(Ask { source: probe.id, count, distance_squared }));
+            }
+        }
+        asks.sort_unstable_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared).then(a.source.cmp(&b.source)));
+        if any_went_inactive {
+            self.cancel_requests_of_inactive_sources();
+        }
+    }
+
+    /// How many of a batch there is room for. A source that gets none counts one refusal, and no more until it has had
+    /// room again.
+    pub fn grant(&mut self, ask: Ask) -> Result<usize, Option<Refusal>> {
+        let essential = self.sources.get(ask.source).is_some_and(|source| source.rules.essential);
+        let room = self.room_in_queue(essential);
+        let spare = (self.limits.max_population.saturating_sub(self.population() + self.waiting()))
+            .min(self.limits.max_queue_length.saturating_sub(self.waiting()));
+        let source = self.sources.edit(Some(ask.source)).ok_or(None)?;
+        let was_starved = std::mem::replace(&mut source.starved, room.is_err());
+        match room {
+            Ok(()) => {
+                source.asked_at = self.now;
+                source.setback.take_if(|setback| !setback.blocker.is_placement());
+                Ok(if essential { ask.count } else { ask.count.min(spare) })
+            }
+            Err(_) if was_starved => Err(None),
+            Err(refusal) => {
+                self.count_refusal();
+                Err(Some(refusal))
+            }
+        }
+    }
+
+    /// Notes what the host ran into, and holds the source back for a while.
+    pub fn set_back(&mut self, id: SourceId, blocker: Blocker) {
+        let Some(source) = self.sources.edit(Some(id)) else { return };
+        let wait = match source.setback {
+            Some(last) if self.now < last.retry_at => last.wait,
+            Some(last) if last.blocker.is_placement() == blocker.is_placement() => last.wait * 2.0,
+            _ => FIRST_RETRY_SECONDS,
+        };
+        let wait = wait.min(LONGEST_RETRY_SECONDS);
+        source.setback = Some(Setback { blocker, retry_at: self.now + wait, wait });
+    }
+
+    /// Cancels a request that found no point. After two in a row the source's others, which would fare no better, go too.
+    pub fn give_up_placing(&mut self, request: RequestId, blocker: Blocker) {
+        let source = self.get_request(request).and_then(|request| request.order.source);
+        self.cancel(request);
+        let Some(source) = source else { return };
+        let is_hopeless = !blocker.depends_on_the_point() || self.setback(source).is_some();
+        if is_hopeless && self.sources.get(source).is_some_and(|source| source.pending > 0) {
+            self.cancel_where(|it| {
+                it.order.source == Some(source) && matches!(it.order.destination, Destination::Around(_))
+            });
+        }
+        self.set_back(source, blocker);
+    }
+
+    pub fn clear_setback(&mut self, id: SourceId) {
+        if let Some(source) = self.sources.edit(Some(id)) {
+            source.setback = None;
+        }
+    }
+
+    /// What the source last ran into, and whether it is time to try again.
+    pub fn setback(&self, id: SourceId) -> Option<(Blocker, bool)> {
+        self.sources.get(id)?.setback.map(|setback| (setback.blocker, self.now >= setback.retry_at))
+    }
+
+    /// Why the source is not spawning, as far as the ledger knows. `None` while it spawns or is full.
+    pub fn blocker(&self, id: SourceId) -> Option<Blocker> {
+        let source = self.sources.get(id)?;
+        let rules = source.rules;
+        let setback = source.setback.map(|setback| setback.blocker);
+        if !rules.enabled {
+            return Some(Blocker::Disabled);
+        }
+        if source.drivers > 0 {
+            return setback;
+        }
+        if rules.max_alive == 0 || rules.batch == 0 {
+            return Some(if rules.max_alive == 0 { Blocker::NoneWanted } else { Blocker::NoBatch });
+        }
+        if source.live >= rules.max_alive {
+            return None;
+        }
+        if !rules.can_process {
+            return Some(Blocker::CannotProcess);
+        }
+        if source.pending > 0 {
+            return setback;
+        }
+        let ring = rules.rings.in_force(self.limits.ring_scale as f32).spawn_in;
+        match self.viewers.distance(self.source_place(id)?) {
+            None => Some(Blocker::NoViewer),
+            Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring }),
+            _ if source.lacks() == 0 && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
+            _ if source.lacks() == 0 => Some(Blocker::RespawnDelay),
+            _ => (self.room_in_queue(rules.essential).err().map(Blocker::NoRoom))
+                .or(setback)
+                .or((self.now - source.asked_at < rules.refill_interval).then_some(Blocker::RefillInterval)),
+        }
+    }
+
+    fn cancel_requests_of_inactive_sources(&mut self) {
+        let is_inactive = |id: SourceId| {
+            let out_of_range = !self.is_source_in_range(id) && self.source_distance(id).is_some();
+            out_of_range || self.sources.get(id).is_some_and(|source| !source.rules.can_process)
+        };
+        let unwanted: Vec<_> = (self.requests.iter())
+            .filter(|(_, request)| request.order.ring == DespawnRing::OfSource)
+            .filter(|(_, request)| request.order.source.is_some_and(is_inactive))
+            .map(|(id, _)| id)
+            .collect();
+        for id in unwanted {
+            self.cancel(id);
+        }
+    }
+}

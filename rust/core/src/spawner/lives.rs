@@ -1,0 +1,180 @@
+//! Live instances: their start, their despawn ring, and their end.
+
+use std::collections::BinaryHeap;
+
+use glam::Vec3;
+
+use super::{DespawnRing, Host, LifeId, Order, Refusal, RequestId, SourceId, Spawner};
+use crate::Place;
+
+/// Why a life ended. The numbers are the server's `REASON_` constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Released = 0,
+    Freed = 1,
+    Distance = 2,
+    Population = 3,
+    Recycled = 4,
+    Cleared = 5,
+    Unloaded = 6,
+}
+
+impl Reason {
+    /// Whether the game itself ended the life.
+    pub fn is_kill(self) -> bool {
+        matches!(self, Self::Released | Self::Freed)
+    }
+}
+
+#[derive(Debug)]
+pub struct Life<T> {
+    pub data: T,
+    pub source: Option<SourceId>,
+    pub essential: bool,
+    /// Where it was last seen.
+    pub place: Place,
+    pub(super) ring: DespawnRing,
+    /// Set while it waits in the despawn queue.
+    pub(super) doom: Option<Reason>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Despawn {
+    pub life: LifeId,
+    pub reason: Reason,
+}
+
+/// Furthest first. An entry whose life has ended or was spared is dropped when met.
+#[derive(Debug, Default)]
+pub(super) struct DespawnQueue {
+    by_distance_bits: BinaryHeap<(u32, LifeId)>,
+    doomed: usize,
+}
+
+impl<H: Host> Spawner<H> {
+    /// Turns a waiting request into a life. `None` when it was cancelled meanwhile.
+    pub fn begin_life(&mut self, request: RequestId, data: H::Life) -> Option<(LifeId, H::Request)> {
+        let request = self.withdraw(request)?;
+        Some((self.insert_life(request.order, data), request.data))
+    }
+
+    /// Starts a life that never waited. A refusal is left for the caller to count.
+    pub fn begin_life_now(&mut self, order: Order, data: H::Life) -> Result<LifeId, Refusal> {
+        self.room_for_instance(order.essential)?;
+        self.admit();
+        Ok(self.insert_life(order, data))
+    }
+
+    pub fn end_life(&mut self, id: LifeId, reason: Reason) -> Option<Life<H::Life>> {
+        let life = self.lives.remove(id)?;
+        self.despawns.doomed -= usize::from(life.doom.is_some());
+        if let Some(source) = self.sources.edit(life.source) {
+            source.live -= 1;
+            if reason.is_kill() && life.ring == DespawnRing::OfSource {
+                source.note_kill(self.now);
+            }
+        }
+        Some(life)
+    }
+
+    pub fn get_life(&self, id: LifeId) -> Option<&Life<H::Life>> {
+        self.lives.get(id)
+    }
+
+    pub fn lives(&self) -> impl Iterator<Item = (LifeId, &Life<H::Life>)> {
+        self.lives.iter()
+    }
+
+    pub fn despawns_waiting(&self) -> usize {
+        self.despawns.doomed
+    }
+
+    /// Queues a despawn. A reason that can lapse, like distance, never replaces another.
+    pub fn doom(&mut self, id: LifeId, reason: Reason) {
+        let Some(life) = self.lives.get_mut(id) else { return };
+        match life.doom {
+            None => {
+                life.doom = Some(reason);
+                let distance = self.viewers.distance(life.place).unwrap_or(0.0);
+                let queue = &mut self.despawns;
+                if queue.by_distance_bits.len() > 2 * queue.doomed + 64 {
+                    queue.by_distance_bits.retain(|(_, id)| self.lives.contains_key(*id));
+                }
+                queue.doomed += 1;
+                queue.by_distance_bits.push((distance.abs().to_bits(), id));
+            }
+            Some(Reason::Distance) => life.doom = Some(reason),
+            Some(Reason::Population) if reason != Reason::Distance => life.doom = Some(reason),
+            Some(_) => {}
+        }
+    }
+
+    /// Checks the next window of instances against their despawn rings.
+    pub fn scan(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) {
+        let window = match self.limits.max_live_scans_per_frame {
+            0 => self.lives.len(),
+            most => most.min(self.lives.len()),
+        };
+        for _ in 0..window {
+            self.scan_cursor = if self.scan_cursor + 1 < self.lives.len() { self.scan_cursor + 1 } else { 0 };
+            let (ids, lives) = self.lives.as_mut_slices();
+            let (id, life) = (ids[self.scan_cursor], &mut lives[self.scan_cursor]);
+            if life.doom.is_some() || life.ring == DespawnRing::Never {
+                continue;
+            }
+            life.place.position = locate(&life.data).unwrap_or(life.place.position);
+            if self.is_beyond_ring(&self.lives.values_as_slice()[self.scan_cursor]) {
+                self.doom(id, Reason::Distance);
+            }
+        }
+    }
+
+    /// The despawn whose turn it is. Those whose reason has lapsed are spared on the way.
+    pub fn next_despawn(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) -> Option<Despawn> {
+        while let Some(&(_, id)) = self.despawns.by_distance_bits.peek() {
+            if let Some(life) = self.lives.get_mut(id)
+                && let Some(reason) = life.doom
+            {
+                life.place.position = locate(&life.data).unwrap_or(life.place.position);
+                let still_holds = match reason {
+                    Reason::Distance => self.is_beyond_ring(&self.lives[id]),
+                    Reason::Population => self.population() + self.waiting() > self.limits.max_population,
+                    _ => true,
+                };
+                if still_holds {
+                    return Some(Despawn { life: id, reason });
+                }
+                self.lives[id].doom = None;
+                self.despawns.doomed -= 1;
+            }
+            self.despawns.by_distance_bits.pop();
+        }
+        None
+    }
+
+    /// The despawn ring in force, in metres.
+    pub fn despawn_distance(&self, ring: DespawnRing, source: Option<SourceId>) -> Option<f32> {
+        let scale = self.limits.ring_scale as f32;
+        match ring {
+            DespawnRing::OfSource => Some(self.sources.get(source?)?.rules.rings.in_force(scale).despawn),
+            DespawnRing::ProjectDefault => Some(self.limits.default_despawn * scale).filter(|metres| *metres > 0.0),
+            DespawnRing::Metres(metres) => Some(metres * scale),
+            DespawnRing::Never => None,
+        }
+    }
+
+    fn is_beyond_ring(&self, life: &Life<H::Life>) -> bool {
+        let Some(viewers) = self.viewers.of(life.place.world) else { return false };
+        self.despawn_distance(life.ring, life.source)
+            .is_some_and(|ring| viewers.distance_squared(life.place.position) > ring * ring)
+    }
+
+    fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
+        self.totals.spawned += 1;
+        if let Some(source) = self.sources.edit(order.source) {
+            source.live += 1;
+        }
+        let Order { source, essential, ring, .. } = order;
+        self.lives.insert(Life { data, source, essential, place: order.destination.place(), ring, doom: None })
+    }
+}

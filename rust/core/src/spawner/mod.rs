@@ -1,0 +1,145 @@
+//! The ledger of sources, waiting requests and lives, and every rule about them.
+//!
+//! Each operation leaves the ledger whole, so the host may run user code between any two.
+
+mod blocker;
+mod ceiling;
+mod filling;
+mod lives;
+mod placement;
+mod queue;
+mod requests;
+mod rings;
+mod scatter;
+mod sources;
+
+use slotmap::{DenseSlotMap, SlotMap};
+
+use crate::{Place, Viewers};
+pub use blocker::Blocker;
+pub use filling::Ask;
+pub use lives::{Despawn, Life, Reason};
+pub use placement::{FloorSearch, Keepout, VIEW_MARGIN};
+use queue::Queue;
+pub use requests::{Destination, Order, Refusal, Request};
+pub use rings::{DespawnRing, Rings};
+pub use scatter::{Sample, Scatter, pick_weighted, share_by_weight};
+use sources::Sources;
+pub use sources::{Source, SourceRules};
+
+slotmap::new_key_type! {
+    pub struct SourceId;
+    pub struct RequestId;
+    pub struct LifeId;
+}
+
+/// No count that a game can set goes past this, and not even essential requests do.
+pub const MOST_INSTANCES: usize = 1_000_000;
+
+/// What the host keeps with each record. The ledger never looks inside.
+pub trait Host {
+    type Source;
+    type Request;
+    type Life;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub max_population: usize,
+    pub max_queue_length: usize,
+    /// 0 checks every instance in every frame.
+    pub max_live_scans_per_frame: usize,
+    pub rescore_interval: f64,
+    pub visible_weight_multiplier: f32,
+    pub ring_scale: f64,
+    pub default_despawn: f32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_population: 2000,
+            max_queue_length: 8192,
+            max_live_scans_per_frame: 1024,
+            rescore_interval: 0.25,
+            visible_weight_multiplier: 2.0,
+            ring_scale: 1.0,
+            default_despawn: 120.0,
+        }
+    }
+}
+
+/// Since the start. At every moment `accepted == spawned + cancelled + waiting`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub accepted: u64,
+    pub spawned: u64,
+    pub cancelled: u64,
+    pub refused: u64,
+}
+
+pub struct Spawner<H: Host> {
+    pub limits: Limits,
+    pub viewers: Viewers,
+    /// Game time in seconds.
+    now: f64,
+    totals: Totals,
+    sources: Sources<H::Source>,
+    requests: SlotMap<RequestId, Request<H::Request>>,
+    unplaced: Queue,
+    placed: Queue,
+    rescored_at: f64,
+    rescored_for: Vec<Place>,
+    cancelled: Vec<H::Request>,
+    lives: DenseSlotMap<LifeId, Life<H::Life>>,
+    despawns: lives::DespawnQueue,
+    scan_cursor: usize,
+    /// The last `max_population` that was enforced or met. Only a lower one makes room: essentials going past it do not.
+    admitted_under: usize,
+}
+
+impl<H: Host> Default for Spawner<H> {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            viewers: Viewers::default(),
+            now: 0.0,
+            totals: Totals::default(),
+            sources: Sources::default(),
+            requests: SlotMap::default(),
+            unplaced: Queue::default(),
+            placed: Queue::default(),
+            rescored_at: 0.0,
+            rescored_for: Vec::new(),
+            cancelled: Vec::new(),
+            lives: DenseSlotMap::default(),
+            despawns: lives::DespawnQueue::default(),
+            scan_cursor: 0,
+            admitted_under: 0,
+        }
+    }
+}
+
+impl<H: Host> Spawner<H> {
+    pub fn advance(&mut self, seconds: f64) {
+        if seconds.is_finite() && seconds > 0.0 {
+            self.now += seconds;
+        }
+    }
+
+    pub fn now(&self) -> f64 {
+        self.now
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.totals
+    }
+
+    pub fn population(&self) -> usize {
+        self.lives.len()
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.requests.len()
+    }
+}

@@ -1,0 +1,214 @@
+//! Accepting, ordering and ending requests.
+
+use slotmap::SlotMap;
+
+use super::queue::Ticket;
+use super::{DespawnRing, Host, MOST_INSTANCES, RequestId, SourceId, Spawner};
+use crate::Place;
+
+/// Keeps every score finite, and puts a request without weight behind all that have one.
+const LEAST_WEIGHT: f32 = 1e-9;
+/// A viewer that moved this far since the last scoring has jumped, and the order is not left to go stale.
+const VIEWER_JUMP: f32 = 10.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Destination {
+    At(Place),
+    /// Somewhere around here: a point has yet to be found.
+    Around(Place),
+}
+
+impl Destination {
+    pub fn place(self) -> Place {
+        let (Self::At(place) | Self::Around(place)) = self;
+        place
+    }
+}
+
+/// What is asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Order {
+    pub destination: Destination,
+    pub weight: f32,
+    pub essential: bool,
+    pub ring: DespawnRing,
+    pub source: Option<SourceId>,
+}
+
+#[derive(Debug)]
+pub struct Request<T> {
+    pub order: Order,
+    pub data: T,
+    arrival: u64,
+    stay: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Population,
+    QueueFull,
+    NoParent,
+    Invalid,
+    TooDeep,
+}
+
+impl Refusal {
+    /// The `reason` of the server's `refused` signal.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Population => "max_population reached",
+            Self::QueueFull => "max_queue_length reached",
+            Self::NoParent => "parent absent or busy",
+            Self::Invalid => "invalid request",
+            Self::TooDeep => "immediate spawns nested too deeply",
+        }
+    }
+}
+
+pub(super) fn is_current<T>(requests: &SlotMap<RequestId, Request<T>>, ticket: &Ticket) -> bool {
+    requests.get(ticket.request).is_some_and(|request| request.stay == ticket.stay)
+}
+
+impl<H: Host> Spawner<H> {
+    /// Why one more instance would be refused. It counts nothing.
+    pub fn room_for_instance(&self, essential: bool) -> Result<(), Refusal> {
+        let ceiling = if essential { MOST_INSTANCES } else { self.limits.max_population };
+        if self.population() + self.waiting() < ceiling { Ok(()) } else { Err(Refusal::Population) }
+    }
+
+    /// Why one more waiting request would be refused. It counts nothing.
+    pub fn room_in_queue(&self, essential: bool) -> Result<(), Refusal> {
+        self.room_for_instance(essential)?;
+        if essential || self.waiting() < self.limits.max_queue_length { Ok(()) } else { Err(Refusal::QueueFull) }
+    }
+
+    pub fn count_refusal(&mut self) {
+        self.totals.refused += 1;
+    }
+
+    /// Queues a request, or counts the refusal and hands the data back.
+    pub fn request(&mut self, order: Order, data: H::Request) -> Result<RequestId, (Refusal, H::Request)> {
+        if let Err(refusal) = self.room_in_queue(order.essential) {
+            self.count_refusal();
+            return Err((refusal, data));
+        }
+        let arrival = self.admit();
+        if let Some(source) = self.sources.edit(order.source) {
+            source.pending += 1;
+        }
+        let id = self.requests.insert(Request { order, data, arrival, stay: 0 });
+        self.direct(id, order.destination);
+        Ok(id)
+    }
+
+    /// Gives a waiting request its point, or takes it away again. The request keeps its order of arrival.
+    pub fn direct(&mut self, id: RequestId, destination: Destination) {
+        let Some(request) = self.requests.get_mut(id) else { return };
+        request.order.destination = destination;
+        request.stay = request.stay.wrapping_add(1);
+        let weight = request.order.weight;
+        let mut ticket = Ticket {
+            request: id,
+            stay: request.stay,
+            arrival: request.arrival,
+            place: destination.place(),
+            weight: if weight >= LEAST_WEIGHT { weight.min(1.0 / LEAST_WEIGHT) } else { LEAST_WEIGHT },
+            score: 0.0,
+        };
+        ticket.rescore(&self.viewers, self.limits.visible_weight_multiplier);
+        let queue = match destination {
+            Destination::At(_) => &mut self.placed,
+            Destination::Around(_) => &mut self.unplaced,
+        };
+        queue.compact(self.requests.len(), |ticket| is_current(&self.requests, ticket));
+        queue.push(ticket);
+    }
+
+    pub fn next_to_place(&mut self) -> Option<RequestId> {
+        self.unplaced.best(|ticket| is_current(&self.requests, ticket))
+    }
+
+    pub fn next_to_spawn(&mut self) -> Option<RequestId> {
+        self.placed.best(|ticket| is_current(&self.requests, ticket))
+    }
+
+    pub fn get_request(&self, id: RequestId) -> Option<&Request<H::Request>> {
+        self.requests.get(id)
+    }
+
+    pub fn request_data_mut(&mut self, id: RequestId) -> Option<&mut H::Request> {
+        self.requests.get_mut(id).map(|request| &mut request.data)
+    }
+
+    /// The points of the requests that have one.
+    pub fn waiting_points(&self) -> impl Iterator<Item = Place> {
+        self.placed.tickets().filter(|ticket| is_current(&self.requests, ticket)).map(|ticket| ticket.place)
+    }
+
+    pub fn has_waiting_point_near(&self, place: Place, radius: f32) -> bool {
+        self.placed.tickets().any(|ticket| {
+            ticket.place.position.distance_squared(place.position) < radius * radius
+                && ticket.place.world == place.world
+                && is_current(&self.requests, ticket)
+        })
+    }
+
+    /// Its data then waits in [`Self::take_cancelled`].
+    pub fn cancel(&mut self, id: RequestId) -> bool {
+        let Some(request) = self.withdraw(id) else { return false };
+        self.totals.cancelled += 1;
+        self.cancelled.push(request.data);
+        true
+    }
+
+    pub fn cancel_where(&mut self, mut unwanted: impl FnMut(&Request<H::Request>) -> bool) {
+        let ids: Vec<_> = self.requests.iter().filter(|(_, request)| unwanted(request)).map(|(id, _)| id).collect();
+        for id in ids {
+            self.cancel(id);
+        }
+    }
+
+    /// The data of the requests cancelled since the last call, for the host to tell whoever waits on them.
+    pub fn take_cancelled(&mut self) -> Vec<H::Request> {
+        std::mem::take(&mut self.cancelled)
+    }
+
+    pub fn rescore_if_due(&mut self) {
+        let mut before = self.rescored_for.iter();
+        let mut is_steady = |now: Place| {
+            before
+                .next()
+                .is_some_and(|then| then.world == now.world && then.position.distance(now.position) < VIEWER_JUMP)
+        };
+        let viewers_are_steady = self.viewers.places().all(&mut is_steady) && before.next().is_none();
+        if viewers_are_steady && self.now - self.rescored_at < self.limits.rescore_interval {
+            return;
+        }
+        self.rescored_at = self.now;
+        self.rescored_for.clear();
+        self.rescored_for.extend(self.viewers.places());
+        self.rescore();
+    }
+
+    pub(super) fn rescore(&mut self) {
+        self.unplaced.rescore(&self.viewers, self.limits.visible_weight_multiplier);
+        self.placed.rescore(&self.viewers, self.limits.visible_weight_multiplier);
+    }
+
+    /// Counts one acceptance and returns its number.
+    pub(super) fn admit(&mut self) -> u64 {
+        if self.population() + self.waiting() <= self.limits.max_population {
+            self.admitted_under = self.limits.max_population;
+        }
+        self.totals.accepted += 1;
+        self.totals.accepted
+    }
+
+    pub(super) fn withdraw(&mut self, id: RequestId) -> Option<Request<H::Request>> {
+        let request = self.requests.remove(id)?;
+        if let Some(source) = self.sources.edit(request.order.source) {
+            source.pending -= 1;
+        }
+        Some(request)
+    }
+}

@@ -1,0 +1,226 @@
+//! The registered sources and what each remembers.
+
+use std::collections::VecDeque;
+
+use slotmap::SlotMap;
+
+use super::{Blocker, DespawnRing, Host, LifeId, Rings, SourceId, Spawner};
+use crate::Place;
+
+/// The part of a source's properties that decides when it asks, and for how many.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SourceRules {
+    pub rings: Rings,
+    pub max_alive: usize,
+    pub batch: usize,
+    pub enabled: bool,
+    pub essential: bool,
+    pub refill_interval: f64,
+    /// Negative is for ever.
+    pub respawn_delay: f64,
+    pub can_process: bool,
+}
+
+impl Default for SourceRules {
+    fn default() -> Self {
+        Self {
+            rings: Rings::default(),
+            max_alive: 24,
+            batch: 16,
+            enabled: true,
+            essential: false,
+            refill_interval: 0.0,
+            respawn_delay: 0.0,
+            can_process: true,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Source<T> {
+    pub data: T,
+    pub rules: SourceRules,
+    pub live: usize,
+    pub pending: usize,
+    /// How many others decide for it. While any does, it does not fill itself.
+    pub(super) drivers: usize,
+    /// The game time of each kill whose slot is still empty, oldest first.
+    pub(super) kills: VecDeque<f64>,
+    pub(super) asked_at: f64,
+    pub(super) setback: Option<Setback>,
+    /// It got no room when it last asked, and that refusal has been counted.
+    pub(super) starved: bool,
+    pub(super) measured: bool,
+    probe: usize,
+}
+
+/// Something that the host ran into, and when to try again.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Setback {
+    pub blocker: Blocker,
+    pub retry_at: f64,
+    pub wait: f64,
+}
+
+impl<T> Source<T> {
+    pub(super) fn note_kill(&mut self, now: f64) {
+        if self.rules.respawn_delay != 0.0 && self.kills.len() < self.rules.max_alive {
+            self.kills.push_back(now);
+        }
+    }
+
+    pub(super) fn lacks(&self) -> usize {
+        self.rules.max_alive.saturating_sub(self.live + self.pending + self.kills.len())
+    }
+}
+
+/// What every frame reads of every source, packed so that ten thousand idle ones stay in the cache.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Probe {
+    pub id: SourceId,
+    pub place: Place,
+    pub keep_alive: f32,
+    pub runs: bool,
+    pub in_range: bool,
+    /// Nothing is left to decide until it crosses its keep-alive ring or is edited.
+    pub settled: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Sources<T> {
+    pub records: SlotMap<SourceId, Source<T>>,
+    pub probes: Vec<Probe>,
+    pub active: usize,
+}
+
+impl<T> Default for Sources<T> {
+    fn default() -> Self {
+        Self { records: SlotMap::default(), probes: Vec::new(), active: 0 }
+    }
+}
+
+impl<T> Sources<T> {
+    pub fn get(&self, id: SourceId) -> Option<&Source<T>> {
+        self.records.get(id)
+    }
+
+    /// For any change: the source is looked at again in the next frame.
+    pub fn edit(&mut self, id: Option<SourceId>) -> Option<&mut Source<T>> {
+        let source = self.records.get_mut(id?)?;
+        self.probes[source.probe].settled = false;
+        Some(source)
+    }
+}
+
+impl<H: Host> Spawner<H> {
+    pub fn add_source(&mut self, data: H::Source, rules: SourceRules, place: Place) -> SourceId {
+        let id = self.sources.records.insert(Source {
+            data,
+            rules,
+            live: 0,
+            pending: 0,
+            drivers: 0,
+            kills: VecDeque::new(),
+            asked_at: f64::NEG_INFINITY,
+            setback: None,
+            starved: false,
+            measured: false,
+            probe: self.sources.probes.len(),
+        });
+        self.sources.probes.push(Probe { id, place, keep_alive: 0.0, runs: false, in_range: false, settled: false });
+        self.set_source_rules(id, rules);
+        id
+    }
+
+    /// Cancels its requests and returns its lives, which go on without a source unless the host ends them.
+    pub fn remove_source(&mut self, id: SourceId) -> Vec<LifeId> {
+        if self.sources.get(id).is_some_and(|source| source.pending > 0) {
+            self.cancel_where(|request| request.order.source == Some(id));
+        }
+        let orphans = self.lives_of(id);
+        let Some(source) = self.sources.records.remove(id) else { return orphans };
+        self.sources.probes.swap_remove(source.probe);
+        if let Some(moved) = self.sources.probes.get(source.probe) {
+            self.sources.records[moved.id].probe = source.probe;
+        }
+        for &orphan in &orphans {
+            let life = &mut self.lives[orphan];
+            life.source = None;
+            if life.ring == DespawnRing::OfSource {
+                life.ring = DespawnRing::from_distance(-1.0, life.essential);
+            }
+        }
+        orphans
+    }
+
+    pub fn set_source_rules(&mut self, id: SourceId, rules: SourceRules) {
+        let Some(source) = self.sources.edit(Some(id)) else { return };
+        source.rules = rules;
+        let probe = source.probe;
+        let probe = &mut self.sources.probes[probe];
+        probe.keep_alive = rules.rings.in_force(1.0).keep_alive;
+        probe.runs = rules.can_process && rules.enabled;
+    }
+
+    pub fn move_source(&mut self, id: SourceId, place: Place) {
+        if let Some(source) = self.sources.get(id) {
+            let probe = source.probe;
+            self.sources.probes[probe].place = place;
+        }
+    }
+
+    /// Moves the source to where it really is. False if that is out of its spawn-in ring.
+    pub fn confirm_position(&mut self, id: SourceId, place: Place) -> bool {
+        self.move_source(id, place);
+        let ring =
+            self.sources.get(id).map(|source| source.rules.rings.in_force(self.limits.ring_scale as f32).spawn_in);
+        self.viewers.distance(place).zip(ring).is_some_and(|(distance, ring)| distance <= ring)
+    }
+
+    /// Starts or ends one claim to decide for the source.
+    pub fn drive_source(&mut self, id: SourceId, driven: bool) {
+        if let Some(source) = self.sources.edit(Some(id)) {
+            source.drivers = if driven { source.drivers + 1 } else { source.drivers.saturating_sub(1) };
+        }
+    }
+
+    pub fn get_source(&self, id: SourceId) -> Option<&Source<H::Source>> {
+        self.sources.get(id)
+    }
+
+    pub fn source_data_mut(&mut self, id: SourceId) -> Option<&mut H::Source> {
+        self.sources.records.get_mut(id).map(|source| &mut source.data)
+    }
+
+    pub fn source_ids(&self) -> impl ExactSizeIterator<Item = SourceId> {
+        self.sources.probes.iter().map(|probe| probe.id)
+    }
+
+    pub fn source_place(&self, id: SourceId) -> Option<Place> {
+        Some(self.sources.probes[self.sources.get(id)?.probe].place)
+    }
+
+    /// To the nearest viewer; `None` until a frame has looked at the source, and while there is no viewer.
+    pub fn source_distance(&self, id: SourceId) -> Option<f32> {
+        self.sources.get(id).filter(|source| source.measured)?;
+        self.viewers.distance(self.source_place(id)?)
+    }
+
+    pub fn is_source_in_range(&self, id: SourceId) -> bool {
+        self.sources.get(id).is_some_and(|source| self.sources.probes[source.probe].in_range)
+    }
+
+    pub fn is_source_driven(&self, id: SourceId) -> bool {
+        self.sources.get(id).is_some_and(|source| source.drivers > 0)
+    }
+
+    /// Those that were enabled, able to process and in range in the last frame.
+    pub fn active_sources(&self) -> usize {
+        self.sources.active
+    }
+
+    pub fn lives_of(&self, id: SourceId) -> Vec<LifeId> {
+        let live = self.sources.get(id).map_or(0, |source| source.live);
+        self.lives.iter().filter(|(_, life)| life.source == Some(id)).map(|(life, _)| life).take(live).collect()
+    }
+}
