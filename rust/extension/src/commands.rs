@@ -1,0 +1,115 @@
+//! Carries out the commands that the core has read.
+
+use godot::prelude::*;
+use spawn_budget_core::commands::{COMMANDS, Command, parse};
+
+use crate::engine::messages;
+use crate::runtime::Runtime;
+use crate::spawner::{PoolRow, SpawnSource};
+use crate::stats::SpawnBudgetStats;
+
+/// A longer list ends with a count of the rest.
+const MOST_LINES: usize = 200;
+
+pub fn run(runtime: &Runtime, line: &str) -> String {
+    let command = match parse(line) {
+        Ok(command) => command,
+        Err(problem) => return problem.to_string(),
+    };
+    match command {
+        Command::Help => lines(COMMANDS.iter().map(|command| format!("{}: {}", command.usage, command.help)), ""),
+        Command::Stats => {
+            let entries = SpawnBudgetStats::read(runtime).entries();
+            lines(entries.into_iter().map(|(name, value)| format!("{name}: {value}")), "")
+        }
+        Command::Sources => list_sources(runtime),
+        Command::Pools => list_pools(runtime),
+        Command::Budget { spawns, despawns, milliseconds } => {
+            let ceilings = &mut runtime.budget.borrow_mut().ceilings;
+            ceilings.change(spawns, despawns, milliseconds);
+            let time = if ceilings.milliseconds > 0.0 {
+                format!("{} ms", ceilings.milliseconds)
+            } else {
+                "no time limit".into()
+            };
+            format!("Budget: {} spawns, {} despawns and {time} per frame.", ceilings.spawns, ceilings.despawns)
+        }
+        Command::Population(most) => {
+            let mut ledger = runtime.ledger.borrow_mut();
+            ledger.limits.max_population = most.unwrap_or(ledger.limits.max_population);
+            format!("Population: {} of at most {}.", ledger.population(), ledger.limits.max_population)
+        }
+        Command::Rings(scale) => {
+            let limits = &mut runtime.ledger.borrow_mut().limits;
+            limits.ring_scale = scale.unwrap_or(limits.ring_scale);
+            format!("Ring scale: {}.", limits.ring_scale)
+        }
+        Command::Pool(wanted) => switch("Pooling", wanted, runtime.pool.settings.get().enabled, |on| {
+            runtime.pool.configure(|pool| pool.enabled = on)
+        }),
+        Command::Stress(count) => {
+            let count = count.unwrap_or(1000);
+            match runtime.request_stress(count) {
+                accepted if accepted == count => format!("Requested {count}."),
+                accepted => format!(
+                    "Requested {accepted} of {count}. The rest needs more room under the ceilings, or a source in range."
+                ),
+            }
+        }
+        Command::Clear => {
+            runtime.clear_all();
+            "Cleared.".into()
+        }
+        Command::Overlay(wanted) => {
+            switch("Overlay", wanted, runtime.overlay.visible.get(), |on| runtime.overlay.visible.set(on))
+        }
+        Command::Debug(wanted) => {
+            switch("Debug drawing", wanted, runtime.overlay.debug_draw.get(), |on| runtime.overlay.debug_draw.set(on))
+        }
+    }
+}
+
+fn switch(label: &str, wanted: Option<bool>, is_on: bool, set: impl FnOnce(bool)) -> String {
+    let on = wanted.unwrap_or(!is_on);
+    set(on);
+    format!("{label}: {}.", if on { "on" } else { "off" })
+}
+
+fn lines(all: impl ExactSizeIterator<Item = String>, when_empty: &str) -> String {
+    let left_out = all.len().saturating_sub(MOST_LINES);
+    let shown: Vec<_> =
+        all.take(MOST_LINES).chain((left_out > 0).then(|| format!("... and {left_out} more."))).collect();
+    if shown.is_empty() { when_empty.into() } else { shown.join("\n") }
+}
+
+fn list_sources(runtime: &Runtime) -> String {
+    let describe = |(id, node): (_, Gd<SpawnSource>)| {
+        let blocker = runtime.source_blocker(id).map(|blocker| format!(" | {blocker}")).unwrap_or_default();
+        let ledger = runtime.ledger.borrow();
+        let Some(source) = ledger.get_source(id) else { return String::new() };
+        let distance = ledger.source_distance(id).map_or("no distance".into(), |metres| format!("{metres:.1} m"));
+        let rings = source.rules.rings.in_force(ledger.limits.ring_scale as f32);
+        format!(
+            "{}: {distance}, {}/{} alive, {} waiting, rings {:.0}/{:.0}/{:.0}{blocker}",
+            messages::path_of(node.upcast_ref()),
+            source.live,
+            source.rules.max_alive,
+            source.pending,
+            rings.spawn_in,
+            rings.keep_alive,
+            rings.despawn
+        )
+    };
+    lines(runtime.sources_nearest_first().into_iter().map(describe), "No sources.")
+}
+
+fn list_pools(runtime: &Runtime) -> String {
+    let describe = |row: PoolRow| match row.why_not_pooled {
+        Some(reason) => format!("{}: not pooled. {reason}", row.scene),
+        None => format!(
+            "{} under {}: {} parked of at most {}, {} in use",
+            row.scene, row.parent, row.parked, row.limit, row.in_use
+        ),
+    };
+    lines(runtime.pool_rows().into_iter().map(describe), "No pools yet.")
+}

@@ -1,0 +1,56 @@
+//! Messages for bad input: each names the node, the rule and the fix, and is printed once.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use godot::prelude::*;
+
+/// Past this many different messages the list starts again, so that it cannot grow without bound.
+const MOST_REMEMBERED: usize = 4096;
+
+static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+pub fn warn(message: String) {
+    if is_new(&message) {
+        godot_warn!("{message}");
+    }
+}
+
+pub fn error(message: String) {
+    if is_new(&message) {
+        godot_error!("{message}");
+    }
+}
+
+/// `SpawnSource "Camp/Wolves"`.
+pub fn describe(node: &Node) -> String {
+    let label = if godot::init::is_main_thread() { path_of(node) } else { node.get_name().to_string() };
+    format!("{} \"{label}\"", node.get_class())
+}
+
+/// The path below the current scene, or else the shortest that still tells the node from others.
+pub fn path_of(node: &Node) -> String {
+    let Some(tree) = node.get_tree_or_null() else { return node.get_name().to_string() };
+    let path = node.get_path().to_string();
+    let scene = tree.get_current_scene().filter(|scene| scene.is_inside_tree());
+    let below_scene = scene.and_then(|scene| path.strip_prefix(&format!("{}/", scene.get_path())));
+    below_scene.or(path.strip_prefix("/root/")).unwrap_or(&path).to_owned()
+}
+
+/// A scene's file, or its root's name where it was packed in code.
+pub fn scene_label(scene: &PackedScene) -> String {
+    let state = scene.get_state().filter(|state| state.get_node_count() > 0);
+    match (scene.get_path(), state) {
+        (path, _) if !path.is_empty() => path.to_string(),
+        (_, Some(state)) => state.get_node_name(0).to_string(),
+        _ => "(empty scene)".into(),
+    }
+}
+
+fn is_new(message: &str) -> bool {
+    let Ok(mut printed) = PRINTED.lock() else { return true };
+    if printed.len() >= MOST_REMEMBERED {
+        printed.clear();
+    }
+    !printed.contains(message) && printed.insert(message.to_owned())
+}

@@ -1,0 +1,106 @@
+//! Holding on to objects that the game may free at any time. gdext panics on any use of a freed one, even `clone`.
+
+use std::marker::PhantomData;
+
+use godot::meta::ClassId;
+use godot::meta::shape::GodotShape;
+use godot::obj::Bounds;
+use godot::prelude::*;
+
+pub trait Valid: Sized {
+    /// A new handle, unless the object has been freed.
+    fn valid(&self) -> Option<Self>;
+}
+
+impl<T: GodotClass> Valid for Gd<T> {
+    fn valid(&self) -> Option<Self> {
+        self.is_instance_valid().then(|| self.clone())
+    }
+}
+
+/// `None` for null, a freed object, one of another class, and anything that is no object.
+pub fn object_from<T: GodotClass>(value: &Variant) -> Option<Gd<T>> {
+    Gd::try_from_instance_id(value.object_id_unchecked()?).ok()
+}
+
+/// Runs user code. Does nothing if an earlier handler freed the emitter.
+pub fn emit(emitter: InstanceId, signal: &StringName, arguments: &[Variant]) {
+    if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(emitter) {
+        emitter.emit_signal(signal, arguments);
+    }
+}
+
+/// A node property that reads as null once the node is freed.
+pub struct NodeRef<T> {
+    id: Option<InstanceId>,
+    class: PhantomData<T>,
+}
+
+impl<T: GodotClass> NodeRef<T> {
+    pub fn get(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.id?).ok()
+    }
+
+    pub fn id(&self) -> Option<InstanceId> {
+        self.id
+    }
+
+    /// Whether a node was given, freed since or not.
+    pub fn was_set(&self) -> bool {
+        self.id.is_some()
+    }
+}
+
+impl<T> Default for NodeRef<T> {
+    fn default() -> Self {
+        Self { id: None, class: PhantomData }
+    }
+}
+
+impl<T> Clone for NodeRef<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for NodeRef<T> {}
+
+impl<T: GodotClass> From<Option<Gd<T>>> for NodeRef<T> {
+    fn from(node: Option<Gd<T>>) -> Self {
+        Self { id: node.map(|node| node.instance_id_unchecked()), class: PhantomData }
+    }
+}
+
+impl<T: GodotClass> GodotConvert for NodeRef<T> {
+    type Via = Option<Gd<T>>;
+
+    fn godot_shape() -> GodotShape {
+        <Option<Gd<T>>>::godot_shape()
+    }
+}
+
+impl<T: GodotClass> Var for NodeRef<T> {
+    type PubType = Option<Gd<T>>;
+
+    fn var_get(field: &Self) -> Self::Via {
+        field.get()
+    }
+
+    fn var_set(field: &mut Self, value: Self::Via) {
+        *field = value.into();
+    }
+
+    fn var_pub_get(field: &Self) -> Self::PubType {
+        field.get()
+    }
+
+    fn var_pub_set(field: &mut Self, value: Self::PubType) {
+        *field = value.into();
+    }
+}
+
+impl<T: GodotClass + Bounds> Export for NodeRef<T> {
+    fn as_node_class() -> Option<ClassId> {
+        Some(T::class_id())
+    }
+}

@@ -1,0 +1,71 @@
+//! Exported properties that check what they are given.
+
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+
+/// A value that a property may have to turn down.
+pub trait Checked {
+    fn is_nan(&self) -> bool {
+        false
+    }
+}
+
+impl Checked for f64 {
+    fn is_nan(&self) -> bool {
+        f64::is_nan(*self)
+    }
+}
+
+impl Checked for Vector3 {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
+impl Checked for bool {}
+impl Checked for i64 {}
+impl<T: GodotClass> Checked for Option<Gd<T>> {}
+impl<T: godot::meta::Element> Checked for Array<T> {}
+
+/// Registers setters that turn down NaN and values outside an enum's range, then call `self.edited()`.
+///
+/// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
+/// signals too. The class's other members go in a secondary one.
+macro_rules! setters {
+    ($class:ident { $($setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)?,)+ } $($signals:tt)*) => {
+        #[godot_api]
+        impl $class {
+            $($signals)*
+            $(
+                #[func]
+                fn $setter(&mut self, value: $($type)+) {
+                    let mut expected = $crate::engine::Checked::is_nan(&value).then(|| String::from("a number"));
+                    $(
+                        if !($range).contains(&value) {
+                            expected = Some(format!("one of its constants, {:?}", $range));
+                        }
+                    )?
+                    match expected.take() {
+                        Some(expected) => $crate::engine::messages::warn(format!(
+                            "{}: {} must be {expected}, so it keeps its value.",
+                            $crate::engine::messages::describe(self.base().upcast_ref()),
+                            stringify!($field),
+                        )),
+                        None => {
+                            self.$field = value.into();
+                            self.edited();
+                        }
+                    }
+                }
+            )+
+        }
+    };
+}
+pub(crate) use setters;
+
+/// Takes a property that the current mode ignores out of the inspector. It is still saved.
+pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {
+    if !shown {
+        property.usage = PropertyUsageFlags::NO_EDITOR;
+    }
+}

@@ -1,0 +1,174 @@
+//! Signal connections: the authored ones stay, the engine's own stay, and those of a life end with it.
+
+use godot::classes::object::ConnectFlags;
+use godot::prelude::*;
+
+use super::Instance;
+use super::authored::Numbering;
+use super::snapshot::Snapshot;
+use crate::engine::Valid;
+
+/// A connection as the engine lists it.
+pub(super) struct Connection {
+    pub signal: Signal,
+    pub callable: Callable,
+    pub flags: u32,
+}
+
+impl Connection {
+    pub fn from_signal(object: &Object, signal: &StringName) -> Vec<Self> {
+        if object.has_connections(signal) { Self::list(&object.get_signal_connection_list(signal)) } else { Vec::new() }
+    }
+
+    pub fn to_object(object: &Object) -> Vec<Self> {
+        Self::list(&object.get_incoming_connections())
+    }
+
+    /// The engine connects pointers to C++ methods. Their text is `Class::method` in a debug build, and empty in release.
+    pub fn is_the_games(&self) -> bool {
+        if !self.callable.is_custom() || self.callable.object_id().is_none() {
+            return true;
+        }
+        let text = self.callable.to_variant().stringify().to_string();
+        let Some((class, method)) = text.split_once("::") else { return !text.is_empty() };
+        let wraps_a_method = || {
+            let is_wrapped = self.callable.get_bound_arguments_count() + unbound_count(&self.callable) > 0;
+            is_wrapped && self.target().is_some_and(|target| target.get_class() == class && target.has_method(method))
+        };
+        class.contains('(') || wraps_a_method()
+    }
+
+    pub fn target(&self) -> Option<Gd<Object>> {
+        Gd::try_from_instance_id(self.callable.object_id()?).ok()
+    }
+
+    pub fn emitter(&self) -> Option<Gd<Object>> {
+        Gd::try_from_instance_id(self.signal.object_id()?).ok()
+    }
+
+    pub fn cut(&self) {
+        // One that is counted takes as many cuts as it was made. Cutting one may also have freed the other's end.
+        let signal = self.signal.name();
+        let counted = self.flags & ConnectFlags::REFERENCE_COUNTED.ord() as u32 != 0;
+        while let Some(mut emitter) = self.emitter().filter(|emitter| emitter.is_connected(&signal, &self.callable)) {
+            emitter.disconnect(&signal, &self.callable);
+            if !counted {
+                break;
+            }
+        }
+    }
+
+    pub fn remake(&self) {
+        if let Some(emitter) = self.emitter().filter(|_| self.callable.is_valid()) {
+            connect_once(emitter, &self.signal.name(), &self.callable, self.flags);
+        }
+    }
+
+    fn is_persistent(&self) -> bool {
+        self.flags & ConnectFlags::PERSIST.ord() as u32 != 0
+    }
+
+    fn list(entries: &Array<VarDictionary>) -> Vec<Self> {
+        let read = |entry: VarDictionary| {
+            // In the order "signal", "callable", "flags"; reading by position spares hashing three strings.
+            let values = entry.values_array();
+            Some(Self {
+                signal: values.get(0)?.try_to().ok()?,
+                callable: values.get(1)?.try_to().ok()?,
+                flags: values.get(2)?.try_to().ok()?,
+            })
+        };
+        entries.iter_shared().filter_map(read).collect()
+    }
+}
+
+/// A connection that was saved in the scene.
+pub(super) struct Link {
+    pub signal: StringName,
+    pub method: StringName,
+    target: usize,
+    bound: VarArray,
+    unbound: usize,
+    flags: u32,
+}
+
+impl Link {
+    /// Runs with the scripts in place: a script's signal cannot be connected without it.
+    pub fn ensure(&self, emitter: &Gd<Node>, instance: &Instance) {
+        let Some((emitter, target)) = emitter.valid().zip(instance.node(self.target)) else { return };
+        let mut callable = target.callable(&self.method);
+        if !self.bound.is_empty() {
+            callable = callable.bindv(&self.bound);
+        }
+        if self.unbound > 0 {
+            callable = callable.unbind(self.unbound);
+        }
+        connect_once(emitter.upcast(), &self.signal, &callable, self.flags);
+    }
+}
+
+pub(super) fn authored_links(object: &Gd<Object>, snapshot: &Snapshot, numbering: &Numbering) -> Vec<Link> {
+    let as_link = |connection: Connection| {
+        Some(Link {
+            signal: connection.signal.name(),
+            target: *numbering.parts.get(&connection.callable.object_id()?)?,
+            method: connection.callable.method_name()?,
+            bound: connection.callable.get_bound_arguments(),
+            unbound: unbound_count(&connection.callable),
+            flags: connection.flags,
+        })
+    };
+    let signals = snapshot.signals.iter().chain(&snapshot.script_signals);
+    let connections = signals.flat_map(|signal| Connection::from_signal(object, signal));
+    connections.filter(Connection::is_persistent).filter_map(as_link).collect()
+}
+
+/// Cuts, in both directions, what the game connected during the life. It needs the object's script still in place.
+pub(super) fn cut_those_of_the_life(object: &Gd<Object>, snapshot: &Snapshot, instance: &Instance) {
+    let has_own_script = snapshot.script.is_some() && object.get_script() == snapshot.script;
+    let signals = snapshot.signals.iter().chain(if has_own_script { &snapshot.script_signals[..] } else { &[] });
+    let mut connections = Connection::to_object(object);
+    signals.for_each(|signal| connections.extend(Connection::from_signal(object, signal)));
+    for connection in connections {
+        if !is_authored(&connection, instance) && connection.is_the_games() {
+            connection.cut();
+        }
+    }
+}
+
+/// Emits one of the tree's signals for a node that has not really entered or left it. The listeners that must not be
+/// told so, most of the engine's own, are unplugged meanwhile.
+pub(super) fn emit_to(node: &Gd<Node>, signal: &StringName, hears: impl Fn(&Connection) -> bool) {
+    if !node.is_instance_valid() {
+        return;
+    }
+    let (listeners, others): (Vec<_>, Vec<_>) = Connection::from_signal(node, signal).into_iter().partition(hears);
+    if !listeners.is_empty() {
+        others.iter().for_each(Connection::cut);
+        node.clone().emit_signal(signal, &[]);
+        others.iter().for_each(Connection::remake);
+    }
+}
+
+fn is_authored(connection: &Connection, instance: &Instance) -> bool {
+    if !connection.is_persistent() {
+        return false;
+    }
+    let (emitter, target, signal) =
+        (connection.signal.object_id(), connection.callable.object_id(), connection.signal.name());
+    let parts = instance.blueprint.parts.iter().enumerate();
+    let mut links =
+        parts.filter(|(index, _)| Some(instance.node_id(*index)) == emitter).flat_map(|(_, part)| &part.links);
+    links.any(|link| link.signal == signal && Some(instance.node_id(link.target)) == target)
+}
+
+/// gdext has no binding for this method.
+fn unbound_count(callable: &Callable) -> usize {
+    callable.to_variant().call("get_unbound_arguments_count", &[]).try_to::<u32>().unwrap_or(0) as usize
+}
+
+fn connect_once(mut emitter: Gd<Object>, signal: &StringName, callable: &Callable, flags: u32) {
+    if emitter.has_signal(signal) && !emitter.is_connected(signal, callable) {
+        emitter.connect_flags(signal, callable, ConnectFlags::from_ord(flags.into()));
+    }
+}

@@ -1,0 +1,217 @@
+//! One instance of a scene, through all its lives.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use godot::prelude::*;
+
+use super::authored::Owned;
+use super::blueprint::{Blueprint, Callbacks, Part, nodes_from};
+use super::classes::Classes;
+use super::park::Suspension;
+use super::{Scene, Shelf};
+use crate::engine::{Valid, messages, name};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    /// Live, or on its way into or out of a life.
+    Out,
+    JustParked,
+    Shelved,
+    /// Parked until the budget frees it.
+    Condemned,
+}
+
+pub struct Instance {
+    pub id: InstanceId,
+    pub scene: Rc<Scene>,
+    pub(super) blueprint: Rc<Blueprint>,
+    pub(super) holder: Option<InstanceId>,
+    pub(super) state: Cell<State>,
+    /// Its scripts are off, so its next life starts with `_init` and `_ready`.
+    pub(super) stripped: Cell<bool>,
+    pub(super) needs_restoring: Cell<bool>,
+    /// The count of physics steps from which it may be reused.
+    pub(super) reusable_at: Cell<u64>,
+    /// The name that the tree gave its root.
+    pub(super) root_name: RefCell<StringName>,
+    /// What to undo at the next wake-up, without the full reset.
+    pub(super) suspension: RefCell<Option<Box<Suspension>>>,
+    pub(super) resources: Box<[Option<Gd<Resource>>]>,
+    root: Gd<Node3D>,
+    /// One for each part of the blueprint.
+    nodes: RefCell<Box<[Gd<Node>]>>,
+    shelf: Weak<Shelf>,
+}
+
+impl Instance {
+    pub(super) fn new(root: Gd<Node3D>, scene: &Rc<Scene>, shelf: Option<&Rc<Shelf>>, classes: &Classes) -> Self {
+        let nodes = nodes_from(root.clone().upcast());
+        let fits = |blueprint: &&Rc<Blueprint>| {
+            blueprint.parts.len() == nodes.len()
+                && blueprint.parts.iter().zip(&nodes).all(|(part, node)| part.name == node.get_name())
+        };
+        // An instance unlike the first, as after a new `pack()`, gets a blueprint of its own and is not pooled.
+        let blueprint = (scene.blueprint.get().filter(fits).cloned())
+            .unwrap_or_else(|| Rc::new(Blueprint::analyse(&scene.packed, &root, &nodes, classes)));
+        let is_typical = Rc::ptr_eq(scene.blueprint.get_or_init(|| blueprint.clone()), &blueprint);
+        let shelf = shelf.filter(|_| is_typical && !scene.is_unpoolable());
+        if let Some(shelf) = shelf {
+            shelf.members.set(shelf.members.get() + 1);
+        }
+        Self {
+            id: root.instance_id(),
+            scene: scene.clone(),
+            holder: shelf.map(|shelf| shelf.holder),
+            state: Cell::new(State::Out),
+            stripped: Cell::new(false),
+            needs_restoring: Cell::new(false),
+            reusable_at: Cell::new(0),
+            root_name: RefCell::default(),
+            suspension: RefCell::default(),
+            resources: if shelf.is_some() { find_resources(&blueprint, &nodes) } else { Box::default() },
+            root,
+            nodes: RefCell::new(nodes.into()),
+            shelf: shelf.map(Rc::downgrade).unwrap_or_default(),
+            blueprint,
+        }
+    }
+
+    pub fn root(&self) -> Option<Gd<Node3D>> {
+        self.root.valid()
+    }
+
+    pub fn authored_scale(&self) -> Vector3 {
+        self.blueprint.root_scale
+    }
+
+    pub fn is_restored(&self) -> bool {
+        !self.needs_restoring.get()
+    }
+
+    /// Whether waking it takes its root out of the tree for a moment.
+    pub fn needs_idle_parent(&self) -> bool {
+        self.root().is_some_and(|root| root.is_class("AnimatableBody3D"))
+    }
+
+    pub fn free(&self) {
+        if let Some(root) = self.root() {
+            root.free();
+        }
+    }
+
+    pub fn queue_free(&self) {
+        if let Some(mut root) = self.root() {
+            root.queue_free();
+        }
+    }
+
+    /// Stops as soon as `goes_on` says that the life has ended.
+    pub fn call_spawned_hooks(&self, source: &Variant, was_pooled: bool, goes_on: impl Fn() -> bool) {
+        let arguments = [source.clone(), was_pooled.to_variant()];
+        let signature = "(source: SpawnSource, was_pooled: bool)";
+        self.call_hooks(|has| has.spawned_hook && goes_on(), name!(c"_on_spawned_from_pool"), &arguments, signature);
+    }
+
+    pub fn call_returned_hooks(&self) {
+        self.call_hooks(|has| has.returned_hook, name!(c"_on_returned_to_pool"), &[], "()");
+    }
+
+    pub(super) fn shelf(&self) -> Option<Rc<Shelf>> {
+        self.shelf.upgrade()
+    }
+
+    pub(super) fn node(&self, index: usize) -> Option<Gd<Node>> {
+        self.nodes.borrow().get(index)?.valid()
+    }
+
+    pub(super) fn node_id(&self, index: usize) -> InstanceId {
+        self.nodes.borrow()[index].instance_id_unchecked()
+    }
+
+    pub(super) fn replace_node(&self, index: usize, node: Gd<Node>) {
+        self.nodes.borrow_mut()[index] = node;
+    }
+
+    /// Parents first. Each node is looked up as its turn comes, so one that user code frees meanwhile is skipped.
+    pub(super) fn parts(&self) -> impl DoubleEndedIterator<Item = (&Part, Gd<Node>)> {
+        self.parts_where(|_| true)
+    }
+
+    pub(super) fn parts_where(
+        &self,
+        wanted: impl Fn(&Part) -> bool,
+    ) -> impl DoubleEndedIterator<Item = (&Part, Gd<Node>)> {
+        let parts = self.blueprint.parts.iter().enumerate().filter(move |(_, part)| wanted(part));
+        parts.filter_map(|(index, part)| Some((part, self.node(index)?)))
+    }
+
+    /// Whether every authored node is still there, and under its own parent.
+    pub(super) fn is_whole(&self) -> bool {
+        let nodes = self.nodes.borrow();
+        self.blueprint.parts.iter().zip(nodes.iter()).all(|(part, node)| {
+            let home = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
+            node.is_instance_valid()
+                && !node.is_queued_for_deletion()
+                && node.get_parent().map(|parent| parent.instance_id_unchecked()) == home
+        })
+    }
+
+    fn call_hooks(
+        &self,
+        wanted: impl Fn(Callbacks) -> bool,
+        hook: &StringName,
+        arguments: &[Variant],
+        signature: &str,
+    ) {
+        for &index in &self.blueprint.ready_order {
+            let part = &self.blueprint.parts[index];
+            if wanted(part.callbacks)
+                && let Some(mut node) = self.node(index)
+                && node.try_call(hook, arguments).is_err()
+                && node.is_instance_valid()
+                && node.has_method(hook)
+            {
+                let scene = self.scene.label();
+                messages::error(format!(
+                    "Scene \"{scene}\", node \"{}\": {hook} has the wrong parameters and is not called. \
+                     Declare it as {hook}{signature}.",
+                    part.name
+                ));
+            }
+        }
+    }
+}
+
+impl Owned for Instance {
+    fn part_value(&self, index: usize) -> Variant {
+        self.node(index).to_variant()
+    }
+
+    fn resource_value(&self, index: usize) -> Variant {
+        self.resources.get(index).cloned().flatten().to_variant()
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        if let Some(shelf) = self.shelf() {
+            shelf.members.set(shelf.members.get() - 1);
+        }
+    }
+}
+
+fn find_resources(blueprint: &Blueprint, nodes: &[Gd<Node>]) -> Box<[Option<Gd<Resource>>]> {
+    let mut found = vec![None; blueprint.resources.len()];
+    if !found.is_empty() {
+        for (part, node) in blueprint.parts.iter().zip(nodes) {
+            part.snapshot.find_resources(&node.clone().upcast(), &mut found);
+        }
+        for (index, snapshot) in blueprint.resources.iter().enumerate() {
+            if let Some(resource) = found[index].clone() {
+                snapshot.find_resources(&resource.upcast(), &mut found);
+            }
+        }
+    }
+    found.into()
+}

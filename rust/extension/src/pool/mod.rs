@@ -1,0 +1,167 @@
+//! Instances that outlive their lives: parked in the tree, reset, and woken as if new.
+//!
+//! The pool knows nothing of the spawner. Nearly every step here can run user code, so each works on an `Rc` and takes
+//! its borrows for a single statement.
+
+mod authored;
+mod blueprint;
+mod check;
+mod classes;
+mod connections;
+mod findings;
+mod instance;
+mod kinds;
+mod options;
+mod park;
+mod restore;
+mod scene;
+mod scripts;
+mod shelf;
+mod snapshot;
+mod spawn_properties;
+mod tweens;
+mod upkeep;
+mod wake;
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use check::check_scene;
+pub use instance::Instance;
+use instance::State;
+pub use kinds::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
+pub use scene::{Meter, Scene, root_problem};
+pub use shelf::Shelf;
+pub use spawn_properties::SpawnProperties;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PoolSettings {
+    pub enabled: bool,
+    pub max_parked_per_scene: usize,
+    pub move_parked: bool,
+    pub park_location: Vector3,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    pub settings: Cell<PoolSettings>,
+    pub hits: Cell<u64>,
+    pub allocations: Cell<u64>,
+    classes: classes::Classes,
+    scenes: RefCell<FxHashMap<InstanceId, Rc<Scene>>>,
+    /// By the node that holds the instances, and their scene.
+    shelves: RefCell<FxHashMap<(InstanceId, InstanceId), Rc<Shelf>>>,
+    /// Every instance that is parked, on a shelf or not, by its root.
+    parked: RefCell<FxHashMap<InstanceId, Rc<Instance>>>,
+    /// Parked, but their tweens still run.
+    just_parked: RefCell<Vec<Rc<Instance>>>,
+    unrestored: RefCell<VecDeque<Weak<Instance>>>,
+    condemned: RefCell<VecDeque<Weak<Instance>>>,
+    tweens: tweens::Tweens,
+    context: kinds::Context,
+}
+
+impl Pool {
+    pub fn scene(&self, packed: &Gd<PackedScene>) -> Rc<Scene> {
+        self.scenes.borrow_mut().entry(packed.instance_id()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
+    }
+
+    /// Lets go of the scenes that nobody else holds, so that an unloaded level's assets can be freed.
+    pub fn forget_unused_scenes(&self) {
+        let is_unused = |scene: &Rc<Scene>| Rc::strong_count(scene) == 1 && scene.packed.get_reference_count() == 1;
+        let idle: Vec<_> = self
+            .shelves
+            .borrow_mut()
+            .extract_if(|_, shelf| Rc::strong_count(shelf) == 1 && shelf.is_unused())
+            .collect();
+        drop(idle);
+        let unused: Vec<_> = self.scenes.borrow_mut().extract_if(|_, scene| is_unused(scene)).collect();
+        drop(unused);
+    }
+
+    pub fn shelf(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<Shelf> {
+        let key = (holder, scene.packed.instance_id());
+        self.shelves.borrow_mut().entry(key).or_insert_with(|| Rc::new(Shelf::new(holder, scene))).clone()
+    }
+
+    pub fn shelves(&self) -> Vec<Rc<Shelf>> {
+        self.shelves.borrow().values().cloned().collect()
+    }
+
+    /// Instantiates the scene, outside the tree. With a shelf, the instance returns there when its life ends.
+    pub fn build(&self, scene: &Rc<Scene>, shelf: Option<&Rc<Shelf>>) -> Option<Rc<Instance>> {
+        let mut node = scene.packed.instantiate()?;
+        let Ok(root) = node.clone().try_cast::<Node3D>() else {
+            node.queue_free();
+            return None;
+        };
+        self.allocations.set(self.allocations.get() + 1);
+        Some(Rc::new(Instance::new(root, scene, shelf, &self.classes)))
+    }
+
+    /// The parked instance that the shelf's next spawn would get.
+    pub fn peek(&self, shelf: &Shelf) -> Option<Rc<Instance>> {
+        shelf
+            .oldest()
+            .filter(|instance| self.settings.get().enabled && instance.reusable_at.get() <= self.context.steps())
+    }
+
+    /// Takes a parked instance, restored and ready to wake.
+    pub fn take(&self, shelf: &Shelf) -> Option<Rc<Instance>> {
+        while let Some(instance) = self.peek(shelf) {
+            self.forget(instance.id);
+            if instance.is_whole() && self.restore(&instance) {
+                self.hits.set(self.hits.get() + 1);
+                return Some(instance);
+            }
+            self.condemn(&instance);
+        }
+        None
+    }
+
+    /// Those that wait for another life.
+    pub fn parked_count(&self) -> usize {
+        self.shelves.borrow().values().map(|shelf| shelf.len()).sum()
+    }
+
+    pub fn is_parked(&self, root: InstanceId) -> bool {
+        self.parked.borrow().contains_key(&root)
+    }
+
+    /// Whether a node is leaving the tree only because the pool is putting it back at once.
+    pub fn is_reentering(&self, node: InstanceId) -> bool {
+        self.context.is_reentering(node)
+    }
+
+    /// Stops tracking a parked instance.
+    pub fn forget(&self, root: InstanceId) {
+        let Some(instance) = self.parked.borrow_mut().remove(&root) else { return };
+        if instance.state.replace(State::Out) == State::Shelved
+            && let Some(shelf) = instance.shelf()
+        {
+            shelf.remove(&instance);
+        }
+    }
+
+    /// Frees, when `queue_free()` would, all that is parked under `holder`, or everywhere.
+    pub fn discard_parked(&self, holder: Option<InstanceId>) {
+        let matches = |other: InstanceId| holder.is_none_or(|holder| holder == other);
+        let shelves: Vec<_> = self.shelves().into_iter().filter(|shelf| matches(shelf.holder)).collect();
+        shelves.iter().for_each(|shelf| shelf.clear());
+        let is_held = |instance: &Rc<Instance>| instance.holder.is_none_or(matches);
+        let discarded: Vec<_> = self.parked.borrow_mut().extract_if(|_, instance| is_held(instance)).collect();
+        for (_, instance) in discarded {
+            instance.state.set(State::Out);
+            instance.queue_free();
+        }
+    }
+
+    /// Called once for each physics step that really ran.
+    pub fn physics_stepped(&self) {
+        self.context.physics_stepped();
+    }
+}

@@ -1,0 +1,114 @@
+//! Putting a parked instance back as it was authored. Its scripts are off, so no user code of its own runs.
+
+use godot::classes::ClassDb;
+use godot::prelude::*;
+
+use super::blueprint::Part;
+use super::kinds::owners_below;
+use super::park::guests_of;
+use super::{Instance, Pool};
+use crate::engine::{messages, name, object_from};
+
+const SERVER_PEER: i32 = 1;
+
+impl Pool {
+    /// False when the instance is past saving.
+    pub(super) fn restore(&self, instance: &Instance) -> bool {
+        if !instance.needs_restoring.replace(false) {
+            return true;
+        }
+        let Err(stubborn) = self.restore_objects(instance) else { return instance.is_whole() };
+        let obstacle = format!(
+            "{stubborn} does not take its authored value back, so the scene is not pooled. \
+             Leave it unchanged during a life, or use RESET_NONE and reset it in a hook."
+        );
+        messages::warn(format!("Scene \"{}\": {obstacle}", instance.scene.label()));
+        instance.scene.discovered_obstacle.replace(Some(obstacle));
+        false
+    }
+
+    fn restore_objects(&self, instance: &Instance) -> Result<(), String> {
+        let mut reentered = false;
+        for (index, part) in instance.blueprint.parts.iter().enumerate() {
+            let Some(mut node) = instance.node(index) else { continue };
+            // Added while it was parked, through a reference from its last life.
+            guests_of(&node, part, instance).iter_mut().for_each(|guest| guest.queue_free());
+            let restored = if part.treatment.is_spent(&node) {
+                reentered |= !part.children.is_empty();
+                renew(instance, index, node)
+            } else {
+                restore_node_state(&mut node, part, instance);
+                part.snapshot.restore(&mut node.upcast(), instance)
+            };
+            restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;
+        }
+        for (part, mut node) in instance.parts_where(|part| part.children.len() > 1) {
+            for (position, child) in (0..).zip(part.children.iter().filter_map(|&child| instance.node(child))) {
+                if child.get_index() != position && child.get_parent().as_ref() == Some(&node) {
+                    node.move_child(&child, position);
+                }
+            }
+        }
+        for (snapshot, resource) in instance.blueprint.resources.iter().zip(&instance.resources) {
+            let Some(resource) = resource else { continue };
+            let restored = snapshot.restore(&mut resource.clone().upcast(), instance);
+            restored.map_err(|property| format!("A local {}: {property}", resource.get_class()))?;
+        }
+        if reentered {
+            instance.parts().for_each(|(part, node)| part.treatment.parked(&node));
+        }
+        Ok(())
+    }
+}
+
+/// What a node has besides its stored properties.
+fn restore_node_state(node: &mut Gd<Node>, part: &Part, instance: &Instance) {
+    let name = if part.parent.is_some() { part.name.clone() } else { instance.root_name.borrow().clone() };
+    if node.get_name() != name {
+        node.set_name(&GString::from(&name));
+    }
+    if node.get_multiplayer_authority() != SERVER_PEER {
+        node.set_multiplayer_authority_ex(SERVER_PEER).recursive(false).done();
+    }
+    if part.snapshot.script.is_some() {
+        node.set_process(false);
+        node.set_physics_process(false);
+        node.set_process_input(false);
+        node.set_process_shortcut_input(false);
+        node.set_process_unhandled_input(false);
+        node.set_process_unhandled_key_input(false);
+    }
+    // Changing `top_level` rewrites the transform, so it has to come first.
+    part.snapshot.restore_one(node.upcast_mut(), name!(c"top_level"), instance);
+}
+
+/// Swaps in a new node, for the kinds whose inner state no setter reaches.
+fn renew(instance: &Instance, index: usize, mut old: Gd<Node>) -> Result<(), StringName> {
+    let part = &instance.blueprint.parts[index];
+    let new = object_from::<Node>(&ClassDb::singleton().instantiate(&StringName::from(&old.get_class())));
+    let (Some(mut new), Some(mut parent)) = (new, old.get_parent()) else { return Ok(()) };
+    new.set_block_signals(true);
+    new.set_name(&GString::from(&part.name));
+    new.set_scene_file_path(&old.get_scene_file_path());
+    let restored = part.snapshot.restore(&mut new.clone().upcast(), instance);
+    part.treatment.hold(&new, None);
+
+    let owners = owners_below(&old);
+    let position = old.get_index();
+    parent.remove_child(&old);
+    for child in part.children.iter().filter_map(|&child| instance.node(child)) {
+        child.clone().set_owner(Gd::null_arg());
+        old.remove_child(&child);
+        new.add_child(&child);
+    }
+    owners.iter().for_each(|(node, _)| node.clone().set_owner(Gd::null_arg()));
+    parent.add_child(&new);
+    parent.move_child(&new, position);
+    let swapped = |node: Gd<Node>| if node == old { new.clone() } else { node };
+    for (node, owner) in owners {
+        swapped(node).set_owner(&swapped(owner));
+    }
+    old.free();
+    instance.replace_node(index, new);
+    restored
+}

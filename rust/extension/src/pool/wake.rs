@@ -1,0 +1,143 @@
+//! Starting a life. The order of the steps is what makes an instance appear at its new place, and nowhere else.
+
+use godot::classes::notify::NodeNotification;
+use godot::prelude::*;
+
+use super::authored::Authored;
+use super::connections::{Connection, emit_to};
+use super::kinds::{Held, Treatment, Waking};
+use super::park::{call_script, notify_script};
+use super::{Instance, Pool, SpawnProperties};
+use crate::engine::{Valid, name};
+
+impl Pool {
+    /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
+    pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Transform3D, properties: &SpawnProperties) {
+        place_root(instance, holder, at);
+        properties.apply(instance, |_| true);
+        if let Some((root, mut holder)) = instance.root().zip(holder.valid()) {
+            holder.add_child(&root);
+            instance.remember_name();
+        }
+    }
+
+    /// Wakes an instance from [`Pool::take`].
+    pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Transform3D, properties: &SpawnProperties) {
+        place_root(instance, holder, at);
+        if instance.stripped.replace(false) {
+            self.begin_anew(instance, properties);
+        } else {
+            self.resume(instance, properties);
+        }
+        reset_interpolation(instance);
+    }
+
+    /// Moves a live instance as cleanly as a wake-up does, with its state intact.
+    pub fn relocate(&self, instance: &Instance, position: Vector3) {
+        let (guests, mut held) = (instance.guests(), Vec::new());
+        instance.with_guests(&guests).rev().for_each(|(treatment, node)| treatment.hold(&node, Some(&mut held)));
+        if let Some(mut root) = instance.root().filter(|root| root.is_inside_tree()) {
+            root.set_global_position(position);
+        }
+        self.reappear(instance, &guests, &mut held, Waking::Relocated);
+        reset_interpolation(instance);
+    }
+
+    fn begin_anew(&self, instance: &Instance, properties: &SpawnProperties) {
+        let special = || instance.parts_where(|part| part.treatment.has_kinds());
+        special().for_each(|(part, node)| part.treatment.moved(&node, &self.context));
+        install_scripts(instance);
+        let is_held = |property: &StringName| instance.blueprint.parts[0].treatment.holds(property);
+        properties.apply(instance, |property| !is_held(property));
+        special().for_each(|(part, node)| part.treatment.place(&node));
+        for (part, node) in instance.parts_where(|part| !part.held.is_empty()) {
+            for (property, authored) in &part.held {
+                node.valid().inspect(|node| node.clone().set(property, &authored.value_for(instance)));
+            }
+        }
+        properties.apply(instance, is_held);
+        special().for_each(|(part, node)| part.treatment.woken(&node, Waking::Reborn, &self.context));
+        for (part, mut node) in instance.parts() {
+            node.set_block_signals(false);
+            part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
+            part.links.iter().for_each(|link| link.ensure(&node, instance));
+        }
+        run_entry_callbacks(instance);
+    }
+
+    fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
+        let mut suspension = instance.suspension.take().unwrap_or_default();
+        self.reappear(instance, &suspension.guests, &mut suspension.held, Waking::Resumed);
+        instance.with_guests(&suspension.guests).for_each(|(_, mut node)| node.set_block_signals(false));
+        for (node, group) in suspension.groups.drain(..) {
+            node.valid().inspect(|node| node.clone().add_to_group(&group));
+        }
+        suspension.connections.drain(..).for_each(|connection| connection.remake());
+        suspension.guests.clear();
+        instance.suspension.replace(Some(suspension));
+        properties.apply(instance, |_| true);
+    }
+
+    fn reappear(&self, instance: &Instance, guests: &[(Gd<Node>, Treatment)], held: &mut Vec<Held>, waking: Waking) {
+        let special = || instance.with_guests(guests).filter(|(treatment, _)| treatment.has_kinds());
+        special().for_each(|(treatment, node)| treatment.moved(&node, &self.context));
+        special().for_each(|(treatment, node)| treatment.place(&node));
+        held.drain(..).rev().for_each(Held::release);
+        special().for_each(|(treatment, node)| treatment.woken(&node, waking, &self.context));
+    }
+}
+
+fn place_root(instance: &Instance, holder: &Gd<Node>, at: Transform3D) {
+    let Some(mut root) = instance.root() else { return };
+    let frame = holder.valid().and_then(|holder| holder.try_cast::<Node3D>().ok());
+    let frame = frame.filter(|frame| frame.is_inside_tree() && !root.is_set_as_top_level());
+    let frame = frame.map(|frame| frame.get_global_transform()).filter(|frame| *frame != Transform3D::IDENTITY);
+    // A parent that is scaled to nothing has no inverse.
+    root.set_transform(frame.map(|frame| frame.affine_inverse() * at).filter(Transform3D::is_finite).unwrap_or(at));
+}
+
+/// As in `instantiate()`, references to nodes are set last, when every node has its script.
+fn install_scripts(instance: &Instance) {
+    let resources = instance.blueprint.resources.iter().zip(&instance.resources).rev();
+    for (snapshot, resource) in resources.filter(|(snapshot, _)| snapshot.script.is_some()) {
+        let Some(mut resource) = resource.clone() else { continue };
+        snapshot.install_script(&resource.clone().upcast(), instance, &mut |_| true);
+        if resource.has_method(name!(c"_setup_local_to_scene")) {
+            let _ = resource.try_call(name!(c"_setup_local_to_scene"), &[]);
+        }
+    }
+    let names_nodes = |value: &Authored| value.is_personal() && !matches!(value, Authored::Resource(_));
+    for nodes_turn in [false, true] {
+        for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some()) {
+            part.snapshot.install_script(&node.upcast(), instance, &mut |value| names_nodes(value) == nodes_turn);
+        }
+    }
+}
+
+fn run_entry_callbacks(instance: &Instance) {
+    for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some() || !part.links.is_empty()) {
+        notify_script(&node, part, NodeNotification::ENTER_TREE);
+        call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
+        emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
+    }
+    for &index in &instance.blueprint.ready_order {
+        let part = &instance.blueprint.parts[index];
+        if (part.snapshot.script.is_some() || part.treatment.starts_when_ready)
+            && let Some(mut node) = instance.node(index)
+        {
+            node.notify(NodeNotification::READY);
+        }
+        if let Some(node) = instance.node(index) {
+            emit_to(&node, name!(c"ready"), Connection::is_the_games);
+        }
+    }
+}
+
+/// Last, because a hidden node ignores it and `_ready` may move the root again.
+fn reset_interpolation(instance: &Instance) {
+    if let Some(mut root) =
+        instance.root().filter(|root| root.is_inside_tree() && root.is_physics_interpolated_and_enabled())
+    {
+        root.reset_physics_interpolation();
+    }
+}

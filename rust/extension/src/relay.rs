@@ -1,0 +1,90 @@
+//! Where the engine calls back to.
+//!
+//! These are plain methods on a hidden object, not Rust closures: the engine may still hold a callable after this
+//! library has been unloaded.
+
+use godot::prelude::*;
+
+use crate::engine::{Valid, name};
+use crate::runtime::Runtime;
+
+#[derive(GodotClass)]
+#[class(init, internal, base = Object)]
+struct SpawnBudgetRelay {}
+
+#[godot_api]
+impl SpawnBudgetRelay {
+    #[func(gd_self)]
+    fn park_ended(_this: Gd<Self>) {
+        Runtime::current().inspect(|runtime| runtime.park_ended());
+    }
+
+    #[func(gd_self)]
+    fn child_exiting(_this: Gd<Self>, child: Variant) {
+        Runtime::current().zip(child.object_id_unchecked()).inspect(|(runtime, child)| runtime.notice_exit(*child));
+    }
+
+    #[func(gd_self)]
+    fn parent_exiting(_this: Gd<Self>, parent: InstanceId) {
+        Runtime::current().inspect(|runtime| runtime.close_home_of(parent));
+    }
+
+    #[func(gd_self)]
+    fn settings_changed(_this: Gd<Self>) {
+        Runtime::current().inspect(|runtime| runtime.settings.apply_changes(runtime));
+    }
+}
+
+/// Queued for deletion, it marks the moment at which `queue_free()` would act.
+#[derive(GodotClass)]
+#[class(no_init, internal, base = Object)]
+struct SpawnBudgetSentinel {
+    /// Deferred once more: timers and tweens have just run, and a call that they deferred needs its script.
+    then: Callable,
+}
+
+impl Drop for SpawnBudgetSentinel {
+    fn drop(&mut self) {
+        if self.then.is_valid() {
+            self.then.call_deferred(&[]);
+        }
+    }
+}
+
+pub struct Relay(Gd<Object>);
+
+impl Default for Relay {
+    fn default() -> Self {
+        Self(SpawnBudgetRelay::new_alloc().upcast())
+    }
+}
+
+impl Relay {
+    pub fn child_exiting(&self) -> Callable {
+        self.method(name!(c"child_exiting"))
+    }
+
+    pub fn parent_exiting(&self, parent: InstanceId) -> Callable {
+        self.method(name!(c"parent_exiting")).bind(&[parent.to_variant()])
+    }
+
+    pub fn settings_changed(&self) -> Callable {
+        self.method(name!(c"settings_changed"))
+    }
+
+    pub fn park_at_end_of_frame(&self, tree: &mut Gd<SceneTree>) {
+        tree.queue_delete(&Gd::from_object(SpawnBudgetSentinel { then: self.method(name!(c"park_ended")) }));
+    }
+
+    fn method(&self, name: &StringName) -> Callable {
+        self.0.valid().map_or_else(Callable::invalid, |relay| relay.callable(name))
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        if let Some(relay) = self.0.valid() {
+            relay.free();
+        }
+    }
+}

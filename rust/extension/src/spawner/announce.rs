@@ -1,0 +1,101 @@
+//! Telling the game that a life began or ended: each listener once, in order, whatever the others do meanwhile.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::prelude::*;
+use spawn_budget_core::spawner::{LifeId, Reason};
+
+use super::{Home, SpawnBudgetRequest, SpawnSource, Sponsor};
+use crate::engine::{NodeRef, emit, name};
+use crate::pool::Instance;
+use crate::runtime::Runtime;
+
+/// Who is told next. A handler that frees the node carries on from here, inside the `free()`, while it is still valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step {
+    SourceSpawned,
+    SponsorSpawned,
+    ServerSpawned,
+    RequestFinished,
+    SourceDespawned,
+    SponsorDespawned,
+    ServerDespawned,
+    Done,
+}
+
+/// One life of an instance.
+pub struct Living {
+    pub id: Cell<LifeId>,
+    pub instance: Rc<Instance>,
+    pub(super) home: Rc<Home>,
+    pub(super) source: Cell<NodeRef<SpawnSource>>,
+    pub(super) sponsor: Option<Rc<dyn Sponsor>>,
+    pub(super) handle: RefCell<Option<Gd<SpawnBudgetRequest>>>,
+    pub(super) step: Cell<Step>,
+    /// From entering the tree until everyone has been told so.
+    pub(super) is_being_born: Cell<bool>,
+    /// An end that was asked for during the birth, and takes effect after it.
+    pub(super) postponed_end: Cell<Option<Reason>>,
+    pub(super) end: Cell<Option<Reason>>,
+    pub(super) owes_returned_hooks: Cell<bool>,
+    /// It is freed at the end of its life, not parked.
+    pub(super) is_unwanted: Cell<bool>,
+    /// The frame's budget has set time aside for parking it.
+    pub(super) is_prepaid: Cell<bool>,
+}
+
+impl Living {
+    pub fn source_node(&self) -> Option<Gd<SpawnSource>> {
+        self.source.get().get()
+    }
+
+    pub(super) fn call_returned_hooks(&self) {
+        if self.owes_returned_hooks.take() {
+            self.instance.call_returned_hooks();
+        }
+    }
+}
+
+impl Runtime {
+    /// Tells whoever has not yet heard of the birth, and of the end if there has been one.
+    pub(super) fn announce(&self, living: &Living) {
+        self.spawning.announce_depth.update(|depth| depth + 1);
+        let mut told_anyone = false;
+        while self.announce_next(living) {
+            told_anyone = true;
+        }
+        self.spawning.announce_depth.update(|depth| depth - 1);
+        living.sponsor.iter().filter(|_| told_anyone).for_each(|sponsor| sponsor.after_announcing());
+    }
+
+    fn announce_next(&self, living: &Living) -> bool {
+        let step = living.step.get();
+        let reason = living.end.get().map(|reason| (reason as i64).to_variant());
+        if step == Step::Done || (step >= Step::SourceDespawned && reason.is_none()) {
+            return false;
+        }
+        let (node, reason) = (living.instance.root().to_variant(), reason.unwrap_or_default());
+        let (source, sponsor) = (living.source.get().id(), living.sponsor.as_ref().map(|sponsor| sponsor.node()));
+        let source_value = || living.source_node().to_variant();
+        let tell = |next: Step, listener: Option<InstanceId>, signal: &StringName, arguments: &[Variant]| {
+            living.step.set(next);
+            listener.inspect(|listener| emit(*listener, signal, arguments));
+        };
+        let (spawned, despawned, server) = (name!(c"spawned"), name!(c"despawned"), Some(self.server));
+        match step {
+            Step::SourceSpawned => tell(Step::SponsorSpawned, source, spawned, &[node]),
+            Step::SponsorSpawned => tell(Step::ServerSpawned, sponsor, spawned, &[node]),
+            Step::ServerSpawned => tell(Step::RequestFinished, server, spawned, &[node, source_value()]),
+            Step::RequestFinished => {
+                let handle = living.handle.take();
+                tell(Step::SourceDespawned, handle.as_ref().map(Gd::instance_id), name!(c"finished"), &[node]);
+            }
+            Step::SourceDespawned => tell(Step::SponsorDespawned, source, despawned, &[node, reason]),
+            Step::SponsorDespawned => tell(Step::ServerDespawned, sponsor, despawned, &[node, reason]),
+            Step::ServerDespawned => tell(Step::Done, server, despawned, &[node, source_value(), reason]),
+            Step::Done => {}
+        }
+        true
+    }
+}

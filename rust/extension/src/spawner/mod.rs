@@ -1,0 +1,114 @@
+//! Sources, requests and lives: the engine's side of the core's ledger.
+
+mod announce;
+mod container;
+mod ending;
+mod entry;
+mod filling;
+mod ground;
+mod homes;
+mod inspection;
+mod navmesh;
+mod placing;
+mod prewarming;
+mod request;
+mod service;
+mod source;
+mod spawning;
+mod submitting;
+mod timers;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::Random;
+use spawn_budget_core::spawner::{Ask, Host, LifeId, Reason, Refusal, Spawner};
+
+use crate::engine::NodeRef;
+use crate::pool::{Scene, SpawnProperties};
+pub use announce::Living;
+pub use entry::{Choice, SpawnBudgetEntry, usable_entries};
+pub use filling::Terms;
+use homes::Home;
+pub use inspection::PoolRow;
+pub use prewarming::Wish;
+pub use request::SpawnBudgetRequest;
+pub use source::SpawnSource;
+
+pub type Ledger = Spawner<InGodot>;
+
+pub struct InGodot;
+
+impl Host for InGodot {
+    type Source = SourceData;
+    type Request = Errand;
+    type Life = LifeData;
+}
+
+pub struct SourceData {
+    node: Gd<SpawnSource>,
+    random: Random,
+}
+
+/// What a waiting request is for.
+pub struct Errand {
+    scene: Rc<Scene>,
+    home: Rc<Home>,
+    /// For a source's request, only once it has been placed.
+    transform: Transform3D,
+    origin: Origin,
+    sponsor: Option<Rc<dyn Sponsor>>,
+}
+
+enum Origin {
+    Direct {
+        handle: Option<Gd<SpawnBudgetRequest>>,
+        properties: SpawnProperties,
+    },
+    /// Each request draws from its own generator, so its point does not depend on when the others are placed.
+    Source {
+        entry: Gd<SpawnBudgetEntry>,
+        random: Random,
+        attempts: usize,
+    },
+}
+
+pub struct LifeData {
+    /// Beside the ledger's record, so that the ring scan follows one pointer fewer.
+    root: Gd<Node3D>,
+    living: Rc<Living>,
+}
+
+/// Someone who orders spawns from a source and follows what becomes of them. Only `after_announcing` may run user code.
+pub trait Sponsor {
+    /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
+    fn node(&self) -> InstanceId;
+    fn cancelled(&self);
+    fn born(&self, life: LifeId);
+    fn ended(&self, life: LifeId, reason: Reason);
+    fn after_announcing(&self);
+}
+
+#[derive(Default)]
+pub struct Spawning {
+    pub enabled: Cell<bool>,
+    pub default_parent: Cell<NodeRef<Node>>,
+    pub freed_by_game: Cell<u64>,
+    pub placer: placing::Placer,
+    /// By root, from the start of a life until the instance is parked.
+    lives: RefCell<FxHashMap<InstanceId, Rc<Living>>>,
+    /// Ended, and waiting for the end of the frame.
+    ended: RefCell<Vec<Rc<Living>>>,
+    /// By parent.
+    homes: RefCell<FxHashMap<InstanceId, Rc<Home>>>,
+    asks: RefCell<Vec<Ask>>,
+    timers: timers::Timers,
+    prewarming: prewarming::Prewarming,
+    /// The frame in which each reason for refusal was last signalled.
+    refusals_signalled: RefCell<Vec<(Refusal, u64)>>,
+    /// How many immediate spawns, and how many announcements, are on the stack.
+    spawn_depth: Cell<u32>,
+    announce_depth: Cell<u32>,
+}

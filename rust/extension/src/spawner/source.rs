@@ -1,0 +1,443 @@
+use std::rc::Rc;
+
+use godot::classes::Path3D;
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use spawn_budget_core::spawner::{Blocker, Rings, Scatter, SourceId, SourceRules, pick_weighted};
+
+use super::placing::{GroundMode, Placement};
+use super::{Choice, SourceData, SpawnBudgetEntry, Wish, usable_entries};
+use crate::engine::{
+    NodeRef, ObjectList, Presence, PropertyMap, ToCore, count_from, hide_unless, messages, random_from, setters,
+};
+use crate::runtime::{Membership, Runtime};
+use crate::viewers::place_of;
+
+/// Keeps a place populated while a viewer is near.
+///
+/// Inside `ring_spawn_in` it fills up to `max_alive`, out to `ring_keep_alive` it holds, and an instance beyond
+/// `ring_despawn` is despawned. All of it happens under SpawnBudget's frame budget.
+///
+/// ```gdscript
+/// var entry := SpawnBudgetEntry.new()
+/// entry.scene = preload("res://enemy.tscn")
+/// var source := SpawnSource.new()
+/// source.entries = [entry]
+/// add_child(source)
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct SpawnSource {
+    /// The scenes to pick from, by weight. Empty slots and entries that are off, sceneless or weightless are skipped.
+    #[export]
+    #[var(set)]
+    entries: ObjectList<SpawnBudgetEntry>,
+    /// How many it keeps alive, waiting requests included. 0 spawns nothing.
+    #[export(range = (0.0, 256.0, or_greater))]
+    #[var(set)]
+    #[init(val = 24)]
+    max_alive: i64,
+    /// Off stops the asking and takes nothing away.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    enabled: bool,
+    /// Set on each instance, under the entry's own. A NodePath for an object property is resolved from this node.
+    #[export]
+    pub(super) properties: PropertyMap,
+
+    /// The shape that points are drawn from, uniformly: one of the `SCATTER_` constants.
+    #[export_group(name = "Scatter")]
+    #[export(enum = (Point = 0, Circle = 1, Box = 2, Path = 3))]
+    #[var(set)]
+    #[init(val = Self::SCATTER_CIRCLE)]
+    scatter: i64,
+    /// The circle's radius, or how far to the side of the path.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 15.0)]
+    scatter_radius: f64,
+    /// Above 0, the circle is a ring, and the middle of the path stays free.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    scatter_inner_radius: f64,
+    /// Half the size of the box, in this node's own space.
+    #[export]
+    #[var(set, hint_string = "suffix:m", hint = NONE)]
+    #[init(val = Vector3::new(15.0, 0.0, 15.0))]
+    scatter_extents: Vector3,
+    /// The path to scatter along.
+    #[export]
+    #[var(set)]
+    scatter_path: NodeRef<Path3D>,
+    /// Turns each instance to a random heading. Off keeps this node's rotation. Its scale is never inherited.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    random_yaw: bool,
+    /// Not 0: the same picks and points on every run.
+    #[export]
+    #[var(set)]
+    random_seed: i64,
+
+    /// How a point finds its height: one of the `GROUND_` constants. A point with no ground is drawn again.
+    #[export_group(name = "Placement")]
+    #[export(enum = (None = 0, Raycast = 1, Navmesh = 2))]
+    #[var(set)]
+    #[init(val = Self::GROUND_RAYCAST)]
+    ground_mode: i64,
+    /// The ray runs from this far above the point to this far below, and takes the floor nearest the source's height.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 20.0)]
+    ground_trace_height: f64,
+    /// How far a point may be pulled onto the navmesh.
+    #[export(range = (0.0, 20.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 3.0)]
+    navmesh_max_distance: f64,
+    /// Lifts each instance after it has been put on the ground.
+    #[export(range = (-5.0, 5.0, 0.01, or_greater, or_less, suffix = "m"))]
+    #[var(set)]
+    height_offset: f64,
+    /// Above 0, a point is drawn again if a body or another waiting spawn is this near.
+    #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    clearance_radius: f64,
+    /// Nothing appears this near to a viewer. It is checked again at the moment of spawning.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    min_viewer_distance: f64,
+    /// Nothing appears in view, or within 2 m of it. It is checked again at the moment of spawning.
+    #[export]
+    #[var(set)]
+    avoid_view: bool,
+
+    /// With a viewer this near, the source fills.
+    #[export_group(name = "Rings", prefix = "ring_")]
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().spawn_in.into())]
+    ring_spawn_in: f64,
+    /// Out to here it asks for nothing and keeps its waiting requests. Beyond, they are cancelled.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().keep_alive.into())]
+    ring_keep_alive: f64,
+    /// An instance this far from every viewer is despawned.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().despawn.into())]
+    ring_despawn: f64,
+
+    /// The least time between two batches of requests.
+    #[export_group(name = "Refilling")]
+    #[export(range = (0.0, 60.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    refill_interval: f64,
+    /// How long a slot stays empty after a kill. Negative is for ever: a camp that stays cleared.
+    #[export(range = (-1.0, 120.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    respawn_delay: f64,
+    /// The size of a batch.
+    #[export(range = (1.0, 256.0, or_greater))]
+    #[var(set)]
+    #[init(val = 16)]
+    max_requests_per_evaluation: i64,
+
+    /// 2.0 queues as if half as far away.
+    #[export_group(name = "Budget")]
+    #[export(range = (0.1, 10.0, 0.05, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    pub(super) weight: f64,
+    /// Its requests are never refused for a ceiling, and its instances are never despawned for one.
+    #[export]
+    #[var(set)]
+    essential: bool,
+    /// On entering the tree, builds `max_alive` parked instances under the budget, shared out by weight.
+    #[export]
+    #[var(set)]
+    prewarm: bool,
+
+    /// Instances live in a container under this node. Null is the default parent.
+    #[export_group(name = "Ownership")]
+    #[export]
+    #[var(set)]
+    pub(super) spawn_parent: NodeRef<Node>,
+    /// When the source leaves the tree its instances are released. With this on they stay, sourceless.
+    #[export]
+    #[var(set)]
+    keep_instances_on_exit: bool,
+    /// Runs only on this node's multiplayer authority.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    pub(super) authority_only: bool,
+
+    membership: Option<Membership<SourceId>>,
+    /// The seed and the prewarming that the runtime has been told of.
+    in_force: (i64, bool),
+    base: Base<Node3D>,
+}
+
+setters!(SpawnSource {
+    set_entries => entries: [ObjectList<SpawnBudgetEntry>],
+    set_max_alive => max_alive: [i64],
+    set_enabled => enabled: [bool],
+    set_scatter => scatter: [i64] in 0..=3,
+    set_scatter_radius => scatter_radius: [f64],
+    set_scatter_inner_radius => scatter_inner_radius: [f64],
+    set_scatter_extents => scatter_extents: [Vector3],
+    set_scatter_path => scatter_path: [Option<Gd<Path3D>>],
+    set_random_yaw => random_yaw: [bool],
+    set_random_seed => random_seed: [i64],
+    set_ground_mode => ground_mode: [i64] in 0..=2,
+    set_ground_trace_height => ground_trace_height: [f64],
+    set_navmesh_max_distance => navmesh_max_distance: [f64],
+    set_height_offset => height_offset: [f64],
+    set_clearance_radius => clearance_radius: [f64],
+    set_min_viewer_distance => min_viewer_distance: [f64],
+    set_avoid_view => avoid_view: [bool],
+    set_ring_spawn_in => ring_spawn_in: [f64],
+    set_ring_keep_alive => ring_keep_alive: [f64],
+    set_ring_despawn => ring_despawn: [f64],
+    set_refill_interval => refill_interval: [f64],
+    set_respawn_delay => respawn_delay: [f64],
+    set_max_requests_per_evaluation => max_requests_per_evaluation: [i64],
+    set_weight => weight: [f64],
+    set_essential => essential: [bool],
+    set_prewarm => prewarm: [bool],
+    set_spawn_parent => spawn_parent: [Option<Gd<Node>>],
+    set_keep_instances_on_exit => keep_instances_on_exit: [bool],
+    set_authority_only => authority_only: [bool],
+}
+    /// One of its instances began a life.
+    #[signal]
+    fn spawned(node: Gd<Node3D>);
+    /// One of its instances ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    #[signal]
+    fn despawned(node: Gd<Node3D>, reason: i64);
+);
+
+#[godot_api]
+impl INode3D for SpawnSource {
+    /// Notifications, because a script that extends this class replaces `_ready` and `_process`.
+    fn on_notification(&mut self, what: Node3DNotification) {
+        use Node3DNotification as Notification;
+        match (Presence::from_notification(what), what) {
+            (Some(Presence::Arrives | Presence::Reborn), _) => self.join(),
+            (Some(Presence::Leaves), _) => self.leave(),
+            (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
+                if let Some((runtime, id)) = self.open("SpawnSource") {
+                    runtime.ledger.borrow_mut().move_source(id, place_of(&self.base()));
+                }
+            }
+            (_, Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED) => {
+                self.edited()
+            }
+            _ => {}
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let shown = match property.property_name.to_string().as_str() {
+            "scatter_radius" | "scatter_inner_radius" => {
+                matches!(self.scatter, Self::SCATTER_CIRCLE | Self::SCATTER_PATH)
+            }
+            "scatter_extents" => self.scatter == Self::SCATTER_BOX,
+            "scatter_path" => self.scatter == Self::SCATTER_PATH,
+            "ground_trace_height" => self.ground_mode != Self::GROUND_NONE,
+            "navmesh_max_distance" => self.ground_mode == Self::GROUND_NAVMESH,
+            _ => true,
+        };
+        hide_unless(shown, property);
+    }
+}
+
+#[godot_api(secondary)]
+impl SpawnSource {
+    /// Every instance starts at this node.
+    #[constant]
+    const SCATTER_POINT: i64 = 0;
+    /// A level disc of `scatter_radius`, or a ring from `scatter_inner_radius`.
+    #[constant]
+    const SCATTER_CIRCLE: i64 = 1;
+    /// A box of `scatter_extents`, which turns and scales with this node.
+    #[constant]
+    const SCATTER_BOX: i64 = 2;
+    /// Along `scatter_path`, up to `scatter_radius` to either side.
+    #[constant]
+    const SCATTER_PATH: i64 = 3;
+    /// Points stay where they are drawn.
+    #[constant]
+    const GROUND_NONE: i64 = 0;
+    /// A ray puts each point on the ground. It never lands on an instance, a character or a viewer.
+    #[constant]
+    const GROUND_RAYCAST: i64 = 1;
+    /// Each point is pulled onto the navmesh. It waits for the map, and falls back to the ray in a level without one.
+    #[constant]
+    const GROUND_NAVMESH: i64 = 2;
+
+    /// The number of its live instances.
+    #[func]
+    fn get_live_count(&self) -> i64 {
+        self.ask("SpawnSource.get_live_count", |runtime, id| Some(runtime.ledger.borrow().get_source(id)?.live as i64))
+            .unwrap_or(0)
+    }
+
+    /// The number of its waiting requests.
+    #[func]
+    fn get_pending_count(&self) -> i64 {
+        self.ask("SpawnSource.get_pending_count", |runtime, id| {
+            Some(runtime.ledger.borrow().get_source(id)?.pending as i64)
+        })
+        .unwrap_or(0)
+    }
+
+    /// Its live instances.
+    #[func]
+    fn get_instances(&self) -> Array<Gd<Node3D>> {
+        let instances = |runtime: &Runtime, id| Some(runtime.roots_of(&runtime.ledger.borrow().lives_of(id)));
+        self.ask("SpawnSource.get_instances", instances).unwrap_or_default()
+    }
+
+    /// The distance to the nearest viewer. -1 until it has been measured, and while there is no viewer.
+    #[func]
+    fn get_viewer_distance(&self) -> f64 {
+        self.ask("SpawnSource.get_viewer_distance", |runtime, id| runtime.ledger.borrow().source_distance(id))
+            .map_or(-1.0, f64::from)
+    }
+
+    /// Whether a viewer is inside `ring_keep_alive`.
+    #[func]
+    fn is_in_range(&self) -> bool {
+        self.ask("SpawnSource.is_in_range", |runtime, id| Some(runtime.ledger.borrow().is_source_in_range(id)))
+            .unwrap_or(false)
+    }
+
+    /// One of its entries' scenes, picked by weight. Null when none is usable.
+    #[func]
+    fn pick_scene(&self) -> Option<Gd<PackedScene>> {
+        let choices = self.choices();
+        let pick = |random: &mut _| pick_weighted(choices.iter().map(|choice| choice.weight), random);
+        let in_sequence = |runtime: &Runtime, id| pick(&mut runtime.ledger.borrow_mut().source_data_mut(id)?.random);
+        let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
+        Some(choices[index].scene.clone())
+    }
+
+    /// Cancels its waiting requests and despawns its instances, under the budget. An enabled source in range refills.
+    #[func(gd_self)]
+    pub fn despawn_all(this: Gd<Self>) {
+        let membership = this.bind().open("SpawnSource.despawn_all");
+        membership.inspect(|(runtime, id)| runtime.despawn_source(*id));
+    }
+
+    /// Why it is not spawning, and what to change. Empty while it spawns or is full.
+    #[func]
+    fn get_blocker(&self) -> GString {
+        let blocker = match self.open("SpawnSource.get_blocker") {
+            Some((runtime, id)) => runtime.source_blocker(id),
+            None if self.base().is_inside_tree() && Runtime::current().is_none() => Some(Blocker::NoServer),
+            None => Some(Blocker::NotInTree),
+        };
+        blocker.map(|blocker| GString::from(&blocker.to_string())).unwrap_or_default()
+    }
+}
+
+impl SpawnSource {
+    pub fn id(&self) -> Option<SourceId> {
+        self.membership.as_ref().map(|membership| membership.id)
+    }
+
+    pub fn choices(&self) -> Vec<Choice> {
+        usable_entries(&self.entries, |problem| {
+            messages::warn(format!("{}: {problem}", messages::describe(self.base().upcast_ref())))
+        })
+    }
+
+    pub(super) fn placement(&self) -> Placement {
+        let (inner_radius, radius) = (self.scatter_inner_radius as f32, self.scatter_radius as f32);
+        Placement {
+            scatter: match self.scatter {
+                Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
+                Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
+                Self::SCATTER_PATH => Scatter::Path { inner_radius, radius },
+                _ => Scatter::Point,
+            },
+            path: self.scatter_path.get(),
+            ground: match self.ground_mode {
+                Self::GROUND_RAYCAST => GroundMode::Raycast,
+                Self::GROUND_NAVMESH => GroundMode::Navmesh,
+                _ => GroundMode::None,
+            },
+            trace_height: self.ground_trace_height as f32,
+            navmesh_max_distance: self.navmesh_max_distance as f32,
+            height_offset: self.height_offset as f32,
+            random_yaw: self.random_yaw,
+            clearance_radius: self.clearance_radius as f32,
+            min_viewer_distance: self.min_viewer_distance as f32,
+            avoid_view: self.avoid_view,
+        }
+    }
+
+    fn rules(&self) -> SourceRules {
+        let [spawn_in, keep_alive, despawn] =
+            [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(|ring| ring as f32);
+        SourceRules {
+            rings: Rings { spawn_in, keep_alive, despawn },
+            max_alive: count_from(self.max_alive),
+            batch: count_from(self.max_requests_per_evaluation),
+            enabled: self.enabled,
+            essential: self.essential,
+            refill_interval: self.refill_interval,
+            respawn_delay: self.respawn_delay,
+            can_process: self.base().is_inside_tree() && self.base().can_process(),
+        }
+    }
+
+    fn open(&self, member: &str) -> Option<(Rc<Runtime>, SourceId)> {
+        self.membership.as_ref()?.open(member)
+    }
+
+    fn ask<R>(&self, member: &str, question: impl FnOnce(&Runtime, SourceId) -> Option<R>) -> Option<R> {
+        self.open(member).and_then(|(runtime, id)| question(&runtime, id))
+    }
+
+    fn edited(&mut self) {
+        let Some((runtime, id)) = self.open("A SpawnSource's property") else { return };
+        let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
+        let mut ledger = runtime.ledger.borrow_mut();
+        ledger.set_source_rules(id, self.rules());
+        ledger.clear_setback(id);
+        if let Some(data) = ledger.source_data_mut(id).filter(|_| seed != self.random_seed) {
+            data.random = random_from(self.random_seed);
+        }
+        if self.prewarm && !prewarm {
+            runtime.prewarm(Wish::Source(id));
+        }
+    }
+
+    fn join(&mut self) {
+        let Some(runtime) = Runtime::for_node(self.base().upcast_ref()).filter(|_| self.membership.is_none()) else {
+            return;
+        };
+        self.base_mut().set_notify_transform(true);
+        let data = SourceData { node: self.to_gd(), random: random_from(self.random_seed) };
+        let id = runtime.ledger.borrow_mut().add_source(data, self.rules(), place_of(&self.base()));
+        self.membership = Some(Membership::new(&runtime, id));
+        self.in_force = (self.random_seed, false);
+        self.edited();
+    }
+
+    fn leave(&mut self) {
+        let Some((runtime, id)) = self.membership.take().and_then(|membership| membership.open("SpawnSource")) else {
+            return;
+        };
+        let keep_instances = self.keep_instances_on_exit;
+        // Gives up the bind: the handlers of `despawned` may use this source.
+        let _reentrant = self.base_mut();
+        runtime.remove_source(id, keep_instances);
+    }
+}

@@ -1,0 +1,103 @@
+//! The statistics. Each is declared once, here: its property, its help and its place in the dictionary follow.
+
+use godot::classes::Json;
+use godot::prelude::*;
+
+use crate::runtime::Runtime;
+
+macro_rules! statistics {
+    (|$runtime:ident, $frame:ident, $ledger:ident| $($(#[doc = $help:literal])+ $name:ident: [$($type:tt)+] = $value:expr,)+) => {
+        /// A snapshot of SpawnBudget's numbers.
+        ///
+        /// Each is the number really used; none is smoothed.
+        ///
+        /// ```gdscript
+        /// var stats := SpawnBudget.get_stats()
+        /// print(stats.pool_hits, " reused, ", stats.new_allocations, " new")
+        /// ```
+        #[derive(GodotClass)]
+        #[class(init, base = RefCounted)]
+        pub struct SpawnBudgetStats {
+            $($(#[doc = $help])+ #[var(no_set)] pub $name: $($type)+,)+
+        }
+
+        impl SpawnBudgetStats {
+            pub fn read($runtime: &Runtime) -> Self {
+                let ($frame, $ledger) = ($runtime.last_frame.get(), $runtime.ledger.borrow());
+                Self { $($name: $value,)+ }
+            }
+
+            pub fn entries(&self) -> Vec<(&'static str, Variant)> {
+                vec![$((stringify!($name), self.$name.to_variant()),)+]
+            }
+        }
+    };
+}
+
+statistics! { |runtime, frame, ledger|
+    /// Instances that the queue spawned in the last frame. Immediate spawns are not among them.
+    spawns_this_frame: [i64] = frame.budgeted.spawns as i64,
+    /// Instances that the budget despawned in the last frame. Releases are not among them.
+    despawns_this_frame: [i64] = frame.budgeted.despawns as i64,
+    /// All the time that the spawner and the pool took in the last frame.
+    tick_milliseconds: [f64] = frame.tick_milliseconds,
+    /// The part of that time which counts against `max_milliseconds_per_frame`.
+    service_milliseconds: [f64] = frame.budgeted.milliseconds,
+    /// Whether a ceiling left work waiting in the last frame.
+    budget_saturated: [bool] = frame.budgeted.saturated,
+    /// Whether that was the time ceiling.
+    time_slice_hit: [bool] = frame.budgeted.time_slice_hit,
+    /// Live instances.
+    population: [i64] = ledger.population() as i64,
+    /// Requests that wait to be spawned.
+    spawn_queue_length: [i64] = ledger.waiting() as i64,
+    /// Live instances that wait to be despawned.
+    despawn_queue_length: [i64] = ledger.despawns_waiting() as i64,
+    /// Instances that wait in a pool for another life.
+    parked: [i64] = runtime.pool.parked_count() as i64,
+    /// Sources that are enabled, can process and are inside their keep-alive ring.
+    active_sources: [i64] = ledger.active_sources() as i64,
+    /// Sources in the tree.
+    registered_sources: [i64] = ledger.source_ids().len() as i64,
+    /// Requests accepted since the start. Always `spawned + cancelled + spawn_queue_length`.
+    accepted: [i64] = ledger.totals().accepted as i64,
+    /// Lives begun since the start.
+    spawned: [i64] = ledger.totals().spawned as i64,
+    /// Accepted requests that ended without an instance.
+    cancelled: [i64] = ledger.totals().cancelled as i64,
+    /// Requests that were not accepted.
+    refused: [i64] = ledger.totals().refused as i64,
+    /// Spawns that reused a parked instance.
+    pool_hits: [i64] = runtime.pool.hits.get() as i64,
+    /// Scenes instantiated, prewarmed ones included. In a steady state this stands still.
+    new_allocations: [i64] = runtime.pool.allocations.get() as i64,
+    /// Live instances that the game freed or reparented itself: the usual reason why allocations keep climbing.
+    freed_by_game: [i64] = runtime.spawning.freed_by_game.get() as i64,
+    /// The spawn ceiling in force.
+    max_spawns_per_frame: [i64] = runtime.budget.borrow().ceilings.spawns as i64,
+    /// The despawn ceiling in force.
+    max_despawns_per_frame: [i64] = runtime.budget.borrow().ceilings.despawns as i64,
+    /// The time ceiling in force.
+    max_milliseconds_per_frame: [f64] = runtime.budget.borrow().ceilings.milliseconds,
+    /// The population ceiling in force.
+    max_population: [i64] = ledger.limits.max_population as i64,
+    /// Whether instances are reused.
+    pooling_enabled: [bool] = runtime.pool.settings.get().enabled,
+    /// The factor on every ring.
+    ring_scale: [f64] = ledger.limits.ring_scale,
+}
+
+#[godot_api]
+impl SpawnBudgetStats {
+    /// Every statistic, by its name.
+    #[func]
+    pub fn to_dictionary(&self) -> VarDictionary {
+        self.entries().into_iter().map(|(name, value)| (name.to_variant(), value)).collect()
+    }
+
+    /// Every statistic, as one JSON object.
+    #[func]
+    fn to_json(&self) -> GString {
+        Json::stringify_ex(&self.to_dictionary().to_variant()).sort_keys(false).done()
+    }
+}
