@@ -1,0 +1,55 @@
+class_name Creature
+extends CharacterBody3D
+## Written as if there were no pool. The one change is `release_or_free` in place of `queue_free`.
+
+const ROAMING_RADIUS: float = 6.0
+const GRAVITY: float = 25.0
+
+@export var speed: float = 2.0
+@export var health: int = 1
+## How high it bobs with each step.
+@export var bounce: float = 0.1
+## It chases this node, if it is given one.
+@export var target: Node3D
+
+var _goal: Vector3
+var _stride: float = randf() * TAU
+
+@onready var _home: Vector3 = global_position
+@onready var _model: Node3D = $Model
+
+
+func _ready() -> void:
+	_choose_goal()
+	_model.scale = Vector3.ONE * 0.05
+	create_tween().set_trans(Tween.TRANS_BACK).set_ease(Tween.EASE_OUT).tween_property(
+		_model, ^"scale", Vector3.ONE, 0.5
+	)
+
+
+func _physics_process(delta: float) -> void:
+	var way: Vector3 = ((target.global_position if target else _goal) - global_position) * Vector3(1, 0, 1)
+	if not target and (way.length() < 0.8 or is_on_wall()):
+		_choose_goal()
+	rotation.y = rotate_toward(rotation.y, atan2(-way.x, -way.z), 5.0 * delta)
+	var fall: float = 0.0 if is_on_floor() else velocity.y - GRAVITY * delta
+	velocity = -basis.z * speed + Vector3.UP * fall
+	move_and_slide()
+	_stride += delta * speed * 3.0
+	_model.position.y = absf(sin(_stride)) * bounce
+
+
+func take_hit() -> void:
+	health -= 1
+	if health > 0:
+		create_tween().tween_property(_model, ^"scale", Vector3.ONE, 0.15).from(Vector3(1.25, 0.8, 1.25))
+	elif health == 0:
+		set_physics_process(false)
+		collision_layer = 0
+		var death: Tween = create_tween()
+		death.tween_property(_model, ^"scale", Vector3(1.7, 0.02, 1.7), 0.2)
+		death.tween_callback(SpawnBudget.release_or_free.bind(self))
+
+
+func _choose_goal() -> void:
+	_goal = _home + Vector3.FORWARD.rotated(Vector3.UP, randf() * TAU) * randf() * ROAMING_RADIUS

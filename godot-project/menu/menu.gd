@@ -1,0 +1,53 @@
+extends Control
+## Lists the levels. After `--` on the command line, `--tour` plays the valley by itself, and `--level=PATH` opens one.
+
+const TOUR: GDScript = preload("res://valley/tour.gd")
+const VALLEY: String = "res://valley/valley.tscn"
+## Title, description and scene.
+const LEVELS: Array[Array] = [
+	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
+	["Loading screen", "Prewarming behind a progress bar", "res://examples/loading_screen/loading_screen.tscn"],
+	["Navmesh", "Spawning on a navmesh and along a path", "res://examples/navmesh/navmesh.tscn"],
+	["Split screen", "Two cameras, and both count as viewers", "res://examples/split_screen/split_screen.tscn"],
+]
+
+static var _has_read_arguments: bool = false
+
+@onready var _list: GridContainer = %Levels
+
+
+func _ready() -> void:
+	SpawnBudget.overlay_visible = false
+	for level: Array in LEVELS:
+		var button: Button = Button.new()
+		button.text = level[0]
+		button.custom_minimum_size = Vector2(190, 38)
+		button.pressed.connect(_open.bind(level[2]))
+		var description: Label = Label.new()
+		description.text = level[1]
+		_list.add_child(button)
+		_list.add_child(description)
+	var first: Button = _list.get_child(0)
+	first.grab_focus()
+	if not _has_read_arguments:
+		_has_read_arguments = true
+		_follow_arguments.call_deferred()
+
+
+func _follow_arguments() -> void:
+	# Opening a level takes this node out of the tree.
+	var root: Window = get_tree().root
+	for argument: String in OS.get_cmdline_user_args():
+		if argument == "--tour":
+			var tour: Node = TOUR.new()
+			root.add_child(tour)
+			_open(VALLEY)
+		elif argument.begins_with("--level="):
+			_open(argument.get_slice("=", 1))
+		elif argument.begins_with("--screenshot="):
+			root.add_child(Screenshot.new(argument.get_slice("=", 1)))
+
+
+func _open(level: String) -> void:
+	SpawnBudget.overlay_visible = true
+	get_tree().change_scene_to_file(level)

@@ -1,0 +1,84 @@
+//! Release exports for this machine.
+
+use std::env::consts::{ARCH, OS};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::godot::{Godot, run_cleanly};
+use crate::process::announce;
+
+pub struct Export {
+    program: PathBuf,
+}
+
+impl Export {
+    /// The project must have been prepared. Its own presets, if it has any, are put back afterwards.
+    pub fn release(godot: &Godot, project: &Path, folder: &Path) -> Result<Self> {
+        announce(&format!("Exporting {}", project.file_name().unwrap_or_default().display()));
+        let (platform, file, inside) = match OS {
+            "windows" => ("Windows Desktop", "game.exe", None),
+            "macos" => ("macOS", "game.app", Some("Contents/MacOS")),
+            _ => ("Linux", "game", None),
+        };
+        let presets = project.join("export_presets.cfg");
+        let own_presets = fs::read(&presets).ok();
+        fs::write(&presets, preset(platform, godot))?;
+        let mut command = godot.headless(project);
+        command.args(["--export-release", "release"]).arg(folder.join(file));
+        let exported = run_cleanly(command, 300);
+        own_presets.map_or_else(|| fs::remove_file(&presets), |own| fs::write(&presets, own))?;
+        exported.context("exporting needs Godot's export templates (Editor > Manage Export Templates)")?;
+
+        let program = match inside {
+            Some(inside) => {
+                fs::read_dir(folder.join(file).join(inside))?.next().context("the export holds no program")??.path()
+            }
+            None => folder.join(file),
+        };
+        Ok(Self { program })
+    }
+
+    /// `features` are the feature tags that select settings in `project.godot`, separated by commas.
+    pub fn command(&self, features: &str) -> Result<Command> {
+        fs::write(self.program.with_file_name("override.cfg"), format!("_custom_features=\"{features}\"\n"))?;
+        let mut command = Command::new(&self.program);
+        command.env("GODOT_SILENCE_ROOT_WARNING", "1");
+        Ok(command)
+    }
+}
+
+fn preset(platform: &str, godot: &Godot) -> String {
+    // Debian's template, where `tools/get-godot` left one. Otherwise Godot looks for the official ones.
+    let template = godot
+        .editor
+        .parent()
+        .map(|bin| bin.join("../templates/linux_release"))
+        .and_then(|path| path.canonicalize().ok());
+    let architecture = match (OS, ARCH) {
+        ("macos", _) => "universal",
+        (_, "aarch64") => "arm64",
+        _ => ARCH,
+    };
+    format!(
+        r#"[preset.0]
+name="release"
+platform="{platform}"
+runnable=true
+export_filter="all_resources"
+include_filter="*.json"
+exclude_filter=""
+export_path=""
+script_export_mode=2
+
+[preset.0.options]
+custom_template/release="{}"
+binary_format/architecture="{architecture}"
+application/bundle_identifier="org.example.spawnbudget"
+application/modify_resources=false
+"#,
+        template.unwrap_or_default().display()
+    )
+}

@@ -1,0 +1,80 @@
+//! `cargo xtask`: builds, tests, measures and installs SpawnBudget.
+
+mod addon;
+mod bench;
+mod demo;
+mod export;
+mod gdtoolkit;
+mod godot;
+mod lint;
+mod process;
+mod tally;
+mod test;
+mod workspace;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::addon::Addon;
+use crate::workspace::Workspace;
+
+/// Builds, tests, measures and installs SpawnBudget.
+///
+/// Godot is taken from $GODOT, else from the PATH (4.4 or later), else fetched from Debian.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Builds and opens the demo. With no display it plays a scripted tour and prints the stats.
+    Demo,
+    /// Runs the lints, the Rust tests and the Godot tests.
+    Test {
+        /// Runs only the checks whose name contains this, such as "pool" or "jolt/pool/zoo".
+        filter: Option<String>,
+    },
+    /// Runs the lints alone.
+    Lint {
+        /// Formats the code first.
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Runs the benchmarks in a release export, on both physics engines.
+    Bench {
+        /// Runs only the benchmarks whose name contains this.
+        filter: Option<String>,
+    },
+    /// Builds the optimised library and copies the addon into a Godot project.
+    Install {
+        /// The folder that holds project.godot.
+        dir: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(task: Task) -> Result<bool> {
+    let workspace = Workspace::find()?;
+    match task {
+        Task::Demo => demo::run(&workspace),
+        Task::Test { filter } => test::run(&workspace, &filter.unwrap_or_default()),
+        Task::Lint { fix } => lint::run(&workspace, fix),
+        Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),
+        Task::Install { dir } => {
+            addon::require_project(&dir)?;
+            let folder = Addon::build(&workspace)?.install(&dir)?;
+            println!("Installed in {}. Enable SpawnBudget in Project > Project Settings > Plugins.", folder.display());
+            Ok(true)
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Running other programs.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+pub fn announce(step: &str) {
+    eprintln!("==> {step}");
+}
+
+/// With the terminal as its output, so that its own progress shows.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("starting {:?}", command.get_program()))?;
+    ensure!(status.success(), "{:?} failed ({status})", command.get_program());
+    Ok(())
+}
+
+pub struct Transcript {
+    /// Output and errors, in the order in which they came.
+    pub lines: Vec<String>,
+    /// Why the program did not exit with 0.
+    pub failure: Option<String>,
+}
+
+impl Transcript {
+    pub fn tail(&self) -> String {
+        self.lines[self.lines.len().saturating_sub(40)..].join("\n")
+    }
+}
+
+/// Hands over each line as it comes, and ends the program when its time is up.
+pub fn capture(mut command: Command, limit: Duration, mut on_line: impl FnMut(&str)) -> Result<Transcript> {
+    let (reader, writer) = std::io::pipe()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let mut child = command.spawn().with_context(|| format!("starting {:?}", command.get_program()))?;
+    // The command holds the pipe's writing end, and the reader ends only when that is closed.
+    drop(command);
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
+        lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()).try_for_each(|line| sender.send(line))
+    });
+
+    let (deadline, mut lines) = (Instant::now() + limit, Vec::new());
+    let failure = loop {
+        match receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(line) if Instant::now() < deadline => {
+                on_line(&line);
+                lines.push(line);
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                break Some(child.wait()?).filter(|it| !it.success()).map(|it| it.to_string());
+            }
+            _ => {
+                child.kill()?;
+                child.wait()?;
+                break Some(format!("stopped after {} s", limit.as_secs()));
+            }
+        }
+    };
+    Ok(Transcript { lines, failure })
+}

@@ -1,0 +1,29 @@
+//! `cargo xtask test`.
+
+mod demo;
+mod rust;
+mod suites;
+
+use anyhow::Result;
+
+use crate::addon::Addon;
+use crate::godot::Godot;
+use crate::lint;
+use crate::tally::Tally;
+use crate::workspace::Workspace;
+
+pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
+    let mut tally = Tally::new(filter);
+    lint::check_text(workspace, &mut tally);
+    if let Err(error) = rust::run(workspace, &mut tally).and_then(|()| in_godot(workspace, &mut tally)) {
+        tally.fail("setting up", &format!("{error:#}"));
+    }
+    Ok(tally.finish())
+}
+
+fn in_godot(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
+    let (godot, addon) = (Godot::find(workspace)?, Addon::build(workspace)?);
+    println!("Godot {}", godot.version);
+    demo::run(workspace, &godot, &addon, tally)?;
+    suites::run(workspace, &godot, &addon, tally)
+}

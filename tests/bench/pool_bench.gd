@@ -1,0 +1,122 @@
+extends Benchmark
+## The 12-node enemy, with 2,000 others alive. The tree is paused while a batch is timed, so that the walking of those
+## others does not drown it.
+
+const LIVE = 2000
+const BATCH = 200
+const ROUNDS = 7
+
+
+func _populate(scene):
+	add(Make.ground())
+	var nodes = range(LIVE).map(func(index): return SpawnBudget.spawn_now(scene, Make.at(spot(index))))
+	await frames(5)
+	return nodes
+
+
+## They stay in the physics world, the tree and their groups, and the run takes seconds instead of minutes.
+func _stand_still():
+	get_tree().call_group("enemies", "set_physics_process", false)
+
+
+func _without_reset():
+	var options = Make.node(SpawnBudgetPoolOptions.new(), {reset = SpawnBudgetPoolOptions.RESET_NONE})
+	return Make.scene(Make.node(ENEMY.instantiate(), {}, [options]))
+
+
+## The milliseconds that an action adds to two paused frames. By their end the pool has parked and restored.
+func _added_milliseconds(action):
+	get_tree().paused = true
+	var idle = await typical_frame(5)
+	var times = await frame_times(1, func(_frame): action.call()) + await frame_times(1)
+	get_tree().paused = false
+	return sum(times) - 2 * idle
+
+
+## Microseconds for the spawn call alone, and for all that a life costs from start to end.
+func _one_round(spawn, end):
+	var nodes = []
+	var call_time = []
+	var spawn_all = func():
+		var start = Time.get_ticks_usec()
+		for index in BATCH:
+			nodes.append(spawn.call(spot(LIVE + index)))
+		call_time.append(Time.get_ticks_usec() - start)
+	var total = await _added_milliseconds(spawn_all)
+	await frames(3)
+	total += await _added_milliseconds(func(): nodes.map(end))
+	await frames(3)
+	return [call_time[0] / float(BATCH), total * 1000 / BATCH]
+
+
+func bench_life_cycle():
+	var holder = (await _populate(ENEMY))[0].get_parent()
+	_stand_still()
+	var classic = _without_reset()
+	var plain = func(place):
+		var node = ENEMY.instantiate()
+		node.position = place
+		holder.add_child(node)
+		return node
+	var ways = [
+		[plain, func(node): node.queue_free()],
+		[func(place): return SpawnBudget.spawn_now(ENEMY, Make.at(place)), SpawnBudget.release],
+		[func(place): return SpawnBudget.spawn_now(classic, Make.at(place)), SpawnBudget.release],
+	]
+	var rounds = [[], [], []]
+	for round in ROUNDS + 1:
+		for way in ways.size():
+			rounds[way].append(await _one_round(ways[way][0], ways[way][1]))
+	var typical = func(way, figure): return median(rounds[way].slice(1).map(func(it): return it[figure]))
+	report_gain("A spawn from the pool, against `instantiate`", typical.call(0, 0), typical.call(1, 0), "µs", 2.5)
+	report_gain("A whole life with the full reset", typical.call(0, 1), typical.call(1, 1), "µs", 1.5)
+	report_gain("A whole life with `RESET_NONE`", typical.call(0, 1), typical.call(2, 1), "µs", 5)
+
+
+## Each tween is bound to a child whose name all the enemies share, which is the pool's worst case.
+func bench_tweens():
+	var nodes = await _populate(ENEMY)
+	_stand_still()
+	var release = func(count):
+		var times = []
+		for round in 3:
+			times.append(
+				await _added_milliseconds(func(): range(count).map(func(_index): SpawnBudget.release(nodes.pop_back())))
+			)
+			SpawnBudget.pooling_enabled = false
+			await frames(2)
+			SpawnBudget.pooling_enabled = true
+		return median(times)
+	var without_tweens = await release.call(BATCH)
+	nodes.append_array(
+		range(3 * BATCH).map(func(index): return SpawnBudget.spawn_now(ENEMY, Make.at(spot(LIVE + index))))
+	)
+	nodes.map(func(node): node.get_node("Model").create_tween().tween_interval(1000.0))
+	var one = await release.call(1)
+	var all = await release.call(BATCH)
+	var details = "%.1f ms; %.1f ms with no tweens, %.1f ms for one release" % [all, without_tweens, one]
+	report_figure(
+		"200 releases among 2,000 tweens, against the sum of the two costs",
+		all / (without_tweens + one),
+		"×",
+		2,
+		details
+	)
+
+
+func bench_parked():
+	var empty = await typical_frame()
+	var nodes = await _populate(ENEMY)
+	var walking = await typical_frame(30) - empty
+	set_setting("pool/max_parked_per_scene", LIVE)
+	await frames(2)
+	nodes.map(SpawnBudget.release)
+	await frames(10)
+	var parked = await typical_frame() - empty
+	report_figure(
+		"2,000 parked, as a share of 2,000 walking",
+		parked / walking * 100,
+		"%",
+		2,
+		"%.2f of %.0f ms" % [parked, walking]
+	)

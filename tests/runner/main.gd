@@ -1,0 +1,9 @@
+extends Node
+## Hands over to the script that `--run` names, under the root, where scene changes do not reach it.
+
+
+func _ready():
+	var runner = load(Arguments.value("run", "res://runner/runner.gd")).new()
+	runner.process_mode = PROCESS_MODE_ALWAYS
+	get_tree().root.add_child.call_deferred(runner)
+	queue_free()

@@ -1,0 +1,72 @@
+extends TestCase
+
+
+func setups():
+	return HEADLESS + ["release-godot"]
+
+
+func _hazard(name):
+	return load("res://fixtures/hazards/%s.tscn" % name)
+
+
+func _is_reused(scene, properties = {}):
+	var hits = gained("pool_hits")
+	for life in 2:
+		SpawnBudget.release(SpawnBudget.submit_now(Make.request(scene, {properties = properties})))
+		await frames(4)
+	return gained("pool_hits") > hits
+
+
+func _expect_fallback(scene, node, cause):
+	var findings = "\n".join(SpawnBudget.check_scene(scene))
+	for part in ['Node "%s"' % node, cause, "The scene is not pooled."]:
+		contains(findings, part)
+	equal(await _is_reused(scene), false, cause)
+	contains(SpawnBudget.run_command("pools"), cause)
+
+
+func test_scripts_that_a_reset_would_mislead_are_named_and_not_pooled():
+	await _expect_fallback(_hazard("tree_tween"), "TreeTween", "tween on the tree")
+	await _expect_fallback(_hazard("ready_setter_set"), "ReadySetterSet", "setter of title tests is_node_ready()")
+	await _expect_fallback(_hazard("waits_for_owner"), "State", "_ready tests is_node_ready()")
+	await _expect_fallback(_hazard("builds_in_init"), "BuildsInInit", "added by an _init")
+	await _expect_fallback(_hazard("user_signal"), "UserSignal", "add_user_signal")
+
+
+func test_nodes_that_cannot_be_reset_are_named_and_not_pooled():
+	for kind in ["SoftBody3D", "HTTPRequest", "AudioListener3D", "VideoStreamPlayer", "VehicleWheel3D"]:
+		await _expect_fallback(Make.scene(Make.node(Node3D.new(), {}, [ClassDB.instantiate(kind)])), kind, "a " + kind)
+
+
+func test_a_setter_that_tests_readiness_costs_only_the_spawns_that_set_it():
+	contains(SpawnBudget.check_scene(_hazard("ready_setter"))[0], "gets a new instance")
+	equal(await _is_reused(_hazard("ready_setter"), {"title": "Inn"}), false)
+	equal(await _is_reused(_hazard("ready_setter")), true)
+
+
+func test_each_queue_free_is_named_and_the_scene_is_still_pooled():
+	var findings = SpawnBudget.check_scene(_hazard("frees_itself"))
+	equal(findings.size(), 3)
+	contains(findings[0], 'Node "FreesItself": its script calls queue_free')
+	contains(findings[1], 'Node "Life": its signal timeout is connected to queue_free')
+	contains(findings[2], 'Node "Player": its animation "die" calls queue_free')
+	check(Array(findings).all(func(it): return "release_or_free" in it))
+	equal(await _is_reused(_hazard("frees_itself")), true)
+
+
+func test_comments_strings_and_bound_tweens_are_no_findings():
+	equal(SpawnBudget.check_scene(_hazard("innocent")), PackedStringArray())
+	equal(await _is_reused(_hazard("innocent")), true)
+
+
+func test_a_property_that_does_not_take_its_value_back_ends_pooling_aloud():
+	var mesh = Make.node(MeshInstance3D.new(), {name = "Flag", lod_bias = NAN})
+	var scene = Make.scene(Make.node(Node3D.new(), {name = "Stubborn"}, [mesh]))
+	equal(await _is_reused(scene), false)
+	contains(expect_message('Node "Flag": lod_bias does not take its authored value back'), "Stubborn")
+	contains("".join(SpawnBudget.check_scene(scene)), "lod_bias")
+
+
+func test_reading_the_contact_count_is_named_and_not_pooled():
+	var script = Make.script("extends RigidBody3D\nfunc touches():\n\treturn get_contact_count() > 0\n")
+	await _expect_fallback(Make.scene(script.new()), "RigidBody3D", "get_contact_count()")

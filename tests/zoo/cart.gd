@@ -1,0 +1,5 @@
+extends PathFollow3D
+
+
+func _process(delta):
+	progress += delta
