@@ -5,6 +5,8 @@ const WALK_SPEED: float = 9.0
 const RUN_SPEED: float = 18.0
 const RADIANS_PER_PIXEL: float = 0.003
 const SECONDS_PER_SHOT: float = 0.05
+const BULLET_SPEED: float = 70.0
+const SPREAD: float = 0.06
 
 ## Set by a script that plays in the player's place.
 var autopilot: Vector3 = Vector3.ZERO
@@ -12,6 +14,7 @@ var autopilot: Vector3 = Vector3.ZERO
 var _reload: float = 0.0
 
 @onready var _muzzle: Node3D = $Muzzle
+@onready var _bullets: SweptProjectiles = $Bullets
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -37,9 +40,11 @@ func _physics_process(delta: float) -> void:
 
 func shoot() -> void:
 	_reload = SECONDS_PER_SHOT
-	var from: Vector3 = _muzzle.global_position
-	var ray: PhysicsRayQueryParameters3D = PhysicsRayQueryParameters3D.create(from, from - basis.z * 60.0, 3)
-	var victim: Variant = get_world_3d().direct_space_state.intersect_ray(ray).get("collider")
-	if victim is Creature:
-		var creature: Creature = victim
+	var aim: Vector3 = -basis.z.rotated(Vector3.UP, randf_range(-SPREAD, SPREAD))
+	_bullets.fire_from(self, _muzzle.global_position, aim * BULLET_SPEED)
+
+
+func _on_bullets_hit(hit: SweptProjectileHit) -> void:
+	var creature: Creature = hit.collider as Creature
+	if creature:
 		creature.take_hit()

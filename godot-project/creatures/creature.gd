@@ -17,6 +17,7 @@ var _stride: float = randf() * TAU
 
 @onready var _home: Vector3 = global_position
 @onready var _model: Node3D = $Model
+@onready var _ticks: TickGroupClient = $Ticks
 
 
 func _ready() -> void:
@@ -41,6 +42,7 @@ func _physics_process(delta: float) -> void:
 
 func take_hit() -> void:
 	health -= 1
+	_ticks.wake(2.0)
 	if health > 0:
 		create_tween().tween_property(_model, ^"scale", Vector3.ONE, 0.15).from(Vector3(1.25, 0.8, 1.25))
 	elif health == 0:

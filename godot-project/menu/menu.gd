@@ -6,9 +6,16 @@ const VALLEY: String = "res://valley/valley.tscn"
 ## Title, description and scene.
 const LEVELS: Array[Array] = [
 	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
+	["Arena", "An endless horde, with a ramp, a recycler and pacing", "res://arena/arena.tscn"],
 	["Loading screen", "Prewarming behind a progress bar", "res://examples/loading_screen/loading_screen.tscn"],
 	["Navmesh", "Spawning on a navmesh and along a path", "res://examples/navmesh/navmesh.tscn"],
 	["Split screen", "Two cameras, and both count as viewers", "res://examples/split_screen/split_screen.tscn"],
+	["Ambush", "A director's one-shot crowd", "res://examples/encounters/ambush.tscn"],
+	["Crowd", "A maintained crowd", "res://examples/encounters/crowd.tscn"],
+	["Wave", "A finite wave", "res://examples/encounters/wave.tscn"],
+	["Horde", "A ramp from 30 to 200", "res://examples/encounters/horde.tscn"],
+	["Corridor", "Tick groups, room by room", "res://examples/corridor/corridor.tscn"],
+	["Turret", "Ten thousand projectiles", "res://examples/turret/turret.tscn"],
 ]
 
 static var _has_read_arguments: bool = false

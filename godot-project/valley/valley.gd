@@ -13,6 +13,7 @@ const FRAMES_REMEMBERED: int = 180
 
 var _spawns_per_frame: int = 4
 var _has_budget: bool = true
+var _throttles: bool = true
 var _frame_times: Array[float] = []
 var _last_frame_at: int = 0
 
@@ -28,6 +29,7 @@ func _exit_tree() -> void:
 	SpawnBudget.set_budget(4, 8, 1.0)
 	SpawnBudget.pooling_enabled = true
 	SpawnBudget.debug_draw = false
+	SpawnBudget.run_command("ticks on")
 
 
 func _process(_delta: float) -> void:
@@ -41,6 +43,7 @@ func _process(_delta: float) -> void:
 		"3   Pool: %s" % ("on" if SpawnBudget.pooling_enabled else "off"),
 		"4   Budget: %s" % ("on" if _has_budget else "NONE. Press 1 and feel the hitch"),
 		"5   Rings: %s" % ("shown" if SpawnBudget.debug_draw else "hidden"),
+		"6   Tick groups: %s" % ("on" if _throttles else "off"),
 		"0   Clear",
 		"",
 		"Longest recent frame: %.0f ms" % _frame_times.max(),
@@ -65,6 +68,9 @@ func _unhandled_key_input(event: InputEvent) -> void:
 			_apply_budget()
 		KEY_5:
 			SpawnBudget.debug_draw = not SpawnBudget.debug_draw
+		KEY_6:
+			_throttles = not _throttles
+			SpawnBudget.run_command("ticks %s" % _throttles)
 		KEY_0:
 			SpawnBudget.clear_all()
 

@@ -8,14 +8,16 @@ const LOST_CONNECTIONS = ["callable: ''", "given callable ''", 'Parameter "conta
 ## What Godot says about the machine, not about the test.
 var _harmless = ["Jolt Physics job system exceeded"]
 var _messages = []
+var _files = {}
 var _mutex = Mutex.new()
 
 
-func _log_error(_function, _file, _line, code, rationale, _editor_notify, _error_type, _backtraces):
+func _log_error(_function, file, _line, code, rationale, _editor_notify, _error_type, _backtraces):
 	var message = code + " " + rationale
 	if not _harmless.any(func(text): return text in message):
 		_mutex.lock()
 		_messages.append(message)
+		_files[message] = file
 		_mutex.unlock()
 
 
@@ -24,6 +26,12 @@ func probe_engine():
 	Make.node(VBoxContainer.new(), {}, [Label.new()]).free()
 	if take(LOST_CONNECTIONS[0]):
 		_harmless += LOST_CONNECTIONS
+
+
+func forget_those_from(file):
+	_mutex.lock()
+	_messages = _messages.filter(func(message): return not _files[message].ends_with(file))
+	_mutex.unlock()
 
 
 ## Removes and returns the messages that contain the text.

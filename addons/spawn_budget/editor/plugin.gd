@@ -1,15 +1,55 @@
 @tool
 extends EditorPlugin
 
+const SourceGizmo: GDScript = preload("source_gizmo.gd")
+const VolumeGizmo: GDScript = preload("volume_gizmo.gd")
+const Inspector: GDScript = preload("inspector.gd")
+const Debugger: GDScript = preload("debugger.gd")
 const AUTOLOAD: String = "SpawnBudget"
+
+var _gizmos: Array[EditorNode3DGizmoPlugin] = []
+var _inspector: EditorInspectorPlugin
+var _debugger: EditorDebuggerPlugin
 
 
 func _enable_plugin() -> void:
-	var folder: String = (get_script() as Script).resource_path.get_base_dir().get_base_dir()
-	add_autoload_singleton(AUTOLOAD, folder.path_join("spawn_budget.gd"))
-	ProjectSettings.save()
+	add_autoload_singleton(AUTOLOAD, "res://addons/spawn_budget/spawn_budget.gd")
+	_autoload_changed()
 
 
 func _disable_plugin() -> void:
 	remove_autoload_singleton(AUTOLOAD)
+	_autoload_changed()
+
+
+func _enter_tree() -> void:
+	_gizmos = [SourceGizmo.new(), VolumeGizmo.new()]
+	_inspector = Inspector.new()
+	_debugger = Debugger.new()
+	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
+		add_node_3d_gizmo_plugin(gizmo)
+	add_inspector_plugin(_inspector)
+	add_debugger_plugin(_debugger)
+	EditorInterface.get_inspector().property_edited.connect(_on_property_edited)
+
+
+func _exit_tree() -> void:
+	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
+		remove_node_3d_gizmo_plugin(gizmo)
+	remove_inspector_plugin(_inspector)
+	remove_debugger_plugin(_debugger)
+	EditorInterface.get_inspector().property_edited.disconnect(_on_property_edited)
+
+
+## An entry or a profile is edited without its node hearing of it.
+func _on_property_edited(_property: String) -> void:
+	var node: Node = EditorInterface.get_inspector().get_edited_object() as Node
+	if node and node.has_method(&"get_warnings"):
+		node.update_configuration_warnings()
+
+
+func _autoload_changed() -> void:
 	ProjectSettings.save()
+	var scene: Node = EditorInterface.get_edited_scene_root()
+	if scene:
+		scene.propagate_call(&"update_configuration_warnings")

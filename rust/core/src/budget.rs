@@ -110,6 +110,11 @@ impl Budget {
         admitted
     }
 
+    /// For a despawn or a move from outside the queue. The first of a frame need not fit, so that none starves.
+    pub fn admits_despawn(&self, predicted_milliseconds: f64, is_first: bool) -> bool {
+        self.frame.despawns < self.ceilings.despawns && (is_first || self.fits(predicted_milliseconds))
+    }
+
     pub fn fits(&self, predicted_milliseconds: f64) -> bool {
         self.ceilings.milliseconds <= 0.0
             || self.frame.milliseconds + self.reserved_milliseconds + predicted_milliseconds

@@ -12,7 +12,11 @@ pub enum Command {
     Stats,
     Sources,
     Pools,
-    Budget { spawns: Option<usize>, despawns: Option<usize>, milliseconds: Option<f64> },
+    Budget {
+        spawns: Option<usize>,
+        despawns: Option<usize>,
+        milliseconds: Option<f64>,
+    },
     Population(Option<usize>),
     Rings(Option<f64>),
     Pool(Option<bool>),
@@ -20,6 +24,10 @@ pub enum Command {
     Clear,
     Overlay(Option<bool>),
     Debug(Option<bool>),
+    Directors,
+    /// A director's name or path, as it was typed.
+    Trigger(String),
+    Ticks(Option<bool>),
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -91,6 +99,21 @@ pub const COMMANDS: &[Description] = &[
         help: "Switches the drawing of rings and waiting spawn points.",
         read: |line| line.switch().map(Command::Debug),
     },
+    Description {
+        usage: "directors",
+        help: "Lists the directors: counts, rate and blocker.",
+        read: |_| Ok(Command::Directors),
+    },
+    Description {
+        usage: "trigger NAME",
+        help: "Starts the director of that name or path.",
+        read: |line| line.name().map(Command::Trigger),
+    },
+    Description {
+        usage: "ticks [on|off]",
+        help: "Switches the throttling of tick groups, to compare.",
+        read: |line| line.switch().map(Command::Ticks),
+    },
 ];
 
 pub fn parse(line: &str) -> Result<Command, BadLine> {
@@ -130,6 +153,12 @@ impl<'a> Arguments<'a> {
         let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
         self.rest = rest;
         (!word.is_empty()).then(|| word.strip_suffix(',').unwrap_or(word))
+    }
+
+    /// The rest of the line: a node's name may hold spaces.
+    fn name(&mut self) -> Result<String, String> {
+        let name = std::mem::take(&mut self.rest).trim().trim_matches(['"', '\'']);
+        if name.is_empty() { Err("The name is missing.".into()) } else { Ok(name.into()) }
     }
 
     fn count(&mut self) -> Result<Option<usize>, String> {

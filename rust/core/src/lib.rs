@@ -6,9 +6,12 @@
 mod budget;
 pub mod commands;
 mod cost;
+pub mod director;
 pub mod pool;
+pub mod projectiles;
 pub mod spawner;
 mod spelling;
+pub mod ticks;
 mod viewers;
 
 pub use budget::{Backlog, Budget, Ceilings, FrameReport, Work};

@@ -52,7 +52,11 @@ impl WorldViewers {
 
     #[inline]
     pub fn distance_squared(&self, position: Vec3) -> f32 {
-        self.positions().iter().fold(f32::INFINITY, |nearest, viewer| nearest.min(viewer.distance_squared(position)))
+        self.positions()
+            .iter()
+            .map(|viewer| viewer.distance_squared(position))
+            .reduce(f32::min)
+            .unwrap_or(f32::INFINITY)
     }
 
     #[inline]
@@ -97,6 +101,17 @@ impl Viewers {
     #[inline]
     pub fn of(&self, id: WorldId) -> Option<&WorldViewers> {
         self.worlds.iter().find(|world| world.id == id && !world.positions().is_empty())
+    }
+
+    /// As [`Self::of`], for a long run of places that are mostly in one world.
+    pub fn lookup<'a>(&'a self) -> impl FnMut(WorldId) -> Option<&'a WorldViewers> + Copy {
+        let mut last = (WorldId::default(), self.of(WorldId::default()));
+        move |id| {
+            if last.0 != id {
+                last = (id, self.of(id));
+            }
+            last.1
+        }
     }
 
     /// To the nearest viewer.

@@ -2,8 +2,10 @@
 
 use godot::prelude::*;
 use spawn_budget_core::commands::{COMMANDS, Command, parse};
+use spawn_budget_core::nearest_name;
 
-use crate::engine::messages;
+use crate::director::SpawnBudgetDirector;
+use crate::engine::{Valid, messages};
 use crate::runtime::Runtime;
 use crate::spawner::{PoolRow, SpawnSource};
 use crate::stats::SpawnBudgetStats;
@@ -55,6 +57,11 @@ pub fn run(runtime: &Runtime, line: &str) -> String {
                     "Requested {accepted} of {count}. The rest needs more room under the ceilings, or a source in range."
                 ),
             }
+        }
+        Command::Directors => list_directors(runtime),
+        Command::Trigger(name) => trigger(runtime, &name),
+        Command::Ticks(wanted) => {
+            switch("Tick groups", wanted, runtime.ticks.is_throttling(), |on| runtime.ticks.set_throttling(on))
         }
         Command::Clear => {
             runtime.clear_all();
@@ -112,4 +119,51 @@ fn list_pools(runtime: &Runtime) -> String {
         ),
     };
     lines(runtime.pool_rows().into_iter().map(describe), "No pools yet.")
+}
+
+pub fn directors(runtime: &Runtime) -> Vec<(String, Gd<SpawnBudgetDirector>)> {
+    runtime
+        .directors
+        .all()
+        .iter()
+        .filter_map(|it| it.node())
+        .map(|node| (messages::path_of(node.upcast_ref()), node))
+        .collect()
+}
+
+fn list_directors(runtime: &Runtime) -> String {
+    let describe = |(path, node): (String, Gd<SpawnBudgetDirector>)| {
+        let director = node.bind();
+        let blocker =
+            Some(director.get_blocker()).filter(|it| !it.is_empty()).map(|it| format!(" | {it}")).unwrap_or_default();
+        let (alive, total, rate) =
+            (director.get_live_count(), director.get_total_spawned(), director.get_current_rate());
+        format!("{path}: {alive} alive, {total} in all, {rate:.1} a second{blocker}")
+    };
+    lines(directors(runtime).into_iter().map(describe), "No directors.")
+}
+
+/// A whole path wins over a name, which several directors may share.
+fn trigger(runtime: &Runtime, typed: &str) -> String {
+    let (all, wanted) = (directors(runtime), typed.to_lowercase());
+    let ends_with_it = |path: &str| path.to_lowercase().ends_with(&format!("/{wanted}"));
+    let exact: Vec<_> = all.iter().filter(|(path, _)| path.to_lowercase() == wanted).collect();
+    let found = if exact.is_empty() { all.iter().filter(|(path, _)| ends_with_it(path)).collect() } else { exact };
+    match found[..] {
+        [(path, node)] => {
+            SpawnBudgetDirector::trigger(node.clone());
+            match node.valid().filter(|node| !node.bind().is_running()) {
+                Some(node) => format!("{path} did not start. {}", node.bind().get_blocker()),
+                None => format!("Triggered {path}."),
+            }
+        }
+        [] => match nearest_name(typed, all.iter().filter_map(|(path, _)| path.rsplit('/').next())) {
+            Some(nearest) => format!("No director is called \"{typed}\". Did you mean \"{nearest}\"?"),
+            None => format!("No director is called \"{typed}\". Type directors for the list."),
+        },
+        _ => format!(
+            "Several are called that. Give a path: {}.",
+            found.iter().map(|(path, _)| &path[..]).collect::<Vec<_>>().join(", ")
+        ),
+    }
 }

@@ -1,15 +1,19 @@
 //! The Godot classes of SpawnBudget: they read the world, ask the core, and act on the answer.
 
 mod commands;
+mod debugger;
+mod director;
 mod engine;
 mod overlay;
 mod pool;
+mod projectiles;
 mod relay;
 mod runtime;
 mod server;
 mod settings;
 mod spawner;
 mod stats;
+mod ticks;
 mod viewers;
 
 use godot::prelude::*;

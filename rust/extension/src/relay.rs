@@ -7,6 +7,7 @@ use godot::prelude::*;
 
 use crate::engine::{Valid, name};
 use crate::runtime::Runtime;
+use crate::stats::SpawnBudgetStats;
 
 #[derive(GodotClass)]
 #[class(init, internal, base = Object)]
@@ -27,6 +28,18 @@ impl SpawnBudgetRelay {
     #[func(gd_self)]
     fn parent_exiting(_this: Gd<Self>, parent: InstanceId) {
         Runtime::current().inspect(|runtime| runtime.close_home_of(parent));
+    }
+
+    #[func(gd_self)]
+    fn debugger_message(_this: Gd<Self>, message: GString, data: VarArray) -> bool {
+        let line = data.front().map(|line| line.to_string()).unwrap_or_default();
+        Runtime::current().inspect(|runtime| runtime.debugger.answer(runtime, &message.to_string(), &line)).is_some()
+    }
+
+    #[func(gd_self)]
+    fn statistic(_this: Gd<Self>, name: GString) -> Variant {
+        let entries = Runtime::current().map(|runtime| SpawnBudgetStats::read(&runtime).entries()).unwrap_or_default();
+        entries.into_iter().find(|(other, _)| name == *other).map_or(0.to_variant(), |(_, value)| value)
     }
 
     #[func(gd_self)]
@@ -66,6 +79,14 @@ impl Relay {
 
     pub fn parent_exiting(&self, parent: InstanceId) -> Callable {
         self.method(name!(c"parent_exiting")).bind(&[parent.to_variant()])
+    }
+
+    pub fn debugger_message(&self) -> Callable {
+        self.method(name!(c"debugger_message"))
+    }
+
+    pub fn statistic(&self, name: &str) -> Callable {
+        self.method(name!(c"statistic")).bind(&[name.to_variant()])
     }
 
     pub fn settings_changed(&self) -> Callable {

@@ -6,16 +6,21 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use godot::classes::Engine;
+use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
+use spawn_budget_core::spawner::Blocker;
 use spawn_budget_core::{Budget, FrameReport};
 
+use crate::debugger::Debugger;
+use crate::director::Directors;
 use crate::engine::{Stopwatch, Valid, messages};
 use crate::overlay::Overlay;
 use crate::pool::Pool;
+use crate::projectiles::Projectiles;
 use crate::relay::Relay;
 use crate::settings::SettingsReader;
 use crate::spawner::{Ledger, Spawning};
+use crate::ticks::{Lane, Ticks};
 use crate::viewers::ViewerReader;
 
 /// How many frames pass between two looks for scenes and parents that are gone.
@@ -38,20 +43,24 @@ pub struct Runtime {
     pub budget: RefCell<Budget>,
     pub ledger: RefCell<Ledger>,
     pub spawning: Spawning,
+    pub debugger: Debugger,
     pub pool: Pool,
+    pub directors: Directors,
+    pub ticks: Ticks,
+    pub projectiles: Projectiles,
     pub viewers: ViewerReader,
     pub overlay: Overlay,
     pub settings: SettingsReader,
     pub last_frame: Cell<LastFrame>,
-    /// The cost of the physics ticks since the last frame, beyond what was charged to the budget.
+    /// The cost of this frame's ticks so far, beyond what was charged to the budget.
     unbudgeted_milliseconds: Cell<f64>,
     is_ticking: Cell<bool>,
 }
 
 impl Runtime {
-    /// `None` off the main thread, and where another server is running already.
+    /// `None` off the main thread, in the editor, and where another server is running already.
     pub fn start(server: InstanceId) -> Option<Rc<Self>> {
-        if !godot::init::is_main_thread() || Self::current().is_some() {
+        if !godot::init::is_main_thread() || Engine::singleton().is_editor_hint() || Self::current().is_some() {
             return None;
         }
         let runtime = Rc::new(Self {
@@ -60,7 +69,11 @@ impl Runtime {
             budget: RefCell::default(),
             ledger: RefCell::default(),
             spawning: Spawning::default(),
+            debugger: Debugger::default(),
             pool: Pool::default(),
+            directors: Directors::default(),
+            ticks: Ticks::default(),
+            projectiles: Projectiles::default(),
             viewers: ViewerReader::default(),
             overlay: Overlay::default(),
             settings: SettingsReader::default(),
@@ -70,6 +83,7 @@ impl Runtime {
         });
         CURRENT.set(Rc::downgrade(&runtime));
         runtime.settings.follow(&runtime);
+        Debugger::connect(&runtime.relay);
         Some(runtime)
     }
 
@@ -129,49 +143,63 @@ impl Runtime {
 
     pub fn tick(&self, delta: f64) {
         self.exclusively(|| {
-            let paused = self.is_paused();
-            self.viewers.read(self);
-            if !paused {
-                self.ledger.borrow_mut().advance(delta);
-                self.release_those_due();
-                self.fill_sources();
-                self.scan_rings();
-            }
-            self.enforce_ceiling();
-            self.ledger.borrow_mut().rescore_if_due();
-            self.serve(paused);
-            self.report_prewarming();
-            if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
-                self.close_lost_homes();
-                self.pool.forget_unused_scenes();
-            }
-            self.overlay.update(self);
-        });
-        let budgeted = self.budget.borrow_mut().close_frame();
-        self.last_frame.set(LastFrame {
-            budgeted,
-            tick_milliseconds: budgeted.milliseconds + self.unbudgeted_milliseconds.take(),
+            self.timed(|| self.viewers.read(self));
+            self.ticks.run(self, Lane::Process, delta);
+            self.projectiles.draw(self);
+            self.timed(|| self.tick_spawner(delta));
+            self.debugger.note_frame(self.last_frame.get().budgeted.milliseconds);
+            let budgeted = self.budget.borrow_mut().close_frame();
+            let tick_milliseconds = budgeted.milliseconds + self.unbudgeted_milliseconds.take();
+            self.last_frame.set(LastFrame { budgeted, tick_milliseconds });
         });
     }
 
-    pub fn physics_tick(&self, _delta: f64) {
-        if self.is_paused() {
-            return;
-        }
+    pub fn physics_tick(&self, delta: f64) {
         self.exclusively(|| {
-            self.pool.physics_stepped();
-            self.place_waiting();
+            self.ticks.run(self, Lane::Physics, delta);
+            if !self.is_paused() {
+                self.timed(|| {
+                    self.pool.physics_stepped();
+                    self.place_waiting();
+                    self.directors.physics_tick(self);
+                });
+            }
+            self.projectiles.physics_tick(self, delta);
         });
     }
 
-    /// Times a tick, and keeps a script from starting one inside another.
-    fn exclusively(&self, tick: impl FnOnce()) {
-        if self.is_ticking.replace(true) {
-            return;
+    fn tick_spawner(&self, delta: f64) {
+        let paused = self.is_paused();
+        if !paused {
+            self.ledger.borrow_mut().advance(delta);
+            self.release_those_due();
+            self.directors.tick(self, delta);
+            self.fill_sources();
+            self.scan_rings();
         }
-        let _reset = Reset(&self.is_ticking);
+        self.enforce_ceiling();
+        self.ledger.borrow_mut().rescore_if_due();
+        self.serve(paused);
+        self.report_prewarming();
+        if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
+            self.close_lost_homes();
+            self.pool.forget_unused_scenes();
+        }
+        self.overlay.update(self);
+    }
+
+    /// Keeps a script from starting one tick inside another.
+    fn exclusively(&self, tick: impl FnOnce()) {
+        if !self.is_ticking.replace(true) {
+            let _reset = Reset(&self.is_ticking);
+            tick();
+        }
+    }
+
+    /// Counts the time towards `tick_milliseconds`.
+    fn timed(&self, work: impl FnOnce()) {
         let (stopwatch, before) = (Stopwatch::start(), self.budget.borrow().spent());
-        tick();
+        work();
         let budgeted = self.budget.borrow().spent() - before;
         self.unbudgeted_milliseconds.update(|so_far| so_far + (stopwatch.milliseconds() - budgeted).max(0.0));
     }
@@ -184,6 +212,11 @@ impl Drop for Reset<'_> {
     fn drop(&mut self) {
         self.0.set(false);
     }
+}
+
+pub fn missing_plugin_warning() -> Option<String> {
+    let is_enabled = ProjectSettings::singleton().has_setting("autoload/SpawnBudget") || Runtime::current().is_some();
+    (!is_enabled).then(|| Blocker::NoServer.to_string())
 }
 
 pub fn require_main_thread(member: &str) -> bool {

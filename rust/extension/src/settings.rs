@@ -25,6 +25,7 @@ enum Kind {
     Layers(fn(&Runtime, u32)),
     Position(Vector3, fn(&Runtime, Vector3)),
     Key(&'static str, fn(&Runtime, Key)),
+    File(fn(&Runtime, GString)),
 }
 
 struct Setting {
@@ -128,6 +129,8 @@ fn table() -> Vec<Setting> {
                 it.spawning.placer.max_attempts.set(most.clamp(1, MOST_SCATTER_ATTEMPTS))
             }),
         ),
+        // The TickGroupProfile of clients that have none. Empty is the built-in one.
+        setting("tick/default_profile", File(|it, path| it.ticks.default_profile.set_path(path))),
         // Whether the overlay shows when the game starts.
         setting("overlay/visible", Switch(true, |it, on| it.overlay.visible.set(on))),
         // The corner of the window that the overlay sits in.
@@ -151,7 +154,7 @@ fn table() -> Vec<Setting> {
                 it.overlay.command_line.set(CommandLineAccess::ALL[index])
             }),
         ),
-        // Draws the rings and the waiting spawn points.
+        // Draws the rings, the waiting spawn points and the tick volumes.
         setting("debug/draw", Switch(false, |it, on| it.overlay.debug_draw.set(on))),
     ]
 }
@@ -163,6 +166,7 @@ impl Kind {
             Self::Count(default, range, _) => ((default as i64).to_variant(), PropertyHint::RANGE, range),
             Self::Amount(default, range, _) => (default.to_variant(), PropertyHint::RANGE, range),
             Self::Choice(choices, _) => (0.to_variant(), PropertyHint::ENUM, choices),
+            Self::File(_) => ("".to_variant(), PropertyHint::FILE, "*.tres,*.res"),
             Self::Layers(_) => (1.to_variant(), PropertyHint::LAYERS_3D_PHYSICS, ""),
             Self::Position(default, _) => (default.to_variant(), PropertyHint::NONE, "suffix:m"),
             Self::Key(default, _) => {
@@ -183,6 +187,7 @@ impl Kind {
                 let index = number().map(|index| index as usize).filter(|index| *index < choices.split(',').count());
                 apply(runtime, index.ok_or(format!("the index, from 0, of one of: {choices}"))?);
             }
+            Self::File(apply) => apply(runtime, value.try_to_relaxed().map_err(|_| "the path of a resource")?),
             Self::Layers(apply) => apply(runtime, amount()? as u32),
             Self::Position(_, apply) => {
                 apply(runtime, value.try_to_relaxed().ok().filter(|at: &Vector3| at.is_finite()).ok_or("a Vector3")?)

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use crate::runtime::Runtime;
 
 macro_rules! statistics {
-    (|$runtime:ident, $frame:ident, $ledger:ident| $($(#[doc = $help:literal])+ $name:ident: [$($type:tt)+] = $value:expr,)+) => {
+    (|$runtime:ident, $frame:ident, $ledger:ident, $census:ident| $($(#[doc = $help:literal])+ $name:ident: [$($type:tt)+] = $value:expr,)+) => {
         /// A snapshot of SpawnBudget's numbers.
         ///
         /// Each is the number really used; none is smoothed.
@@ -24,6 +24,7 @@ macro_rules! statistics {
         impl SpawnBudgetStats {
             pub fn read($runtime: &Runtime) -> Self {
                 let ($frame, $ledger) = ($runtime.last_frame.get(), $runtime.ledger.borrow());
+                let $census = $runtime.ticks.census();
                 Self { $($name: $value,)+ }
             }
 
@@ -34,7 +35,7 @@ macro_rules! statistics {
     };
 }
 
-statistics! { |runtime, frame, ledger|
+statistics! { |runtime, frame, ledger, census|
     /// Instances that the queue spawned in the last frame. Immediate spawns are not among them.
     spawns_this_frame: [i64] = frame.budgeted.spawns as i64,
     /// Instances that the budget despawned in the last frame. Releases are not among them.
@@ -73,6 +74,16 @@ statistics! { |runtime, frame, ledger|
     new_allocations: [i64] = runtime.pool.allocations.get() as i64,
     /// Live instances that the game freed or reparented itself: the usual reason why allocations keep climbing.
     freed_by_game: [i64] = runtime.spawning.freed_by_game.get() as i64,
+    /// Tick group clients in the tree, parked ones aside.
+    tick_clients: [i64] = census.iter().sum::<i32>().into(),
+    /// How many of them are in each tier.
+    tick_clients_per_tier: [PackedInt32Array] = census.as_slice().into(),
+    /// The time of the tick groups' loop in the last frame, with the scripts that it ran.
+    tick_group_milliseconds: [f64] = runtime.ticks.last_frame_milliseconds.get(),
+    /// Projectiles in flight.
+    projectiles: [i64] = runtime.projectiles.count() as i64,
+    /// The time of moving, sweeping and drawing them in the last frame, with the handlers of their signals.
+    projectile_milliseconds: [f64] = runtime.projectiles.last_frame_milliseconds.get(),
     /// The spawn ceiling in force.
     max_spawns_per_frame: [i64] = runtime.budget.borrow().ceilings.spawns as i64,
     /// The despawn ceiling in force.

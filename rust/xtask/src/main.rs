@@ -34,6 +34,8 @@ enum Task {
         /// Runs only the checks whose name contains this, such as "pool" or "jolt/pool/zoo".
         filter: Option<String>,
     },
+    /// Plays an hour of game time against a hostile game, over many seeds.
+    Soak,
     /// Runs the lints alone.
     Lint {
         /// Formats the code first.
@@ -68,6 +70,7 @@ fn run(task: Task) -> Result<bool> {
     match task {
         Task::Demo => demo::run(&workspace),
         Task::Test { filter } => test::run(&workspace, &filter.unwrap_or_default()),
+        Task::Soak => test::soak(&workspace),
         Task::Lint { fix } => lint::run(&workspace, fix),
         Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),
         Task::Install { dir } => {

@@ -191,5 +191,6 @@ func test_stats_come_as_a_dictionary_and_as_json():
 	var names = ClassDB.class_get_property_list(&"SpawnBudgetStats", true).map(func(it): return it.name)
 	equal(stats.to_dictionary().keys(), names)
 	equal(JSON.parse_string(stats.to_json()).population, 1)
+	equal(Performance.get_custom_monitor("SpawnBudget/population"), 1)
 	SpawnBudget.clear_all()
 	equal(stats.population, 1, "a snapshot")

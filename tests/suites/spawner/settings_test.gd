@@ -18,6 +18,7 @@ const DEFAULTS = {
 	"rings/default_despawn": 120.0,
 	"placement/ground_collision_mask": 1,
 	"placement/max_scatter_attempts": 8,
+	"tick/default_profile": "",
 	"overlay/visible": true,
 	"overlay/corner": 0,
 	"overlay/scale": 1.0,

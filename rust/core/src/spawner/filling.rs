@@ -23,8 +23,9 @@ impl<H: Host> Spawner<H> {
         let has_room = self.room_in_queue(false).is_ok();
         let mut any_went_inactive = false;
         self.sources.active = 0;
+        let mut lookup = self.viewers.lookup();
         for probe in &mut self.sources.probes {
-            let viewers = self.viewers.of(probe.place.world);
+            let viewers = lookup(probe.place.world);
             let distance_squared = viewers.map_or(f32::NAN, |world| world.distance_squared(probe.place.position));
             let in_range = distance_squared <= (probe.keep_alive * scale).powi(2);
             self.sources.active += usize::from(in_range && probe.runs);
@@ -62,27 +63,23 @@ impl<H: Host> Spawner<H> {
         }
     }
 
-    /// How many of a batch there is room for. A source that gets none counts one refusal, and no more until it has had
-    /// room again.
+    /// How many of a batch there is room for.
     pub fn grant(&mut self, ask: Ask) -> Result<usize, Option<Refusal>> {
         let essential = self.sources.get(ask.source).is_some_and(|source| source.rules.essential);
-        let room = self.room_in_queue(essential);
+        self.claim_room(ask.source, essential)?;
         let spare = (self.limits.max_population.saturating_sub(self.population() + self.waiting()))
             .min(self.limits.max_queue_length.saturating_sub(self.waiting()));
         let source = self.sources.edit(Some(ask.source)).ok_or(None)?;
-        let was_starved = std::mem::replace(&mut source.starved, room.is_err());
-        match room {
-            Ok(()) => {
-                source.asked_at = self.now;
-                source.setback.take_if(|setback| !setback.blocker.is_placement());
-                Ok(if essential { ask.count } else { ask.count.min(spare) })
-            }
-            Err(_) if was_starved => Err(None),
-            Err(refusal) => {
-                self.count_refusal();
-                Err(Some(refusal))
-            }
-        }
+        source.asked_at = self.now;
+        source.setback.take_if(|setback| !setback.blocker.is_placement());
+        Ok(if essential { ask.count } else { ask.count.min(spare) })
+    }
+
+    /// A source that finds no room counts one refusal, which is returned, and no more until it has had room again.
+    pub fn claim_room(&mut self, id: SourceId, essential: bool) -> Result<(), Option<Refusal>> {
+        let room = self.room_in_queue(essential);
+        let was_starved = std::mem::replace(&mut self.sources.edit(Some(id)).ok_or(None)?.starved, room.is_err());
+        room.map_err(|refusal| (!was_starved).then_some(refusal).inspect(|_| self.count_refusal()))
     }
 
     /// Notes what the host ran into, and holds the source back for a while.

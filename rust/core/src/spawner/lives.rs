@@ -7,6 +7,8 @@ use glam::Vec3;
 use super::{DespawnRing, Host, LifeId, Order, Refusal, RequestId, SourceId, Spawner};
 use crate::Place;
 
+const VISITS_PER_LOOK: usize = 4;
+
 /// Why a life ended. The numbers are the server's `REASON_` constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -36,6 +38,7 @@ pub struct Life<T> {
     pub(super) ring: DespawnRing,
     /// Set while it waits in the despawn queue.
     pub(super) doom: Option<Reason>,
+    visits: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,6 +118,7 @@ impl<H: Host> Spawner<H> {
             0 => self.lives.len(),
             most => most.min(self.lives.len()),
         };
+        let is_crowded = window < self.lives.len();
         for _ in 0..window {
             self.scan_cursor = if self.scan_cursor + 1 < self.lives.len() { self.scan_cursor + 1 } else { 0 };
             let (ids, lives) = self.lives.as_mut_slices();
@@ -122,8 +126,15 @@ impl<H: Host> Spawner<H> {
             if life.doom.is_some() || life.ring == DespawnRing::Never {
                 continue;
             }
+            life.visits = life.visits.wrapping_add(1);
+            // Asking the engine is what costs. In a crowd, one that was last seen deep inside its ring can wait.
+            let may_wait = is_crowded && !(self.scan_cursor + usize::from(life.visits)).is_multiple_of(VISITS_PER_LOOK);
+            if may_wait && !self.is_beyond(&self.lives.values_as_slice()[self.scan_cursor], 0.5) {
+                continue;
+            }
+            let life = &mut self.lives.as_mut_slices().1[self.scan_cursor];
             life.place.position = locate(&life.data).unwrap_or(life.place.position);
-            if self.is_beyond_ring(&self.lives.values_as_slice()[self.scan_cursor]) {
+            if self.is_beyond(&self.lives.values_as_slice()[self.scan_cursor], 1.0) {
                 self.doom(id, Reason::Distance);
             }
         }
@@ -137,7 +148,7 @@ impl<H: Host> Spawner<H> {
             {
                 life.place.position = locate(&life.data).unwrap_or(life.place.position);
                 let still_holds = match reason {
-                    Reason::Distance => self.is_beyond_ring(&self.lives[id]),
+                    Reason::Distance => self.is_beyond(&self.lives[id], 1.0),
                     Reason::Population => self.population() + self.waiting() > self.limits.max_population,
                     _ => true,
                 };
@@ -163,10 +174,10 @@ impl<H: Host> Spawner<H> {
         }
     }
 
-    fn is_beyond_ring(&self, life: &Life<H::Life>) -> bool {
+    fn is_beyond(&self, life: &Life<H::Life>, share_of_ring: f32) -> bool {
         let Some(viewers) = self.viewers.of(life.place.world) else { return false };
         self.despawn_distance(life.ring, life.source)
-            .is_some_and(|ring| viewers.distance_squared(life.place.position) > ring * ring)
+            .is_some_and(|ring| viewers.distance_squared(life.place.position) > (ring * share_of_ring).powi(2))
     }
 
     fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
@@ -175,6 +186,14 @@ impl<H: Host> Spawner<H> {
             source.live += 1;
         }
         let Order { source, essential, ring, .. } = order;
-        self.lives.insert(Life { data, source, essential, place: order.destination.place(), ring, doom: None })
+        self.lives.insert(Life {
+            data,
+            source,
+            essential,
+            place: order.destination.place(),
+            ring,
+            doom: None,
+            visits: 0,
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::RequestId;
-use crate::{Place, Viewers};
+use crate::{Place, Viewers, WorldViewers};
 
 /// One stay of a request in a queue. It carries all that a score needs, so re-scoring reads one dense array.
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +20,9 @@ pub(super) struct Ticket {
 
 impl Ticket {
     #[inline]
-    pub fn rescore(&mut self, viewers: &Viewers, visible_multiplier: f32) {
+    pub fn rescore(&mut self, viewers: Option<&WorldViewers>, visible_multiplier: f32) {
         let position = self.place.position;
-        self.score = match viewers.of(self.place.world) {
+        self.score = match viewers {
             Some(world) => {
                 let boost = if world.sees(position, 0.0) { visible_multiplier } else { 1.0 };
                 world.distance_squared(position).sqrt() / (self.weight * boost)
@@ -34,12 +34,15 @@ impl Ticket {
 
 impl Ord for Ticket {
     /// The greatest is served first. Scores are never negative, so their bits order as they do.
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        (other.score.to_bits(), other.arrival).cmp(&(self.score.to_bits(), self.arrival))
+        let key = |ticket: &Self| u128::from(ticket.score.to_bits()) << 64 | u128::from(ticket.arrival);
+        key(other).cmp(&key(self))
     }
 }
 
 impl PartialOrd for Ticket {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -83,8 +86,9 @@ impl Queue {
 
     pub fn rescore(&mut self, viewers: &Viewers, visible_multiplier: f32) {
         let mut tickets = std::mem::take(&mut self.tickets).into_vec();
+        let mut lookup = viewers.lookup();
         for ticket in &mut tickets {
-            ticket.rescore(viewers, visible_multiplier);
+            ticket.rescore(lookup(ticket.place.world), visible_multiplier);
         }
         self.tickets = tickets.into();
     }

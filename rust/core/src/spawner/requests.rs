@@ -115,7 +115,7 @@ impl<H: Host> Spawner<H> {
             weight: if weight >= LEAST_WEIGHT { weight.min(1.0 / LEAST_WEIGHT) } else { LEAST_WEIGHT },
             score: 0.0,
         };
-        ticket.rescore(&self.viewers, self.limits.visible_weight_multiplier);
+        ticket.rescore(self.viewers.of(ticket.place.world), self.limits.visible_weight_multiplier);
         let queue = match destination {
             Destination::At(_) => &mut self.placed,
             Destination::Around(_) => &mut self.unplaced,

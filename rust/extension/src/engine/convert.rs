@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use rand::SeedableRng;
 use spawn_budget_core::spawner::MOST_INSTANCES;
@@ -26,6 +26,16 @@ impl ToEngine for Vec3 {
     fn to_engine(self) -> Vector3 {
         Vector3::new(self.x, self.y, self.z)
     }
+}
+
+pub fn affine_of(transform: Transform3D) -> Affine3A {
+    let [x, y, z] = transform.basis.to_cols().map(|column| column.to_core().into());
+    Affine3A::from_cols(x, y, z, transform.origin.to_core().into())
+}
+
+pub fn transform_of(affine: Affine3A) -> Transform3D {
+    let [x, y, z, origin] = affine.to_cols_array_2d().map(Vector3::from_array);
+    Transform3D::new(Basis::from_cols(x, y, z), origin)
 }
 
 /// A script's integer as a count of instances.

@@ -28,6 +28,11 @@ pub fn describe(node: &Node) -> String {
     format!("{} \"{label}\"", node.get_class())
 }
 
+/// A node as [`describe`] gives it, and a resource by its class.
+pub fn describe_object(object: Gd<Object>) -> String {
+    object.try_cast::<Node>().map_or_else(|other| other.get_class().to_string(), |node| describe(&node))
+}
+
 /// The path below the current scene, or else the shortest that still tells the node from others.
 pub fn path_of(node: &Node) -> String {
     let Some(tree) = node.get_tree_or_null() else { return node.get_name().to_string() };

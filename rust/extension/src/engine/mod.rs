@@ -10,11 +10,11 @@ mod query_sphere;
 mod stopwatch;
 
 pub use collections::{ObjectList, PropertyMap};
-pub use convert::{ToCore, ToEngine, count_from, random_from, rotation_of, world_of};
+pub use convert::{ToCore, ToEngine, affine_of, count_from, random_from, rotation_of, transform_of, world_of};
 pub use objects::{NodeRef, Valid, emit, object_from};
 pub use presence::Presence;
 pub(crate) use properties::setters;
-pub use properties::{Checked, hide_unless};
+pub use properties::{Checked, hide_unless, refresh_in_editor};
 pub use query_sphere::QuerySphere;
 pub use stopwatch::Stopwatch;
 

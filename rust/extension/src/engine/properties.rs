@@ -1,5 +1,6 @@
 //! Exported properties that check what they are given.
 
+use godot::classes::Engine;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 
@@ -22,8 +23,15 @@ impl Checked for Vector3 {
     }
 }
 
+impl Checked for Vector2 {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
 impl Checked for bool {}
 impl Checked for i64 {}
+impl Checked for PackedFloat64Array {}
 impl<T: GodotClass> Checked for Option<Gd<T>> {}
 impl<T: godot::meta::Element> Checked for Array<T> {}
 
@@ -48,12 +56,17 @@ macro_rules! setters {
                     match expected.take() {
                         Some(expected) => $crate::engine::messages::warn(format!(
                             "{}: {} must be {expected}, so it keeps its value.",
-                            $crate::engine::messages::describe(self.base().upcast_ref()),
+                            $crate::engine::messages::describe_object(self.base().clone().upcast()),
                             stringify!($field),
                         )),
                         None => {
                             self.$field = value.into();
                             self.edited();
+                            // A switch or a choice may hide other properties. Rebuilding the inspector would end a drag.
+                            let is_a_choice = stringify!($($type)+) == "bool" || !stringify!($($range)?).is_empty();
+                            if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
+                                self.base_mut().notify_property_list_changed();
+                            }
                         }
                     }
                 }
@@ -62,6 +75,16 @@ macro_rules! setters {
     };
 }
 pub(crate) use setters;
+
+/// After an edit: the node's warnings, gizmos and list of shown properties may have changed.
+pub fn refresh_in_editor(node: &mut Node) {
+    if Engine::singleton().is_editor_hint() && godot::init::is_main_thread() && node.is_inside_tree() {
+        node.update_configuration_warnings();
+        if node.is_class("Node3D") {
+            node.call("update_gizmos", &[]);
+        }
+    }
+}
 
 /// Takes a property that the current mode ignores out of the inspector. It is still saved.
 pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {

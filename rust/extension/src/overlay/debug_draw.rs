@@ -1,4 +1,4 @@
-//! Lines in the world: rings and waiting spawn points. They go straight to the renderer, and add no node to a level.
+//! Lines in the world: rings, waiting spawn points and tick volumes. They go straight to the renderer, and add no node to a level.
 
 use std::f32::consts::TAU;
 
@@ -9,9 +9,10 @@ use godot::obj::IndexEnum;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
+use spawn_budget_core::ticks::Shape;
 
 use super::style::{BUSY, GOOD, MUTED, OVER};
-use crate::engine::ToEngine;
+use crate::engine::{ToEngine, transform_of};
 use crate::runtime::Runtime;
 
 /// Only the nearest sources are drawn: thousands of rings would say nothing.
@@ -40,6 +41,22 @@ impl Lines {
             centre + x * cosine + z * sine
         };
         (0..CIRCLE_SEGMENTS).for_each(|step| self.line(at(step), at(step + 1), color));
+    }
+
+    fn volume(&mut self, frame: Transform3D, shape: Shape, color: Color) {
+        let axes = frame.basis.to_cols();
+        for first in 0..3 {
+            let [a, b, c] = [first, (first + 1) % 3, (first + 2) % 3];
+            match shape {
+                Shape::Sphere { radius } => self.circle(frame.origin, axes[a] * radius, axes[b] * radius, color),
+                Shape::Box { size } => {
+                    let [along, up, across] = [a, b, c].map(|axis| axes[axis] * size[axis] / 2.0);
+                    for edge in [up + across, up - across, across - up, -up - across] {
+                        self.line(frame.origin + edge - along, frame.origin + edge + along, color);
+                    }
+                }
+            }
+        }
     }
 
     fn marker(&mut self, at: Vector3, size: f32, color: Color) {
@@ -129,6 +146,10 @@ fn gather(runtime: &Runtime) -> FxHashMap<WorldId, Lines> {
     }
     for place in ledger.waiting_points() {
         worlds.entry(place.world).or_default().marker(place.position.to_engine(), 0.35, WAITING_POINT);
+    }
+    for (volume, tier) in runtime.ticks.rooms.all() {
+        let color = tier.map_or(MUTED, |tier| [GOOD, BUSY, OVER][tier.min(2)]);
+        worlds.entry(volume.world).or_default().volume(transform_of(volume.to_local.inverse()), volume.shape, color);
     }
     worlds
 }

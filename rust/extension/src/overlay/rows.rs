@@ -37,7 +37,17 @@ pub const ROWS: &[Row] = &[
     Row { label: "Spawned", value: |it| format!("{} of {} accepted", it.spawned, it.accepted) },
     Row { label: "Cancelled, refused", value: |it| format!("{}, {}", it.cancelled, it.refused) },
     Row { label: "Freed by the game", value: |it| it.freed_by_game.to_string() },
+    Row { label: "Tick tiers", value: tick_tiers },
+    Row { label: "Projectiles", value: |it| format!("{} in {:.2} ms", it.projectiles, it.projectile_milliseconds) },
 ];
+
+/// The last figure takes in all further tiers.
+fn tick_tiers(stats: &SpawnBudgetStats) -> String {
+    let count =
+        |tiers: std::ops::Range<usize>| tiers.filter_map(|tier| stats.tick_clients_per_tier.get(tier)).sum::<i32>();
+    let further = count(2..stats.tick_clients_per_tier.len());
+    format!("{} / {} / {further} in {:.2} ms", count(0..1), count(1..2), stats.tick_group_milliseconds)
+}
 
 fn budgeted_time(stats: &SpawnBudgetStats) -> String {
     let stop = match (stats.time_slice_hit, stats.budget_saturated) {

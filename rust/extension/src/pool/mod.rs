@@ -35,6 +35,7 @@ pub use instance::Instance;
 use instance::State;
 pub use kinds::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub use scene::{Meter, Scene, root_problem};
+pub use scripts::outline_of;
 pub use shelf::Shelf;
 pub use spawn_properties::SpawnProperties;
 

@@ -7,7 +7,7 @@ use super::blueprint::Part;
 use super::kinds::owners_below;
 use super::park::guests_of;
 use super::{Instance, Pool};
-use crate::engine::{messages, name, object_from};
+use crate::engine::{messages, object_from};
 
 const SERVER_PEER: i32 = 1;
 
@@ -17,7 +17,7 @@ impl Pool {
         if !instance.needs_restoring.replace(false) {
             return true;
         }
-        let Err(stubborn) = self.restore_objects(instance) else { return instance.is_whole() };
+        let Err(stubborn) = self.restore_objects(instance) else { return true };
         let obstacle = format!(
             "{stubborn} does not take its authored value back, so the scene is not pooled. \
              Leave it unchanged during a life, or use RESET_NONE and reset it in a hook."
@@ -78,8 +78,6 @@ fn restore_node_state(node: &mut Gd<Node>, part: &Part, instance: &Instance) {
         node.set_process_unhandled_input(false);
         node.set_process_unhandled_key_input(false);
     }
-    // Changing `top_level` rewrites the transform, so it has to come first.
-    part.snapshot.restore_one(node.upcast_mut(), name!(c"top_level"), instance);
 }
 
 /// Swaps in a new node, for the kinds whose inner state no setter reaches.

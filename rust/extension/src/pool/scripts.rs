@@ -6,7 +6,7 @@ use godot::prelude::*;
 use spawn_budget_core::pool::{Outline, TokenFile};
 
 /// With its base scripts. `None` where one of them cannot be read.
-pub(super) fn outline_of(script: &Gd<Script>) -> Option<Outline> {
+pub fn outline_of(script: &Gd<Script>) -> Option<Outline> {
     let source = script.get_source_code();
     let mut outline = if source.is_empty() { from_tokens(script)? } else { Outline::from_source(&source.to_string()) };
     if let Some(base) = script.get_base_script() {

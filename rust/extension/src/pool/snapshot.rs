@@ -146,5 +146,7 @@ fn stored_properties(object: &Gd<Object>, class: &Class) -> Vec<StringName> {
             Property::list(&object.get_property_list()).into_iter().filter(is_dynamic).map(|property| property.name),
         );
     }
+    // Changing `top_level` rewrites the transform, so it has to come first.
+    names.sort_by_key(|name| name != name!(c"top_level"));
     names
 }

@@ -61,12 +61,8 @@ impl Runtime {
     /// Tells whoever has not yet heard of the birth, and of the end if there has been one.
     pub(super) fn announce(&self, living: &Living) {
         self.spawning.announce_depth.update(|depth| depth + 1);
-        let mut told_anyone = false;
-        while self.announce_next(living) {
-            told_anyone = true;
-        }
+        while self.announce_next(living) {}
         self.spawning.announce_depth.update(|depth| depth - 1);
-        living.sponsor.iter().filter(|_| told_anyone).for_each(|sponsor| sponsor.after_announcing());
     }
 
     fn announce_next(&self, living: &Living) -> bool {
@@ -76,7 +72,7 @@ impl Runtime {
             return false;
         }
         let (node, reason) = (living.instance.root().to_variant(), reason.unwrap_or_default());
-        let (source, sponsor) = (living.source.get().id(), living.sponsor.as_ref().map(|sponsor| sponsor.node()));
+        let (source, sponsor) = (living.source.get().id(), living.sponsor.as_ref().and_then(|sponsor| sponsor.node()));
         let source_value = || living.source_node().to_variant();
         let tell = |next: Step, listener: Option<InstanceId>, signal: &StringName, arguments: &[Variant]| {
             living.step.set(next);

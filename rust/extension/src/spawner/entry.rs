@@ -35,6 +35,12 @@ pub struct SpawnBudgetEntry {
 
 #[godot_api]
 impl SpawnBudgetEntry {
+    /// Whether it can be picked: it is enabled, and has a weight and a scene with a Node3D root.
+    #[func]
+    fn is_usable(&self) -> bool {
+        self.enabled && self.weight > 0.0 && self.scene.as_ref().is_some_and(|scene| root_problem(scene).is_none())
+    }
+
     #[func]
     fn set_scene(&mut self, value: Option<Gd<PackedScene>>) {
         self.scene = value;

@@ -25,11 +25,11 @@ pub struct Supply {
 }
 
 /// For someone who orders from a source in its place.
-pub struct Terms<'a> {
+pub struct Terms {
     pub sponsor: Rc<dyn Sponsor>,
     pub essential: bool,
     /// Without one, the source's own sequence is used.
-    pub random: Option<&'a mut Random>,
+    pub seed: Option<u64>,
 }
 
 impl Runtime {
@@ -78,16 +78,32 @@ impl Runtime {
         Ok(Supply { id, choices, home, place: place_of(&node.clone().upcast()), weight, essential })
     }
 
+    /// Queues one request for a sponsor. As for a source, a spell without room counts as one refusal.
+    pub fn order_if_room(&self, supply: &Supply, terms: Terms) -> bool {
+        let room = self.ledger.borrow_mut().claim_room(supply.id, supply.essential || terms.essential);
+        if let Err(Some(refusal)) = room {
+            self.signal_refusal(Some(&supply.choices[0].scene), refusal);
+        }
+        room.is_ok() && self.order_or_signal(supply, Some(terms))
+    }
+
+    pub fn cancel_sponsored(&self, sponsor: Option<InstanceId>) {
+        self.ledger
+            .borrow_mut()
+            .cancel_where(|request| request.data.sponsor.as_ref().is_some_and(|it| it.node() == sponsor));
+        self.tell_the_cancelled();
+    }
+
     /// Queues one request. A refusal is counted and signalled, which runs user code.
-    pub fn order_or_signal(&self, supply: &Supply, terms: Option<Terms>) -> bool {
+    fn order_or_signal(&self, supply: &Supply, terms: Option<Terms>) -> bool {
         self.order(supply, terms).inspect_err(|(refusal, scene)| self.signal_refusal(scene.as_ref(), *refusal)).is_ok()
     }
 
-    fn order(&self, supply: &Supply, mut terms: Option<Terms>) -> Result<(), (Refusal, Option<Gd<PackedScene>>)> {
+    fn order(&self, supply: &Supply, terms: Option<Terms>) -> Result<(), (Refusal, Option<Gd<PackedScene>>)> {
         let mut ledger = self.ledger.borrow_mut();
         let own = &mut ledger.source_data_mut(supply.id).ok_or((Refusal::NoParent, None))?.random;
-        let sequence = terms.as_mut().and_then(|terms| terms.random.take()).unwrap_or(own);
-        let mut random = Random::seed_from_u64(sequence.next_u64());
+        let mut random =
+            Random::seed_from_u64(terms.as_ref().and_then(|terms| terms.seed).unwrap_or_else(|| own.next_u64()));
         let index = pick_weighted(supply.choices.iter().map(|choice| choice.weight), &mut random);
         let choice = &supply.choices[index.unwrap_or(0)];
         let order = Order {
@@ -102,9 +118,11 @@ impl Runtime {
             home: supply.home.clone(),
             transform: Transform3D::IDENTITY,
             origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0 },
-            sponsor: terms.map(|terms| terms.sponsor),
+            sponsor: terms.as_ref().map(|terms| terms.sponsor.clone()),
         };
-        ledger.request(order, errand).map(drop).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))
+        ledger.request(order, errand).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
+        terms.inspect(|terms| terms.sponsor.accepted());
+        Ok(())
     }
 
     fn fill(&self, ask: Ask) {
@@ -129,6 +147,7 @@ impl Runtime {
     fn is_source_active(&self, id: SourceId) -> bool {
         let ledger = self.ledger.borrow();
         ledger.is_source_in_range(id)
+            && !ledger.is_source_driven(id)
             && ledger.get_source(id).is_some_and(|source| source.rules.enabled && source.rules.can_process)
     }
 }

@@ -77,7 +77,7 @@ impl Runtime {
                 None
             });
         }
-        if !is_idle(&parent) {
+        if !is_settled(&parent) {
             return None;
         }
         let mut container = SpawnBudgetContainer::new_alloc();
@@ -94,7 +94,7 @@ impl Runtime {
 
     /// For an instance that goes directly under the parent. Call [`Self::post_canary`] once it is there.
     pub(super) fn parent_as_holder(&self, home: &Home) -> Option<Gd<Node>> {
-        let parent = home.parent_node().filter(is_idle)?;
+        let parent = home.parent_node().filter(is_settled)?;
         set_connected(&parent, name!(c"child_exiting_tree"), &self.relay.child_exiting(), true);
         Some(parent)
     }
@@ -168,14 +168,16 @@ fn level_of(node: &Gd<Node>) -> Option<Gd<Node>> {
     line.get(top).cloned()
 }
 
-/// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
-pub(super) fn is_idle(parent: &Gd<Node>) -> bool {
+/// Whether the parent is idle, and neither on its way into the tree nor out of it.
+fn is_settled(parent: &Gd<Node>) -> bool {
     let last_child = (parent.get_child_count_ex().include_internal(true).done() > 0)
         .then(|| parent.get_child_ex(-1).include_internal(true).done())
         .flatten();
-    if !parent.is_node_ready() || last_child.is_some_and(|child| !child.is_inside_tree()) {
-        return false;
-    }
+    parent.is_node_ready() && last_child.is_none_or(|child| child.is_inside_tree()) && is_idle(parent)
+}
+
+/// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
+pub(super) fn is_idle(parent: &Gd<Node>) -> bool {
     let (mut engine, mut parent, probe) = (Engine::singleton(), parent.clone(), Node::new_alloc());
     let (prints_errors, blocks_signals) = (engine.is_printing_error_messages(), parent.is_blocking_signals());
     engine.set_print_error_messages(false);

@@ -17,6 +17,7 @@ mod source;
 mod spawning;
 mod submitting;
 mod timers;
+mod warnings;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -30,12 +31,13 @@ use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
 pub use announce::Living;
 pub use entry::{Choice, SpawnBudgetEntry, usable_entries};
-pub use filling::Terms;
+pub use filling::{Supply, Terms, is_authority};
 use homes::Home;
 pub use inspection::PoolRow;
 pub use prewarming::Wish;
 pub use request::SpawnBudgetRequest;
 pub use source::SpawnSource;
+pub use warnings::scene_warnings;
 
 pub type Ledger = Spawner<InGodot>;
 
@@ -81,14 +83,14 @@ pub struct LifeData {
     living: Rc<Living>,
 }
 
-/// Someone who orders spawns from a source and follows what becomes of them. Only `after_announcing` may run user code.
+/// Someone who orders spawns from a source and follows what becomes of them. It runs no user code.
 pub trait Sponsor {
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
-    fn node(&self) -> InstanceId;
+    fn node(&self) -> Option<InstanceId>;
+    fn accepted(&self);
     fn cancelled(&self);
     fn born(&self, life: LifeId);
     fn ended(&self, life: LifeId, reason: Reason);
-    fn after_announcing(&self);
 }
 
 #[derive(Default)]

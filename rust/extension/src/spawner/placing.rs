@@ -205,7 +205,7 @@ impl Runtime {
 }
 
 impl Placement {
-    fn sample(&self, source: Transform3D, random: &mut Random) -> Result<Vector3, Blocker> {
+    pub fn sample(&self, source: Transform3D, random: &mut Random) -> Result<Vector3, Blocker> {
         let point = match self.scatter.sample(random) {
             Sample::Offset(offset) => source.origin + offset.to_engine(),
             Sample::Local(local) => source * local.to_engine(),

@@ -7,9 +7,11 @@ use godot::register::info::PropertyInfo;
 use spawn_budget_core::spawner::{Blocker, Rings, Scatter, SourceId, SourceRules, pick_weighted};
 
 use super::placing::{GroundMode, Placement};
+use super::warnings::source_warnings;
 use super::{Choice, SourceData, SpawnBudgetEntry, Wish, usable_entries};
 use crate::engine::{
-    NodeRef, ObjectList, Presence, PropertyMap, ToCore, count_from, hide_unless, messages, random_from, setters,
+    NodeRef, ObjectList, Presence, PropertyMap, ToCore, count_from, hide_unless, messages, random_from,
+    refresh_in_editor, setters,
 };
 use crate::runtime::{Membership, Runtime};
 use crate::viewers::place_of;
@@ -254,6 +256,10 @@ impl INode3D for SpawnSource {
         };
         hide_unless(shown, property);
     }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.get_warnings()
+    }
 }
 
 #[godot_api(secondary)]
@@ -334,6 +340,21 @@ impl SpawnSource {
         membership.inspect(|(runtime, id)| runtime.despawn_source(*id));
     }
 
+    /// Up to 1,024 points of its scatter shape, in world space and before grounding. They are the same on every call.
+    #[func]
+    fn get_sample_points(&self, count: i64) -> PackedVector3Array {
+        let (placement, mut random) = (self.placement(), random_from(1));
+        let frame =
+            if self.base().is_inside_tree() { self.base().get_global_transform() } else { self.base().get_transform() };
+        (0..count.min(1024)).filter_map(|_| placement.sample(frame, &mut random).ok()).collect()
+    }
+
+    /// Its configuration warnings, each with its fix.
+    #[func]
+    fn get_warnings(&self) -> PackedStringArray {
+        source_warnings(self, self.rules().rings).iter().map(GString::from).collect()
+    }
+
     /// Why it is not spawning, and what to change. Empty while it spawns or is full.
     #[func]
     fn get_blocker(&self) -> GString {
@@ -351,8 +372,16 @@ impl SpawnSource {
         self.membership.as_ref().map(|membership| membership.id)
     }
 
+    pub fn choices_quietly(&self) -> Vec<Choice> {
+        self.choices_reporting(drop)
+    }
+
+    pub(super) fn choices_reporting(&self, report: impl FnMut(String)) -> Vec<Choice> {
+        usable_entries(&self.entries, report)
+    }
+
     pub fn choices(&self) -> Vec<Choice> {
-        usable_entries(&self.entries, |problem| {
+        self.choices_reporting(|problem| {
             messages::warn(format!("{}: {problem}", messages::describe(self.base().upcast_ref())))
         })
     }
@@ -406,6 +435,7 @@ impl SpawnSource {
     }
 
     fn edited(&mut self) {
+        refresh_in_editor(self.base_mut().upcast_mut());
         let Some((runtime, id)) = self.open("A SpawnSource's property") else { return };
         let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
         let mut ledger = runtime.ledger.borrow_mut();

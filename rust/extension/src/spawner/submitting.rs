@@ -10,7 +10,7 @@ use super::spawning::Admission;
 use super::{Errand, Origin, SpawnBudgetRequest};
 use crate::engine::{NodeRef, ToCore, emit, messages, name};
 use crate::pool::SpawnProperties;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, in_tree};
 
 /// A scene that spawns itself from its own `_ready` stops here.
 const DEEPEST_IMMEDIATE_SPAWN: u32 = 8;
@@ -78,6 +78,21 @@ impl Runtime {
 
     pub fn spawn_now(&self, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
         self.spawn_immediately(Ok(Options::plain(scene, transform)))
+    }
+
+    /// For an effect that may be left out. The first of a frame is granted. Nothing is counted as refused.
+    pub fn spawn_if_affordable(
+        &self,
+        packed: &Gd<PackedScene>,
+        transform: Transform3D,
+        cause: &Gd<Node>,
+    ) -> Option<InstanceId> {
+        let home = self.home_for(NodeRef::default(), Some(&in_tree(cause)?))?;
+        let cost = self.predict_spawn(&self.pool.scene(packed), &home);
+        let has_time = self.budget.borrow().spent() == 0.0 || self.budget.borrow().fits(cost);
+        let has_room = self.ledger.borrow().room_for_instance(false).is_ok();
+        let options = Options { parent: home.parent_node().into(), ..Options::plain(Some(packed.clone()), transform) };
+        (has_time && has_room).then(|| self.spawn_immediately(Ok(options)))?.map(|root| root.instance_id())
     }
 
     pub fn cancel(&self, request: RequestId) -> bool {

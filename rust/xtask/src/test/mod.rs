@@ -1,6 +1,7 @@
 //! `cargo xtask test`.
 
 mod demo;
+mod editor;
 mod rust;
 mod suites;
 
@@ -21,9 +22,23 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     Ok(tally.finish())
 }
 
+/// The chaos test, for half an hour of game time on each physics engine.
+pub fn soak(workspace: &Workspace) -> Result<bool> {
+    let mut tally = Tally::new("/toughness/chaos");
+    suites::run(
+        workspace,
+        &Godot::find(workspace)?,
+        &Addon::build(workspace)?,
+        &mut tally,
+        &["--seeds=36", "--frames=3000"],
+    )?;
+    Ok(tally.finish())
+}
+
 fn in_godot(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
     let (godot, addon) = (Godot::find(workspace)?, Addon::build(workspace)?);
     println!("Godot {}", godot.version);
     demo::run(workspace, &godot, &addon, tally)?;
-    suites::run(workspace, &godot, &addon, tally)
+    editor::run(workspace, &godot, &addon, tally)?;
+    suites::run(workspace, &godot, &addon, tally, &[])
 }

@@ -31,7 +31,7 @@ const SETUPS: [Setup; 7] = [
     Setup { name: "display", features: "", is_exported: false, has_display: true },
 ];
 
-pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tally) -> Result<()> {
+pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tally, options: &[&str]) -> Result<()> {
     if ["lint/", "rust/", "demo/", "editor/", "install/", "docs/"].iter().any(|other| tally.filter.starts_with(other)) {
         return Ok(());
     }
@@ -49,7 +49,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
             export = Some(made);
         }
         command.args((!setup.has_display).then_some("--headless")).args(["--verbose", "--fixed-fps", "60", "--"]);
-        command.arg(format!("--setup={}", setup.name)).arg(format!("--filter={}", tally.filter));
+        command.args(options).arg(format!("--setup={}", setup.name)).arg(format!("--filter={}", tally.filter));
         command.arg(format!("--output={}", workspace.scratch(&format!("output-{}", setup.name))?.display()));
         match if setup.has_display { on_virtual_display(&command) } else { Some(command) } {
             Some(command) => run_runner(setup.name, command, tally)?,
@@ -60,15 +60,16 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
 }
 
 /// The runner judges what happens during a test. What Godot says before the first and after the last is judged here.
-fn run_runner(name: &str, command: Command, tally: &mut Tally) -> Result<()> {
+pub fn run_runner(name: &str, command: Command, tally: &mut Tally) -> Result<()> {
     announce(name);
     let (mut outside, mut during) = (Vec::new(), None::<Vec<String>>);
-    let transcript = capture(command, Duration::from_secs(600), |line| match line.split_once(' ') {
+    let transcript = capture(command, Duration::from_secs(1800), |line| match line.split_once(' ') {
         Some(("RUN", _)) => during = Some(Vec::new()),
-        Some(("PASS", _)) => {
-            during = None;
-            tally.passed += 1;
-        }
+        // The editor's runner has no log of its own to judge by.
+        Some(("PASS", test)) => match during.take().filter(|lines| name == "editor" && !complaints(lines).is_empty()) {
+            Some(lines) => tally.fail(test, &lines.join("\n")),
+            None => tally.passed += 1,
+        },
         Some(("FAIL", test)) => tally.fail(test, &during.take().unwrap_or_default().join("\n")),
         _ if line.starts_with("Loading resource") || line.starts_with("Completed load") => {}
         _ => during.as_mut().unwrap_or(&mut outside).push(line.to_owned()),

@@ -16,7 +16,17 @@ pub(super) struct AddonNodes;
 
 impl Kind for AddonNodes {
     fn covers(&self, node: &Gd<Node>) -> bool {
-        is_any(node, &["SpawnSource", "SpawnBudgetPoolOptions"])
+        is_any(
+            node,
+            &[
+                "SpawnSource",
+                "SpawnBudgetPoolOptions",
+                "SpawnBudgetDirector",
+                "TickGroupClient",
+                "TickGroupVolume",
+                "SweptProjectiles",
+            ],
+        )
     }
 
     fn parked(&self, node: &Gd<Node>) {

@@ -1,0 +1,114 @@
+//! An encounter as versioned JSON.
+
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Encounter;
+use super::pacing::Pacing;
+use crate::Random;
+use crate::spawner::MOST_INSTANCES;
+
+const FORMAT: f64 = 1.0;
+/// In bytes. A real save has about 300.
+pub const LONGEST_SAVE: usize = 65_536;
+/// The largest whole number that survives a JSON parser that knows only floats, as Godot's does.
+const MOST_KILLS: f64 = 9e15;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum LoadError {
+    #[error("the text is longer than {LONGEST_SAVE} bytes, so it is no saved encounter")]
+    TooLong,
+    #[error("the text is empty or cut short")]
+    Truncated,
+    #[error("the text is damaged: {0}")]
+    Damaged(String),
+    #[error("it has format {0}, and this version reads up to format {FORMAT}. Update SpawnBudget")]
+    Newer(f64),
+}
+
+/// Counts are floats and the generator is text, so a save may pass through a game's own JSON unharmed.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    format: f64,
+    /// False until it is first triggered, stopped or reset.
+    begun: bool,
+    running: bool,
+    exhausted: bool,
+    cleared: bool,
+    elapsed: f64,
+    killed: f64,
+    owed: f64,
+    fraction: f64,
+    pacing: Pacing,
+    random: String,
+}
+
+impl Encounter {
+    /// What is alive or waiting is saved as owed.
+    pub fn save(&self, begun: bool) -> String {
+        let generator = serde_json::to_value(&self.random).unwrap_or_default();
+        let words = generator["s"].as_array().into_iter().flatten().filter_map(Value::as_u64);
+        let saved = Saved {
+            format: FORMAT,
+            begun,
+            running: self.running,
+            exhausted: self.exhausted,
+            cleared: self.cleared,
+            elapsed: self.elapsed,
+            killed: self.killed as f64,
+            owed: (self.batch + self.owed + self.pending + self.live).min(MOST_INSTANCES) as f64,
+            fraction: self.fraction,
+            pacing: self.pacing,
+            random: words.flat_map(u64::to_le_bytes).map(|byte| format!("{byte:02x}")).collect(),
+        };
+        serde_json::to_string(&saved).unwrap_or_default()
+    }
+
+    /// The encounter, and whether it had begun.
+    pub fn load(text: &str) -> Result<(Self, bool), LoadError> {
+        if text.len() > LONGEST_SAVE {
+            return Err(LoadError::TooLong);
+        }
+        let damaged = |error: serde_json::Error| {
+            if error.is_eof() { LoadError::Truncated } else { LoadError::Damaged(error.to_string()) }
+        };
+        let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)?;
+        match json["format"].as_f64() {
+            Some(FORMAT) => serde_json::from_value::<Saved>(json).map_err(damaged)?.into_encounter(),
+            Some(newer) if newer > FORMAT => Err(LoadError::Newer(newer)),
+            _ => Err(LoadError::Damaged("it has no valid \"format\"".into())),
+        }
+    }
+}
+
+impl Saved {
+    fn into_encounter(self) -> Result<(Encounter, bool), LoadError> {
+        let is_count = |value: f64, most: f64| (0.0..=most).contains(&value) && value.fract() == 0.0;
+        let checks = [
+            ("elapsed", self.elapsed >= 0.0),
+            ("killed", is_count(self.killed, MOST_KILLS)),
+            ("owed", is_count(self.owed, MOST_INSTANCES as f64)),
+            ("fraction", (0.0..=1.0).contains(&self.fraction)),
+            ("intensity", (0.0..=1.0).contains(&self.pacing.intensity)),
+            ("seconds_in_phase", self.pacing.seconds_in_phase >= 0.0),
+            ("duration", self.pacing.duration >= 0.0),
+            ("cleared", !(self.cleared && self.running)),
+        ];
+        let impossible = |field: &str| LoadError::Damaged(format!("\"{field}\" has an impossible value"));
+        if let Some((field, _)) = checks.into_iter().find(|(_, is_possible)| !is_possible) {
+            return Err(impossible(field));
+        }
+        let mut encounter = Encounter::new(generator_from(&self.random).ok_or_else(|| impossible("random"))?);
+        (encounter.running, encounter.exhausted, encounter.cleared) = (self.running, self.exhausted, self.cleared);
+        (encounter.elapsed, encounter.fraction, encounter.pacing) = (self.elapsed, self.fraction, self.pacing);
+        (encounter.killed, encounter.owed) = (self.killed as usize, self.owed as usize);
+        Ok((encounter, self.begun))
+    }
+}
+
+fn generator_from(hex: &str) -> Option<Random> {
+    let byte = |at: usize| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
+    let bytes: Vec<_> = (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>()?;
+    Some(Random::from_seed(bytes.try_into().ok()?))
+}

@@ -1,0 +1,84 @@
+//! A frame in the steady state allocates nothing.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use glam::Vec3;
+use spawn_budget_core::spawner::*;
+use spawn_budget_core::{Backlog, Budget, Place, Work, WorldId};
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: every call goes to the system's allocator unchanged. Growing goes through `alloc` too.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+struct Nothing;
+
+impl Host for Nothing {
+    type Source = ();
+    type Request = ();
+    type Life = ();
+}
+
+fn on_circle(turns: f32) -> Place {
+    let (sine, cosine) = (turns * std::f32::consts::TAU).sin_cos();
+    Place { world: WorldId(1), position: Vec3::new(cosine, 0.0, sine) * 300.0 }
+}
+
+fn frame(ledger: &mut Spawner<Nothing>, budget: &mut Budget, asks: &mut Vec<Ask>, viewer: Place) {
+    ledger.viewers.clear();
+    ledger.viewers.add_member(viewer, Vec3::NEG_Z);
+    ledger.advance(1.0 / 60.0);
+    ledger.survey(asks);
+    for ask in asks.iter() {
+        let destination = Destination::At(ledger.source_place(ask.source).unwrap_or(viewer));
+        let order =
+            Order { destination, weight: 1.0, essential: false, ring: DespawnRing::OfSource, source: Some(ask.source) };
+        (0..ledger.grant(*ask).unwrap_or(0)).for_each(|_| assert!(ledger.request(order, ()).is_ok()));
+    }
+    ledger.scan(|_| None);
+    ledger.enforce_ceiling(|_| None);
+    ledger.rescore_if_due();
+    loop {
+        let (despawn, spawn) = (ledger.next_despawn(|_| None), ledger.next_to_spawn());
+        let backlog = Backlog { despawn: despawn.map(|_| 0.1), spawn: spawn.map(|_| 0.1), ..Backlog::default() };
+        let Some(work) = budget.next(&backlog) else { break };
+        budget.count(work);
+        match (work, despawn, spawn) {
+            (Work::Despawn, Some(it), _) => assert!(ledger.end_life(it.life, it.reason).is_some()),
+            (_, _, request) => assert!(request.and_then(|request| ledger.begin_life(request, ())).is_some()),
+        }
+    }
+    budget.close_frame();
+}
+
+#[test]
+fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() {
+    let (mut ledger, mut budget, mut asks) = (Spawner::default(), Budget::default(), Vec::new());
+    for index in 0..100 {
+        ledger.add_source((), SourceRules::default(), on_circle(index as f32 / 100.0));
+    }
+    let laps = [(); 3].map(|()| {
+        let before = (ALLOCATIONS.get(), ledger.totals().spawned);
+        (0..2000).for_each(|step| frame(&mut ledger, &mut budget, &mut asks, on_circle(step as f32 / 2000.0)));
+        (ALLOCATIONS.get() - before.0, ledger.totals().spawned - before.1)
+    });
+    assert!(laps[0].0 > 0, "the counter counts");
+    assert_eq!(laps[2], (0, 2400));
+}

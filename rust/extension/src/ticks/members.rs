@@ -1,0 +1,193 @@
+//! The scripts and animation mixers that one client runs in one lane, in the engine's place.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::classes::animation_mixer::AnimationCallbackModeProcess as MixerMode;
+use godot::classes::{AnimationMixer, AnimationPlayer, CharacterBody3D, Script};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::client::TickGroupClient;
+use super::gate::Watch;
+use super::sliding::Sliding;
+use super::throttle::Choices;
+use super::{Beat, Lane, Ticks};
+use crate::engine::{Valid, name};
+use crate::pool::outline_of;
+use crate::runtime::Runtime;
+
+/// Whether each script may switch its own processing, by lane.
+#[derive(Default)]
+pub(super) struct Scripts(RefCell<FxHashMap<InstanceId, [bool; 2]>>);
+
+impl Scripts {
+    fn may_stop_itself(&self, script: &Gd<Script>, lane: Lane) -> bool {
+        let read = || {
+            let outline = script.is_class("GDScript").then(|| outline_of(script)).flatten();
+            let names = [["set_process", "is_processing"], ["set_physics_process", "is_physics_processing"]];
+            names.map(|names| outline.as_ref().is_none_or(|outline| names.iter().any(|name| outline.mentions(name))))
+        };
+        self.0.borrow_mut().entry(script.instance_id()).or_insert_with(read)[lane as usize]
+    }
+}
+
+enum Work {
+    /// `body` is the character that the script may slide.
+    Script {
+        body: Option<Gd<CharacterBody3D>>,
+    },
+    Animation(Gd<AnimationMixer>),
+}
+
+struct Member {
+    node: Gd<Node>,
+    lane: Lane,
+    work: Work,
+    /// With a watch, the node's own flag stays true to the game, and the gate holds the engine off.
+    watch: Option<Rc<Watch>>,
+    /// Without one, its flag is off in the engine and stands here.
+    is_taken: Cell<bool>,
+}
+
+impl Member {
+    fn flag(&self) -> bool {
+        match (&self.work, self.lane) {
+            (Work::Script { .. }, lane) => lane.is_on(&self.node),
+            (Work::Animation(_), Lane::Process) => self.node.is_processing_internal(),
+            (Work::Animation(_), Lane::Physics) => self.node.is_physics_processing_internal(),
+        }
+    }
+
+    fn set_flag(&self, on: bool) {
+        match (&self.work, self.lane) {
+            (Work::Script { .. }, lane) => lane.switch(&self.node, on),
+            (Work::Animation(_), Lane::Process) => self.node.clone().set_process_internal(on),
+            (Work::Animation(_), Lane::Physics) => self.node.clone().set_physics_process_internal(on),
+        }
+    }
+
+    /// True if the engine had it, and so has run it itself.
+    fn take_from_engine(&self) -> bool {
+        let engine_had_it = self.watch.is_none() && self.flag();
+        if engine_had_it {
+            self.set_flag(false);
+            self.is_taken.set(true);
+        }
+        engine_had_it
+    }
+
+    fn wants_to_run(&self) -> bool {
+        match &self.work {
+            Work::Script { .. } if self.watch.is_some() => self.flag(),
+            Work::Script { .. } => self.is_taken.get(),
+            Work::Animation(mixer) => {
+                let is_stopped = mixer.clone().try_cast::<AnimationPlayer>().is_ok_and(|player| !player.is_playing());
+                self.is_taken.get() && mixer.is_active() && !is_stopped && lane_of(mixer) == Some(self.lane)
+            }
+        }
+    }
+
+    fn hand_back(&self) {
+        self.watch.iter().for_each(|watch| watch.end());
+        if self.watch.is_none() && self.node.is_instance_valid() && self.wants_to_run() {
+            self.set_flag(true);
+        }
+        self.is_taken.set(false);
+    }
+}
+
+impl Lane {
+    pub(super) fn is_on(self, node: &Node) -> bool {
+        if self == Self::Process { node.is_processing() } else { node.is_physics_processing() }
+    }
+
+    pub(super) fn switch(self, node: &Gd<Node>, on: bool) {
+        if self == Self::Process { node.clone().set_process(on) } else { node.clone().set_physics_process(on) }
+    }
+
+    fn callback(self) -> &'static StringName {
+        if self == Self::Process { name!(c"_process") } else { name!(c"_physics_process") }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Members(RefCell<Vec<Rc<Member>>>);
+
+impl Members {
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().is_empty()
+    }
+
+    pub fn hand_back(&self) {
+        self.0.take().iter().for_each(|member| member.hand_back());
+    }
+
+    /// Finds the members below `parent`, in the tree's order, and keeps those that it has already.
+    pub fn take_over(&self, parent: &Gd<Node>, lane: Lane, choices: Choices, ticks: &Ticks, runtime: &Runtime) {
+        let (mut before, mut now) = (self.0.take(), Vec::new());
+        let mut pending: Vec<_> = parent.valid().map(|parent| (parent, None)).into_iter().collect();
+        while let Some((node, body)) = pending.pop() {
+            let children: Vec<_> = (0..node.get_child_count()).filter_map(|index| node.get_child(index)).collect();
+            if node != *parent && children.iter().any(|child| child.is_dynamic_class_of::<TickGroupClient>()) {
+                continue;
+            }
+            let body = node.clone().try_cast::<CharacterBody3D>().ok().or(body);
+            pending.extend(children.into_iter().rev().map(|child| (child, body.clone())));
+
+            let runs_scripts = choices.lanes[lane as usize];
+            // Root motion is read once for each advance, so a mixer that has it keeps the pace of its script.
+            let is_throttled = |mixer: &Gd<AnimationMixer>| {
+                choices.animation
+                    && lane_of(mixer) == Some(lane)
+                    && (choices.lanes == [true; 2] || mixer.get_root_motion_track().is_empty())
+            };
+            let mixer = node.clone().try_cast::<AnimationMixer>().ok().filter(is_throttled);
+            let script = node.get_script().filter(|_| runs_scripts && node.has_method(lane.callback()));
+            let works = mixer.map(Work::Animation).into_iter().chain(script.is_some().then_some(Work::Script { body }));
+            for work in works {
+                let is_same = |member: &Rc<Member>| {
+                    member.node.instance_id_unchecked() == node.instance_id()
+                        && std::mem::discriminant(&member.work) == std::mem::discriminant(&work)
+                };
+                now.push(before.iter().position(is_same).map(|index| before.swap_remove(index)).unwrap_or_else(|| {
+                    let script = script.as_ref().filter(|_| matches!(work, Work::Script { .. }));
+                    let is_watched =
+                        script.is_some_and(|script| choices.watches_all || ticks.scripts.may_stop_itself(script, lane));
+                    let watch = is_watched.then(|| ticks.gate.watch(&node, lane));
+                    let member = Member { node: node.clone(), lane, work, watch, is_taken: Cell::new(false) };
+                    member.take_from_engine();
+                    Rc::new(member)
+                }));
+            }
+        }
+        before.iter().for_each(|member| member.hand_back());
+        self.0.replace(now);
+        ticks.gate.build_if_needed(runtime);
+    }
+
+    /// Runs user code, which may hand the members back or free them.
+    pub fn call(&self, seconds: f64, beat: Beat, sliding: &Sliding) {
+        for member in (0..).map_while(|index| self.0.borrow().get(index).cloned()) {
+            let Some(mut node) = member.node.valid().filter(|node| node.is_inside_tree()) else { continue };
+            if member.take_from_engine() || !member.wants_to_run() || !node.can_process() {
+                continue;
+            }
+            match &member.work {
+                Work::Animation(mixer) => mixer.clone().advance(seconds),
+                Work::Script { body } => sliding.around(body.as_ref(), seconds / beat.delta, || {
+                    // It fails only where the game has swapped the script for one without the callback.
+                    let _ = node.try_call(beat.lane.callback(), &[seconds.to_variant()]);
+                }),
+            }
+        }
+    }
+}
+
+fn lane_of(mixer: &AnimationMixer) -> Option<Lane> {
+    match mixer.get_callback_mode_process() {
+        MixerMode::IDLE => Some(Lane::Process),
+        MixerMode::PHYSICS => Some(Lane::Physics),
+        _ => None,
+    }
+}

@@ -1,0 +1,111 @@
+//! Giving each client its tier.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use spawn_budget_core::Place;
+use spawn_budget_core::spawner::VIEW_MARGIN;
+use spawn_budget_core::ticks::Tiers;
+
+use super::{Throttle, Ticks};
+use crate::engine::{ToCore, emit, messages, name};
+use crate::runtime::{Runtime, in_tree};
+
+/// Reading positions is what costs, so each client and volume is looked at once in this many frames.
+const FRAMES_PER_LOOK: usize = 6;
+
+/// What the last look at a client found.
+pub(super) struct Standing {
+    pub volume: Option<InstanceId>,
+    tiers: Arc<Tiers>,
+    distance: Option<f32>,
+    by_distance: Option<usize>,
+    earned: usize,
+    /// It earned tier 0, but `max_full_rate` nearer ones did too.
+    is_crowded_out: bool,
+}
+
+impl Ticks {
+    pub(super) fn rank(&self, runtime: &Runtime, clients: &[Rc<Throttle>], delta: f64) {
+        let turn = self.frames.replace(self.frames.get() + 1) % FRAMES_PER_LOOK;
+        if turn == 0 || self.rooms.has_changed() {
+            self.rooms.measure(runtime);
+        }
+        let mut contenders = Vec::new();
+        for (index, client) in clients.iter().enumerate().filter(|(_, client)| client.is_present()) {
+            if index % FRAMES_PER_LOOK == turn || client.standing.borrow().is_none() {
+                self.look_at(runtime, client);
+            }
+            if let Some(standing) =
+                client.standing.borrow().as_ref().filter(|it| it.earned == 0 && it.tiers.max_full_rate > 0)
+            {
+                // One that has its place keeps it against a rival who is only a little nearer.
+                let edge = if client.tier.get() == 0 { 1.0 + standing.tiers.hysteresis } else { 1.0 };
+                contenders.extend(
+                    standing
+                        .distance
+                        .map(|distance| (Arc::as_ptr(&standing.tiers), (distance / edge).to_bits(), index)),
+                );
+            }
+        }
+        contenders.sort_unstable();
+        for (place, (_, _, index)) in
+            contenders.chunk_by(|a, b| a.0 == b.0).flat_map(|rivals| rivals.iter().enumerate())
+        {
+            clients[*index]
+                .standing
+                .borrow_mut()
+                .iter_mut()
+                .for_each(|it| it.is_crowded_out = place >= it.tiers.max_full_rate);
+        }
+        let ticks_per_second = f64::from(Engine::singleton().get_physics_ticks_per_second());
+        clients
+            .iter()
+            .filter(|client| client.is_present())
+            .for_each(|client| self.settle(client, delta, ticks_per_second));
+    }
+
+    fn look_at(&self, runtime: &Runtime, client: &Throttle) {
+        let own = client.profile.borrow().clone();
+        let profile = own.unwrap_or_else(|| self.default_profile.get());
+        let (tiers, before) = (profile.bind().tiers.clone(), client.standing.take());
+        if !tiers.problems.is_empty() && before.as_ref().is_none_or(|before| !Arc::ptr_eq(&before.tiers, &tiers)) {
+            profile.bind().warnings().into_iter().for_each(messages::warn);
+        }
+        let anchor = client.anchor.as_ref().and_then(in_tree);
+        let place =
+            anchor.map(|anchor| Place { world: client.world, position: anchor.get_global_position().to_core() });
+        let viewers = &runtime.ledger.borrow().viewers;
+        let distance = place.and_then(|place| viewers.distance(place)).filter(|distance| distance.is_finite());
+        let by_distance =
+            distance.map(|distance| tiers.tier_by_distance(distance, before.as_ref().and_then(|it| it.by_distance)));
+        let (volume, by_volume) = place.and_then(|place| self.rooms.at(place)).unzip();
+        let is_unseen = place
+            .zip(distance)
+            .is_some_and(|(place, distance)| tiers.minds_the_view(distance) && !viewers.sees(place, VIEW_MARGIN));
+        let earned =
+            by_volume.flatten().or(by_distance).unwrap_or(0) + if is_unseen { tiers.out_of_view_tiers } else { 0 };
+        client.standing.replace(Some(Standing { volume, tiers, distance, by_distance, earned, is_crowded_out: false }));
+    }
+
+    fn settle(&self, client: &Throttle, delta: f64, ticks_per_second: f64) {
+        let (choices, is_awake) = (client.choices.get(), client.awake_for.get() > 0.0);
+        if is_awake && choices.can_process {
+            client.awake_for.update(|left| left - delta);
+        }
+        let standing = client.standing.borrow();
+        let Some(Standing { tiers, earned, is_crowded_out, .. }) = &*standing else { return };
+        let tier = if is_awake || !choices.enabled || !self.is_throttling() {
+            0
+        } else {
+            (*earned).max((*is_crowded_out).into())
+        };
+        client.set_pace(self, tiers.pace(tier, ticks_per_second));
+        drop(standing);
+        if client.tier.replace(tier) != tier {
+            emit(client.node, name!(c"tier_changed"), &[(tier as i64).to_variant()]);
+        }
+    }
+}
