@@ -5,6 +5,7 @@ extends Node3D
 const SEED: int = 11
 const REACH: float = 190.0
 const ROAD_RADIUS: float = 75.0
+const CLEARING_RADIUS: float = 30.0
 
 var _random: RandomNumberGenerator = RandomNumberGenerator.new()
 
@@ -29,7 +30,7 @@ func _scatter(count: int, smallest: float, largest: float) -> Array[Transform3D]
 	var places: Array[Transform3D] = []
 	while places.size() < count:
 		var place: Vector3 = Vector3(_random.randf_range(-REACH, REACH), 0, _random.randf_range(-REACH, REACH))
-		if absf(place.length() - ROAD_RADIUS) > 9.0:
+		if absf(place.length() - ROAD_RADIUS) > 9.0 and place.length() > CLEARING_RADIUS:
 			var turned: Basis = Basis(Vector3.UP, _random.randf() * TAU)
 			places.append(Transform3D(turned * _random.randf_range(smallest, largest), place))
 	return places

@@ -51,7 +51,8 @@ func test_a_scene_with_every_class_is_saved_and_reopened_intact():
 	_save(top, "res://level.tscn")
 	EditorInterface.open_scene_from_path("res://level.tscn")
 	await _frames(20)
-	EditorInterface.save_scene()
+	# With no thumbnail, which the headless renderer cannot make.
+	EditorInterface.save_scene_as("res://level.tscn", false)
 	EditorInterface.reload_scene_from_path("res://level.tscn")
 	await _frames(20)
 	_scene = EditorInterface.get_edited_scene_root()
@@ -159,6 +160,8 @@ func test_the_debugger_tab_shows_the_game_runs_commands_and_triggers():
 	game.get_node("Ambush/Den").entries = [_entry(load("res://wolf.tscn"))]
 	game.get_node("Ambush/Den").ground_mode = SpawnSource.GROUND_NONE
 	_save(game, "res://game.tscn")
+	EditorInterface.close_scene()
+	await _frames(5)
 	EditorInterface.play_custom_scene("res://game.tscn")
 	var tab = _find_script(get_tree().root, "debugger_tab.gd")
 	var directors = tab._tables["Directors"]

@@ -5,6 +5,7 @@ extends HSplitContainer
 
 const FrameGraph: GDScript = preload("frame_graph.gd")
 const SECONDS_PER_REPORT: float = 0.25
+const COLUMN_WIDTHS: Array[int] = [4, 1, 1, 1, 8]
 const COLUMNS: Dictionary[String, Array] = {
 	"Sources": ["Source", "Distance", "Alive", "Waiting", "Blocker"],
 	"Pools": ["Scene", "Parked", "Limit", "In use", "Why not pooled"],
@@ -88,7 +89,7 @@ func _make_table(title: String) -> Tree:
 	for column: int in table.columns:
 		table.set_column_title(column, str(COLUMNS[title][column]))
 		table.set_column_title_alignment(column, HORIZONTAL_ALIGNMENT_LEFT)
-		table.set_column_expand_ratio(column, [4, 1, 1, 1, 8][column])
+		table.set_column_expand_ratio(column, COLUMN_WIDTHS[column])
 	table.create_item()
 	table.button_clicked.connect(_on_trigger_clicked)
 	return table

@@ -209,6 +209,29 @@ func test_release_after_counts_game_time_for_one_life():
 	check(not SpawnBudget.is_alive(node))
 
 
+func test_release_after_holds_for_an_instance_that_the_game_takes_away():
+	var node = _spawn(Make.plain_scene())
+	SpawnBudget.release_after(node, 0.5)
+	node.reparent(level)
+	await frames(25)
+	check(SpawnBudget.is_alive(node))
+	await frames(10)
+	check(not is_instance_valid(node))
+
+
+func test_a_release_that_is_bound_to_one_life_spares_the_next():
+	for scene in [Make.plain_scene(), _with_options(Node3D.new(), {reset = SpawnBudgetPoolOptions.RESET_NONE})]:
+		var node = _spawn(scene)
+		var other = _spawn(scene)
+		for each in [node, other]:
+			get_tree().create_timer(0.5).timeout.connect(SpawnBudget.release_or_free.bind(each))
+		SpawnBudget.release(node)
+		await frames(3)
+		equal(_spawn(scene), node)
+		await seconds(1)
+		equal([SpawnBudget.is_alive(node), SpawnBudget.is_alive(other)], [true, false])
+
+
 func test_a_pool_over_its_limit_or_switched_off_frees_under_the_budget():
 	var scene = _with_options(Node3D.new(), {max_parked = 2})
 	var nodes = range(6).map(func(_index): return _spawn(scene))

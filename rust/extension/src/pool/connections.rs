@@ -46,6 +46,10 @@ impl Connection {
         Gd::try_from_instance_id(self.signal.object_id()?).ok()
     }
 
+    pub fn first_bound_object(&self) -> Option<InstanceId> {
+        self.callable.get_bound_arguments().front()?.object_id_unchecked()
+    }
+
     pub fn cut(&self) {
         // One that is counted takes as many cuts as it was made. Cutting one may also have freed the other's end.
         let signal = self.signal.name();

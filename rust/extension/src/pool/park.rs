@@ -77,6 +77,23 @@ impl Pool {
         }
     }
 
+    /// `timeout.connect(SpawnBudget.release_or_free.bind(self))` touches no node of the instance, so it would outlast
+    /// the life and end the next. Without the reset only timers go: `_ready` will not make the others again.
+    pub fn cut_calls_about_the_parked(&self, server: &Gd<Node>) {
+        let batch = self.just_parked.borrow().clone();
+        if batch.is_empty() {
+            return;
+        }
+        for connection in Connection::to_object(server) {
+            let Some(subject) = connection.first_bound_object() else { continue };
+            let is_from_a_timer = || connection.emitter().is_some_and(|emitter| emitter.is_class("SceneTreeTimer"));
+            let instance = batch.iter().find(|instance| instance.owns(subject));
+            if instance.is_some_and(|instance| instance.stripped.get() || is_from_a_timer()) {
+                connection.cut();
+            }
+        }
+    }
+
     /// Builds one instance straight into the pool. It runs no `_ready`, makes no sound and touches nothing.
     pub fn prewarm_one(&self, shelf: &Rc<Shelf>) -> bool {
         let Some(instance) = self.build(&shelf.scene, Some(shelf)) else { return false };

@@ -133,6 +133,7 @@ impl Runtime {
             living.instance.scene.costs.park.record(stopwatch);
             prepaid += if living.is_prepaid.get() { stopwatch.milliseconds() } else { 0.0 };
         }
+        self.server_node().inspect(|server| self.pool.cut_calls_about_the_parked(server));
         self.pool.settle();
         self.amend_last_frame(prepaid);
         let mut budget = self.budget.borrow_mut();
@@ -176,7 +177,10 @@ impl Runtime {
         if living.end.get().is_none() {
             living.end.set(Some(reason));
             self.ledger.borrow_mut().end_life(living.id.get(), reason);
-            self.spawning.timers.cancel(living.instance.id);
+            // A node that the game only took away lives on, and so does its timer.
+            if reason != Reason::Freed {
+                self.spawning.timers.cancel(living.instance.id);
+            }
             living.sponsor.iter().for_each(|sponsor| sponsor.ended(living.id.get(), reason));
         }
     }
