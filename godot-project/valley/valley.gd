@@ -8,6 +8,8 @@ const CREATURES: Array[PackedScene] = [
 ]
 ## More of each kind than a walk through the valley ever has alive.
 const PREWARMED: int = 130
+const SPARK: PackedScene = preload("res://common/spark.tscn")
+const PREWARMED_SPARKS: int = 40
 const UNLIMITED: int = 1000000
 const FRAMES_REMEMBERED: int = 180
 
@@ -23,6 +25,7 @@ var _last_frame_at: int = 0
 func _ready() -> void:
 	for creature: PackedScene in CREATURES:
 		SpawnBudget.prewarm(creature, PREWARMED)
+	SpawnBudget.prewarm(SPARK, PREWARMED_SPARKS)
 
 
 func _exit_tree() -> void:

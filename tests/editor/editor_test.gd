@@ -61,6 +61,17 @@ func test_a_scene_with_every_class_is_saved_and_reopened_intact():
 	return true
 
 
+func test_nodes_that_were_there_before_the_plugin_get_their_gizmos():
+	EditorInterface.set_plugin_enabled(PLUGIN, false)
+	var source = _add(SpawnSource.new())
+	await _frames(5)
+	_expect(source.get_gizmos().size(), 0)
+	EditorInterface.set_plugin_enabled(PLUGIN, true)
+	await _frames(5)
+	_expect(source.get_gizmos().size(), 1)
+	return true
+
+
 func test_each_warning_appears_and_clears():
 	var source = _add(SpawnSource.new())
 	var good = [_entry(load("res://wolf.tscn"))]

@@ -6,7 +6,9 @@ var bounces = 0
 
 
 func _ready():
-	apply_central_impulse(Vector3(0, 0, 0.5))
+	# Under a disabled parent a body is in no space, and Jolt refuses the impulse.
+	if can_process():
+		apply_central_impulse(Vector3(0, 0, 0.5))
 
 
 func _on_body_entered(_body):

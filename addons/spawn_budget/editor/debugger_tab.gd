@@ -5,7 +5,8 @@ extends HSplitContainer
 
 const FrameGraph: GDScript = preload("frame_graph.gd")
 const SECONDS_PER_REPORT: float = 0.25
-const COLUMN_WIDTHS: Array[int] = [4, 1, 1, 1, 8]
+const NARROWEST_COLUMN: int = 80
+const COLUMN_WIDTHS: Array[int] = [6, 1, 1, 1, 6]
 const COLUMNS: Dictionary[String, Array] = {
 	"Sources": ["Source", "Distance", "Alive", "Waiting", "Blocker"],
 	"Pools": ["Scene", "Parked", "Limit", "In use", "Why not pooled"],
@@ -29,7 +30,7 @@ func _init(session: EditorDebuggerSession = null) -> void:
 	left.size_flags_horizontal = SIZE_EXPAND_FILL
 	left.size_flags_stretch_ratio = 0.5
 	_headline.text = "Run the game to see its numbers."
-	_headline.clip_text = true
+	_headline.autowrap_mode = TextServer.AUTOWRAP_WORD
 	_answer.editable = false
 	_answer.wrap_mode = TextEdit.LINE_WRAPPING_BOUNDARY
 	_input.placeholder_text = "Command, such as help or budget 8"
@@ -89,6 +90,7 @@ func _make_table(title: String) -> Tree:
 	for column: int in table.columns:
 		table.set_column_title(column, str(COLUMNS[title][column]))
 		table.set_column_title_alignment(column, HORIZONTAL_ALIGNMENT_LEFT)
+		table.set_column_custom_minimum_width(column, roundi(NARROWEST_COLUMN * EditorInterface.get_editor_scale()))
 		table.set_column_expand_ratio(column, COLUMN_WIDTHS[column])
 	table.create_item()
 	table.button_clicked.connect(_on_trigger_clicked)

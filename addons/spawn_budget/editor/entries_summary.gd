@@ -2,7 +2,7 @@
 extends Button
 ## Each entry's scene and share. Scenes that are dropped on it, or picked with a click, become entries.
 
-const INVITATION: String = "+ Drop scenes here, or click to pick one"
+const INVITATION: String = "+ Drop a scene here, or click"
 
 var _owner_of_entries: Node
 

@@ -15,6 +15,7 @@ var _debugger: EditorDebuggerPlugin
 func _enable_plugin() -> void:
 	add_autoload_singleton(AUTOLOAD, "res://addons/spawn_budget/spawn_budget.gd")
 	_autoload_changed()
+	_give_gizmos_to_the_open_scene()
 
 
 func _disable_plugin() -> void:
@@ -46,6 +47,17 @@ func _on_property_edited(_property: String) -> void:
 	var node: Node = EditorInterface.get_inspector().get_edited_object() as Node
 	if node and node.has_method(&"get_warnings"):
 		node.update_configuration_warnings()
+
+
+## A node asks for its gizmo once, and those that are there already were told that there is none.
+func _give_gizmos_to_the_open_scene() -> void:
+	var scene: Node = EditorInterface.get_edited_scene_root()
+	if not scene:
+		return
+	for node: Node in scene.find_children("*", "Node3D") + [scene]:
+		if node is SpawnSource or node is TickGroupVolume:
+			(node as Node3D).clear_gizmos()
+			(node as Node3D).update_gizmos()
 
 
 func _autoload_changed() -> void:

@@ -7,7 +7,7 @@ const RING_COLORS: Dictionary[StringName, Color] = {
 	&"ring_keep_alive": Color(1.0, 0.77, 0.3),
 	&"ring_despawn": Color(1.0, 0.4, 0.38),
 }
-const SCATTER_COLOR: Color = Color(0.4, 0.85, 1.0)
+const SCATTER_COLOR: Color = Color(0.1, 0.45, 1.0)
 const MOST_SAMPLES: int = 48
 
 

@@ -97,10 +97,9 @@ fn list_sources(runtime: &Runtime) -> String {
         let distance = ledger.source_distance(id).map_or("no distance".into(), |metres| format!("{metres:.1} m"));
         let rings = source.rules.rings.in_force(ledger.limits.ring_scale as f32);
         format!(
-            "{}: {distance}, {}/{} alive, {} waiting, rings {:.0}/{:.0}/{:.0}{blocker}",
+            "{}: {distance}, {} alive, {} waiting, rings {:.0}/{:.0}/{:.0}{blocker}",
             messages::path_of(node.upcast_ref()),
-            source.live,
-            source.rules.max_alive,
+            source.census(),
             source.pending,
             rings.spawn_in,
             rings.keep_alive,

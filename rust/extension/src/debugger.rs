@@ -65,11 +65,11 @@ impl Debugger {
             let ledger = runtime.ledger.borrow();
             let (source, distance) =
                 (ledger.get_source(id)?, ledger.source_distance(id).map(|metres| format!("{metres:.0} m")));
-            let alive = format!("{} / {}", source.live, source.rules.max_alive);
+
             Some([
                 messages::path_of(node.upcast_ref()),
                 distance.unwrap_or_default(),
-                alive,
+                source.census(),
                 source.pending.to_string(),
                 blocker,
             ])

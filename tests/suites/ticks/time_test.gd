@@ -118,6 +118,20 @@ func test_hysteresis_the_view_and_the_limit_on_full_rate_shape_the_tiers():
 	equal([watched.map(_tier), crowd.map(_tier)], [[1, 2, 0], [1, 0, 1, 0]])
 
 
+func test_a_hit_stop_does_not_stop_them_for_good():
+	add(Make.viewer())
+	var node = _thinker(90)
+	await frames(10)
+	await get_tree().process_frame
+	Engine.time_scale = 0.0
+	await frames(3)
+	Engine.time_scale = 1.0
+	var before = node.calls.duplicate()
+	await frames(50)
+	for lane in 2:
+		near(node.calls[lane] - before[lane], 10, 1)
+
+
 func test_two_thousand_that_arrive_together_are_spread_evenly():
 	add(Make.viewer())
 	var nodes = range(2000).map(func(index): return _thinker(30 if index % 3 == 0 else 90))

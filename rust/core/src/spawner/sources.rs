@@ -54,6 +54,13 @@ pub struct Source<T> {
     probe: usize,
 }
 
+impl<T> Source<T> {
+    /// Such as "3/24". A source that another decides for has no limit of its own to show.
+    pub fn census(&self) -> String {
+        if self.drivers > 0 { self.live.to_string() } else { format!("{}/{}", self.live, self.rules.max_alive) }
+    }
+}
+
 /// Something that the host ran into, and when to try again.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Setback {

@@ -22,6 +22,8 @@ use crate::runtime::Runtime;
 use throttle::Throttle;
 pub use volume::Rooms;
 
+const LONGEST_FRAME_SECONDS: f64 = 1.0;
+
 /// The engine's two passes over its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
@@ -87,8 +89,9 @@ impl Ticks {
         let step = match lane {
             Lane::Physics => 1.0,
             Lane::Process => {
-                delta / engine.get_time_scale().max(f64::MIN_POSITIVE)
-                    * f64::from(engine.get_physics_ticks_per_second())
+                // The scale may have dropped to 0 since this delta was scaled, and the clock must stay finite.
+                let seconds = (delta / engine.get_time_scale().max(f64::MIN_POSITIVE)).min(LONGEST_FRAME_SECONDS);
+                seconds.max(0.0) * f64::from(engine.get_physics_ticks_per_second())
             }
         };
         let clock = &self.clocks[lane as usize];
