@@ -132,6 +132,14 @@ func test_a_hit_stop_does_not_stop_them_for_good():
 		near(node.calls[lane] - before[lane], 10, 1)
 
 
+func test_a_client_with_no_place_says_so():
+	var holder = Make.throttled(Node.new())
+	get_tree().root.add_child(holder)
+	check("no Node3D" in "".join(holder.get_node("Client").get_warnings()))
+	holder.free()
+	equal(_thinker(0).get_node("Client").get_warnings().size(), 0)
+
+
 func test_two_thousand_that_arrive_together_are_spread_evenly():
 	add(Make.viewer())
 	var nodes = range(2000).map(func(index): return _thinker(30 if index % 3 == 0 else 90))

@@ -145,9 +145,14 @@ impl TickGroupClient {
         let misplaced = self.smooth_node.get().filter(|node| !is_below_parent(node));
         let misplaced =
             misplaced.map(|_| "smooth_node is not below the parent, and is ignored. Pick a visual child.".to_owned());
+        let mut ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
+        let has_no_place = self.base().is_inside_tree() && !ancestors.any(|node| node.is_class("Node3D"));
+        let placeless = has_no_place
+            .then(|| "It has no Node3D above it to measure from, so it is never slowed. Put it under one.".to_owned());
         let of_profile = self.profile.iter().flat_map(|profile| profile.bind().warnings());
         missing_plugin_warning()
             .into_iter()
+            .chain(placeless)
             .chain(misplaced)
             .chain(of_profile)
             .map(|text| GString::from(&text))
