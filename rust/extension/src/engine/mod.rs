@@ -11,7 +11,7 @@ mod stopwatch;
 
 pub use collections::{ObjectList, PropertyMap};
 pub use convert::{ToCore, ToEngine, affine_of, count_from, random_from, rotation_of, transform_of, world_of};
-pub use objects::{NodeRef, Valid, emit, object_from};
+pub use objects::{NodeRef, Valid, emit, lineage, object_from};
 pub use presence::Presence;
 pub(crate) use properties::setters;
 pub use properties::{Checked, hide_unless, refresh_in_editor};

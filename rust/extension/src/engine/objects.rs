@@ -23,6 +23,11 @@ pub fn object_from<T: GodotClass>(value: &Variant) -> Option<Gd<T>> {
     Gd::try_from_instance_id(value.object_id_unchecked()?).ok()
 }
 
+/// The node, and then each of its ancestors.
+pub fn lineage(node: Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
+    std::iter::successors(Some(node), |node| node.get_parent())
+}
+
 /// Runs user code. Does nothing if an earlier handler freed the emitter.
 pub fn emit(emitter: InstanceId, signal: &StringName, arguments: &[Variant]) {
     if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(emitter) {

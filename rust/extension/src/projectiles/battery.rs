@@ -12,7 +12,7 @@ use super::node::SweptProjectiles;
 use super::shortcut::Shortcut;
 use super::sweep::{Filter, Sweeper};
 use super::visuals::Visuals;
-use crate::engine::{NodeRef, Stopwatch, ToCore, Valid, emit, name};
+use crate::engine::{NodeRef, Stopwatch, ToCore, Valid, emit, lineage, name};
 use crate::pool::Instance;
 use crate::runtime::{Runtime, in_tree};
 
@@ -42,7 +42,7 @@ pub(super) struct Known<T: GodotClass> {
 impl<T: Inherits<Node>> Known<T> {
     pub fn new(node: &Gd<T>) -> Self {
         let life = Runtime::current().and_then(|runtime| {
-            let line = std::iter::successors(Some(node.clone().upcast::<Node>()), |node| node.get_parent());
+            let line = lineage(node.clone().upcast());
             line.map(|node| (node.instance_id(), runtime.life_number(node.instance_id()))).find(|(_, life)| *life != 0)
         });
         Self { node: node.clone(), life }

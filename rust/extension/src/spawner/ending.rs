@@ -7,7 +7,7 @@ use slotmap::Key;
 use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
 use super::{Home, Living};
-use crate::engine::{NodeRef, Stopwatch};
+use crate::engine::{NodeRef, Stopwatch, lineage};
 use crate::runtime::Runtime;
 
 /// Where each handler of `despawned` releases the next instance, deeper ones are told at the end of the frame.
@@ -30,7 +30,7 @@ impl Runtime {
     pub fn is_alive(&self, object: InstanceId) -> bool {
         let Ok(node) = Gd::<Node>::try_from_instance_id(object) else { return object.lookup_validity() };
         let lives = self.spawning.lives.borrow();
-        std::iter::successors(Some(node), |node| node.get_parent()).all(|node| {
+        lineage(node).all(|node| {
             let id = node.instance_id_unchecked();
             !node.is_queued_for_deletion()
                 && lives.get(&id).map_or_else(|| !self.pool.is_parked(id), |it| it.end.get().is_none())

@@ -7,7 +7,7 @@ use godot::classes::{
 use godot::prelude::*;
 use spawn_budget_core::spawner::FloorSearch;
 
-use crate::engine::{QuerySphere, object_from};
+use crate::engine::{QuerySphere, lineage, object_from};
 use crate::runtime::Runtime;
 use crate::viewers::viewer_group;
 
@@ -153,5 +153,5 @@ fn is_actor(runtime: &Runtime, body: &Gd<Node>) -> bool {
     };
     body.is_dynamic_class_of::<CharacterBody3D>()
         || (body.is_dynamic_class_of::<RigidBody3D>() && runtime.viewers.is_carried_by(body))
-        || std::iter::successors(Some(body.clone()), |node| node.get_parent()).any(is_instance_or_viewer)
+        || lineage(body.clone()).any(is_instance_or_viewer)
 }

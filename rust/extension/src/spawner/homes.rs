@@ -9,7 +9,7 @@ use godot::prelude::*;
 use spawn_budget_core::WorldId;
 
 use super::container::SpawnBudgetContainer;
-use crate::engine::{NodeRef, Valid, name, object_from, world_of};
+use crate::engine::{NodeRef, Valid, lineage, name, object_from, world_of};
 use crate::pool::Scene;
 use crate::runtime::{Runtime, in_tree};
 
@@ -162,7 +162,7 @@ impl Runtime {
 /// The viewport that owns the node's world or, in the main world, the node's topmost ancestor below it.
 fn level_of(node: &Gd<Node>) -> Option<Gd<Node>> {
     let world = world_of(node);
-    let line: Vec<_> = std::iter::successors(node.get_parent(), |ancestor| ancestor.get_parent()).collect();
+    let line: Vec<_> = lineage(node.clone()).skip(1).collect();
     let in_world = line.iter().take_while(|ancestor| world_of(ancestor) == world).count();
     let top = if in_world == line.len() { in_world.saturating_sub(2) } else { in_world.checked_sub(1)? };
     line.get(top).cloned()

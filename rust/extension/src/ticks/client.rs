@@ -6,7 +6,7 @@ use godot::prelude::*;
 use spawn_budget_core::ticks::Pace;
 
 use super::profile::TickGroupProfile;
-use super::throttle::{Choices, Throttle};
+use super::throttle::{Choices, Throttle, anchor_of};
 use crate::engine::{NodeRef, Presence, messages, refresh_in_editor, setters};
 use crate::runtime::{Membership, Runtime, missing_plugin_warning, require_main_thread};
 
@@ -145,8 +145,8 @@ impl TickGroupClient {
         let misplaced = self.smooth_node.get().filter(|node| !is_below_parent(node));
         let misplaced =
             misplaced.map(|_| "smooth_node is not below the parent, and is ignored. Pick a visual child.".to_owned());
-        let mut ancestors = std::iter::successors(self.base().get_parent(), |node| node.get_parent());
-        let has_no_place = self.base().is_inside_tree() && !ancestors.any(|node| node.is_class("Node3D"));
+        let has_no_place =
+            self.base().is_inside_tree() && self.base().get_parent().as_ref().and_then(anchor_of).is_none();
         let placeless = has_no_place
             .then(|| "It has no Node3D above it to measure from, so it is never slowed. Put it under one.".to_owned());
         let of_profile = self.profile.iter().flat_map(|profile| profile.bind().warnings());

@@ -12,7 +12,7 @@ use super::profile::TickGroupProfile;
 use super::ranking::Standing;
 use super::sliding::Sliding;
 use super::{Beat, Lane, Ticks};
-use crate::engine::{NodeRef, world_of};
+use crate::engine::{NodeRef, lineage, world_of};
 use crate::runtime::Runtime;
 
 /// Nodes that are added under a throttled parent are found after this many calls.
@@ -58,12 +58,16 @@ pub(super) struct Throttle {
     glide: Glide,
 }
 
+/// The nearest Node3D at or above a client's parent.
+pub(super) fn anchor_of(parent: &Gd<Node>) -> Option<Gd<Node3D>> {
+    lineage(parent.clone()).find_map(|node| node.try_cast().ok())
+}
+
 impl Throttle {
     pub fn new(node: InstanceId, parent: Gd<Node>) -> Self {
         Self {
             node,
-            anchor: std::iter::successors(Some(parent.clone()), |node| node.get_parent())
-                .find_map(|node| node.try_cast().ok()),
+            anchor: anchor_of(&parent),
             world: world_of(&parent),
             script: parent.get_script().map(|script| script.instance_id()),
             parent,
