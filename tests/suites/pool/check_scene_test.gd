@@ -38,6 +38,16 @@ func test_nodes_that_cannot_be_reset_are_named_and_not_pooled():
 		await _expect_fallback(Make.scene(Make.node(Node3D.new(), {}, [ClassDB.instantiate(kind)])), kind, "a " + kind)
 
 
+func test_why_a_scene_is_not_pooled_is_told_for_as_long_as_the_game_holds_it():
+	var scene = _hazard("tree_tween")
+	await _is_reused(scene)
+	await seconds(5)
+	contains(SpawnBudget.run_command("pools"), "tween on the tree")
+	scene = null
+	await seconds(5)
+	equal(SpawnBudget.run_command("pools"), "No pools yet.")
+
+
 func test_a_setter_that_tests_readiness_costs_only_the_spawns_that_set_it():
 	contains(SpawnBudget.check_scene(_hazard("ready_setter"))[0], "gets a new instance")
 	equal(await _is_reused(_hazard("ready_setter"), {"title": "Inn"}), false)

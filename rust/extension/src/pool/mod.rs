@@ -73,7 +73,7 @@ impl Pool {
 
     /// Lets go of the scenes that nobody else holds, so that an unloaded level's assets can be freed.
     pub fn forget_unused_scenes(&self) {
-        let is_unused = |scene: &Rc<Scene>| Rc::strong_count(scene) == 1 && scene.packed.get_reference_count() == 1;
+        let is_unused = |scene: &Rc<Scene>| Rc::strong_count(scene) == 1 && !scene.is_held_by_the_game();
         let idle: Vec<_> = self
             .shelves
             .borrow_mut()

@@ -73,6 +73,10 @@ impl Scene {
         problem
     }
 
+    pub(super) fn is_held_by_the_game(&self) -> bool {
+        self.packed.get_reference_count() > 1
+    }
+
     /// False until an instance shows otherwise.
     pub fn is_unpoolable(&self) -> bool {
         self.discovered_obstacle.borrow().is_some() || self.blueprint.get().is_some_and(|blueprint| !blueprint.poolable)

@@ -44,8 +44,11 @@ impl Shelf {
         own.unwrap_or(settings.max_parked_per_scene).max(self.least_limit.get())
     }
 
+    /// The shelf of a scene that is not pooled never has members, and stays to tell why.
     pub(super) fn is_unused(&self) -> bool {
-        self.members.get() == 0
+        let has_a_tale =
+            self.scene.is_unpoolable() && self.scene.is_held_by_the_game() && self.holder.lookup_validity();
+        self.members.get() == 0 && !has_a_tale
     }
 
     pub(super) fn oldest(&self) -> Option<Rc<Instance>> {
