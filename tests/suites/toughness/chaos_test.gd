@@ -2,8 +2,9 @@ extends TestCase
 ## `cargo xtask soak` runs this with more seeds and frames.
 
 
+## In a process of its own, so that what the other suites leave behind cannot change how a seed plays out.
 func setups():
-	return BOTH_ENGINES
+	return ["alone-godot", "alone-jolt"]
 
 
 ## The hostile game's bad input earns messages. Anything else, a panic or an error of the engine, is a fault.

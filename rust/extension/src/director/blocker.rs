@@ -6,7 +6,7 @@ use spawn_budget_core::spawner::Blocker;
 use super::SpawnBudgetDirector;
 use crate::engine::messages;
 use crate::runtime::{Runtime, missing_plugin_warning, require_main_thread};
-use crate::spawner::{SpawnSource, scene_warnings};
+use crate::spawner::{SpawnSource, Warnings};
 
 const NO_SOURCES: &str = "It has no sources. Add a SpawnSource as a child, or list some in sources.";
 
@@ -41,7 +41,7 @@ impl SpawnBudgetDirector {
         Some(text)
     }
 
-    pub(super) fn warnings(&self) -> Vec<String> {
+    pub(super) fn warnings(&self) -> Warnings {
         let mut warnings: Vec<_> =
             missing_plugin_warning().into_iter().chain(self.rules().problem().map(|it| it.to_string())).collect();
         let (choices, sources) = (self.choices(|problem| warnings.push(format!("Its {problem}"))), self.source_nodes());
@@ -50,8 +50,7 @@ impl SpawnBudgetDirector {
         } else if choices.is_empty() && sources.iter().all(|source| source.bind().choices_quietly().is_empty()) {
             warnings.push(Blocker::NoEntries.to_string());
         }
-        warnings.extend(scene_warnings(&choices));
-        warnings
+        Warnings { own: warnings, choices }
     }
 
     fn supply_blocker(&self, runtime: &Runtime, has_requests: bool, essential: bool) -> Option<String> {

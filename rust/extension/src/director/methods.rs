@@ -161,9 +161,10 @@ impl SpawnBudgetDirector {
     }
 
     /// Its configuration warnings, each with its fix.
-    #[func]
-    pub fn get_warnings(&self) -> PackedStringArray {
-        self.warnings().iter().map(GString::from).collect()
+    #[func(gd_self)]
+    pub fn get_warnings(this: Gd<Self>) -> PackedStringArray {
+        let warnings = this.bind().warnings();
+        warnings.with_scenes_checked()
     }
 
     pub(super) fn read<R: Default>(&self, question: impl FnOnce(&Encounter) -> R) -> R {

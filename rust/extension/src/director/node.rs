@@ -248,8 +248,9 @@ impl INode for SpawnBudgetDirector {
         hide_unless(shown, property);
     }
 
-    fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.get_warnings()
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        Self::get_warnings(this)
     }
 }
 

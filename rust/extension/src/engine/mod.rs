@@ -14,7 +14,7 @@ pub use convert::{ToCore, ToEngine, affine_of, count_from, random_from, rotation
 pub use objects::{NodeRef, Valid, emit, lineage, object_from};
 pub use presence::Presence;
 pub(crate) use properties::setters;
-pub use properties::{Checked, hide_unless, refresh_in_editor};
+pub use properties::{Checked, drop_unbound, hide_unless, refresh_in_editor};
 pub use query_sphere::QuerySphere;
 pub use stopwatch::Stopwatch;
 

@@ -1,6 +1,7 @@
 //! Exported properties that check what they are given.
 
 use godot::classes::Engine;
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 
@@ -60,13 +61,14 @@ macro_rules! setters {
                             stringify!($field),
                         )),
                         None => {
-                            self.$field = value.into();
+                            let replaced = std::mem::replace(&mut self.$field, value.into());
                             self.edited();
                             // A switch or a choice may hide other properties. Rebuilding the inspector would end a drag.
                             let is_a_choice = stringify!($($type)+) == "bool" || !stringify!($($range)?).is_empty();
                             if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
                                 self.base_mut().notify_property_list_changed();
                             }
+                            $crate::engine::drop_unbound(self, replaced);
                         }
                     }
                 }
@@ -75,6 +77,12 @@ macro_rules! setters {
     };
 }
 pub(crate) use setters;
+
+/// The last reference to a resource runs its script as it goes, and that script may use the object that held it.
+pub fn drop_unbound<T: WithBaseField>(holder: &mut T, value: impl Sized) {
+    let _reentrant = holder.base_mut();
+    drop(value);
+}
 
 /// After an edit: the node's warnings, gizmos and list of shown properties may have changed.
 pub fn refresh_in_editor(node: &mut Node) {

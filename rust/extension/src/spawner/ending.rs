@@ -69,7 +69,8 @@ impl Runtime {
     }
 
     pub fn clear_all(&self) {
-        let lives: Vec<_> = self.spawning.lives.borrow().values().cloned().collect();
+        let mut lives: Vec<_> = self.spawning.lives.borrow().values().cloned().collect();
+        lives.sort_unstable_by_key(|living| living.id.get());
         lives.iter().for_each(|living| living.is_unwanted.set(true));
         self.ledger.borrow_mut().cancel_where(|_| true);
         self.cancel_prewarming();

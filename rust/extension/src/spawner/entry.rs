@@ -1,6 +1,6 @@
 use godot::prelude::*;
 
-use crate::engine::{ObjectList, PropertyMap, messages};
+use crate::engine::{ObjectList, PropertyMap, drop_unbound, messages};
 use crate::pool::root_problem;
 
 /// One scene that a source or a director may spawn, and how often it is picked.
@@ -43,8 +43,9 @@ impl SpawnBudgetEntry {
 
     #[func]
     fn set_scene(&mut self, value: Option<Gd<PackedScene>>) {
-        self.scene = value;
+        let replaced = std::mem::replace(&mut self.scene, value);
         self.base_mut().emit_changed();
+        drop_unbound(self, replaced);
     }
 
     #[func]

@@ -37,7 +37,7 @@ pub use inspection::PoolRow;
 pub use prewarming::Wish;
 pub use request::SpawnBudgetRequest;
 pub use source::SpawnSource;
-pub use warnings::scene_warnings;
+pub use warnings::Warnings;
 
 pub type Ledger = Spawner<InGodot>;
 

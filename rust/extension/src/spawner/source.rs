@@ -257,8 +257,9 @@ impl INode3D for SpawnSource {
         hide_unless(shown, property);
     }
 
-    fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.get_warnings()
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        Self::get_warnings(this)
     }
 }
 
@@ -350,9 +351,10 @@ impl SpawnSource {
     }
 
     /// Its configuration warnings, each with its fix.
-    #[func]
-    fn get_warnings(&self) -> PackedStringArray {
-        source_warnings(self, self.rules().rings).iter().map(GString::from).collect()
+    #[func(gd_self)]
+    fn get_warnings(this: Gd<Self>) -> PackedStringArray {
+        let warnings = source_warnings(&this.bind());
+        warnings.with_scenes_checked()
     }
 
     /// Why it is not spawning, and what to change. Empty while it spawns or is full.
@@ -411,7 +413,7 @@ impl SpawnSource {
         }
     }
 
-    fn rules(&self) -> SourceRules {
+    pub(super) fn rules(&self) -> SourceRules {
         let [spawn_in, keep_alive, despawn] =
             [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(|ring| ring as f32);
         SourceRules {

@@ -13,7 +13,24 @@ use crate::runtime::missing_plugin_warning;
 /// Between filling and despawning, a viewer needs this much room to pace in without anything flickering.
 const LEAST_DEAD_BAND: f32 = 5.0;
 
-pub(super) fn source_warnings(source: &SpawnSource, rings: Rings) -> Vec<String> {
+/// What is wrong with a node itself, and the scenes that are yet to be checked.
+pub struct Warnings {
+    pub own: Vec<String>,
+    pub choices: Vec<Choice>,
+}
+
+impl Warnings {
+    /// Adds the findings of `check_scene`, which runs each scene's `_init`: the node must not be bound.
+    pub fn with_scenes_checked(self) -> PackedStringArray {
+        let findings = |choice: &Choice| {
+            let scene = messages::scene_label(&choice.scene);
+            pool::check_scene(&choice.scene, None).into_iter().map(move |finding| format!("{scene}: {finding}"))
+        };
+        self.own.into_iter().chain(self.choices.iter().flat_map(findings)).map(|text| GString::from(&text)).collect()
+    }
+}
+
+pub(super) fn source_warnings(source: &SpawnSource) -> Warnings {
     let mut warnings: Vec<_> = missing_plugin_warning().into_iter().collect();
     let (choices, placement) =
         (source.choices_reporting(|problem| warnings.push(format!("Its {problem}"))), source.placement());
@@ -26,18 +43,8 @@ pub(super) fn source_warnings(source: &SpawnSource, rings: Rings) -> Vec<String>
     if matches!(placement.scatter, Scatter::Path { .. }) && !placement.path.as_ref().is_some_and(has_length) {
         warnings.push(Blocker::NoPath.to_string());
     }
-    warnings.extend(ring_warning(rings, &placement).filter(|_| !is_directed));
-    warnings.extend(scene_warnings(&choices));
-    warnings
-}
-
-/// The findings of `check_scene`.
-pub fn scene_warnings(choices: &[Choice]) -> Vec<String> {
-    let findings = |choice: &Choice| {
-        let scene = messages::scene_label(&choice.scene);
-        pool::check_scene(&choice.scene, None).into_iter().map(move |finding| format!("{scene}: {finding}"))
-    };
-    choices.iter().flat_map(findings).collect()
+    warnings.extend(ring_warning(source.rules().rings, &placement).filter(|_| !is_directed));
+    Warnings { own: warnings, choices }
 }
 
 fn ring_warning(stored: Rings, placement: &Placement) -> Option<String> {

@@ -120,15 +120,18 @@ impl TickGroupClient {
 
     /// Slides the parent body once for the whole `delta`. The body's own `move_and_slide()` also covers the right
     /// distance, at twice the cost.
-    #[func]
-    fn move_and_slide(&self) -> bool {
-        let body = require_main_thread("TickGroupClient")
-            .then(|| self.base().get_parent()?.try_cast::<CharacterBody3D>().ok());
-        match (body.flatten().filter(|body| body.is_inside_tree()), self.state()) {
+    #[func(gd_self)]
+    fn move_and_slide(this: Gd<Self>) -> bool {
+        if !require_main_thread("TickGroupClient") {
+            return false;
+        }
+        let body = this.get_parent().and_then(|parent| parent.try_cast::<CharacterBody3D>().ok());
+        let throttle = this.bind().state().cloned();
+        match (body.filter(|body| body.is_inside_tree()), throttle) {
             (Some(body), Some(throttle)) => throttle.sliding.slide_for_whole_call(body),
             (Some(mut body), None) => body.move_and_slide(),
             (None, _) => {
-                let node = messages::describe(&self.base());
+                let node = messages::describe(&this);
                 messages::warn(format!(
                     "{node}: move_and_slide needs a CharacterBody3D in the tree as the parent. Move this node there."
                 ));
@@ -165,16 +168,20 @@ impl TickGroupClient {
 
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
-        let Some(throttle) = self.state() else { return };
-        throttle.choose(Choices {
+        let Some(throttle) = self.state().cloned() else { return };
+        let choices = Choices {
             enabled: self.enabled,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
             lanes: [self.throttle_process, self.throttle_physics],
             animation: self.throttle_animation,
             watches_all: self.watch_outside_stops,
             smooth_node: self.smooth_node,
-        });
-        throttle.profile.replace(self.profile.clone());
+        };
+        let replaced = throttle.profile.replace(self.profile.clone());
+        // Gives up the bind: putting a gliding node back at rest may notify its script.
+        let _reentrant = self.base_mut();
+        throttle.choose(choices);
+        drop(replaced);
     }
 
     fn join(&mut self) {
@@ -188,6 +195,7 @@ impl TickGroupClient {
 
     fn leave(&mut self) {
         let Some((membership, throttle)) = self.throttle.take() else { return };
+        let _reentrant = self.base_mut();
         membership.open("TickGroupClient").inspect(|(runtime, ())| throttle.depart(&runtime.ticks));
     }
 }

@@ -21,9 +21,11 @@ struct Setup {
     has_display: bool,
 }
 
-const SETUPS: [Setup; 7] = [
+const SETUPS: [Setup; 9] = [
     Setup { name: "godot", features: "", is_exported: false, has_display: false },
     Setup { name: "jolt", features: "jolt", is_exported: false, has_display: false },
+    Setup { name: "alone-godot", features: "", is_exported: false, has_display: false },
+    Setup { name: "alone-jolt", features: "jolt", is_exported: false, has_display: false },
     Setup { name: "threaded-godot", features: "threaded", is_exported: false, has_display: false },
     Setup { name: "threaded-jolt", features: "threaded,jolt", is_exported: false, has_display: false },
     Setup { name: "release-godot", features: "", is_exported: true, has_display: false },
