@@ -141,6 +141,28 @@ impl Viewers {
     }
 }
 
+/// Where the viewers were at some moment.
+#[derive(Debug, Default)]
+pub(crate) struct Whereabouts(Vec<Place>);
+
+impl Whereabouts {
+    pub fn remember(&mut self, viewers: &Viewers) {
+        self.0.clear();
+        self.0.extend(viewers.places());
+    }
+
+    /// No distance to the nearest viewer has changed by more than this. It is infinite once one has come or gone.
+    pub fn travel_to(&self, viewers: &Viewers) -> f32 {
+        let mut before = self.0.iter();
+        let travel = |now: Place| {
+            let then = before.next().filter(|then| then.world == now.world);
+            then.map_or(f32::INFINITY, |then| then.position.distance(now.position))
+        };
+        let furthest = viewers.places().map(travel).fold(0.0, f32::max);
+        if before.next().is_none() { furthest } else { f32::INFINITY }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -196,3 +196,52 @@ proptest! {
         prop_assert!(ordinary + waiting <= game.ledger.limits.max_population);
     }
 }
+
+fn watch_from(ledger: &mut Spawner<Numbers>, viewers: &[f32]) {
+    ledger.viewers.clear();
+    viewers.iter().for_each(|x| ledger.viewers.add_member(at(*x), Vec3::NEG_Z));
+}
+
+proptest! {
+    #![proptest_config(support::seeded(64))]
+
+    #[test]
+    fn a_source_is_in_range_from_the_very_frame_in_which_a_viewer_crosses_its_ring(
+        steps in prop::collection::vec((-3.0..3.0f32, -3.0..3.0f32, 0..60u8), 1..400),
+    ) {
+        let (mut ledger, mut viewers) = (Spawner::<Numbers>::default(), [0.0, 100.0]);
+        let full = SourceRules { max_alive: 0, ..SourceRules::default() };
+        let sources: Vec<_> = (-30..30).map(|index| ledger.add_source((), full, at(index as f32 * 7.0))).collect();
+        for (first, second, event) in steps {
+            viewers = [viewers[0] + first, viewers[1] + second];
+            match event {
+                0 => ledger.limits.ring_scale = f64::from(first.abs()),
+                1 => ledger.move_source(sources[30], at(second * 50.0)),
+                2 => viewers[0] = second * 60.0,
+                _ => {}
+            }
+            watch_from(&mut ledger, &viewers[..if event > 56 { usize::from(event) - 57 } else { 2 }]);
+            ledger.survey(&mut Vec::new());
+            let ring = 45.0 * ledger.limits.ring_scale as f32;
+            let is_near = |id: &&SourceId| ledger.source_distance(**id).is_some_and(|distance| distance <= ring);
+            let near: Vec<_> = sources.iter().filter(is_near).collect();
+            prop_assert_eq!(sources.iter().filter(|id| ledger.is_source_in_range(**id)).collect::<Vec<_>>(), near.clone());
+            prop_assert_eq!(ledger.active_sources(), near.len());
+        }
+    }
+}
+
+#[test]
+fn a_long_queue_is_in_order_again_within_four_frames_of_a_jump() {
+    let mut ledger = Spawner::<Numbers>::default();
+    ledger.limits.max_population = 8192;
+    watch_from(&mut ledger, &[0.0]);
+    ledger.rescore_if_due();
+    for number in (0..8192).map(|index| index * 37 % 8192) {
+        assert!(ledger.request(order(number as f32, 1.0, false, None), number).is_ok());
+    }
+    watch_from(&mut ledger, &[9000.0]);
+    (0..4).for_each(|_| ledger.rescore_if_due());
+    let serve = || ledger.next_to_spawn().and_then(|request| ledger.begin_life(request, ())).map(|(_, number)| number);
+    assert!(std::iter::from_fn(serve).eq((0..8192).rev()));
+}

@@ -19,7 +19,7 @@ impl<H: Host> Spawner<H> {
             return;
         }
 
-        self.rescore();
+        self.rescore_all();
         let mut worst_first: Vec<_> = (self.placed.tickets().chain(self.unplaced.tickets()))
             .filter(|ticket| is_current(&self.requests, ticket) && !self.requests[ticket.request].order.essential)
             .copied()

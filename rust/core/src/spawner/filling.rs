@@ -1,11 +1,16 @@
 //! When a source asks, for how many, and why it does not.
 
-use super::sources::Setback;
+use super::sources::{AT_ONCE, Setback};
 use super::{Blocker, DespawnRing, Destination, Host, Refusal, RequestId, SourceId, Spawner};
 
 /// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
 const FIRST_RETRY_SECONDS: f64 = 0.05;
 const LONGEST_RETRY_SECONDS: f64 = 1.0;
+
+/// How far a viewer can go without crossing the ring, less what rounding could add. With no viewer there is no limit.
+fn leeway(distance: f32, ring: f32) -> f64 {
+    if distance.is_nan() { f64::INFINITY } else { f64::from(((distance - ring).abs() - distance * 1e-4).max(0.0)) }
+}
 
 /// A source that wants a batch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,19 +21,23 @@ pub struct Ask {
 }
 
 impl<H: Host> Spawner<H> {
-    /// Measures every source, cancels the requests of inactive ones, and lists those that lack something, nearest first.
+    /// Measures the sources that need it, cancels the requests of inactive ones, and lists those that lack something, nearest first.
     pub fn survey(&mut self, asks: &mut Vec<Ask>) {
         asks.clear();
         let scale = self.limits.ring_scale as f32;
         let has_room = self.room_in_queue(false).is_ok();
         let mut any_went_inactive = false;
-        self.sources.active = 0;
+        self.sources.follow(&self.viewers, self.limits.ring_scale);
+        let odometer = self.sources.odometer;
         let mut lookup = self.viewers.lookup();
-        for probe in &mut self.sources.probes {
+        let probes = self.sources.probes.iter_mut().zip(&mut self.sources.safe_until);
+        for (probe, safe_until) in probes.filter(|(_, safe_until)| **safe_until <= odometer) {
             let viewers = lookup(probe.place.world);
             let distance_squared = viewers.map_or(f32::NAN, |world| world.distance_squared(probe.place.position));
             let in_range = distance_squared <= (probe.keep_alive * scale).powi(2);
             self.sources.active += usize::from(in_range && probe.runs);
+            self.sources.active -= usize::from(std::mem::replace(&mut probe.is_active, in_range && probe.runs));
+            *safe_until = odometer + leeway(distance_squared.sqrt(), probe.keep_alive * scale);
             if probe.settled && in_range == probe.in_range {
                 continue;
             }
@@ -47,6 +56,9 @@ impl<H: Host> Spawner<H> {
             let may_fill = in_range && probe.runs && source.drivers == 0;
             let waits_on_a_kill = !source.kills.is_empty() && rules.respawn_delay >= 0.0;
             probe.settled = !(may_fill && (source.lacks() > 0 || waits_on_a_kill)) && (in_range || source.pending == 0);
+            if !probe.settled {
+                *safe_until = AT_ONCE;
+            }
             let is_due = self.now - source.asked_at >= rules.refill_interval.max(0.0)
                 && source.setback.is_none_or(|setback| self.now >= setback.retry_at && source.pending == 0)
                 && (has_room || rules.essential || !source.starved);

@@ -39,6 +39,8 @@ pub struct Life<T> {
     /// Set while it waits in the despawn queue.
     pub(super) doom: Option<Reason>,
     visits: u8,
+    /// Half its despawn ring at the last look, before `ring_scale`. Reading the ring anew means reading its source.
+    inner_half: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +120,7 @@ impl<H: Host> Spawner<H> {
             0 => self.lives.len(),
             most => most.min(self.lives.len()),
         };
-        let is_crowded = window < self.lives.len();
+        let (is_crowded, scale) = (window < self.lives.len(), self.limits.ring_scale as f32);
         for _ in 0..window {
             self.scan_cursor = if self.scan_cursor + 1 < self.lives.len() { self.scan_cursor + 1 } else { 0 };
             let (ids, lives) = self.lives.as_mut_slices();
@@ -129,12 +131,14 @@ impl<H: Host> Spawner<H> {
             life.visits = life.visits.wrapping_add(1);
             // Asking the engine is what costs. In a crowd, one that was last seen deep inside its ring can wait.
             let may_wait = is_crowded && !(self.scan_cursor + usize::from(life.visits)).is_multiple_of(VISITS_PER_LOOK);
-            if may_wait && !self.is_beyond(&self.lives.values_as_slice()[self.scan_cursor], 0.5) {
+            let Some(viewers) = self.viewers.of(life.place.world) else { continue };
+            if may_wait && viewers.distance_squared(life.place.position) <= (life.inner_half * scale).powi(2) {
                 continue;
             }
-            let life = &mut self.lives.as_mut_slices().1[self.scan_cursor];
             life.place.position = locate(&life.data).unwrap_or(life.place.position);
-            if self.is_beyond(&self.lives.values_as_slice()[self.scan_cursor], 1.0) {
+            let ring = self.sources.despawn_ring(life.ring, life.source, &self.limits).unwrap_or(f32::INFINITY);
+            life.inner_half = ring / 2.0;
+            if viewers.distance_squared(life.place.position) > (ring * scale).powi(2) {
                 self.doom(id, Reason::Distance);
             }
         }
@@ -148,7 +152,7 @@ impl<H: Host> Spawner<H> {
             {
                 life.place.position = locate(&life.data).unwrap_or(life.place.position);
                 let still_holds = match reason {
-                    Reason::Distance => self.is_beyond(&self.lives[id], 1.0),
+                    Reason::Distance => self.is_beyond(&self.lives[id]),
                     Reason::Population => self.population() + self.waiting() > self.limits.max_population,
                     _ => true,
                 };
@@ -165,19 +169,13 @@ impl<H: Host> Spawner<H> {
 
     /// The despawn ring in force, in metres.
     pub fn despawn_distance(&self, ring: DespawnRing, source: Option<SourceId>) -> Option<f32> {
-        let scale = self.limits.ring_scale as f32;
-        match ring {
-            DespawnRing::OfSource => Some(self.sources.get(source?)?.rules.rings.in_force(scale).despawn),
-            DespawnRing::ProjectDefault => Some(self.limits.default_despawn * scale).filter(|metres| *metres > 0.0),
-            DespawnRing::Metres(metres) => Some(metres * scale),
-            DespawnRing::Never => None,
-        }
+        self.sources.despawn_ring(ring, source, &self.limits).map(|metres| metres * self.limits.ring_scale as f32)
     }
 
-    fn is_beyond(&self, life: &Life<H::Life>, share_of_ring: f32) -> bool {
+    fn is_beyond(&self, life: &Life<H::Life>) -> bool {
         let Some(viewers) = self.viewers.of(life.place.world) else { return false };
         self.despawn_distance(life.ring, life.source)
-            .is_some_and(|ring| viewers.distance_squared(life.place.position) > (ring * share_of_ring).powi(2))
+            .is_some_and(|ring| viewers.distance_squared(life.place.position) > ring.powi(2))
     }
 
     fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
@@ -194,6 +192,7 @@ impl<H: Host> Spawner<H> {
             ring,
             doom: None,
             visits: 0,
+            inner_half: 0.0,
         })
     }
 }

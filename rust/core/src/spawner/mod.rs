@@ -15,7 +15,8 @@ mod sources;
 
 use slotmap::{DenseSlotMap, SlotMap};
 
-use crate::{Place, Viewers};
+use crate::Viewers;
+use crate::viewers::Whereabouts;
 pub use blocker::Blocker;
 pub use filling::Ask;
 pub use lives::{Despawn, Life, Reason};
@@ -89,7 +90,7 @@ pub struct Spawner<H: Host> {
     unplaced: Queue,
     placed: Queue,
     rescored_at: f64,
-    rescored_for: Vec<Place>,
+    rescored_for: Whereabouts,
     cancelled: Vec<H::Request>,
     lives: DenseSlotMap<LifeId, Life<H::Life>>,
     despawns: lives::DespawnQueue,
@@ -110,7 +111,7 @@ impl<H: Host> Default for Spawner<H> {
             unplaced: Queue::default(),
             placed: Queue::default(),
             rescored_at: 0.0,
-            rescored_for: Vec::new(),
+            rescored_for: Whereabouts::default(),
             cancelled: Vec::new(),
             lives: DenseSlotMap::default(),
             despawns: lives::DespawnQueue::default(),

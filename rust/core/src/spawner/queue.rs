@@ -56,44 +56,67 @@ impl PartialEq for Ticket {
 
 impl Eq for Ticket {}
 
+/// A long queue is kept in batches of this many tickets, and one batch is re-scored in a frame.
+const BATCH: usize = 2048;
+/// Finding the best ticket looks at every batch, so past this many they grow instead.
+const MOST_BATCHES: usize = 32;
+
 /// A request that leaves does not take its ticket out, which would be linear: stale tickets are dropped when met.
 #[derive(Debug, Default)]
 pub(super) struct Queue {
-    tickets: BinaryHeap<Ticket>,
+    batches: Vec<BinaryHeap<Ticket>>,
+    next_to_rescore: usize,
+    left_to_rescore: usize,
 }
 
 impl Queue {
     pub fn push(&mut self, ticket: Ticket) {
-        self.tickets.push(ticket);
+        let has_room = self.batches.iter().position(|batch| batch.len() < BATCH);
+        let smallest = || (0..self.batches.len()).min_by_key(|index| self.batches[*index].len());
+        match has_room.or_else(|| smallest().filter(|_| self.batches.len() == MOST_BATCHES)) {
+            Some(index) => self.batches[index].push(ticket),
+            None => self.batches.push([ticket].into()),
+        }
     }
 
     pub fn best(&mut self, is_current: impl Fn(&Ticket) -> bool) -> Option<RequestId> {
-        while let Some(ticket) = self.tickets.peek() {
-            if is_current(ticket) {
-                return Some(ticket.request);
-            }
-            self.tickets.pop();
+        loop {
+            let batch = self.batches.iter_mut().max_by(|a, b| a.peek().cmp(&b.peek()))?;
+            match batch.peek()? {
+                ticket if is_current(ticket) => return Some(ticket.request),
+                _ => batch.pop(),
+            };
         }
-        None
     }
 
     /// Keeps stale tickets from outnumbering `waiting` requests while nothing is served.
     pub fn compact(&mut self, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
-        if self.tickets.len() > 2 * waiting + 64 {
-            self.tickets.retain(is_current);
+        if self.batches.iter().map(BinaryHeap::len).sum::<usize>() > 2 * waiting + 64 {
+            self.batches.iter_mut().for_each(|batch| batch.retain(&is_current));
         }
     }
 
-    pub fn rescore(&mut self, viewers: &Viewers, visible_multiplier: f32) {
-        let mut tickets = std::mem::take(&mut self.tickets).into_vec();
-        let mut lookup = viewers.lookup();
-        for ticket in &mut tickets {
-            ticket.rescore(lookup(ticket.place.world), visible_multiplier);
+    pub fn outdate_scores(&mut self) {
+        self.left_to_rescore = self.batches.len();
+    }
+
+    /// Re-scores the next outdated batch that has tickets. False when there was none.
+    pub fn rescore_a_batch(&mut self, viewers: &Viewers, visible_multiplier: f32) -> bool {
+        while self.left_to_rescore > 0 {
+            self.left_to_rescore -= 1;
+            self.next_to_rescore = (self.next_to_rescore + 1) % self.batches.len();
+            let batch = &mut self.batches[self.next_to_rescore];
+            if !batch.is_empty() {
+                let (mut tickets, mut lookup) = (std::mem::take(batch).into_vec(), viewers.lookup());
+                tickets.iter_mut().for_each(|ticket| ticket.rescore(lookup(ticket.place.world), visible_multiplier));
+                *batch = tickets.into();
+                return true;
+            }
         }
-        self.tickets = tickets.into();
+        false
     }
 
     pub fn tickets(&self) -> impl Iterator<Item = &Ticket> {
-        self.tickets.iter()
+        self.batches.iter().flatten()
     }
 }

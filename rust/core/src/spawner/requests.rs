@@ -173,26 +173,25 @@ impl<H: Host> Spawner<H> {
         std::mem::take(&mut self.cancelled)
     }
 
+    /// Does one frame's share of keeping the order true to where the viewers are.
     pub fn rescore_if_due(&mut self) {
-        let mut before = self.rescored_for.iter();
-        let mut is_steady = |now: Place| {
-            before
-                .next()
-                .is_some_and(|then| then.world == now.world && then.position.distance(now.position) < VIEWER_JUMP)
-        };
-        let viewers_are_steady = self.viewers.places().all(&mut is_steady) && before.next().is_none();
-        if viewers_are_steady && self.now - self.rescored_at < self.limits.rescore_interval {
-            return;
+        let has_jumped = self.rescored_for.travel_to(&self.viewers) >= VIEWER_JUMP;
+        if has_jumped || self.now - self.rescored_at >= self.limits.rescore_interval {
+            self.rescored_at = self.now;
+            self.rescored_for.remember(&self.viewers);
+            self.unplaced.outdate_scores();
+            self.placed.outdate_scores();
         }
-        self.rescored_at = self.now;
-        self.rescored_for.clear();
-        self.rescored_for.extend(self.viewers.places());
-        self.rescore();
+        for queue in [&mut self.unplaced, &mut self.placed] {
+            queue.rescore_a_batch(&self.viewers, self.limits.visible_weight_multiplier);
+        }
     }
 
-    pub(super) fn rescore(&mut self) {
-        self.unplaced.rescore(&self.viewers, self.limits.visible_weight_multiplier);
-        self.placed.rescore(&self.viewers, self.limits.visible_weight_multiplier);
+    pub(super) fn rescore_all(&mut self) {
+        for queue in [&mut self.unplaced, &mut self.placed] {
+            queue.outdate_scores();
+            while queue.rescore_a_batch(&self.viewers, self.limits.visible_weight_multiplier) {}
+        }
     }
 
     /// Counts one acceptance and returns its number.

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use slotmap::SlotMap;
 
-use super::{Blocker, DespawnRing, Host, LifeId, Rings, SourceId, Spawner};
-use crate::Place;
+use super::{Blocker, DespawnRing, Host, LifeId, Limits, Rings, SourceId, Spawner};
+use crate::viewers::Whereabouts;
+use crate::{Place, Viewers};
 
 /// The part of a source's properties that decides when it asks, and for how many.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +82,7 @@ impl<T> Source<T> {
     }
 }
 
-/// What every frame reads of every source, packed so that ten thousand idle ones stay in the cache.
+/// What it takes to see that a source has nothing to decide, apart from the rest so that many fit into the cache.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Probe {
     pub id: SourceId,
@@ -89,6 +90,7 @@ pub(super) struct Probe {
     pub keep_alive: f32,
     pub runs: bool,
     pub in_range: bool,
+    pub is_active: bool,
     /// Nothing is left to decide until it crosses its keep-alive ring or is edited.
     pub settled: bool,
 }
@@ -98,11 +100,26 @@ pub(super) struct Sources<T> {
     pub records: SlotMap<SourceId, Source<T>>,
     pub probes: Vec<Probe>,
     pub active: usize,
+    /// For each probe, the reading of the odometer before which no viewer can have crossed its keep-alive ring.
+    pub safe_until: Vec<f64>,
+    /// The furthest that any viewer can have come.
+    pub odometer: f64,
+    surveyed_for: (Whereabouts, f64),
 }
+
+/// Below every reading of the odometer.
+pub(super) const AT_ONCE: f64 = -1.0;
 
 impl<T> Default for Sources<T> {
     fn default() -> Self {
-        Self { records: SlotMap::default(), probes: Vec::new(), active: 0 }
+        Self {
+            records: SlotMap::default(),
+            probes: Vec::new(),
+            active: 0,
+            safe_until: Vec::new(),
+            odometer: 0.0,
+            surveyed_for: Default::default(),
+        }
     }
 }
 
@@ -115,7 +132,32 @@ impl<T> Sources<T> {
     pub fn edit(&mut self, id: Option<SourceId>) -> Option<&mut Source<T>> {
         let source = self.records.get_mut(id?)?;
         self.probes[source.probe].settled = false;
+        self.safe_until[source.probe] = AT_ONCE;
         Some(source)
+    }
+
+    /// Before `ring_scale`.
+    pub fn despawn_ring(&self, ring: DespawnRing, source: Option<SourceId>, limits: &Limits) -> Option<f32> {
+        match ring {
+            DespawnRing::OfSource => Some(self.get(source?)?.rules.rings.in_force(1.0).despawn),
+            DespawnRing::ProjectDefault => {
+                Some(limits.default_despawn).filter(|metres| *metres * limits.ring_scale as f32 > 0.0)
+            }
+            DespawnRing::Metres(metres) => Some(metres),
+            DespawnRing::Never => None,
+        }
+    }
+
+    pub fn follow(&mut self, viewers: &Viewers, ring_scale: f64) {
+        /// Starting again before this keeps the odometer exact to a hair, however far a viewer jumps.
+        const MOST_METRES: f64 = 1e9;
+        let (whereabouts, scale) = &mut self.surveyed_for;
+        self.odometer += f64::from(whereabouts.travel_to(viewers));
+        whereabouts.remember(viewers);
+        if std::mem::replace(scale, ring_scale) != ring_scale || self.odometer > MOST_METRES {
+            self.odometer = 0.0;
+            self.safe_until.fill(AT_ONCE);
+        }
     }
 }
 
@@ -134,7 +176,16 @@ impl<H: Host> Spawner<H> {
             measured: false,
             probe: self.sources.probes.len(),
         });
-        self.sources.probes.push(Probe { id, place, keep_alive: 0.0, runs: false, in_range: false, settled: false });
+        self.sources.probes.push(Probe {
+            id,
+            place,
+            keep_alive: 0.0,
+            runs: false,
+            in_range: false,
+            is_active: false,
+            settled: false,
+        });
+        self.sources.safe_until.push(AT_ONCE);
         self.set_source_rules(id, rules);
         id
     }
@@ -146,7 +197,8 @@ impl<H: Host> Spawner<H> {
         }
         let orphans = self.lives_of(id);
         let Some(source) = self.sources.records.remove(id) else { return orphans };
-        self.sources.probes.swap_remove(source.probe);
+        self.sources.active -= usize::from(self.sources.probes.swap_remove(source.probe).is_active);
+        self.sources.safe_until.swap_remove(source.probe);
         if let Some(moved) = self.sources.probes.get(source.probe) {
             self.sources.records[moved.id].probe = source.probe;
         }
@@ -173,6 +225,7 @@ impl<H: Host> Spawner<H> {
         if let Some(source) = self.sources.get(id) {
             let probe = source.probe;
             self.sources.probes[probe].place = place;
+            self.sources.safe_until[probe] = AT_ONCE;
         }
     }
 
