@@ -28,9 +28,24 @@ func typical_frame(count = 60, each_frame = func(_frame): pass):
 	return median(await frame_times(count, each_frame))
 
 
+## The median of each measure. They take turns, so that a slow spell of the machine falls on all alike.
+func in_turns(rounds, measures):
+	var results = measures.map(func(_measure): return [])
+	for round in rounds:
+		for index in measures.size():
+			results[index].append(await measures[index].call())
+	return results.map(median)
+
+
 ## A place on a square grid with room for an enemy to walk.
 func spot(index, columns = 50, spacing = 6.0):
 	return Vector3((index % columns - columns / 2) * spacing, 1.01, (index / columns - columns / 2) * spacing)
+
+
+func meshes(node_count):
+	var mesh = BoxMesh.new()
+	var children = range(node_count - 1).map(func(_index): return Make.node(MeshInstance3D.new(), {mesh = mesh}))
+	return Make.scene(Make.node(Node3D.new(), {}, children))
 
 
 func median(values):

@@ -41,41 +41,43 @@ func _play_frame(frame, shooter, count, in_streams):
 		shooter.fire(gun[0] + gun[1] * lead, gun[1] * 40)
 
 
-func _cost(shooter, in_streams = false, count = COUNT, frame_count = 50):
+func _cost(make_shooter, in_streams = false, count = COUNT, frame_count = 50):
 	var idle = await typical_frame(20, _play_frame.bind(null, 0, false))
-	add(shooter)
+	var shooter = add(make_shooter.call(count))
 	var times = await frame_times(frame_count, _play_frame.bind(shooter, count, in_streams))
 	shooter.free()
 	return median(times.slice(frame_count / 5)) - idle
 
 
-func _swept(count = COUNT):
+func _swept(count):
 	return Make.node(SweptProjectiles.new(), {capacity = count, lifetime = 2.0, mesh = BoxMesh.new()})
+
+
+func _rays(count):
+	return RAY_LOOP.new(count)
+
+
+func _areas(_count):
+	return AREA_BULLETS.new()
 
 
 func bench_arena():
 	_build_arena(Make.ground(0, 200), 100)
 	for in_streams in [false, true]:
-		var layout = "in streams" if in_streams else "scattered"
-		var ours = await _cost(_swept(), in_streams)
-		var rays = await _cost(RAY_LOOP.new(COUNT), in_streams)
-		report_gain(
-			"5,000 projectiles %s, against a GDScript ray loop" % layout, rays, ours, "ms", 2 if _on_jolt else 3
+		var costs = await in_turns(
+			3,
+			[_cost.bind(_swept, in_streams), _cost.bind(_rays, in_streams), _cost.bind(_areas, in_streams, COUNT, 15)]
 		)
-		report_gain(
-			"The same, against pooled Area3D bullets",
-			await _cost(AREA_BULLETS.new(), in_streams, COUNT, 15),
-			ours,
-			"ms",
-			8
-		)
-	var few = await _cost(_swept())
-	var many = await _cost(_swept(10 * COUNT), false, 10 * COUNT)
-	report_figure("50,000 projectiles, against 5,000", many / few, "×", 11, "%.1f and %.1f ms" % [many, few])
+		var title = "5,000 projectiles %s, against a GDScript ray loop" % ("in streams" if in_streams else "scattered")
+		report_gain(title, costs[1], costs[0], "ms", 2 if _on_jolt else 3)
+		report_gain("The same, against pooled Area3D bullets", costs[2], costs[0], "ms", 8)
+	var both = await in_turns(3, [_cost.bind(_swept, false, 10 * COUNT), _cost.bind(_swept)])
+	report_figure("50,000 projectiles, against 5,000", both[0] / both[1], "×", 11, "%.1f and %.1f ms" % both)
 
 
 func _report_no_slower(title):
-	report_gain(title, await _cost(RAY_LOOP.new(COUNT)), await _cost(_swept()), "ms", 0.91)
+	var costs = await in_turns(5, [_cost.bind(_rays), _cost.bind(_swept)])
+	report_gain(title, costs[0], costs[1], "ms", 0.91)
 
 
 func bench_mesh_terrain():
