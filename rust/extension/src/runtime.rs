@@ -13,7 +13,7 @@ use spawn_budget_core::{Budget, FrameReport};
 
 use crate::debugger::Debugger;
 use crate::director::Directors;
-use crate::engine::{Stopwatch, Valid, messages};
+use crate::engine::{Stopwatch, direct, messages};
 use crate::overlay::Overlay;
 use crate::pool::Pool;
 use crate::projectiles::Projectiles;
@@ -247,5 +247,5 @@ impl<Id: Copy> Membership<Id> {
 
 /// The node, if it has not been freed and is in the tree.
 pub fn in_tree<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
-    node.valid().filter(|node| node.upcast_ref().is_inside_tree())
+    direct::node::is_inside_tree(node).then(|| direct::alive(node))?
 }

@@ -70,11 +70,21 @@ func test_comments_strings_and_bound_tweens_are_no_findings():
 
 
 func test_a_property_that_does_not_take_its_value_back_ends_pooling_aloud():
-	var mesh = Make.node(MeshInstance3D.new(), {name = "Flag", lod_bias = NAN})
-	var scene = Make.scene(Make.node(Node3D.new(), {name = "Stubborn"}, [mesh]))
+	AudioServer.add_bus()
+	AudioServer.set_bus_name(1, "Cave")
+	var sound = Make.node(AudioStreamPlayer.new(), {name = "Drip", bus = &"Cave"})
+	var scene = Make.scene(Make.node(Node3D.new(), {name = "Stubborn"}, [sound]))
+	SpawnBudget.spawned.connect(func(_node, _source): AudioServer.remove_bus(1), CONNECT_ONE_SHOT)
 	equal(await _is_reused(scene), false)
-	contains(expect_message('Node "Flag": lod_bias does not take its authored value back'), "Stubborn")
-	contains("".join(SpawnBudget.check_scene(scene)), "lod_bias")
+	contains(expect_message('Node "Drip": bus does not take its authored value back'), "Stubborn")
+	contains("".join(SpawnBudget.check_scene(scene)), "bus")
+
+
+func test_an_authored_nan_is_restored_like_any_other_number():
+	var scene = Make.scene(Make.node(MeshInstance3D.new(), {lod_bias = NAN}))
+	SpawnBudget.spawned.connect(func(node, _source): node.lod_bias = 2.0, CONNECT_ONE_SHOT)
+	equal(await _is_reused(scene), true)
+	check(is_nan(SpawnBudget.spawn_now(scene, Transform3D()).lod_bias))
 
 
 func test_reading_the_contact_count_is_named_and_not_pooled():

@@ -31,8 +31,8 @@ use crate::spawner::{Choice, SpawnBudgetEntry, SpawnSource, is_authority, usable
 #[class(init, tool, base = Node)]
 pub struct SpawnBudgetDirector {
     /// How it spawns: one of the `MODE_` constants.
-    #[export(enum = (OneShot = 0, Continuous = 1, Maintain = 2, Finite = 3))]
-    #[var(set)]
+    #[export]
+    #[var(set, hint = ENUM, hint_string = "One Shot:0,Continuous:1,Maintain:2,Finite:3")]
     mode: i64,
     /// Spawns are spread evenly over those that are enabled and can place one. Empty uses the child sources.
     #[export]

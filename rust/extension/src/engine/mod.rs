@@ -2,6 +2,7 @@
 
 mod collections;
 mod convert;
+pub mod direct;
 pub mod messages;
 mod objects;
 mod presence;

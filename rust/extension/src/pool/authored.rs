@@ -88,7 +88,15 @@ impl Numbering {
 
 impl Authored {
     pub fn is_personal(&self) -> bool {
-        !matches!(self, Self::Shared(_) | Self::Copied(_))
+        self.for_all().is_none()
+    }
+
+    /// The value, where it is equal for every instance.
+    pub fn for_all(&self) -> Option<&Variant> {
+        match self {
+            Self::Shared(value) | Self::Copied(value) => Some(value),
+            _ => None,
+        }
     }
 
     /// The value for one instance to keep and change.
@@ -116,10 +124,7 @@ impl Authored {
     }
 
     pub fn matches(&self, value: &Variant, owned: &impl Owned) -> bool {
-        match self {
-            Self::Shared(authored) | Self::Copied(authored) => authored == value,
-            _ => self.value_for(owned) == *value,
-        }
+        self.for_all().map_or_else(|| self.value_for(owned) == *value, |authored| authored == value)
     }
 
     /// Picks a new instance's own resources out of its value for the same property.

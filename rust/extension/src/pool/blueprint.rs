@@ -50,6 +50,7 @@ pub(super) struct Blueprint {
     pub findings: Vec<Finding>,
     pub poolable: bool,
     pub has_colliders: bool,
+    pub has_animatable_root: bool,
     pub root_scale: Vector3,
     pub root_properties: FxHashMap<StringName, VariantType>,
     /// Root variables whose setters would misbehave on a reused instance.
@@ -95,6 +96,7 @@ impl Blueprint {
             findings: report.findings,
             unsafe_to_set: report.unsafe_root_variables,
             has_colliders: nodes.iter().any(kinds::collides),
+            has_animatable_root: root.is_class("AnimatableBody3D"),
             root_scale: root.get_scale(),
             root_properties: Property::list(&root.get_property_list())
                 .into_iter()

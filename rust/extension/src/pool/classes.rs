@@ -51,6 +51,7 @@ pub(super) fn names_in(entries: &Array<VarDictionary>) -> Vec<StringName> {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Class {
     pub properties: Vec<Property>,
+    /// Those that a running game has a use for.
     pub signals: Vec<StringName>,
 }
 
@@ -68,7 +69,8 @@ impl Classes {
             class = Class::clone(&self.get(&database.get_parent_class(name)));
         }
         class.properties.extend(Property::list(&database.class_get_property_list_ex(name).no_inheritance(true).done()));
-        class.signals.extend(names_in(&database.class_get_signal_list_ex(name).no_inheritance(true).done()));
+        let signals = names_in(&database.class_get_signal_list_ex(name).no_inheritance(true).done());
+        class.signals.extend(signals.into_iter().filter(|signal| !signal.begins_with("editor_")));
         self.0.borrow_mut().entry(name.clone()).or_insert(Rc::new(class)).clone()
     }
 }

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use super::Instance;
 use super::authored::Numbering;
 use super::snapshot::Snapshot;
-use crate::engine::Valid;
+use crate::engine::{Valid, direct};
 
 /// A connection as the engine lists it.
 pub(super) struct Connection {
@@ -16,8 +16,12 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn from_signal(object: &Object, signal: &StringName) -> Vec<Self> {
-        if object.has_connections(signal) { Self::list(&object.get_signal_connection_list(signal)) } else { Vec::new() }
+    pub fn from_signal(object: &Gd<impl Inherits<Object>>, signal: &StringName) -> Vec<Self> {
+        if direct::object::has_connections(object, signal) {
+            Self::list(&object.upcast_ref().get_signal_connection_list(signal))
+        } else {
+            Vec::new()
+        }
     }
 
     pub fn to_object(object: &Object) -> Vec<Self> {
@@ -143,9 +147,6 @@ pub(super) fn cut_those_of_the_life(object: &Gd<Object>, snapshot: &Snapshot, in
 /// Emits one of the tree's signals for a node that has not really entered or left it. The listeners that must not be
 /// told so, most of the engine's own, are unplugged meanwhile.
 pub(super) fn emit_to(node: &Gd<Node>, signal: &StringName, hears: impl Fn(&Connection) -> bool) {
-    if !node.is_instance_valid() {
-        return;
-    }
     let (listeners, others): (Vec<_>, Vec<_>) = Connection::from_signal(node, signal).into_iter().partition(hears);
     if !listeners.is_empty() {
         others.iter().for_each(Connection::cut);

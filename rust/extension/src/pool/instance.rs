@@ -10,7 +10,7 @@ use super::blueprint::{Blueprint, Callbacks, Part, nodes_from};
 use super::classes::Classes;
 use super::park::Suspension;
 use super::{Scene, Shelf};
-use crate::engine::{Valid, messages, name};
+use crate::engine::{direct, messages, name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -78,7 +78,7 @@ impl Instance {
     }
 
     pub fn root(&self) -> Option<Gd<Node3D>> {
-        self.root.valid()
+        direct::alive(&self.root)
     }
 
     pub fn authored_scale(&self) -> Vector3 {
@@ -91,7 +91,7 @@ impl Instance {
 
     /// Whether waking it takes its root out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
-        self.root().is_some_and(|root| root.is_class("AnimatableBody3D"))
+        self.blueprint.has_animatable_root
     }
 
     pub fn free(&self) {
@@ -122,7 +122,7 @@ impl Instance {
     }
 
     pub(super) fn node(&self, index: usize) -> Option<Gd<Node>> {
-        self.nodes.borrow().get(index)?.valid()
+        direct::alive(self.nodes.borrow().get(index)?)
     }
 
     pub(super) fn node_id(&self, index: usize) -> InstanceId {
@@ -146,14 +146,17 @@ impl Instance {
         parts.filter_map(|(index, part)| Some((part, self.node(index)?)))
     }
 
+    pub(super) fn block_signals(&self, blocked: bool) {
+        self.nodes.borrow().iter().for_each(|node| direct::object::set_block_signals(node, blocked));
+    }
+
     /// Whether every authored node is still there, and under its own parent.
     pub(super) fn is_whole(&self) -> bool {
         let nodes = self.nodes.borrow();
+        nodes.iter().for_each(direct::prefetch);
         self.blueprint.parts.iter().zip(nodes.iter()).all(|(part, node)| {
             let home = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
-            node.is_instance_valid()
-                && !node.is_queued_for_deletion()
-                && node.get_parent().map(|parent| parent.instance_id_unchecked()) == home
+            home.is_some() && direct::node::get_parent(node) == home && !direct::object::is_queued_for_deletion(node)
         })
     }
 

@@ -11,7 +11,7 @@ use super::connections::{self, Connection};
 use super::instance::State;
 use super::kinds::{Held, Treatment};
 use super::{Instance, Pool, Shelf};
-use crate::engine::{Valid, name};
+use crate::engine::{Valid, direct, name};
 
 /// Groups that the engine keeps for itself.
 const ENGINE_GROUPS: [&str; 8] = [
@@ -102,7 +102,7 @@ impl Pool {
             instance.queue_free();
             return false;
         };
-        instance.parts().for_each(|(_, mut node)| node.set_block_signals(true));
+        instance.block_signals(true);
         self.remove_scripts(&instance);
         for (part, node) in instance.parts().rev() {
             part.treatment.hold(&node, None);
@@ -142,7 +142,7 @@ impl Pool {
         for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
             notify_script(&node, part, NodeNotification::PREDELETE);
         }
-        instance.parts().for_each(|(_, mut node)| node.set_block_signals(true));
+        instance.block_signals(true);
         self.remove_scripts(instance);
         self.context.reenter_stripped();
         for (part, mut node) in instance.parts_where(|part| part.treatment.has_kinds()) {
@@ -152,7 +152,7 @@ impl Pool {
             part.treatment.parked(&node);
             part.treatment.stop(&node);
         }
-        if instance.parts().any(|(part, node)| part.parent.is_some() && node.get_name() != part.name)
+        if instance.parts().any(|(part, node)| part.parent.is_some() && direct::node::get_name(&node) != part.name)
             || instance.was_renamed()
         {
             self.tweens.forget_names();
@@ -169,7 +169,7 @@ impl Pool {
             instance.parts().map(|(part, node)| (&part.snapshot, node.upcast())).chain(resources)
         {
             connections::cut_those_of_the_life(&object, snapshot, instance);
-            if object.is_instance_valid() && object.get_script().is_some() {
+            if !direct::object::get_script(&object).is_nil() {
                 object.set_script(Gd::null_arg());
             }
         }
@@ -193,10 +193,10 @@ impl Pool {
         let Suspension { held, groups, connections, guests, .. } = &mut *suspension;
         instance.with_guests(guests).for_each(|(_, node)| announce_exit(&node, false));
         instance.with_guests(guests).rev().for_each(|(treatment, node)| treatment.hold(&node, Some(held)));
-        for (treatment, mut node) in instance.with_guests(guests) {
-            node.set_block_signals(true);
+        for (treatment, node) in instance.with_guests(guests) {
+            direct::object::set_block_signals(&node, true);
             leave_groups(&node, |group| groups.push((node.clone(), group)));
-            if node.get_script().is_some() {
+            if !direct::object::get_script(&node).is_nil() {
                 let is_from_outside =
                     |connection: &Connection| connection.signal.object_id().is_none_or(|id| !instance.owns(id));
                 connections.extend(
@@ -227,7 +227,7 @@ impl Instance {
     }
 
     pub(super) fn was_renamed(&self) -> bool {
-        self.root().is_some_and(|root| root.get_name() != *self.root_name.borrow())
+        self.root().is_some_and(|root| direct::node::get_name(&root) != *self.root_name.borrow())
     }
 
     /// The nodes added since `instantiate()`, parents first.
@@ -240,7 +240,7 @@ impl Instance {
         &'a self,
         guests: &'a [(Gd<Node>, Treatment)],
     ) -> impl DoubleEndedIterator<Item = (&'a Treatment, Gd<Node>)> {
-        let guests = guests.iter().filter_map(|(node, treatment)| Some((treatment, node.valid()?)));
+        let guests = guests.iter().filter_map(|(node, treatment)| Some((treatment, direct::alive(node)?)));
         self.parts().map(|(part, node)| (&part.treatment, node)).chain(guests)
     }
 
@@ -252,19 +252,19 @@ impl Instance {
 /// The children that were not there at `instantiate()`.
 pub(super) fn guests_of(node: &Gd<Node>, part: &Part, instance: &Instance) -> Vec<Gd<Node>> {
     let include_internal = !part.has_internal_children;
-    if node.get_child_count_ex().include_internal(include_internal).done() as usize == part.children.len() {
+    if direct::node::get_child_count(node, include_internal) as usize == part.children.len() {
         return Vec::new();
     }
     let is_guest = |child: &Gd<Node>| part.children.iter().all(|&own| instance.node_id(own) != child.instance_id());
     node.get_children_ex().include_internal(include_internal).done().iter_shared().filter(is_guest).collect()
 }
 
-pub(super) fn game_groups(node: &Node) -> Vec<StringName> {
+pub(super) fn game_groups(node: &Gd<Node>) -> Vec<StringName> {
     let is_the_games = |group: &StringName| {
         let group = group.to_string();
         !ENGINE_GROUPS.iter().any(|prefix| group.starts_with(prefix))
     };
-    node.get_groups().iter_shared().filter(is_the_games).collect()
+    direct::node::get_groups(node).iter_shared().filter(is_the_games).collect()
 }
 
 fn leave_groups(node: &Gd<Node>, mut left: impl FnMut(StringName)) {

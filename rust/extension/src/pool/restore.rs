@@ -7,7 +7,7 @@ use super::blueprint::Part;
 use super::kinds::owners_below;
 use super::park::guests_of;
 use super::{Instance, Pool};
-use crate::engine::{messages, object_from};
+use crate::engine::{direct, messages, object_from};
 
 const SERVER_PEER: i32 = 1;
 
@@ -44,7 +44,9 @@ impl Pool {
         }
         for (part, mut node) in instance.parts_where(|part| part.children.len() > 1) {
             for (position, child) in (0..).zip(part.children.iter().filter_map(|&child| instance.node(child))) {
-                if child.get_index() != position && child.get_parent().as_ref() == Some(&node) {
+                if direct::node::get_index(&child, false) != i64::from(position)
+                    && child.get_parent().as_ref() == Some(&node)
+                {
                     node.move_child(&child, position);
                 }
             }
@@ -63,11 +65,12 @@ impl Pool {
 
 /// What a node has besides its stored properties.
 fn restore_node_state(node: &mut Gd<Node>, part: &Part, instance: &Instance) {
-    let name = if part.parent.is_some() { part.name.clone() } else { instance.root_name.borrow().clone() };
-    if node.get_name() != name {
-        node.set_name(&GString::from(&name));
+    let root_name = part.parent.is_none().then(|| instance.root_name.borrow().clone());
+    let name = root_name.as_ref().unwrap_or(&part.name);
+    if direct::node::get_name(node) != *name {
+        node.set_name(&GString::from(name));
     }
-    if node.get_multiplayer_authority() != SERVER_PEER {
+    if direct::node::get_multiplayer_authority(node) != i64::from(SERVER_PEER) {
         node.set_multiplayer_authority_ex(SERVER_PEER).recursive(false).done();
     }
     if part.snapshot.script.is_some() {

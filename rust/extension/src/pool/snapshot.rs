@@ -6,6 +6,7 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::authored::{Authored, Numbering, Owned};
 use super::classes::{Class, Property, names_in};
+use crate::engine::direct::{self, Watchlist};
 use crate::engine::{Valid, name};
 
 /// Classes whose instances list properties that ClassDB does not know: bones, surfaces, theme overrides, uniforms.
@@ -35,6 +36,7 @@ pub(super) struct Snapshot {
     pub signals: Vec<StringName>,
     pub script_signals: Vec<StringName>,
     properties: Values,
+    watchlist: Watchlist,
     metadata: Values,
 }
 
@@ -49,8 +51,10 @@ impl Snapshot {
         let script = object.get_script();
         let mut read = |name: StringName, value: Variant| (name, numbering.capture(&value));
         let names = stored_properties(object, class).into_iter().filter(|name| !is_managed_elsewhere(name));
+        let properties: Values = names.map(|name| read(name.clone(), object.get(&name))).collect();
         Self {
-            properties: names.map(|name| read(name.clone(), object.get(&name))).collect(),
+            watchlist: Watchlist::new(object, properties.iter().map(|(name, authored)| (name, authored.for_all()))),
+            properties,
             metadata: object
                 .get_meta_list()
                 .iter_shared()
@@ -81,7 +85,7 @@ impl Snapshot {
 
     /// Needs the script gone, so that no user code runs. Fails with a property that would not take its value back.
     pub fn restore(&self, object: &mut Gd<Object>, owned: &impl Owned) -> Result<(), StringName> {
-        for key in object.get_meta_list().iter_shared() {
+        for key in direct::object::get_meta_list(object).iter_shared() {
             object.remove_meta(&key);
         }
         for (key, authored) in &self.metadata {
@@ -91,7 +95,8 @@ impl Snapshot {
         let mut stubborn = None;
         for _pass in 0..3 {
             stubborn = None;
-            for (name, authored) in &self.properties {
+            for index in self.watchlist.suspects(object.instance_id_unchecked()) {
+                let (name, authored) = &self.properties[index];
                 if !authored.matches(&object.get(name), owned) {
                     object.set(name, &authored.value_for(owned));
                     if !authored.matches(&object.get(name), owned) {
@@ -117,7 +122,7 @@ impl Snapshot {
     /// Runs user code: `_init` and the setters of exports.
     pub fn install_script(&self, object: &Gd<Object>, owned: &impl Owned, exports: &mut dyn FnMut(&Authored) -> bool) {
         if let (Some(script), Some(mut object)) = (&self.script, object.valid())
-            && object.get_script().is_none()
+            && direct::object::get_script(&object).is_nil()
         {
             object.set_script(script);
         }

@@ -8,7 +8,7 @@ use super::connections::{Connection, emit_to};
 use super::kinds::{Held, Treatment, Waking};
 use super::park::{call_script, notify_script};
 use super::{Instance, Pool, SpawnProperties};
-use crate::engine::{Valid, name};
+use crate::engine::{Valid, direct, name};
 
 impl Pool {
     /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
@@ -52,13 +52,13 @@ impl Pool {
         special().for_each(|(part, node)| part.treatment.place(&node));
         for (part, node) in instance.parts_where(|part| !part.held.is_empty()) {
             for (property, authored) in &part.held {
-                node.valid().inspect(|node| node.clone().set(property, &authored.value_for(instance)));
+                direct::alive(&node).into_iter().for_each(|mut node| node.set(property, &authored.value_for(instance)));
             }
         }
         properties.apply(instance, is_held);
         special().for_each(|(part, node)| part.treatment.woken(&node, Waking::Reborn, &self.context));
         for (part, mut node) in instance.parts() {
-            node.set_block_signals(false);
+            direct::object::set_block_signals(&node, false);
             part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
             part.links.iter().for_each(|link| link.ensure(&node, instance));
         }
@@ -68,7 +68,7 @@ impl Pool {
     fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
         let mut suspension = instance.suspension.take().unwrap_or_default();
         self.reappear(instance, &suspension.guests, &mut suspension.held, Waking::Resumed);
-        instance.with_guests(&suspension.guests).for_each(|(_, mut node)| node.set_block_signals(false));
+        instance.with_guests(&suspension.guests).for_each(|(_, node)| direct::object::set_block_signals(&node, false));
         for (node, group) in suspension.groups.drain(..) {
             node.valid().inspect(|node| node.clone().add_to_group(&group));
         }

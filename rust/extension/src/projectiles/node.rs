@@ -35,8 +35,8 @@ pub struct SweptProjectiles {
     #[init(val = 4096)]
     pub(super) capacity: i64,
     /// What firing does at `capacity`: one of the `FULL_` constants.
-    #[export(enum = (RecycleOldest = 0, Refuse = 1))]
-    #[var(set)]
+    #[export]
+    #[var(set, hint = ENUM, hint_string = "Recycle Oldest:0,Refuse:1")]
     pub(super) when_full: i64,
 
     /// How long one flies before it expires.

@@ -1,12 +1,12 @@
 //! Sweeping one projectile over one stretch: the reference that any shortcut must agree with.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 
 use glam::Vec3;
 use godot::classes::{PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D, PhysicsShapeQueryParameters3D};
 use godot::prelude::*;
 
-use crate::engine::{QuerySphere, ToCore, ToEngine};
+use crate::engine::{QuerySphere, ToCore, ToEngine, direct};
 
 /// Godot Physics misses a thin wall on a much longer sphere sweep.
 const LONGEST_SPHERE_SWEEP: f32 = 10.0;
@@ -38,8 +38,7 @@ pub(super) struct Contact {
 type Space = Gd<PhysicsDirectSpaceState3D>;
 
 pub(super) struct Sweeper {
-    /// Borrowed, not cloned: a clone is two calls into the engine, for every projectile.
-    ray: RefCell<Gd<PhysicsRayQueryParameters3D>>,
+    ray: Gd<PhysicsRayQueryParameters3D>,
     ball: Gd<PhysicsShapeQueryParameters3D>,
     sphere: QuerySphere,
     filter: Cell<Filter>,
@@ -51,14 +50,14 @@ impl Default for Sweeper {
             (PhysicsRayQueryParameters3D::new_gd(), PhysicsShapeQueryParameters3D::new_gd(), QuerySphere::default());
         ray.set_hit_from_inside(true);
         ball.set_shape_rid(sphere.rid());
-        Self { ray: RefCell::new(ray), ball, sphere, filter: Cell::default() }
+        Self { ray, ball, sphere, filter: Cell::default() }
     }
 }
 
 impl Sweeper {
     pub fn configure(&self, filter: Filter) {
         self.filter.set(filter);
-        let (mut ray, mut ball) = (self.ray.borrow_mut(), self.ball.clone());
+        let (mut ray, mut ball) = (self.ray.clone(), self.ball.clone());
         ray.set_collision_mask(filter.mask);
         ray.set_collide_with_bodies(filter.bodies);
         ray.set_collide_with_areas(filter.areas);
@@ -101,7 +100,7 @@ impl Sweeper {
     }
 
     fn exclude(&self, colliders: &Array<Rid>) {
-        self.ray.borrow_mut().set_exclude(colliders);
+        self.ray.clone().set_exclude(colliders);
         self.ball.clone().set_exclude(colliders);
     }
 
@@ -117,11 +116,10 @@ impl Sweeper {
         (0..pieces as usize).find_map(|piece| self.sweep_sphere(space, at(piece), at(piece + 1))).or(on_ray)
     }
 
-    fn cast_ray(&self, space: &mut Space, from: Vec3, to: Vec3) -> VarDictionary {
-        let mut ray = self.ray.borrow_mut();
-        ray.set_from(from.to_engine());
-        ray.set_to(to.to_engine());
-        space.intersect_ray(&*ray)
+    fn cast_ray(&self, space: &Space, from: Vec3, to: Vec3) -> VarDictionary {
+        direct::ray_query::set_from(&self.ray, from.to_engine());
+        direct::ray_query::set_to(&self.ray, to.to_engine());
+        direct::space::intersect_ray(space, &self.ray)
     }
 
     /// A sweep overlooks what it starts in, so that is asked for first.

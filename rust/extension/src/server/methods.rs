@@ -19,11 +19,7 @@ impl SpawnBudgetServer {
         transform: Transform3D,
         #[opt(default = 1.0)] weight: f64,
     ) -> Option<Gd<SpawnBudgetRequest>> {
-        with("SpawnBudget.request_spawn", |it| {
-            let mut request = SpawnBudgetRequest::create(scene, transform);
-            request.bind_mut().weight = weight;
-            it.submit(Some(request.clone())).then_some(request)
-        })
+        with("SpawnBudget.request_spawn", |it| it.request_spawn(scene, transform, weight))
     }
 
     /// Spawns at once, from the pool, and charges the time to this frame's budget. Returns null when it is refused.

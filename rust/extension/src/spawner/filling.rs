@@ -37,7 +37,7 @@ impl Runtime {
         let mut asks = self.spawning.asks.take();
         self.ledger.borrow_mut().survey(&mut asks);
         self.tell_the_cancelled();
-        asks.iter().for_each(|ask| self.fill(*ask));
+        asks.iter().for_each(|ask| self.charged(|| self.fill(*ask)));
         self.spawning.asks.replace(asks);
     }
 

@@ -4,6 +4,9 @@ use spawn_budget_core::spawner::{LifeId, RequestId};
 use crate::engine::{NodeRef, PropertyMap, Valid};
 use crate::runtime::Runtime;
 
+/// The `despawn_distance` that stands for the project's.
+pub(super) const DEFAULT_RING: f64 = -1.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Progress {
     #[default]
@@ -34,7 +37,7 @@ pub struct SpawnBudgetRequest {
     /// 2.0 queues as if half as far away.
     #[var]
     #[init(val = 1.0)]
-    pub weight: f64,
+    pub(super) weight: f64,
     /// An essential request is never refused for a ceiling, and its instance is never despawned for one.
     #[var]
     pub(super) essential: bool,
@@ -43,7 +46,7 @@ pub struct SpawnBudgetRequest {
     pub(super) parent: NodeRef<Node>,
     /// Its despawn ring. -1 is the project's default, or never if it is essential. 0 is never.
     #[var]
-    #[init(val = -1.0)]
+    #[init(val = DEFAULT_RING)]
     pub(super) despawn_distance: f64,
     /// Set on the root before its `_ready`, for that life only.
     #[var]
@@ -60,12 +63,28 @@ impl SpawnBudgetRequest {
 
     /// A request for one instance of `scene` at a global transform, for `SpawnBudget.submit` or `submit_now`.
     #[func]
-    pub fn create(scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Gd<Self> {
-        let mut request = Self::new_gd();
-        let mut options = request.bind_mut();
-        (options.scene, options.transform) = (scene, transform);
-        drop(options);
-        request
+    fn create(scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Gd<Self> {
+        Self::plain(scene, transform, 1.0, Progress::Unused)
+    }
+
+    /// Whole from the start: with threads on, each bind costs a system call.
+    pub(super) fn plain(
+        scene: Option<Gd<PackedScene>>,
+        transform: Transform3D,
+        weight: f64,
+        progress: Progress,
+    ) -> Gd<Self> {
+        Gd::from_init_fn(|base| Self {
+            scene,
+            transform,
+            weight,
+            progress,
+            essential: false,
+            parent: NodeRef::default(),
+            despawn_distance: DEFAULT_RING,
+            properties: PropertyMap::default(),
+            base,
+        })
     }
 
     /// Takes it out of the queue. Returns false when it was not waiting.

@@ -7,14 +7,13 @@ use spawn_budget_core::{Backlog, Work};
 
 use super::LifeData;
 use super::spawning::Admission;
-use crate::engine::{Stopwatch, ToCore};
+use crate::engine::{Stopwatch, ToCore, direct};
 use crate::runtime::Runtime;
 
 /// A live root is in the tree: its exit ends its life first.
 fn locate(life: &LifeData) -> Option<Vec3> {
-    life.root
-        .is_instance_valid()
-        .then(|| life.root.get_global_position().to_core())
+    direct::alive(&life.root)
+        .map(|root| direct::node_3d::get_global_position(&root).to_core())
         .filter(|position| position.is_finite())
 }
 

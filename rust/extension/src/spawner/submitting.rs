@@ -5,7 +5,7 @@ use godot::prelude::*;
 use spawn_budget_core::Place;
 use spawn_budget_core::spawner::{DespawnRing, Destination, Order, Refusal, RequestId};
 
-use super::request::Progress;
+use super::request::{DEFAULT_RING, Progress};
 use super::spawning::Admission;
 use super::{Errand, Origin, SpawnBudgetRequest};
 use crate::engine::{NodeRef, ToCore, emit, messages, name};
@@ -36,7 +36,7 @@ impl Options {
             weight: 1.0,
             essential: false,
             parent,
-            despawn_distance: -1.0,
+            despawn_distance: DEFAULT_RING,
             properties,
             handle: None,
         }
@@ -63,13 +63,22 @@ impl Options {
 
 impl Runtime {
     pub fn submit(&self, request: Option<Gd<SpawnBudgetRequest>>) -> bool {
-        let Some((order, errand)) = self.prepare(Options::of(request.clone())) else { return false };
-        let accepted = self.ledger.borrow_mut().request(order, errand);
-        match accepted {
-            Ok(id) => request.into_iter().for_each(|mut request| request.bind_mut().progress = Progress::Waiting(id)),
-            Err((refusal, ref errand)) => self.signal_refusal(Some(&errand.scene.packed), refusal),
+        let accepted = self.enqueue(Options::of(request.clone())).zip(request);
+        accepted.map(|(id, mut request)| request.bind_mut().progress = Progress::Waiting(id)).is_some()
+    }
+
+    pub fn request_spawn(
+        &self,
+        scene: Option<Gd<PackedScene>>,
+        transform: Transform3D,
+        weight: f64,
+    ) -> Option<Gd<SpawnBudgetRequest>> {
+        let id = self.enqueue(Ok(Options { weight, ..Options::plain(scene.clone(), transform) }))?;
+        let request = SpawnBudgetRequest::plain(scene, transform, weight, Progress::Waiting(id));
+        if let Origin::Direct { handle, .. } = &mut self.ledger.borrow_mut().request_data_mut(id)?.origin {
+            *handle = Some(request.clone());
         }
-        accepted.is_ok()
+        Some(request)
     }
 
     pub fn submit_now(&self, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
@@ -134,6 +143,12 @@ impl Runtime {
     pub(super) fn refuse(&self, scene: Option<&Gd<PackedScene>>, refusal: Refusal) {
         self.ledger.borrow_mut().count_refusal();
         self.signal_refusal(scene, refusal);
+    }
+
+    fn enqueue(&self, options: Result<Options, &str>) -> Option<RequestId> {
+        let (order, errand) = self.prepare(options)?;
+        let accepted = self.ledger.borrow_mut().request(order, errand);
+        accepted.inspect_err(|(refusal, errand)| self.signal_refusal(Some(&errand.scene.packed), *refusal)).ok()
     }
 
     fn spawn_immediately(&self, options: Result<Options, &str>) -> Option<Gd<Node3D>> {

@@ -1,14 +1,14 @@
 use std::rc::Rc;
 
+use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
-use godot::classes::{CharacterBody3D, Engine};
 use godot::prelude::*;
 use spawn_budget_core::ticks::Pace;
 
 use super::profile::TickGroupProfile;
 use super::throttle::{Choices, Throttle, anchor_of};
-use crate::engine::{NodeRef, Presence, messages, refresh_in_editor, setters};
-use crate::runtime::{Membership, Runtime, missing_plugin_warning, require_main_thread};
+use crate::engine::{NodeRef, Presence, direct, messages, refresh_in_editor, setters};
+use crate::runtime::{Membership, Runtime, in_tree, missing_plugin_warning, require_main_thread};
 
 /// Makes its parent think less often when it is far from every viewer, and lose no game time.
 ///
@@ -125,11 +125,16 @@ impl TickGroupClient {
         if !require_main_thread("TickGroupClient") {
             return false;
         }
-        let body = this.get_parent().and_then(|parent| parent.try_cast::<CharacterBody3D>().ok());
-        let throttle = this.bind().state().cloned();
-        match (body.filter(|body| body.is_inside_tree()), throttle) {
-            (Some(body), Some(throttle)) => throttle.sliding.slide_for_whole_call(body),
-            (Some(mut body), None) => body.move_and_slide(),
+        // A far client is cold in every cache, and a bind then costs a good part of a slide.
+        let being_called = Runtime::current().and_then(|runtime| runtime.ticks.being_called.borrow().upgrade());
+        let throttle = being_called
+            .filter(|it| it.node == this.instance_id_unchecked() && it.is_present())
+            .or_else(|| this.bind().state().cloned());
+        let body =
+            throttle.as_ref().map_or_else(|| this.get_parent()?.try_cast().ok(), |it| in_tree(it.body.as_ref()?));
+        match (body.filter(direct::node::is_inside_tree), throttle) {
+            (Some(body), Some(throttle)) => throttle.sliding.slide_for_whole_call(&body),
+            (Some(body), None) => direct::character_body::move_and_slide(&body),
             (None, _) => {
                 let node = messages::describe(&this);
                 messages::warn(format!(

@@ -13,9 +13,9 @@ use super::gate::Watch;
 use super::sliding::Sliding;
 use super::throttle::Choices;
 use super::{Beat, Lane, Ticks};
-use crate::engine::{Valid, name};
+use crate::engine::{Valid, direct, name};
 use crate::pool::outline_of;
-use crate::runtime::Runtime;
+use crate::runtime::{Runtime, in_tree};
 
 /// Whether each script may switch its own processing, by lane.
 #[derive(Default)]
@@ -98,8 +98,12 @@ impl Member {
 }
 
 impl Lane {
-    pub(super) fn is_on(self, node: &Node) -> bool {
-        if self == Self::Process { node.is_processing() } else { node.is_physics_processing() }
+    pub(super) fn is_on(self, node: &Gd<Node>) -> bool {
+        if self == Self::Process {
+            direct::node::is_processing(node)
+        } else {
+            direct::node::is_physics_processing(node)
+        }
     }
 
     pub(super) fn switch(self, node: &Gd<Node>, on: bool) {
@@ -169,8 +173,8 @@ impl Members {
     /// Runs user code, which may hand the members back or free them.
     pub fn call(&self, seconds: f64, beat: Beat, sliding: &Sliding) {
         for member in (0..).map_while(|index| self.0.borrow().get(index).cloned()) {
-            let Some(mut node) = member.node.valid().filter(|node| node.is_inside_tree()) else { continue };
-            if member.take_from_engine() || !member.wants_to_run() || !node.can_process() {
+            let Some(mut node) = in_tree(&member.node) else { continue };
+            if member.take_from_engine() || !member.wants_to_run() || !direct::node::can_process(&node) {
                 continue;
             }
             match &member.work {

@@ -11,7 +11,7 @@ mod throttle;
 mod volume;
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use godot::classes::Engine;
 use godot::prelude::*;
@@ -50,6 +50,7 @@ pub struct Ticks {
     /// Those with the same script side by side, which is kinder to the caches.
     clients: RefCell<Vec<Rc<Throttle>>>,
     arrivals: RefCell<Vec<Rc<Throttle>>>,
+    being_called: RefCell<Weak<Throttle>>,
     has_departures: Cell<bool>,
     rota: RefCell<Rota>,
     gate: gate::Gate,

@@ -9,8 +9,9 @@ use spawn_budget_core::Place;
 use spawn_budget_core::spawner::VIEW_MARGIN;
 use spawn_budget_core::ticks::Tiers;
 
+use super::profile::TickGroupProfile;
 use super::{Throttle, Ticks};
-use crate::engine::{ToCore, emit, messages, name};
+use crate::engine::{ToCore, direct, emit, messages, name};
 use crate::runtime::{Runtime, in_tree};
 
 /// Reading positions is what costs, so each client and volume is looked at once in this many frames.
@@ -33,10 +34,10 @@ impl Ticks {
         if turn == 0 || self.rooms.has_changed() {
             self.rooms.measure(runtime);
         }
-        let mut contenders = Vec::new();
+        let (mut contenders, mut last_profile) = (Vec::new(), None);
         for (index, client) in clients.iter().enumerate().filter(|(_, client)| client.is_present()) {
             if index % FRAMES_PER_LOOK == turn || client.standing.borrow().is_none() {
-                self.look_at(runtime, client);
+                self.look_at(runtime, client, self.tiers_of(client, &mut last_profile));
             }
             if let Some(standing) =
                 client.standing.borrow().as_ref().filter(|it| it.earned == 0 && it.tiers.max_full_rate > 0)
@@ -67,16 +68,28 @@ impl Ticks {
             .for_each(|client| self.settle(client, delta, ticks_per_second));
     }
 
-    fn look_at(&self, runtime: &Runtime, client: &Throttle) {
+    /// Most clients share their profile with the one before, and a bind costs a system call.
+    fn tiers_of(&self, client: &Throttle, last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>) -> Arc<Tiers> {
+        let own = client.profile.borrow().as_ref().map(Gd::instance_id_unchecked);
+        last.take_if(|(profile, _)| *profile != own);
+        last.get_or_insert_with(|| (own, self.profile_of(client).bind().tiers.clone())).1.clone()
+    }
+
+    fn profile_of(&self, client: &Throttle) -> Gd<TickGroupProfile> {
         let own = client.profile.borrow().clone();
-        let profile = own.unwrap_or_else(|| self.default_profile.get());
-        let (tiers, before) = (profile.bind().tiers.clone(), client.standing.take());
+        own.unwrap_or_else(|| self.default_profile.get())
+    }
+
+    fn look_at(&self, runtime: &Runtime, client: &Throttle, tiers: Arc<Tiers>) {
+        let before = client.standing.take();
         if !tiers.problems.is_empty() && before.as_ref().is_none_or(|before| !Arc::ptr_eq(&before.tiers, &tiers)) {
-            profile.bind().warnings().into_iter().for_each(messages::warn);
+            self.profile_of(client).bind().warnings().into_iter().for_each(messages::warn);
         }
         let anchor = client.anchor.as_ref().and_then(in_tree);
-        let place =
-            anchor.map(|anchor| Place { world: client.world, position: anchor.get_global_position().to_core() });
+        let place = anchor.map(|anchor| Place {
+            world: client.world,
+            position: direct::node_3d::get_global_position(&anchor).to_core(),
+        });
         let viewers = &runtime.ledger.borrow().viewers;
         let distance = place.and_then(|place| viewers.distance(place)).filter(|distance| distance.is_finite());
         let by_distance =

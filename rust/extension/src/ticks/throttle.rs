@@ -1,7 +1,9 @@
 //! One client's running state.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
+use godot::classes::CharacterBody3D;
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::ticks::{Pace, Shift};
@@ -41,6 +43,8 @@ struct LaneState {
 pub(super) struct Throttle {
     pub node: InstanceId,
     pub parent: Gd<Node>,
+    /// The parent, if it is one.
+    pub body: Option<Gd<CharacterBody3D>>,
     /// The nearest Node3D, whose place is the client's.
     pub anchor: Option<Gd<Node3D>>,
     pub world: WorldId,
@@ -67,6 +71,7 @@ impl Throttle {
     pub fn new(node: InstanceId, parent: Gd<Node>) -> Self {
         Self {
             node,
+            body: parent.clone().try_cast().ok(),
             anchor: anchor_of(&parent),
             world: world_of(&parent),
             script: parent.get_script().map(|script| script.instance_id()),
@@ -115,7 +120,7 @@ impl Throttle {
     }
 
     #[inline]
-    pub fn run(&self, ticks: &Ticks, runtime: &Runtime, beat: Beat) {
+    pub fn run(self: &Rc<Self>, ticks: &Ticks, runtime: &Runtime, beat: Beat) {
         let lane = &self.lanes[beat.lane as usize];
         let (was, choices) = (lane.pace.get(), self.choices.get());
         let wanted = if choices.enabled && choices.can_process { self.pace.get() } else { Pace::Full };
@@ -130,6 +135,7 @@ impl Throttle {
             };
             // A change of pace settles what is owed, so no time is lost to it.
             if was != wanted || self.shift.get().is_some_and(is_due) {
+                ticks.being_called.replace(Rc::downgrade(self));
                 self.call(lane, beat);
             }
             if beat.lane == Lane::Physics {

@@ -26,6 +26,8 @@ mod unsupported;
 use godot::obj::Inherits;
 use godot::prelude::*;
 
+use crate::engine::direct;
+
 pub use addon_nodes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub(super) use colliders::collides;
 pub(super) use context::{Context, owners_below};
@@ -150,5 +152,5 @@ fn is_any(node: &Gd<Node>, classes: &[&str]) -> bool {
 }
 
 fn cast<T: Inherits<Node>>(node: &Gd<Node>) -> Option<Gd<T>> {
-    node.clone().try_cast().ok()
+    direct::alive(node)?.try_cast().ok()
 }

@@ -4,12 +4,15 @@ use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 
 use super::{Context, Hold, KINDS, Kind, Obstacle, Undo, Waking, hold};
-use crate::engine::{Valid, name};
+use crate::engine::direct::{self, Watchlist};
+use crate::engine::name;
 
 pub(in crate::pool) struct Treatment {
     pub holds: Vec<Hold>,
     pub restored_at_parking: Vec<StringName>,
     pub starts_when_ready: bool,
+    /// The holds in the order of parking, last first.
+    watchlist: Watchlist,
     is_root: bool,
     kinds: Vec<&'static dyn Kind>,
 }
@@ -23,7 +26,7 @@ pub(in crate::pool) struct Held {
 
 impl Held {
     pub fn release(self) {
-        if let Some(mut node) = self.node.valid() {
+        if let Some(mut node) = direct::alive(&self.node) {
             node.set(&self.property, &self.value);
         }
     }
@@ -43,6 +46,7 @@ impl Treatment {
         let restored_at_parking =
             kinds.iter().flat_map(|kind| kind.restored_at_parking()).map(|&name| name.into()).collect();
         Self {
+            watchlist: Watchlist::new(node, holds.iter().rev().map(|hold| (&hold.property, Some(&hold.parked)))),
             holds,
             restored_at_parking,
             starts_when_ready: kinds.iter().any(|kind| kind.starts_when_ready(node)),
@@ -72,8 +76,9 @@ impl Treatment {
 
     /// Sets the parked values, and notes in `held` what they replaced.
     pub fn hold(&self, node: &Gd<Node>, mut held: Option<&mut Vec<Held>>) {
-        for Hold { property, parked } in self.holds.iter().rev() {
-            let Some(mut node) = node.valid() else { return };
+        for index in self.watchlist.suspects(node.instance_id_unchecked()) {
+            let Hold { property, parked } = &self.holds[self.holds.len() - 1 - index];
+            let Some(mut node) = direct::alive(node) else { return };
             let value = node.get(property);
             if value != *parked {
                 if let Some(held) = &mut held {
@@ -118,9 +123,6 @@ impl Treatment {
 
     /// Any step may reach user code that frees the node or takes it out of the tree.
     fn each(&self, node: &Gd<Node>, step: impl Fn(&dyn Kind)) {
-        self.kinds
-            .iter()
-            .take_while(|_| node.is_instance_valid() && node.is_inside_tree())
-            .for_each(|kind| step(*kind));
+        self.kinds.iter().take_while(|_| direct::node::is_inside_tree(node)).for_each(|kind| step(*kind));
     }
 }

@@ -1,0 +1,102 @@
+//! A safe function for each engine method that is called often enough for the cost of the call to matter.
+
+use crate::api::{Api, Class, Value};
+
+/// The module, the class and its methods.
+const WANTED: &[(&str, &str, &[&str])] = &[
+    (
+        "object",
+        "Object",
+        &["get_meta_list", "get_script", "has_connections", "is_queued_for_deletion", "set_block_signals"],
+    ),
+    (
+        "node",
+        "Node",
+        &[
+            "can_process",
+            "get_child_count",
+            "get_groups",
+            "get_index",
+            "get_multiplayer_authority",
+            "get_name",
+            "get_parent",
+            "is_inside_tree",
+            "is_physics_processing",
+            "is_processing",
+        ],
+    ),
+    ("node_3d", "Node3D", &["get_global_position"]),
+    (
+        "character_body",
+        "CharacterBody3D",
+        &[
+            "get_floor_snap_length",
+            "get_position_delta",
+            "get_up_direction",
+            "get_velocity",
+            "is_on_floor",
+            "move_and_slide",
+            "set_floor_snap_length",
+            "set_velocity",
+        ],
+    ),
+    ("ray_query", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
+    ("space", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
+];
+
+pub fn generate(api: &Api) -> Result<String, String> {
+    let mut code = String::new();
+    for (module, class, methods) in WANTED {
+        code += &format!("pub mod {module} {{\nuse super::*;\n");
+        for method in *methods {
+            let function = api.class(class).and_then(|class| function(api, class, method));
+            code += &function.ok_or(format!("{class}.{method} does not exist, or has a type that is not handled"))?;
+        }
+        code += "}\n";
+    }
+    Ok(code)
+}
+
+fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
+    let method = class.method(name)?;
+    let (mut parameters, mut pointers) = (String::new(), String::new());
+    for (index, argument) in method.arguments.iter().enumerate() {
+        // Holding a counted object keeps it alive. Any other could have been freed.
+        let (kind, pointer) = match api.class(argument.kind()) {
+            Some(class) if class.is_refcounted => (
+                format!("&Gd<godot::classes::{}>", class.name),
+                format!("std::ptr::from_ref(&a{index}.obj_sys()).cast()"),
+            ),
+            _ if argument.kind() == "StringName" => ("&StringName".into(), format!("a{index}.sys()")),
+            _ => (rust_type(argument)?.into(), format!("a{index}.sys()")),
+        };
+        parameters += &format!(", a{index}: {kind}");
+        pointers += &format!("{pointer}, ");
+    }
+    let (returns, call) = match &method.return_value {
+        None => (String::new(), "call"),
+        Some(value) if value.kind() == "Node" => ("-> Option<InstanceId>".into(), "call_for_node"),
+        Some(value) => (format!("-> {}", rust_type(value)?), "call"),
+    };
+    Some(format!(
+        "#[inline]
+        pub fn {name}(object: &Gd<impl Inherits<godot::classes::{class}>>{parameters}) {returns} {{
+            static METHOD: Method = Method::new({class:?}, {name:?}, {hash});
+            // SAFETY: the class and the types are those that the engine declares for this hash.
+            unsafe {{ METHOD.{call}(object.instance_id_unchecked(), &[{pointers}]) }}
+        }}\n",
+        class = class.name,
+        hash = method.hash?,
+    ))
+}
+
+fn rust_type(value: &Value) -> Option<&str> {
+    Some(match value.kind() {
+        kind @ ("bool" | "Vector3" | "StringName" | "Variant") => kind,
+        "int" => "i64",
+        "float" => "f64",
+        "Dictionary" => "VarDictionary",
+        "typedarray::StringName" => "Array<StringName>",
+        _ => return None,
+    })
+}
