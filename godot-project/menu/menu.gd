@@ -16,6 +16,8 @@ const LEVELS: Array[Array] = [
 	["Horde", "A ramp from 30 to 200", "res://examples/encounters/horde.tscn"],
 	["Corridor", "Tick groups, room by room", "res://examples/corridor/corridor.tscn"],
 	["Turret", "Ten thousand projectiles", "res://examples/turret/turret.tscn"],
+	["Sources", "The zip's example of sources", "res://spawn_budget_examples/sources.tscn"],
+	["Waves", "The zip's example of directors and projectiles", "res://spawn_budget_examples/waves.tscn"],
 ]
 
 static var _has_read_arguments: bool = false

@@ -1,8 +1,7 @@
 @tool
-extends EditorPlugin
+extends "driver.gd"
 ## Runs inside the editor, on a project that holds only the addon. The tests build on each other, in order.
 
-const PLUGIN = "spawn_budget"
 const NODES = [
 	"SpawnSource",
 	"SpawnBudgetDirector",
@@ -16,10 +15,7 @@ var _has_failed = false
 var _scene
 
 
-func _ready():
-	await _frames(30)
-	while EditorInterface.get_resource_filesystem().is_scanning():
-		await get_tree().process_frame
+func _drive():
 	_save(_named(Node3D.new(), "Wolf"), "res://wolf.tscn")
 	for method in get_script().get_script_method_list():
 		if method.name.begins_with("test_"):
@@ -27,8 +23,6 @@ func _ready():
 			_has_failed = false
 			var has_finished = await call(method.name)
 			print("PASS " if has_finished and not _has_failed else "FAIL ", "editor/" + method.name)
-	print("DONE")
-	get_tree().quit()
 
 
 func test_the_checkbox_adds_and_removes_the_autoload():
@@ -238,11 +232,6 @@ func _describe(value, is_top = true):
 	return str(value)
 
 
-func _find_script(top, file):
-	var is_it = func(node): return node.get_script() and node.get_script().resource_path.ends_with(file)
-	return top.find_children("*", "", true, false).filter(is_it)[-1]
-
-
 func _undo():
 	var history = EditorInterface.get_editor_undo_redo()
 	history.get_history_undo_redo(history.get_object_history_id(_scene)).undo()
@@ -258,24 +247,6 @@ func _entry(scene):
 	var entry = SpawnBudgetEntry.new()
 	entry.scene = scene
 	return entry
-
-
-func _named(node, name):
-	node.name = name
-	return node
-
-
-func _save(top, path):
-	var packed = PackedScene.new()
-	packed.pack(top)
-	top.free()
-	ResourceSaver.save(packed, path)
-	return load(path)
-
-
-func _frames(count):
-	for frame in count:
-		await get_tree().process_frame
 
 
 func _until(condition):

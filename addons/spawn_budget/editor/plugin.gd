@@ -5,11 +5,13 @@ const SourceGizmo: GDScript = preload("source_gizmo.gd")
 const VolumeGizmo: GDScript = preload("volume_gizmo.gd")
 const Inspector: GDScript = preload("inspector.gd")
 const Debugger: GDScript = preload("debugger.gd")
+const ExportCheck: GDScript = preload("export_check.gd")
 const AUTOLOAD: String = "SpawnBudget"
 
 var _gizmos: Array[EditorNode3DGizmoPlugin] = []
 var _inspector: EditorInspectorPlugin
 var _debugger: EditorDebuggerPlugin
+var _export_check: EditorExportPlugin
 
 
 func _enable_plugin() -> void:
@@ -27,10 +29,12 @@ func _enter_tree() -> void:
 	_gizmos = [SourceGizmo.new(), VolumeGizmo.new()]
 	_inspector = Inspector.new()
 	_debugger = Debugger.new()
+	_export_check = ExportCheck.new()
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		add_node_3d_gizmo_plugin(gizmo)
 	add_inspector_plugin(_inspector)
 	add_debugger_plugin(_debugger)
+	add_export_plugin(_export_check)
 	EditorInterface.get_inspector().property_edited.connect(_on_property_edited)
 
 
@@ -39,6 +43,7 @@ func _exit_tree() -> void:
 		remove_node_3d_gizmo_plugin(gizmo)
 	remove_inspector_plugin(_inspector)
 	remove_debugger_plugin(_debugger)
+	remove_export_plugin(_export_check)
 	EditorInterface.get_inspector().property_edited.disconnect(_on_property_edited)
 
 

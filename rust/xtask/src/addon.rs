@@ -1,63 +1,83 @@
-//! Building the addon and putting it into a project.
+//! The addon's folder as a user gets it, and putting it into a project.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{announce, run};
-use crate::workspace::{Workspace, files_below};
+use crate::library::{self, Library, MANIFEST};
+use crate::notices;
+use crate::workspace::{Workspace, files_below, read};
 
 pub const FOLDER: &str = "addons/spawn_budget";
-const EXTENSION: &str = "res://addons/spawn_budget/spawn_budget.gdextension";
+const PLUGIN: &str = "plugin.cfg";
+
+/// Contents by path, with forward slashes.
+pub type Files = BTreeMap<String, Vec<u8>>;
 
 pub struct Addon {
-    folder: PathBuf,
-    licence: PathBuf,
+    files: Files,
 }
 
 impl Addon {
-    /// Always the optimised library: one profile serves every task, so the `godot` crate is built once.
+    /// With this machine's library alone.
     pub fn build(workspace: &Workspace) -> Result<Self> {
-        let built = workspace.target.join("release").join(format!("{DLL_PREFIX}spawn_budget{DLL_SUFFIX}"));
-        announce(if built.exists() {
-            "Building the library"
-        } else {
-            "Building the library (about 3 minutes, the first time)"
-        });
-        run(&mut workspace.cargo("build --release --package spawn_budget"))?;
-        let folder = workspace.root.join(FOLDER);
-        copy_if_changed(&built, &folder.join("bin").join(library_name()))?;
-        Ok(Self { folder, licence: workspace.root.join("LICENSE") })
+        Self::with(workspace, &[Library::build(workspace)?])
+    }
+
+    pub fn with(workspace: &Workspace, libraries: &[Library]) -> Result<Self> {
+        let mut files = read_folder(&workspace.root.join(FOLDER))?;
+        files.insert("LICENSE".into(), read(&workspace.root.join("LICENSE"))?);
+        files.insert("THIRD_PARTY_NOTICES.txt".into(), notices::write(workspace)?.into());
+        let template = String::from_utf8_lossy(&files[MANIFEST]).into_owned();
+        for Library { name, file } in libraries {
+            let known: Vec<_> = template.lines().filter_map(library::named_by).collect();
+            ensure!(known.contains(&name.as_str()), "{name} is no library's name. Use one of: {}", known.join(", "));
+            files.insert(format!("bin/{name}"), read(file)?);
+        }
+        Ok(Self { files })
+    }
+
+    /// `others` tells of the libraries that will lie beside its own.
+    pub fn files(&self, others: impl Fn(&str) -> bool) -> Files {
+        let is_present = |name: &str| self.files.contains_key(&format!("bin/{name}")) || others(name);
+        let manifest = library::manifest_listing(&String::from_utf8_lossy(&self.files[MANIFEST]), is_present);
+        self.files.clone().into_iter().chain([(MANIFEST.into(), manifest.into())]).collect()
     }
 
     /// Replaces an earlier copy, and returns the addon's folder in the project.
-    pub fn install(&self, project: &Path) -> Result<PathBuf> {
+    pub fn install(&self, workspace: &Workspace, project: &Path) -> Result<PathBuf> {
         let destination = project.join(FOLDER);
-        ensure!(
-            destination.canonicalize().ok() != self.folder.canonicalize().ok(),
-            "that project already links to this addon"
-        );
-        let mut installed = vec![destination.join("LICENSE")];
-        copy_if_changed(&self.licence, &installed[0])?;
-        for file in files_below(&self.folder)? {
-            installed.push(destination.join(file.strip_prefix(&self.folder)?));
-            copy_if_changed(&file, &installed[installed.len() - 1])?;
-        }
-        // Godot's own side files stay with their originals, and so do the libraries of other platforms.
-        let is_side_file = |file: &Path| {
-            file.extension().is_some_and(|it| it == "import" || it == "uid")
-                && installed.contains(&file.with_extension(""))
-        };
-        for file in files_below(&destination)? {
-            if !(installed.contains(&file) || is_side_file(&file) || file.starts_with(destination.join("bin"))) {
-                fs::remove_file(&file)?;
+        let is_linked = destination.canonicalize().ok() == workspace.root.join(FOLDER).canonicalize().ok();
+        ensure!(!is_linked, "that project already links to this addon");
+        fs::create_dir_all(&destination)?;
+
+        // A team installs once on each of its platforms. A library of another version would not fit these scripts.
+        let is_same_version = fs::read(destination.join(PLUGIN)).is_ok_and(|plugin| plugin == self.files[PLUGIN]);
+        let files = self.files(|name| is_same_version && destination.join("bin").join(name).exists());
+        for old in files_below(&destination)? {
+            let name = name_below(&destination, &old)?;
+            let is_library = name.starts_with("bin/");
+            if !(files.contains_key(&name) || (is_library && is_same_version)) {
+                fs::remove_file(&old)?;
+                if is_library {
+                    println!("Removed {name}, which was of another version. Install on that platform again.");
+                }
             }
         }
+        files.iter().try_for_each(|(name, contents)| write_if_changed(&destination.join(name), contents))?;
         register_extension(project)?;
         Ok(destination)
     }
+}
+
+pub fn read_folder(folder: &Path) -> Result<Files> {
+    files_below(folder)?.iter().map(|file| Ok((name_below(folder, file)?, read(file)?))).collect()
+}
+
+fn name_below(folder: &Path, file: &Path) -> Result<String> {
+    Ok(file.strip_prefix(folder)?.to_string_lossy().replace('\\', "/"))
 }
 
 pub fn require_project(folder: &Path) -> Result<()> {
@@ -69,38 +89,26 @@ pub fn require_project(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// As `spawn_budget.gdextension` names it.
-fn library_name() -> String {
-    let platform = match (OS, ARCH) {
-        ("macos", _) => OS.to_owned(),
-        (_, "aarch64") => format!("{OS}.arm64"),
-        _ => format!("{OS}.{ARCH}"),
-    };
-    format!("{DLL_PREFIX}spawn_budget.{platform}{DLL_SUFFIX}")
-}
-
 /// Removes the old file first: writing into a library that an open editor has loaded would crash it.
-fn copy_if_changed(from: &Path, to: &Path) -> Result<()> {
-    let contents = fs::read(from).with_context(|| format!("reading {}", from.display()))?;
-    if fs::read(to).is_ok_and(|present| present == contents) {
+fn write_if_changed(path: &Path, contents: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|present| present == contents) {
         return Ok(());
     }
-    to.parent().map(fs::create_dir_all).transpose()?;
-    if to.exists() {
-        fs::remove_file(to)
-            .with_context(|| format!("replacing {}. If Godot has the project open, close it", to.display()))?;
+    path.parent().map(fs::create_dir_all).transpose()?;
+    if path.exists() {
+        fs::remove_file(path)
+            .with_context(|| format!("replacing {}. If Godot has the project open, close it", path.display()))?;
     }
-    fs::copy(from, to).with_context(|| format!("writing {}", to.display()))?;
-    Ok(())
+    fs::write(path, contents).with_context(|| format!("writing {}", path.display()))
 }
 
 /// Without this list, a project that has never been opened does not load the extension, and its first import aborts.
 fn register_extension(project: &Path) -> Result<()> {
-    let path = project.join(".godot/extension_list.cfg");
+    let (path, extension) = (project.join(".godot/extension_list.cfg"), format!("res://{FOLDER}/{MANIFEST}"));
     let listed = fs::read_to_string(&path).unwrap_or_default();
-    if !listed.lines().any(|line| line == EXTENSION) {
+    if !listed.lines().any(|line| line == extension) {
         fs::create_dir_all(project.join(".godot"))?;
-        fs::write(path, listed.lines().chain([EXTENSION, ""]).collect::<Vec<_>>().join("\n"))?;
+        fs::write(path, listed.lines().chain([&extension, ""]).collect::<Vec<_>>().join("\n"))?;
     }
     Ok(())
 }

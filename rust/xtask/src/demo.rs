@@ -9,7 +9,7 @@ use crate::workspace::Workspace;
 
 pub fn run(workspace: &Workspace) -> Result<bool> {
     let godot = Godot::find(workspace)?;
-    godot.prepare(&workspace.demo(), &Addon::build(workspace)?)?;
+    godot.prepare(workspace, &workspace.demo(), &Addon::build(workspace)?)?;
     if has_display() {
         announce("Opening the demo");
         process::run(&mut godot.command(&workspace.demo()))?;

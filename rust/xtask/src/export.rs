@@ -15,7 +15,7 @@ pub struct Export {
 }
 
 impl Export {
-    /// The project must have been prepared. Its own presets, if it has any, are put back afterwards.
+    /// The project must have been prepared.
     pub fn release(godot: &Godot, project: &Path, folder: &Path) -> Result<Self> {
         announce(&format!("Exporting {}", project.file_name().unwrap_or_default().display()));
         let (platform, file, inside) = match OS {
@@ -23,14 +23,16 @@ impl Export {
             "macos" => ("macOS", "game.app", Some("Contents/MacOS")),
             _ => ("Linux", "game", None),
         };
-        let presets = project.join("export_presets.cfg");
-        let own_presets = fs::read(&presets).ok();
-        fs::write(&presets, preset(platform, godot))?;
+        let architecture = match (OS, ARCH) {
+            ("macos", _) => "universal",
+            (_, "aarch64") => "arm64",
+            _ => ARCH,
+        };
+        let _preset = Preset::write(godot, project, platform, architecture)?;
         let mut command = godot.headless(project);
         command.args(["--export-release", "release"]).arg(folder.join(file));
-        let exported = run_cleanly(command, 300);
-        own_presets.map_or_else(|| fs::remove_file(&presets), |own| fs::write(&presets, own))?;
-        exported.context("exporting needs Godot's export templates (Editor > Manage Export Templates)")?;
+        run_cleanly(command, 300)
+            .context("exporting needs Godot's export templates (Editor > Manage Export Templates)")?;
 
         let program = match inside {
             Some(inside) => {
@@ -50,18 +52,35 @@ impl Export {
     }
 }
 
-fn preset(platform: &str, godot: &Godot) -> String {
+/// A preset called "release". The project's own, if it has any, are put back when this goes.
+pub struct Preset {
+    file: PathBuf,
+    own: Option<Vec<u8>>,
+}
+
+impl Preset {
+    pub fn write(godot: &Godot, project: &Path, platform: &str, architecture: &str) -> Result<Self> {
+        let file = project.join("export_presets.cfg");
+        let own = fs::read(&file).ok();
+        fs::write(&file, preset(godot, platform, architecture))?;
+        Ok(Self { file, own })
+    }
+}
+
+impl Drop for Preset {
+    fn drop(&mut self) {
+        let restored = self.own.take().map_or_else(|| fs::remove_file(&self.file), |own| fs::write(&self.file, own));
+        restored.unwrap_or_else(|error| eprintln!("warning: {} was not put back: {error}", self.file.display()));
+    }
+}
+
+fn preset(godot: &Godot, platform: &str, architecture: &str) -> String {
     // Debian's template, where `tools/get-godot` left one. Otherwise Godot looks for the official ones.
     let template = godot
         .editor
         .parent()
         .map(|bin| bin.join("../templates/linux_release"))
         .and_then(|path| path.canonicalize().ok());
-    let architecture = match (OS, ARCH) {
-        ("macos", _) => "universal",
-        (_, "aarch64") => "arm64",
-        _ => ARCH,
-    };
     format!(
         r#"[preset.0]
 name="release"

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::process::{announce, run};
+use crate::tools::install_from_debian;
 use crate::workspace::Workspace;
 
 /// Pinned, because each release formats a little differently.
@@ -18,7 +19,7 @@ pub struct Gdtoolkit {
 
 impl Gdtoolkit {
     pub fn install(workspace: &Workspace) -> Result<Self> {
-        let python = python_with_pip().or_else(install_python).context(
+        let python = python_with_pip().or_else(|| install_from_debian("python3-pip").and_then(|()| python_with_pip())).context(
             "gdformat and gdlint need Python 3 with pip. Install it (on Debian: sudo apt-get install python3-pip) and run this again.",
         )?;
         let packages = workspace.target.join(format!("gdtoolkit-{VERSION}"));
@@ -48,13 +49,4 @@ fn python_with_pip() -> Option<PathBuf> {
         Command::new(python).args(["-m", "pip", "--version"]).output().is_ok_and(|it| it.status.success())
     };
     ["python3", "python", "py"].into_iter().filter_map(|name| which::which(name).ok()).find(has_pip)
-}
-
-/// Works for root on Debian, as in a fresh container. Anyone else is told what to install.
-fn install_python() -> Option<PathBuf> {
-    let apt = which::which("apt-get").ok()?;
-    announce("Installing Python for gdtoolkit");
-    run(Command::new(&apt).args(["-qq", "update"])).ok()?;
-    run(Command::new(&apt).args(["-qq", "-y", "install", "--no-install-recommends", "python3-pip"])).ok()?;
-    python_with_pip()
 }

@@ -67,8 +67,8 @@ impl Godot {
     }
 
     /// Installs the addon and imports the project, which also lists its global classes.
-    pub fn prepare(&self, project: &Path, addon: &Addon) -> Result<()> {
-        addon.install(project)?;
+    pub fn prepare(&self, workspace: &Workspace, project: &Path, addon: &Addon) -> Result<()> {
+        addon.install(workspace, project)?;
         announce(&format!("Importing {}", project.file_name().unwrap_or_default().display()));
         let mut import = self.headless(project);
         import.arg("--import");

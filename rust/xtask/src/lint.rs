@@ -1,4 +1,5 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -7,9 +8,11 @@ use crate::gdtoolkit::Gdtoolkit;
 use crate::godot::{Godot, run_cleanly};
 use crate::process;
 use crate::tally::Tally;
+use crate::tools::unpack_from_conda_forge;
 use crate::workspace::{Workspace, files_below};
 
 const GDFORMAT_OPTIONS: &str = "--line-length=120";
+const WORKFLOWS: &str = "lint/actionlint";
 
 pub fn run(workspace: &Workspace, fix: bool) -> Result<bool> {
     if fix {
@@ -19,8 +22,8 @@ pub fn run(workspace: &Workspace, fix: bool) -> Result<bool> {
     let mut tally = Tally::default();
     check_text(workspace, &mut tally);
     let godot = Godot::find(workspace)?;
-    godot.prepare(&workspace.demo(), &Addon::build(workspace)?)?;
-    tally.check("lint/types", || check_types(workspace, &godot));
+    godot.prepare(workspace, &workspace.demo(), &Addon::build(workspace)?)?;
+    tally.check("lint/types", || check_types(workspace, &godot, &workspace.demo()));
     Ok(tally.finish())
 }
 
@@ -36,11 +39,20 @@ pub fn check_text(workspace: &Workspace, tally: &mut Tally) {
     tally.check("lint/clippy-extension", cargo("clippy --release --package spawn_budget -- --deny warnings"));
     tally.check("lint/gdformat", || gdtoolkit(workspace, "formatter", &[GDFORMAT_OPTIONS, "--check"]));
     tally.check("lint/gdlint", || gdtoolkit(workspace, "linter", &[]));
+    if tally.wants(WORKFLOWS) {
+        let fetched = || unpack_from_conda_forge("actionlint", &workspace.target.join("actionlint"), "bin/actionlint");
+        match which::which("actionlint").ok().or_else(fetched) {
+            Some(actionlint) => tally.check(WORKFLOWS, || {
+                process::run(Command::new(actionlint).args(files_below(&workspace.root.join(".github/workflows"))?))
+            }),
+            None => tally.skip(WORKFLOWS, "actionlint is not installed"),
+        }
+    }
 }
 
-/// Compiles the addon's and the demo's scripts. The demo's settings make an untyped or unsafe line an error.
-pub fn check_types(workspace: &Workspace, godot: &Godot) -> Result<()> {
-    let mut command = godot.headless(&workspace.demo());
+/// Compiles a project's scripts, the addon's among them. Its settings make an untyped or unsafe line an error.
+pub fn check_types(workspace: &Workspace, godot: &Godot, project: &Path) -> Result<()> {
+    let mut command = godot.headless(project);
     command.arg("--script").arg(workspace.root.join("tools/check_scripts.gd"));
     run_cleanly(command, 120).map(drop)
 }

@@ -1,4 +1,4 @@
-//! `cargo xtask`: builds, tests, measures and installs SpawnBudget.
+//! `cargo xtask`: builds, tests, measures, packages and installs SpawnBudget.
 
 mod addon;
 mod bench;
@@ -6,10 +6,15 @@ mod demo;
 mod export;
 mod gdtoolkit;
 mod godot;
+mod library;
 mod lint;
+mod notices;
+mod package;
 mod process;
+mod reference;
 mod tally;
 mod test;
+mod tools;
 mod workspace;
 
 use std::path::PathBuf;
@@ -21,7 +26,7 @@ use clap::Parser;
 use crate::addon::Addon;
 use crate::workspace::Workspace;
 
-/// Builds, tests, measures and installs SpawnBudget.
+/// Builds, tests, measures, packages and installs SpawnBudget.
 ///
 /// Godot is taken from $GODOT, else from the PATH (4.4 or later), else fetched from Debian.
 #[derive(Parser)]
@@ -46,6 +51,14 @@ enum Task {
     Bench {
         /// Runs only the benchmarks whose name contains this.
         filter: Option<String>,
+    },
+    /// Writes the class and settings reference from the source.
+    Docs,
+    /// Writes dist/spawn_budget-VERSION.zip, with libraries for Linux and Windows.
+    Package {
+        /// A library that was built elsewhere, named as in spawn_budget.gdextension, to go in too.
+        #[arg(long, value_name = "FILE")]
+        add: Vec<PathBuf>,
     },
     /// Builds the optimised library and copies the addon into a Godot project.
     Install {
@@ -73,9 +86,11 @@ fn run(task: Task) -> Result<bool> {
         Task::Soak => test::soak(&workspace),
         Task::Lint { fix } => lint::run(&workspace, fix),
         Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),
+        Task::Docs => reference::run(&workspace),
+        Task::Package { add } => package::run(&workspace, &add),
         Task::Install { dir } => {
             addon::require_project(&dir)?;
-            let folder = Addon::build(&workspace)?.install(&dir)?;
+            let folder = Addon::build(&workspace)?.install(&workspace, &dir)?;
             println!("Installed in {}. Enable SpawnBudget in Project > Project Settings > Plugins.", folder.display());
             Ok(true)
         }

@@ -18,6 +18,12 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+pub fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("starting {:?}", command.get_program()))?;
+    ensure!(output.status.success(), "{:?} failed: {}", command.get_program(), String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 pub struct Transcript {
     /// Output and errors, in the order in which they came.
     pub lines: Vec<String>,

@@ -3,6 +3,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::process::output_of;
+
 pub struct Workspace {
     pub root: PathBuf,
     pub target: PathBuf,
@@ -10,8 +12,8 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn find() -> Result<Self> {
-        let output = cargo().args(["metadata", "--no-deps", "--format-version=1"]).output().context("running cargo")?;
-        let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).context("reading cargo's metadata")?;
+        let output = output_of(cargo().args(["metadata", "--no-deps", "--format-version=1"]))?;
+        let metadata: serde_json::Value = serde_json::from_str(&output).context("reading cargo's metadata")?;
         let path =
             |key: &str| metadata[key].as_str().map(PathBuf::from).with_context(|| format!("cargo names no {key}"));
         Ok(Self { root: path("workspace_root")?, target: path("target_directory")? })
@@ -35,6 +37,10 @@ impl Workspace {
     pub fn scratch(&self, name: &str) -> Result<PathBuf> {
         empty_folder(self.target.join("xtask").join(name))
     }
+}
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    std::fs::read(file).with_context(|| format!("reading {}", file.display()))
 }
 
 pub fn empty_folder(folder: PathBuf) -> Result<PathBuf> {

@@ -20,7 +20,7 @@ const ENGINES: [(&str, &str); 2] = [("Godot Physics", ""), ("Jolt", "jolt")];
 /// A missed target is reported, and is no failure: times depend on the machine.
 pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     let godot = Godot::find(workspace)?;
-    godot.prepare(&workspace.tests(), &Addon::build(workspace)?)?;
+    godot.prepare(workspace, &workspace.tests(), &Addon::build(workspace)?)?;
     let export = Export::release(&godot, &workspace.tests(), &workspace.scratch("bench-export")?)?;
     let mut results = Vec::new();
     for (engine, features) in ENGINES {

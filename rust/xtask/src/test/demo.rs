@@ -22,8 +22,8 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     {
         return Ok(());
     }
-    godot.prepare(&project, addon)?;
-    tally.check(TYPES, || lint::check_types(workspace, godot));
+    godot.prepare(workspace, &project, addon)?;
+    tally.check(TYPES, || lint::check_types(workspace, godot, &project));
     tally.check(TOUR, || {
         let output = demo::tour(godot.headless(&project))?;
         ensure!(output.contains("Lap 3") && output.contains("pool_hits: "), "the tour did not finish:\n{output}");

@@ -1,7 +1,9 @@
 //! `cargo xtask test`.
 
 mod demo;
+mod docs;
 mod editor;
+mod install;
 mod rust;
 mod suites;
 
@@ -40,5 +42,7 @@ fn in_godot(workspace: &Workspace, tally: &mut Tally) -> Result<()> {
     println!("Godot {}", godot.version);
     demo::run(workspace, &godot, &addon, tally)?;
     editor::run(workspace, &godot, &addon, tally)?;
-    suites::run(workspace, &godot, &addon, tally, &[])
+    docs::run(workspace, &godot, &addon, tally)?;
+    suites::run(workspace, &godot, &addon, tally, &[])?;
+    install::run(workspace, &godot, tally)
 }

@@ -37,7 +37,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     if ["lint/", "rust/", "demo/", "editor/", "install/", "docs/"].iter().any(|other| tally.filter.starts_with(other)) {
         return Ok(());
     }
-    godot.prepare(&workspace.tests(), addon)?;
+    godot.prepare(workspace, &workspace.tests(), addon)?;
     let named =
         SETUPS.iter().find(|setup| tally.filter.starts_with(&format!("{}/", setup.name))).map(|setup| setup.name);
     let mut export = None;

@@ -1,0 +1,41 @@
+//! The help texts, read from the comments in the extension's source.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use regex::Regex;
+
+use crate::workspace::{Workspace, files_below};
+
+/// By class and member. A class's own text has an empty member, and a setting has an empty class.
+pub type Help = HashMap<(String, String), String>;
+
+pub fn read(workspace: &Workspace) -> Result<Help> {
+    let owner = Regex::new(r"^(?:pub )?(?:(struct) |impl |setters!\()(\w+) \{")?;
+    let member = Regex::new(r"^(?:pub\S* )?(?:fn |const )?(\w+)[(:]")?;
+    let setting = Regex::new(r#"(?m)^ *// (.*)\n *setting\(\s*"([^"]+)""#)?;
+    let mut help = Help::new();
+    for file in files_below(&workspace.root.join("rust/extension/src"))? {
+        let (source, mut class, mut comment) = (std::fs::read_to_string(file)?, String::new(), Vec::new());
+        for line in source.lines().map(str::trim) {
+            if let Some(text) = line.strip_prefix("///") {
+                comment.push(text.strip_prefix(' ').unwrap_or(text));
+            } else if !line.starts_with("#[") {
+                let name = match owner.captures(line) {
+                    Some(found) => {
+                        class = found[2].into();
+                        found.get(1).map(|_| String::new())
+                    }
+                    None => member.captures(line).map(|found| found[1].into()),
+                };
+                help.extend(
+                    name.filter(|_| !comment.is_empty()).map(|name| ((class.clone(), name), comment.join("\n"))),
+                );
+                comment.clear();
+            }
+        }
+        let settings = setting.captures_iter(&source);
+        help.extend(settings.map(|found| ((String::new(), format!("spawn_budget/{}", &found[2])), found[1].into())));
+    }
+    Ok(help)
+}
