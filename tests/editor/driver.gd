@@ -4,11 +4,15 @@ extends EditorPlugin
 
 const PLUGIN = "spawn_budget"
 
+var _quiet_frames = 0
 
-func _ready():
-	await _frames(30)
-	while EditorInterface.get_resource_filesystem().is_scanning():
-		await get_tree().process_frame
+
+## It does not wait with `await`: finding a new extension reloads every script, which would cancel that.
+func _process(_delta):
+	_quiet_frames = 0 if EditorInterface.get_resource_filesystem().is_scanning() else _quiet_frames + 1
+	if _quiet_frames < 30:
+		return
+	set_process(false)
 	await call("_drive")
 	print("DONE")
 	get_tree().quit()

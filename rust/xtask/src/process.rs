@@ -32,8 +32,10 @@ pub struct Transcript {
 }
 
 impl Transcript {
+    /// Without the editor's progress, which is the only thing that it colours.
     pub fn tail(&self) -> String {
-        self.lines[self.lines.len().saturating_sub(40)..].join("\n")
+        let lines: Vec<_> = self.lines.iter().map(String::as_str).filter(|line| !line.contains('\x1b')).collect();
+        lines[lines.len().saturating_sub(40)..].join("\n")
     }
 }
 

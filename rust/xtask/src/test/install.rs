@@ -138,7 +138,7 @@ impl<'a> Game<'a> {
         let code = snippets(quick_start, "gdscript").next().context("the quick start has no code")?;
         let mut command = with_driver(self.workspace, self.godot, &self.project(), "quick_start.gd")?;
         command.env("QUICK_START", quick_start).env("QUICK_START_CODE", as_functions(code, "_as_in_the_readme"));
-        let transcript = run_cleanly(command, 300)?;
+        let transcript = run_cleanly(command, 90)?;
         ensure!(
             transcript.lines.iter().any(|line| line == "DONE"),
             "the editor did not finish:\n{}",
