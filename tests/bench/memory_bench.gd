@@ -1,5 +1,5 @@
 extends Benchmark
-## The first file to run, because memory that other benchmarks have freed would be reused unseen.
+## It needs a process of its own: memory that another benchmark has freed would be reused unseen.
 
 const COUNT = 20000
 

@@ -1,12 +1,10 @@
 extends Node
-## Runs each `bench_` method of each `_bench.gd` here, in a level of its own.
+## Runs each `bench_` method of one `_bench.gd`, in a level of its own.
 
 
 func _ready():
 	await get_tree().process_frame
-	for file in ResourceLoader.list_directory("res://bench"):
-		if file.ends_with("_bench.gd"):
-			await _run_file(file)
+	await _run_file(Arguments.value("file"))
 	print("DONE")
 	get_tree().quit()
 

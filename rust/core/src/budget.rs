@@ -138,7 +138,7 @@ impl Budget {
         self.frame.milliseconds
     }
 
-    /// Sets time aside for work that is done later in this frame.
+    /// Sets time aside for work of this frame that is not charged to it.
     pub fn reserve(&mut self, predicted_milliseconds: f64) {
         self.reserved_milliseconds += predicted_milliseconds;
     }

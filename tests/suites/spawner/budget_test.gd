@@ -93,6 +93,19 @@ func test_queued_work_yields_to_an_immediate_spawn():
 	equal([gained("accepted"), gained("spawned")], [11, 2])
 
 
+## A slower machine only makes the asking take longer.
+func test_queued_work_yields_to_thousands_of_requests():
+	var scene = Make.plain_scene()
+	range(8).map(func(_index): SpawnBudget.spawn_now(scene, Transform3D()))
+	await frames(2)
+	SpawnBudget.max_population = 10000
+	SpawnBudget.set_budget(100, -1, 0.2)
+	for index in 8000:
+		SpawnBudget.request_spawn(scene, Transform3D())
+	await frames()
+	equal(SpawnBudget.get_stats().spawns_this_frame, 1)
+
+
 func test_a_count_of_zero_or_the_switch_holds_the_queue():
 	SpawnBudget.request_spawn(Make.plain_scene(), Transform3D())
 	SpawnBudget.set_budget(0)

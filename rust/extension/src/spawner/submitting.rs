@@ -8,7 +8,7 @@ use spawn_budget_core::spawner::{DespawnRing, Destination, Order, Refusal, Reque
 use super::request::{DEFAULT_RING, Progress};
 use super::spawning::Admission;
 use super::{Errand, Origin, SpawnBudgetRequest};
-use crate::engine::{NodeRef, ToCore, emit, messages, name};
+use crate::engine::{NodeRef, Stopwatch, ToCore, emit, messages, name};
 use crate::pool::SpawnProperties;
 use crate::runtime::{Runtime, in_tree};
 
@@ -146,8 +146,11 @@ impl Runtime {
     }
 
     fn enqueue(&self, options: Result<Options, &str>) -> Option<RequestId> {
+        let stopwatch = Stopwatch::start();
         let (order, errand) = self.prepare(options)?;
         let accepted = self.ledger.borrow_mut().request(order, errand);
+        // The frame in which a game asks by the thousand is long enough without spawning as well.
+        self.budget.borrow_mut().reserve(stopwatch.milliseconds());
         accepted.inspect_err(|(refusal, errand)| self.signal_refusal(Some(&errand.scene.packed), *refusal)).ok()
     }
 

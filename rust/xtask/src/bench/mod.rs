@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::addon::Addon;
+use crate::addon::{Addon, read_folder};
 use crate::export::Export;
 use crate::godot::{Godot, complaints};
 use crate::process::{announce, capture};
@@ -22,10 +22,16 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     let godot = Godot::find(workspace)?;
     godot.prepare(workspace, &workspace.tests(), &Addon::build(workspace)?)?;
     let export = Export::release(&godot, &workspace.tests(), &workspace.scratch("bench-export")?)?;
-    let mut results = Vec::new();
+    let files = read_folder(&workspace.tests().join("bench"))?.into_keys().filter(|name| name.ends_with("_bench.gd"));
+    let (files, mut results) = (files.collect::<Vec<_>>(), Vec::new());
     for (engine, features) in ENGINES {
         announce(&format!("Measuring on {engine}"));
-        results.push(measure(&export, features, filter)?);
+        let mut rows = Vec::new();
+        // A process for each, because what one leaves on the heap changes the times and the memory of the next.
+        for file in &files {
+            rows.extend(measure(&export, features, file, filter)?);
+        }
+        results.push(rows);
     }
     ensure!(!results[0].is_empty(), "no benchmark's name contains {filter:?}");
 
@@ -42,11 +48,11 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     Ok(true)
 }
 
-fn measure(export: &Export, features: &str, filter: &str) -> Result<Vec<Value>> {
+fn measure(export: &Export, features: &str, file: &str, filter: &str) -> Result<Vec<Value>> {
     let mut command = export.command(features)?;
     command
         .args(["--headless", "--fixed-fps", "60", "--", "--run=res://bench/runner.gd"])
-        .arg(format!("--filter={filter}"));
+        .args([format!("--file={file}"), format!("--filter={filter}")]);
     let mut rows = Vec::new();
     let transcript = capture(command, Duration::from_secs(3600), |line| {
         if let Some(row) = line.strip_prefix("RESULT ").and_then(|json| serde_json::from_str::<Value>(json).ok()) {
