@@ -16,8 +16,8 @@ const LEVELS: Array[Array] = [
 	["Horde", "A ramp from 30 to 200", "res://examples/encounters/horde.tscn"],
 	["Corridor", "Tick groups, room by room", "res://examples/corridor/corridor.tscn"],
 	["Turret", "Ten thousand projectiles", "res://examples/turret/turret.tscn"],
-	["Sources", "The zip's example of sources", "res://spawn_budget_examples/sources.tscn"],
-	["Waves", "The zip's example of directors and projectiles", "res://spawn_budget_examples/waves.tscn"],
+	["Field", "From the zip: four sources and a passing camera", "res://spawn_budget_examples/sources.tscn"],
+	["Defence", "From the zip: chained waves against a turret", "res://spawn_budget_examples/waves.tscn"],
 ]
 
 static var _has_read_arguments: bool = false
@@ -30,7 +30,7 @@ func _ready() -> void:
 	for level: Array in LEVELS:
 		var button: Button = Button.new()
 		button.text = level[0]
-		button.custom_minimum_size = Vector2(190, 38)
+		button.custom_minimum_size = Vector2(190, 34)
 		button.pressed.connect(_open.bind(level[2]))
 		var description: Label = Label.new()
 		description.text = level[1]

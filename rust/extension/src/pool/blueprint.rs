@@ -9,6 +9,7 @@ use super::authored::{Authored, Numbering};
 use super::classes::{Classes, Property};
 use super::connections::{self, Link};
 use super::findings::{self, Finding};
+use super::groups::game_groups;
 use super::kinds::{self, Treatment};
 use super::options::Options;
 use super::snapshot::{Snapshot, Values};
@@ -134,7 +135,7 @@ impl Part {
                 exit_tree: scripted(name!(c"_exit_tree")),
                 notification: scripted(name!(c"_notification")),
             },
-            groups: super::park::game_groups(node),
+            groups: game_groups(node),
             links: connections::authored_links(&object, &snapshot, numbering),
             held: held.map(|(hold, now)| (hold.property.clone(), numbering.capture(&now))).collect(),
             treatment,

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use super::authored::Owned;
 use super::blueprint::{Blueprint, Callbacks, Part, nodes_from};
 use super::classes::Classes;
-use super::park::Suspension;
+use super::suspension::Suspension;
 use super::{Scene, Shelf};
 use crate::engine::{direct, messages, name};
 
@@ -115,6 +115,21 @@ impl Instance {
 
     pub fn call_returned_hooks(&self) {
         self.call_hooks(|has| has.returned_hook, name!(c"_on_returned_to_pool"), &[], "()");
+    }
+
+    /// Call it once the root is in the tree.
+    pub(super) fn remember_name(&self) {
+        if let Some(root) = self.root() {
+            self.root_name.replace(root.get_name());
+        }
+    }
+
+    pub(super) fn was_renamed(&self) -> bool {
+        self.root().is_some_and(|root| direct::node::get_name(&root) != *self.root_name.borrow())
+    }
+
+    pub(super) fn owns(&self, node: InstanceId) -> bool {
+        (0..self.blueprint.parts.len()).any(|index| self.node_id(index) == node)
     }
 
     pub(super) fn shelf(&self) -> Option<Rc<Shelf>> {

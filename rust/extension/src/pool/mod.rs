@@ -5,10 +5,13 @@
 
 mod authored;
 mod blueprint;
+mod callbacks;
 mod check;
 mod classes;
 mod connections;
 mod findings;
+mod groups;
+mod guests;
 mod instance;
 mod kinds;
 mod options;
@@ -19,6 +22,7 @@ mod scripts;
 mod shelf;
 mod snapshot;
 mod spawn_properties;
+mod suspension;
 mod tweens;
 mod upkeep;
 mod wake;

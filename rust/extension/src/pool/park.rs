@@ -2,40 +2,17 @@
 
 use std::rc::Rc;
 
+use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Area3D, Engine, Joint3D, RigidBody3D};
 use godot::prelude::*;
 
-use super::blueprint::{Part, nodes_from};
+use super::callbacks::{announce_exit, call_script, notify_script};
 use super::connections::{self, Connection};
+use super::groups::leave_groups;
+use super::guests::guests_of;
 use super::instance::State;
-use super::kinds::{Held, Treatment};
 use super::{Instance, Pool, Shelf};
 use crate::engine::{Valid, direct, name};
-
-/// Groups that the engine keeps for itself.
-const ENGINE_GROUPS: [&str; 8] = [
-    "_vp_",
-    "_viewports",
-    "_picking_viewports",
-    "_root_canvas",
-    "root_canvas",
-    "_canvas_modulate",
-    "_world_",
-    "__cameras",
-];
-
-/// All that parking changed in an instance that gets no reset.
-#[derive(Default)]
-pub(super) struct Suspension {
-    pub held: Vec<Held>,
-    pub groups: Vec<(Gd<Node>, StringName)>,
-    pub connections: Vec<Connection>,
-    /// Nodes added during its lives.
-    pub guests: Vec<(Gd<Node>, Treatment)>,
-    /// What the spawn's `properties` replaced, to be put back when the life ends.
-    pub overwritten: Vec<(StringName, Variant)>,
-}
 
 impl Pool {
     /// Parks the instance, or frees it where it cannot be parked. [`Pool::settle`] must follow a batch of these.
@@ -176,127 +153,10 @@ impl Pool {
         instance.stripped.set(true);
     }
 
-    /// Makes the instance inert and leaves everything else as it is.
-    fn suspend(&self, instance: &Instance) -> bool {
-        let mut suspension = instance.suspension.take().unwrap_or_default();
-        for (property, value) in suspension.overwritten.drain(..) {
-            instance.root().inspect(|root| root.clone().set(&property, &value));
-        }
-        suspension.guests = instance.guests();
-        if suspension
-            .guests
-            .iter()
-            .any(|(node, treatment)| treatment.obstacle(node).is_some_and(|it| it.even_without_reset))
-        {
-            return false;
-        }
-        let Suspension { held, groups, connections, guests, .. } = &mut *suspension;
-        instance.with_guests(guests).for_each(|(_, node)| announce_exit(&node, false));
-        instance.with_guests(guests).rev().for_each(|(treatment, node)| treatment.hold(&node, Some(held)));
-        for (treatment, node) in instance.with_guests(guests) {
-            direct::object::set_block_signals(&node, true);
-            leave_groups(&node, |group| groups.push((node.clone(), group)));
-            if !direct::object::get_script(&node).is_nil() {
-                let is_from_outside =
-                    |connection: &Connection| connection.signal.object_id().is_none_or(|id| !instance.owns(id));
-                connections.extend(
-                    Connection::to_object(&node).into_iter().filter(is_from_outside).filter(Connection::is_the_games),
-                );
-            }
-            treatment.parked(&node);
-        }
-        connections.iter().for_each(Connection::cut);
-        instance.suspension.replace(Some(suspension));
-        true
-    }
-
     fn move_away(&self, root: &mut Gd<Node3D>) {
         let settings = self.settings.get();
         if settings.move_parked {
             root.set_position(settings.park_location);
         }
-    }
-}
-
-impl Instance {
-    /// Call it once the root is in the tree.
-    pub fn remember_name(&self) {
-        if let Some(root) = self.root() {
-            self.root_name.replace(root.get_name());
-        }
-    }
-
-    pub(super) fn was_renamed(&self) -> bool {
-        self.root().is_some_and(|root| direct::node::get_name(&root) != *self.root_name.borrow())
-    }
-
-    /// The nodes added since `instantiate()`, parents first.
-    pub(super) fn guests(&self) -> Vec<(Gd<Node>, Treatment)> {
-        let guests = self.parts().flat_map(|(part, node)| guests_of(&node, part, self)).flat_map(nodes_from);
-        guests.map(|node| (node.clone(), Treatment::of(&node, false))).collect()
-    }
-
-    pub(super) fn with_guests<'a>(
-        &'a self,
-        guests: &'a [(Gd<Node>, Treatment)],
-    ) -> impl DoubleEndedIterator<Item = (&'a Treatment, Gd<Node>)> {
-        let guests = guests.iter().filter_map(|(node, treatment)| Some((treatment, direct::alive(node)?)));
-        self.parts().map(|(part, node)| (&part.treatment, node)).chain(guests)
-    }
-
-    fn owns(&self, node: InstanceId) -> bool {
-        (0..self.blueprint.parts.len()).any(|index| self.node_id(index) == node)
-    }
-}
-
-/// The children that were not there at `instantiate()`.
-pub(super) fn guests_of(node: &Gd<Node>, part: &Part, instance: &Instance) -> Vec<Gd<Node>> {
-    let include_internal = !part.has_internal_children;
-    if direct::node::get_child_count(node, include_internal) as usize == part.children.len() {
-        return Vec::new();
-    }
-    let is_guest = |child: &Gd<Node>| part.children.iter().all(|&own| instance.node_id(own) != child.instance_id());
-    node.get_children_ex().include_internal(include_internal).done().iter_shared().filter(is_guest).collect()
-}
-
-pub(super) fn game_groups(node: &Gd<Node>) -> Vec<StringName> {
-    let is_the_games = |group: &StringName| {
-        let group = group.to_string();
-        !ENGINE_GROUPS.iter().any(|prefix| group.starts_with(prefix))
-    };
-    direct::node::get_groups(node).iter_shared().filter(is_the_games).collect()
-}
-
-fn leave_groups(node: &Gd<Node>, mut left: impl FnMut(StringName)) {
-    for group in game_groups(node) {
-        node.clone().remove_from_group(&group);
-        left(group);
-    }
-}
-
-/// Areas, contact monitors and joints listen to `tree_exiting`, and so report the exit now instead of a step later.
-fn announce_exit(node: &Gd<Node>, for_good: bool) {
-    connections::emit_to(node, name!(c"tree_exiting"), |listener| {
-        if listener.is_the_games() {
-            return for_good;
-        }
-        let Some(target) = listener.target() else { return false };
-        // A sleeping body would keep the contact on its books until the node's next life.
-        let is_touching = target.clone().try_cast::<RigidBody3D>().map(|mut body| body.set_sleeping(false)).is_ok();
-        is_touching || target.is_dynamic_class_of::<Area3D>() || (for_good && target.is_dynamic_class_of::<Joint3D>())
-    });
-}
-
-pub(super) fn call_script(node: &Gd<Node>, has_method: bool, method: &StringName, arguments: &[Variant]) {
-    if has_method && let Some(mut node) = node.valid() {
-        // It fails only where the game has swapped the script for one without the method.
-        let _ = node.try_call(method, arguments);
-    }
-}
-
-/// Tells the script alone: the engine's side of the node never leaves the tree.
-pub(super) fn notify_script(node: &Gd<Node>, part: &Part, what: NodeNotification) {
-    if part.callbacks.notification {
-        call_script(node, true, name!(c"_notification"), &[i32::from(what).to_variant()]);
     }
 }

@@ -4,8 +4,8 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 
 use super::blueprint::Part;
+use super::guests::guests_of;
 use super::kinds::owners_below;
-use super::park::guests_of;
 use super::{Instance, Pool};
 use crate::engine::{direct, messages, object_from};
 

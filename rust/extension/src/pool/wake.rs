@@ -1,12 +1,10 @@
 //! Starting a life. The order of the steps is what makes an instance appear at its new place, and nowhere else.
 
-use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use super::authored::Authored;
-use super::connections::{Connection, emit_to};
+use super::callbacks::run_entry_callbacks;
 use super::kinds::{Held, Treatment, Waking};
-use super::park::{call_script, notify_script};
 use super::{Instance, Pool, SpawnProperties};
 use crate::engine::{Valid, direct, name};
 
@@ -65,20 +63,13 @@ impl Pool {
         run_entry_callbacks(instance);
     }
 
-    fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
-        let mut suspension = instance.suspension.take().unwrap_or_default();
-        self.reappear(instance, &suspension.guests, &mut suspension.held, Waking::Resumed);
-        instance.with_guests(&suspension.guests).for_each(|(_, node)| direct::object::set_block_signals(&node, false));
-        for (node, group) in suspension.groups.drain(..) {
-            node.valid().inspect(|node| node.clone().add_to_group(&group));
-        }
-        suspension.connections.drain(..).for_each(|connection| connection.remake());
-        suspension.guests.clear();
-        instance.suspension.replace(Some(suspension));
-        properties.apply(instance, |_| true);
-    }
-
-    fn reappear(&self, instance: &Instance, guests: &[(Gd<Node>, Treatment)], held: &mut Vec<Held>, waking: Waking) {
+    pub(super) fn reappear(
+        &self,
+        instance: &Instance,
+        guests: &[(Gd<Node>, Treatment)],
+        held: &mut Vec<Held>,
+        waking: Waking,
+    ) {
         let special = || instance.with_guests(guests).filter(|(treatment, _)| treatment.has_kinds());
         special().for_each(|(treatment, node)| treatment.moved(&node, &self.context));
         special().for_each(|(treatment, node)| treatment.place(&node));
@@ -110,25 +101,6 @@ fn install_scripts(instance: &Instance) {
     for nodes_turn in [false, true] {
         for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some()) {
             part.snapshot.install_script(&node.upcast(), instance, &mut |value| names_nodes(value) == nodes_turn);
-        }
-    }
-}
-
-fn run_entry_callbacks(instance: &Instance) {
-    for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some() || !part.links.is_empty()) {
-        notify_script(&node, part, NodeNotification::ENTER_TREE);
-        call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
-        emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
-    }
-    for &index in &instance.blueprint.ready_order {
-        let part = &instance.blueprint.parts[index];
-        if (part.snapshot.script.is_some() || part.treatment.starts_when_ready)
-            && let Some(mut node) = instance.node(index)
-        {
-            node.notify(NodeNotification::READY);
-        }
-        if let Some(node) = instance.node(index) {
-            emit_to(&node, name!(c"ready"), Connection::is_the_games);
         }
     }
 }

@@ -1,0 +1,56 @@
+//! What the tree would tell a node's script and listeners, for a node that never really enters or leaves it.
+
+use godot::classes::notify::NodeNotification;
+use godot::classes::{Area3D, Joint3D, RigidBody3D};
+use godot::prelude::*;
+
+use super::Instance;
+use super::blueprint::Part;
+use super::connections::{Connection, emit_to};
+use crate::engine::{Valid, name};
+
+pub(super) fn run_entry_callbacks(instance: &Instance) {
+    for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some() || !part.links.is_empty()) {
+        notify_script(&node, part, NodeNotification::ENTER_TREE);
+        call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
+        emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
+    }
+    for &index in &instance.blueprint.ready_order {
+        let part = &instance.blueprint.parts[index];
+        if (part.snapshot.script.is_some() || part.treatment.starts_when_ready)
+            && let Some(mut node) = instance.node(index)
+        {
+            node.notify(NodeNotification::READY);
+        }
+        if let Some(node) = instance.node(index) {
+            emit_to(&node, name!(c"ready"), Connection::is_the_games);
+        }
+    }
+}
+
+/// Areas, contact monitors and joints listen to `tree_exiting`, and so report the exit now instead of a step later.
+pub(super) fn announce_exit(node: &Gd<Node>, for_good: bool) {
+    emit_to(node, name!(c"tree_exiting"), |listener| {
+        if listener.is_the_games() {
+            return for_good;
+        }
+        let Some(target) = listener.target() else { return false };
+        // A sleeping body would keep the contact on its books until the node's next life.
+        let is_touching = target.clone().try_cast::<RigidBody3D>().map(|mut body| body.set_sleeping(false)).is_ok();
+        is_touching || target.is_dynamic_class_of::<Area3D>() || (for_good && target.is_dynamic_class_of::<Joint3D>())
+    });
+}
+
+pub(super) fn call_script(node: &Gd<Node>, has_method: bool, method: &StringName, arguments: &[Variant]) {
+    if has_method && let Some(mut node) = node.valid() {
+        // It fails only where the game has swapped the script for one without the method.
+        let _ = node.try_call(method, arguments);
+    }
+}
+
+/// Tells the script alone: the engine's side of the node never leaves the tree.
+pub(super) fn notify_script(node: &Gd<Node>, part: &Part, what: NodeNotification) {
+    if part.callbacks.notification {
+        call_script(node, true, name!(c"_notification"), &[i32::from(what).to_variant()]);
+    }
+}
