@@ -17,8 +17,8 @@ func _export_begin(features: PackedStringArray, _is_debug: bool, _path: String, 
 			return
 	var processors: Array = Array(PROCESSORS).filter(func(tag: String) -> bool: return tag in features)
 	var target: String = " on ".join([get_export_platform().get_os_name()] + processors.slice(0, 1))
-	var problem: String = "SpawnBudget has no library for %s, so this game will not work there." % target
-	var fix: String = "Export to one of: %s. Or build one, as %s/README.md says." % [", ".join(platforms), FOLDER]
+	var problem: String = "There is no library for %s, so this game will not work there." % target
+	var fix: String = "Export to one of: %s. See Platforms in %s/README.md." % [", ".join(platforms), FOLDER]
 	get_export_platform().add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "SpawnBudget", problem + " " + fix)
 
 

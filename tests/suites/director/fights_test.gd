@@ -91,6 +91,16 @@ func test_a_mode_without_its_limit_has_a_warning_and_a_blocker_and_never_runs():
 	equal(gained("accepted"), 0)
 
 
+func test_with_no_entries_anywhere_the_blocker_says_so_until_there_is_one():
+	var director = add(Make.director({}, null))
+	await frames(5)
+	contains(director.get_blocker(), "No usable entries")
+	contains(SpawnBudget.run_command("sources"), "No usable entries")
+	director.entries = [Make.entry(Make.plain_scene())]
+	await until(func(): return director.get_live_count() == 10)
+	equal(director.get_blocker(), "")
+
+
 func test_the_blocker_names_what_holds_it():
 	var director = add(Make.director({auto_start = false, name = "Boss Fight"}))
 	contains(director.get_blocker(), "trigger()")

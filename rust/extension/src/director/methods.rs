@@ -86,13 +86,13 @@ impl SpawnBudgetDirector {
         self.read(Encounter::elapsed)
     }
 
-    /// The cap, with the ramp. 0 is none.
+    /// The cap, with the ramp. 0 is no limit.
     #[func]
     fn get_current_max_alive(&self) -> i64 {
         self.get_max_alive_at(self.get_elapsed())
     }
 
-    /// What the cap will be after this many seconds. 0 is none.
+    /// What the cap will be after this many seconds. 0 is no limit.
     #[func]
     fn get_max_alive_at(&self, seconds: f64) -> i64 {
         self.rules().cap_at(seconds).map_or(0, |cap| cap.min(i64::MAX as usize) as i64)
@@ -138,7 +138,7 @@ impl SpawnBudgetDirector {
         self.read(|encounter| encounter.phase() as i64)
     }
 
-    /// The encounter as versioned JSON, for a save game. It is right in `_exit_tree` too.
+    /// The encounter as versioned JSON, for a save game. It works in `_exit_tree` too.
     #[func]
     fn save_state(&self) -> GString {
         GString::from(&self.read(|_| self.direction.save()))

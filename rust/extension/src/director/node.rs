@@ -63,11 +63,11 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     #[init(val = 4.0)]
     spawn_rate: f64,
-    /// The most alive at once, waiting requests included. 0 is none.
+    /// The most alive at once, waiting requests included. 0 is no limit.
     #[export(range = (0.0, 1000.0, or_greater))]
     #[var(set)]
     max_alive: i64,
-    /// The most in one run. Only instances that are alive or were killed use it up. 0 is none.
+    /// The most in one run. Only instances that are alive or were killed use it up. 0 is no limit.
     #[export(range = (0.0, 1000.0, or_greater))]
     #[var(set)]
     total_limit: i64,

@@ -38,7 +38,8 @@ impl Pool {
                 renew(instance, index, node)
             } else {
                 restore_node_state(&mut node, part, instance);
-                part.snapshot.restore(&mut node.upcast(), instance)
+                let will_lose = |value: &Variant| part.treatment.will_restore(&node, value, &part.snapshot);
+                part.snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
             };
             restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;
         }
@@ -53,7 +54,7 @@ impl Pool {
         }
         for (snapshot, resource) in instance.blueprint.resources.iter().zip(&instance.resources) {
             let Some(resource) = resource else { continue };
-            let restored = snapshot.restore(&mut resource.clone().upcast(), instance);
+            let restored = snapshot.restore(&mut resource.clone().upcast(), instance, |_| {});
             restored.map_err(|property| format!("A local {}: {property}", resource.get_class()))?;
         }
         if reentered {
@@ -91,7 +92,7 @@ fn renew(instance: &Instance, index: usize, mut old: Gd<Node>) -> Result<(), Str
     new.set_block_signals(true);
     new.set_name(&GString::from(&part.name));
     new.set_scene_file_path(&old.get_scene_file_path());
-    let restored = part.snapshot.restore(&mut new.clone().upcast(), instance);
+    let restored = part.snapshot.restore(&mut new.clone().upcast(), instance, |_| {});
     part.treatment.hold(&new, None);
 
     let owners = owners_below(&old);

@@ -84,7 +84,13 @@ impl Snapshot {
     }
 
     /// Needs the script gone, so that no user code runs. Fails with a property that would not take its value back.
-    pub fn restore(&self, object: &mut Gd<Object>, owned: &impl Owned) -> Result<(), StringName> {
+    /// `will_lose` is shown each value before it is replaced.
+    pub fn restore(
+        &self,
+        object: &mut Gd<Object>,
+        owned: &impl Owned,
+        will_lose: impl Fn(&Variant),
+    ) -> Result<(), StringName> {
         for key in direct::object::get_meta_list(object).iter_shared() {
             object.remove_meta(&key);
         }
@@ -97,7 +103,9 @@ impl Snapshot {
             stubborn = None;
             for index in self.watchlist.suspects(object.instance_id_unchecked()) {
                 let (name, authored) = &self.properties[index];
-                if !authored.matches(&object.get(name), owned) {
+                let value = object.get(name);
+                if !authored.matches(&value, owned) {
+                    will_lose(&value);
                     object.set(name, &authored.value_for(owned));
                     if !authored.matches(&object.get(name), owned) {
                         stubborn = Some(name);

@@ -43,11 +43,13 @@ impl Runtime {
                 source.pending > 0 || source.live < source.rules.max_alive,
             )
         };
+        if is_driven {
+            return in_ledger;
+        }
         // These two are looked up afresh, so that the answer follows an edit at once.
         let in_ledger = in_ledger.filter(|blocker| !matches!(blocker, Blocker::NoEntries | Blocker::NotAuthority));
         match in_ledger {
             Some(Blocker::Disabled) => in_ledger,
-            _ if is_driven => in_ledger,
             _ if node.bind().choices().is_empty() => Some(Blocker::NoEntries),
             _ if node.bind().authority_only && !is_authority(node.upcast_ref()) => Some(Blocker::NotAuthority),
             _ => in_ledger.or_else(|| self.global_blocker().filter(|_| lacks)),

@@ -58,8 +58,9 @@ fn from_the_zip(game: &Game, zip: &Path) -> Result<()> {
         run_cleanly(command, 120)?;
     }
 
-    fs::remove_dir_all(game.project().join(addon::FOLDER))?;
+    [addon::FOLDER, EXAMPLES].iter().try_for_each(|folder| fs::remove_dir_all(game.project().join(folder)))?;
     unzip()?;
+    // Nothing may depend on the examples.
     fs::remove_dir_all(game.project().join(EXAMPLES))?;
     game.export_and_play()
 }
@@ -163,7 +164,8 @@ impl<'a> Game<'a> {
         let mut command = self.godot.headless(&self.project());
         command.args(["--export-pack", "release"]).arg(self.folder.path().join("game.pck"));
         let transcript = capture(command, Duration::from_secs(120), |_| {})?;
-        let is_told = transcript.lines.iter().any(|line| line.contains("SpawnBudget has no library for Linux on rv64"));
+        let is_told =
+            transcript.lines.iter().any(|line| line.contains("SpawnBudget: There is no library for Linux on rv64"));
         ensure!(is_told, "the export did not say that the platform has no library:\n{}", transcript.tail());
         Ok(())
     }

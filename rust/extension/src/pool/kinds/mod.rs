@@ -12,6 +12,7 @@ mod character_bodies;
 mod colliders;
 mod context;
 mod followers;
+mod instance_uniforms;
 mod joints;
 mod navigation;
 mod notifiers;
@@ -26,6 +27,7 @@ mod unsupported;
 use godot::obj::Inherits;
 use godot::prelude::*;
 
+use super::snapshot::Snapshot;
 use crate::engine::direct;
 
 pub use addon_nodes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
@@ -52,6 +54,7 @@ const KINDS: &[&dyn Kind] = &[
     &navigation::Agents,
     &navigation::Scenery,
     &canvas::Canvas,
+    &instance_uniforms::InstanceUniforms,
     &cameras::Cameras,
     &notifiers::Notifiers,
     &followers::Followers,
@@ -131,6 +134,9 @@ trait Kind {
     fn is_spent(&self, _node: &Gd<Node>) -> bool {
         false
     }
+
+    /// Full reset: one of its properties is about to lose this value.
+    fn will_restore(&self, _node: &Gd<Node>, _value: &Variant, _snapshot: &Snapshot) {}
 
     /// The root is at its new place; scripts are not back yet.
     fn moved(&self, _node: &Gd<Node>, _context: &Context) {}

@@ -6,6 +6,7 @@ use godot::prelude::*;
 use super::{Context, Hold, KINDS, Kind, Obstacle, Undo, Waking, hold};
 use crate::engine::direct::{self, Watchlist};
 use crate::engine::name;
+use crate::pool::snapshot::Snapshot;
 
 pub(in crate::pool) struct Treatment {
     pub holds: Vec<Hold>,
@@ -107,6 +108,10 @@ impl Treatment {
 
     pub fn stop(&self, node: &Gd<Node>) {
         self.each(node, |kind| kind.stop(node));
+    }
+
+    pub fn will_restore(&self, node: &Gd<Node>, value: &Variant, snapshot: &Snapshot) {
+        self.each(node, |kind| kind.will_restore(node, value, snapshot));
     }
 
     pub fn moved(&self, node: &Gd<Node>, context: &Context) {
