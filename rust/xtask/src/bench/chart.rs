@@ -22,7 +22,7 @@ pub fn frame_times(series: &Map<String, Value>) -> String {
     };
 
     let mut svg = String::from(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"760\" height=\"310\" font-family=\"sans-serif\" font-size=\"13\">\n\
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"760\" height=\"310\" font-family=\"sans-serif\" font-size=\"13\" stroke=\"none\">\n\
          <rect width=\"760\" height=\"310\" fill=\"#14181f\"/>\n",
     );
     svg += &label(LEFT, 26.0, "start", "#edf2f7", "1,000 enemies wanted at once: milliseconds per frame");
