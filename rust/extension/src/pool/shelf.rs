@@ -46,9 +46,8 @@ impl Shelf {
 
     /// The shelf of a scene that is not pooled never has members, and stays to tell why.
     pub(super) fn is_unused(&self) -> bool {
-        let has_a_tale =
-            self.scene.is_unpoolable() && self.scene.is_held_by_the_game() && self.holder.lookup_validity();
-        self.members.get() == 0 && !has_a_tale
+        let tells_why = self.scene.is_unpoolable() && self.scene.is_held_by_the_game() && self.holder.lookup_validity();
+        self.members.get() == 0 && !tells_why
     }
 
     pub(super) fn oldest(&self) -> Option<Rc<Instance>> {
