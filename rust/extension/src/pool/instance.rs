@@ -161,8 +161,8 @@ impl Instance {
         parts.filter_map(|(index, part)| Some((part, self.node(index)?)))
     }
 
-    pub(super) fn block_signals(&self, blocked: bool) {
-        self.nodes.borrow().iter().for_each(|node| direct::object::set_block_signals(node, blocked));
+    pub(super) fn block_signals(&self) {
+        self.nodes.borrow().iter().for_each(|node| direct::object::set_block_signals(node, true));
     }
 
     /// Whether every authored node is still there, and under its own parent.

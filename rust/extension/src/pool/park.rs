@@ -79,7 +79,7 @@ impl Pool {
             instance.queue_free();
             return false;
         };
-        instance.block_signals(true);
+        instance.block_signals();
         self.remove_scripts(&instance);
         for (part, node) in instance.parts().rev() {
             part.treatment.hold(&node, None);
@@ -119,7 +119,7 @@ impl Pool {
         for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
             notify_script(&node, part, NodeNotification::PREDELETE);
         }
-        instance.block_signals(true);
+        instance.block_signals();
         self.remove_scripts(instance);
         self.context.reenter_stripped();
         for (part, mut node) in instance.parts_where(|part| part.treatment.has_kinds()) {

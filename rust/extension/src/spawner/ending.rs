@@ -69,8 +69,7 @@ impl Runtime {
     }
 
     pub fn clear_all(&self) {
-        let mut lives: Vec<_> = self.spawning.lives.borrow().values().cloned().collect();
-        lives.sort_unstable_by_key(|living| living.id.get());
+        let lives = self.lives_where(|_| true);
         lives.iter().for_each(|living| living.is_unwanted.set(true));
         self.ledger.borrow_mut().cancel_where(|_| true);
         self.cancel_prewarming();
@@ -100,9 +99,7 @@ impl Runtime {
 
     /// Their parent is about to leave the tree, so there is no end of the frame to wait for.
     pub(super) fn unload_lives_in(&self, home: &Rc<Home>) {
-        let is_there = |living: &&Rc<Living>| Rc::ptr_eq(&living.home, home);
-        let mut lives: Vec<_> = self.spawning.lives.borrow().values().filter(is_there).cloned().collect();
-        lives.sort_unstable_by_key(|living| living.id.get());
+        let lives = self.lives_where(|living| Rc::ptr_eq(&living.home, home));
         lives.iter().for_each(|living| self.strike_off(living, living.postponed_end.get().unwrap_or(Reason::Unloaded)));
         for living in &lives {
             self.see_off(living);
@@ -140,6 +137,13 @@ impl Runtime {
         let mut budget = self.budget.borrow_mut();
         let charged_meanwhile = budget.spent() - charged_before;
         budget.charge((whole.milliseconds() - prepaid - charged_meanwhile).max(0.0));
+    }
+
+    /// In an order that does not depend on the engine's ids, so that a run can be replayed.
+    fn lives_where(&self, wanted: impl Fn(&Living) -> bool) -> Vec<Rc<Living>> {
+        let mut lives: Vec<_> = self.spawning.lives.borrow().values().filter(|it| wanted(it)).cloned().collect();
+        lives.sort_unstable_by_key(|living| living.id.get());
+        lives
     }
 
     fn park(&self, living: &Rc<Living>) {

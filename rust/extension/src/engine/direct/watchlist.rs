@@ -40,14 +40,14 @@ impl Watchlist {
     /// For objects of the same class as `sample`. A property without a value is always a suspect.
     pub fn new<'a>(sample: &Object, values: impl Iterator<Item = (&'a StringName, Option<&'a Variant>)>) -> Self {
         let class = StringName::from(&sample.get_class());
-        let expect = |(property, value): (&StringName, Option<&Variant>)| {
-            value.and_then(|value| getter_of(&class, property)?.expect(value)).unwrap_or(Expectation::Unknown)
+        let expectation = |(property, value): (&StringName, Option<&Variant>)| {
+            value.and_then(|value| getter_of(&class, property)?.expectation_of(value)).unwrap_or(Expectation::Unknown)
         };
-        Self { expectations: values.map(expect).collect(), class }
+        Self { expectations: values.map(expectation).collect(), class }
     }
 
     /// The index of the first property, from `start` on, that is not known to have its value.
-    pub fn next_suspect(&self, object: InstanceId, start: usize) -> Option<usize> {
+    fn next_suspect(&self, object: InstanceId, start: usize) -> Option<usize> {
         let rest = self.expectations.get(start..).filter(|rest| !rest.is_empty())?;
         let object = look_up(object)?;
         // SAFETY: the object is alive and of the class that the getters were found for. An engine getter frees nothing.
@@ -77,7 +77,7 @@ fn getter_of(class: &StringName, property: &StringName) -> Option<&'static Gette
 }
 
 impl Getter {
-    fn expect(&self, value: &Variant) -> Option<Expectation> {
+    fn expectation_of(&self, value: &Variant) -> Option<Expectation> {
         let bind = self.method.bind()?;
         let Some(kind) = self.plain.filter(|kind| *kind == value.get_type()) else {
             return Some(Expectation::Value(bind, self.index, value.clone()));
