@@ -2,7 +2,7 @@ extends TestCase
 
 const WAVE = {mode = SpawnBudgetDirector.MODE_FINITE, total_limit = 30, name = "Wave"}
 
-var _format_1 = FileAccess.get_file_as_string("res://fixtures/saves/format_1.json")
+var _format_1 = FileAccess.get_file_as_string("res://released/saves/format_1.json")
 
 
 func _kills_to_clear(director):

@@ -70,3 +70,30 @@ func test_every_stored_property_is_set_in_a_released_scene():
 			check(set_somewhere.any(differs), "Add a scene to %s that changes %s" % [SCENES, default])
 		if blank is Node:
 			blank.free()
+
+
+func test_a_game_with_inferred_types_and_subclasses_still_plays():
+	Make.node(level, {}, [Make.ground(), Make.viewer()])
+	var game = add(load("res://released/game/game_0_1.gd").new())
+	game.spawn_from_code(Make.plain_scene())
+	game.build_level(Make.plain_scene())
+	await frames(10)
+	game.kill_all()
+	await frames(2)
+	equal([game.seen.now, game.seen.summoned, game.seen.queued], [[Vector3(1, 2, 3), true, true], 6.0, [1.0, 1.0]])
+	equal([game.seen.camp, game.seen.wave, game.seen.left, game.seen.hit], [{kills = 2}, [1, 3], 3, [1, 0, 7]])
+
+
+## Saved at the peak of a paced wave of 30, with 9 killed.
+func test_a_director_state_saved_by_0_1_goes_on_where_it_was():
+	var saved = FileAccess.get_file_as_string("res://released/saves/director_0_1.json")
+	var pacing = Make.node(SpawnBudgetPacing.new(), {min_build_up = 1, relax_duration = Vector2.ONE})
+	var director = add(Make.director({mode = SpawnBudgetDirector.MODE_FINITE, total_limit = 30, pacing = pacing}))
+	equal(director.load_state(saved), OK)
+	equal([director.is_running(), director.get_phase(), director.get_total_spawned()], [true, director.PHASE_PEAK, 9])
+	near(director.get_elapsed(), 2, 0.02)
+	near(director.get_intensity(), 0.95, 0.01)
+	var kills = record(director.despawned)
+	director.spawned.connect(SpawnBudget.release)
+	await until(director.is_cleared, 3000)
+	equal(kills.size(), 21)
