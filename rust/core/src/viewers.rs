@@ -143,9 +143,9 @@ impl Viewers {
 
 /// Where the viewers were at some moment.
 #[derive(Debug, Default)]
-pub(crate) struct Whereabouts(Vec<Place>);
+pub(crate) struct ViewerPositions(Vec<Place>);
 
-impl Whereabouts {
+impl ViewerPositions {
     pub fn remember(&mut self, viewers: &Viewers) {
         self.0.clear();
         self.0.extend(viewers.places());

@@ -41,28 +41,33 @@ fn on_circle(turns: f32) -> Place {
     Place { world: WorldId(1), position: Vec3::new(cosine, 0.0, sine) * 300.0 }
 }
 
-fn frame(ledger: &mut Spawner<Nothing>, budget: &mut Budget, asks: &mut Vec<Ask>, viewer: Place) {
-    ledger.viewers.clear();
-    ledger.viewers.add_member(viewer, Vec3::NEG_Z);
-    ledger.advance(1.0 / 60.0);
-    ledger.survey(asks);
-    for ask in asks.iter() {
-        let destination = Destination::At(ledger.source_place(ask.source).unwrap_or(viewer));
-        let order =
-            Order { destination, weight: 1.0, essential: false, ring: DespawnRing::OfSource, source: Some(ask.source) };
-        (0..ledger.grant(*ask).unwrap_or(0)).for_each(|_| assert!(ledger.request(order, ()).is_ok()));
+fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: &mut Vec<Shortfall>, viewer: Place) {
+    population.viewers.clear();
+    population.viewers.add_member(viewer, Vec3::NEG_Z);
+    population.advance(1.0 / 60.0);
+    population.survey(shortfalls);
+    for shortfall in shortfalls.iter() {
+        let destination = Destination::At(population.source_place(shortfall.source).unwrap_or(viewer));
+        let order = Order {
+            destination,
+            weight: 1.0,
+            essential: false,
+            ring: DespawnRing::OfSource,
+            source: Some(shortfall.source),
+        };
+        (0..population.grant(*shortfall).unwrap_or(0)).for_each(|_| assert!(population.request(order, ()).is_ok()));
     }
-    ledger.scan(|_| None);
-    ledger.enforce_ceiling(|_| None);
-    ledger.rescore_if_due();
+    population.scan(|_| None);
+    population.enforce_ceiling(|_| None);
+    population.rescore_if_due();
     loop {
-        let (despawn, spawn) = (ledger.next_despawn(|_| None), ledger.next_to_spawn());
+        let (despawn, spawn) = (population.next_despawn(|_| None), population.next_to_spawn());
         let backlog = Backlog { despawn: despawn.map(|_| 0.1), spawn: spawn.map(|_| 0.1), ..Backlog::default() };
         let Some(work) = budget.next(&backlog) else { break };
         budget.count(work);
         match (work, despawn, spawn) {
-            (Work::Despawn, Some(it), _) => assert!(ledger.end_life(it.life, it.reason).is_some()),
-            (_, _, request) => assert!(request.and_then(|request| ledger.begin_life(request, ())).is_some()),
+            (Work::Despawn, Some(it), _) => assert!(population.end_life(it.life, it.reason).is_some()),
+            (_, _, request) => assert!(request.and_then(|request| population.begin_life(request, ())).is_some()),
         }
     }
     budget.close_frame();
@@ -70,14 +75,15 @@ fn frame(ledger: &mut Spawner<Nothing>, budget: &mut Budget, asks: &mut Vec<Ask>
 
 #[test]
 fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() {
-    let (mut ledger, mut budget, mut asks) = (Spawner::default(), Budget::default(), Vec::new());
+    let (mut population, mut budget, mut shortfalls) = (Population::default(), Budget::default(), Vec::new());
     for index in 0..100 {
-        ledger.add_source((), SourceRules::default(), on_circle(index as f32 / 100.0));
+        population.add_source((), SourceRules::default(), on_circle(index as f32 / 100.0));
     }
     let laps = [(); 3].map(|()| {
-        let before = (ALLOCATIONS.get(), ledger.totals().spawned);
-        (0..2000).for_each(|step| frame(&mut ledger, &mut budget, &mut asks, on_circle(step as f32 / 2000.0)));
-        (ALLOCATIONS.get() - before.0, ledger.totals().spawned - before.1)
+        let before = (ALLOCATIONS.get(), population.totals().spawned);
+        (0..2000)
+            .for_each(|step| frame(&mut population, &mut budget, &mut shortfalls, on_circle(step as f32 / 2000.0)));
+        (ALLOCATIONS.get() - before.0, population.totals().spawned - before.1)
     });
     assert!(laps[0].0 > 0, "the counter counts");
     assert_eq!(laps[2], (0, 2400));

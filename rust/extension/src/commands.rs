@@ -37,12 +37,12 @@ pub fn run(runtime: &Runtime, line: &str) -> String {
             format!("Budget: {} spawns, {} despawns and {time} per frame.", ceilings.spawns, ceilings.despawns)
         }
         Command::Population(most) => {
-            let mut ledger = runtime.ledger.borrow_mut();
-            ledger.limits.max_population = most.unwrap_or(ledger.limits.max_population);
-            format!("Population: {} of at most {}.", ledger.population(), ledger.limits.max_population)
+            let mut population = runtime.population.borrow_mut();
+            population.limits.max_population = most.unwrap_or(population.limits.max_population);
+            format!("Population: {} of at most {}.", population.live_count(), population.limits.max_population)
         }
         Command::Rings(scale) => {
-            let limits = &mut runtime.ledger.borrow_mut().limits;
+            let limits = &mut runtime.population.borrow_mut().limits;
             limits.ring_scale = scale.unwrap_or(limits.ring_scale);
             format!("Ring scale: {}.", limits.ring_scale)
         }
@@ -92,10 +92,10 @@ fn lines(all: impl ExactSizeIterator<Item = String>, when_empty: &str) -> String
 fn list_sources(runtime: &Runtime) -> String {
     let describe = |(id, node): (_, Gd<SpawnSource>)| {
         let blocker = runtime.source_blocker(id).map(|blocker| format!(" | {blocker}")).unwrap_or_default();
-        let ledger = runtime.ledger.borrow();
-        let Some(source) = ledger.get_source(id) else { return String::new() };
-        let distance = ledger.source_distance(id).map_or("no distance".into(), |metres| format!("{metres:.1} m"));
-        let rings = source.rules.rings.in_force(ledger.limits.ring_scale as f32);
+        let population = runtime.population.borrow();
+        let Some(source) = population.get_source(id) else { return String::new() };
+        let distance = population.source_distance(id).map_or("no distance".into(), |metres| format!("{metres:.1} m"));
+        let rings = source.rules.rings.in_force(population.limits.ring_scale as f32);
         format!(
             "{}: {distance}, {} alive, {} waiting, rings {:.0}/{:.0}/{:.0}{blocker}",
             messages::path_of(node.upcast_ref()),

@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 use crate::commands;
 use crate::engine::messages;
-use crate::relay::Relay;
+use crate::receiver::CallbackReceiver;
 use crate::runtime::Runtime;
 use crate::stats::SpawnBudgetStats;
 
@@ -34,12 +34,12 @@ pub struct Debugger {
 }
 
 impl Debugger {
-    pub fn connect(relay: &Relay) {
+    pub fn connect(receiver: &CallbackReceiver) {
         for statistic in MONITORED {
-            Performance::singleton().add_custom_monitor(&monitor_id(statistic), &relay.statistic(statistic));
+            Performance::singleton().add_custom_monitor(&monitor_id(statistic), &receiver.statistic(statistic));
         }
         if EngineDebugger::singleton().is_active() {
-            EngineDebugger::singleton().register_message_capture(CAPTURE, &relay.debugger_message());
+            EngineDebugger::singleton().register_message_capture(CAPTURE, &receiver.debugger_message());
         }
     }
 
@@ -62,9 +62,9 @@ impl Debugger {
             (SpawnBudgetStats::read(runtime), self.frames.replace(Some(Vec::new())).unwrap_or_default());
         let sources = runtime.sources_nearest_first().into_iter().take(MOST_SOURCES).filter_map(|(id, node)| {
             let blocker = runtime.source_blocker(id).map(|blocker| blocker.to_string()).unwrap_or_default();
-            let ledger = runtime.ledger.borrow();
+            let population = runtime.population.borrow();
             let (source, distance) =
-                (ledger.get_source(id)?, ledger.source_distance(id).map(|metres| format!("{metres:.0} m")));
+                (population.get_source(id)?, population.source_distance(id).map(|metres| format!("{metres:.0} m")));
 
             Some([
                 messages::path_of(node.upcast_ref()),

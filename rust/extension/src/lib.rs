@@ -7,7 +7,7 @@ mod engine;
 mod overlay;
 mod pool;
 mod projectiles;
-mod relay;
+mod receiver;
 mod runtime;
 mod server;
 mod settings;

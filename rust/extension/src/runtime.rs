@@ -17,10 +17,10 @@ use crate::engine::{Stopwatch, direct, messages};
 use crate::overlay::Overlay;
 use crate::pool::Pool;
 use crate::projectiles::Projectiles;
-use crate::relay::Relay;
+use crate::receiver::CallbackReceiver;
 use crate::settings::SettingsReader;
-use crate::spawner::{Ledger, Spawning};
-use crate::ticks::{Lane, Ticks};
+use crate::spawner::{Population, Spawning};
+use crate::ticks::{Pass, Ticks};
 use crate::viewers::ViewerReader;
 
 /// How many frames pass between two looks for scenes and parents that are gone.
@@ -39,9 +39,9 @@ pub struct LastFrame {
 
 pub struct Runtime {
     pub server: InstanceId,
-    pub relay: Relay,
+    pub receiver: CallbackReceiver,
     pub budget: RefCell<Budget>,
-    pub ledger: RefCell<Ledger>,
+    pub population: RefCell<Population>,
     pub spawning: Spawning,
     pub debugger: Debugger,
     pub pool: Pool,
@@ -65,9 +65,9 @@ impl Runtime {
         }
         let runtime = Rc::new(Self {
             server,
-            relay: Relay::default(),
+            receiver: CallbackReceiver::default(),
             budget: RefCell::default(),
-            ledger: RefCell::default(),
+            population: RefCell::default(),
             spawning: Spawning::default(),
             debugger: Debugger::default(),
             pool: Pool::default(),
@@ -83,7 +83,7 @@ impl Runtime {
         });
         CURRENT.set(Rc::downgrade(&runtime));
         runtime.settings.follow(&runtime);
-        Debugger::connect(&runtime.relay);
+        Debugger::connect(&runtime.receiver);
         Some(runtime)
     }
 
@@ -144,7 +144,7 @@ impl Runtime {
     pub fn tick(&self, delta: f64) {
         self.exclusively(|| {
             self.timed(|| self.viewers.read(self));
-            self.ticks.run(self, Lane::Process, delta);
+            self.ticks.run(self, Pass::Process, delta);
             self.projectiles.draw(self);
             self.timed(|| self.tick_spawner(delta));
             self.debugger.note_frame(self.last_frame.get().budgeted.milliseconds);
@@ -156,7 +156,7 @@ impl Runtime {
 
     pub fn physics_tick(&self, delta: f64) {
         self.exclusively(|| {
-            self.ticks.run(self, Lane::Physics, delta);
+            self.ticks.run(self, Pass::Physics, delta);
             if !self.is_paused() {
                 self.timed(|| {
                     self.pool.physics_stepped();
@@ -171,18 +171,18 @@ impl Runtime {
     fn tick_spawner(&self, delta: f64) {
         let paused = self.is_paused();
         if !paused {
-            self.ledger.borrow_mut().advance(delta);
+            self.population.borrow_mut().advance(delta);
             self.release_those_due();
             self.directors.tick(self, delta);
             self.fill_sources();
             self.scan_rings();
         }
         self.enforce_ceiling();
-        self.ledger.borrow_mut().rescore_if_due();
+        self.population.borrow_mut().rescore_if_due();
         self.serve(paused);
         self.report_prewarming();
         if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
-            self.close_lost_homes();
+            self.close_lost_parents();
             self.pool.forget_unused_scenes();
         }
         self.overlay.update(self);

@@ -61,35 +61,35 @@ fn table() -> Vec<Setting> {
         setting(
             "budget/max_population",
             Count(limits.max_population, "0,20000,1,or_greater", |it, most| {
-                it.ledger.borrow_mut().limits.max_population = most
+                it.population.borrow_mut().limits.max_population = most
             }),
         ),
         // Waiting requests. Only essential requests go past it.
         setting(
             "budget/max_queue_length",
             Count(limits.max_queue_length, "0,20000,1,or_greater", |it, most| {
-                it.ledger.borrow_mut().limits.max_queue_length = most
+                it.population.borrow_mut().limits.max_queue_length = most
             }),
         ),
         // How many instances are checked against their despawn ring in one frame. 0 checks all.
         setting(
             "budget/max_live_scans_per_frame",
             Count(limits.max_live_scans_per_frame, "0,4096,1,or_greater", |it, most| {
-                it.ledger.borrow_mut().limits.max_live_scans_per_frame = most
+                it.population.borrow_mut().limits.max_live_scans_per_frame = most
             }),
         ),
         // Seconds between two sortings of the queue. 0 sorts in every frame.
         setting(
             "budget/rescore_interval",
             Amount(limits.rescore_interval, "0,2,0.01,or_greater,suffix:s", |it, seconds| {
-                it.ledger.borrow_mut().limits.rescore_interval = seconds
+                it.population.borrow_mut().limits.rescore_interval = seconds
             }),
         ),
         // A request in view queues as if it were this many times nearer.
         setting(
             "budget/visible_weight_multiplier",
             Amount(limits.visible_weight_multiplier.into(), "0.1,10,0.1,or_greater", |it, factor| {
-                it.ledger.borrow_mut().limits.visible_weight_multiplier = (factor as f32).clamp(1e-3, 1e6)
+                it.population.borrow_mut().limits.visible_weight_multiplier = (factor as f32).clamp(1e-3, 1e6)
             }),
         ),
         // Off, every spawn is a new instance.
@@ -110,14 +110,14 @@ fn table() -> Vec<Setting> {
         setting(
             "rings/scale",
             Amount(limits.ring_scale, "0.1,4,0.05,or_greater", |it, scale| {
-                it.ledger.borrow_mut().limits.ring_scale = scale
+                it.population.borrow_mut().limits.ring_scale = scale
             }),
         ),
         // The despawn ring of instances that have no source. 0 is none.
         setting(
             "rings/default_despawn",
             Amount(limits.default_despawn.into(), "0,500,1,or_greater,suffix:m", |it, metres| {
-                it.ledger.borrow_mut().limits.default_despawn = metres as f32
+                it.population.borrow_mut().limits.default_despawn = metres as f32
             }),
         ),
         // The physics layers that count as ground.
@@ -236,7 +236,7 @@ pub struct SettingsReader {
 
 impl SettingsReader {
     pub fn follow(&self, runtime: &Runtime) {
-        ProjectSettings::singleton().connect("settings_changed", &runtime.relay.settings_changed());
+        ProjectSettings::singleton().connect("settings_changed", &runtime.receiver.settings_changed());
         self.apply_changes(runtime);
     }
 

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use crate::runtime::Runtime;
 
 macro_rules! statistics {
-    (|$runtime:ident, $frame:ident, $ledger:ident, $census:ident| $($(#[doc = $help:literal])+ $name:ident: [$($type:tt)+] = $value:expr,)+) => {
+    (|$runtime:ident, $frame:ident, $population:ident, $census:ident| $($(#[doc = $help:literal])+ $name:ident: [$($type:tt)+] = $value:expr,)+) => {
         /// A snapshot of SpawnBudget's numbers.
         ///
         /// Each is the number really used; none is smoothed.
@@ -23,7 +23,7 @@ macro_rules! statistics {
 
         impl SpawnBudgetStats {
             pub fn read($runtime: &Runtime) -> Self {
-                let ($frame, $ledger) = ($runtime.last_frame.get(), $runtime.ledger.borrow());
+                let ($frame, $population) = ($runtime.last_frame.get(), $runtime.population.borrow());
                 let $census = $runtime.ticks.census();
                 Self { $($name: $value,)+ }
             }
@@ -35,7 +35,7 @@ macro_rules! statistics {
     };
 }
 
-statistics! { |runtime, frame, ledger, census|
+statistics! { |runtime, frame, population, census|
     /// Instances that the queue spawned in the last frame. Immediate spawns are not among them.
     spawns_this_frame: [i64] = frame.budgeted.spawns as i64,
     /// Instances that the budget despawned in the last frame. Releases are not among them.
@@ -49,25 +49,25 @@ statistics! { |runtime, frame, ledger, census|
     /// Whether that was the time ceiling.
     time_slice_hit: [bool] = frame.budgeted.time_slice_hit,
     /// Live instances.
-    population: [i64] = ledger.population() as i64,
+    population: [i64] = population.live_count() as i64,
     /// Requests that wait to be spawned.
-    spawn_queue_length: [i64] = ledger.waiting() as i64,
+    spawn_queue_length: [i64] = population.waiting() as i64,
     /// Live instances that wait to be despawned.
-    despawn_queue_length: [i64] = ledger.despawns_waiting() as i64,
+    despawn_queue_length: [i64] = population.despawns_waiting() as i64,
     /// Instances that wait in a pool for another life.
     parked: [i64] = runtime.pool.parked_count() as i64,
     /// Sources that are enabled, can process and are inside their keep-alive ring.
-    active_sources: [i64] = ledger.active_sources() as i64,
+    active_sources: [i64] = population.active_sources() as i64,
     /// Sources in the tree.
-    registered_sources: [i64] = ledger.source_ids().len() as i64,
+    registered_sources: [i64] = population.source_ids().len() as i64,
     /// Requests accepted since the start. Always `spawned + cancelled + spawn_queue_length`.
-    accepted: [i64] = ledger.totals().accepted as i64,
+    accepted: [i64] = population.totals().accepted as i64,
     /// Lives begun since the start.
-    spawned: [i64] = ledger.totals().spawned as i64,
+    spawned: [i64] = population.totals().spawned as i64,
     /// Accepted requests that ended without an instance.
-    cancelled: [i64] = ledger.totals().cancelled as i64,
+    cancelled: [i64] = population.totals().cancelled as i64,
     /// Requests that were not accepted.
-    refused: [i64] = ledger.totals().refused as i64,
+    refused: [i64] = population.totals().refused as i64,
     /// Spawns that reused a parked instance.
     pool_hits: [i64] = runtime.pool.hits.get() as i64,
     /// Scenes instantiated, prewarmed ones included. In a steady state this stands still.
@@ -91,11 +91,11 @@ statistics! { |runtime, frame, ledger, census|
     /// The time ceiling in force.
     max_milliseconds_per_frame: [f64] = runtime.budget.borrow().ceilings.milliseconds,
     /// The population ceiling in force.
-    max_population: [i64] = ledger.limits.max_population as i64,
+    max_population: [i64] = population.limits.max_population as i64,
     /// Whether instances are reused.
     pooling_enabled: [bool] = runtime.pool.settings.get().enabled,
     /// The factor on every ring.
-    ring_scale: [f64] = ledger.limits.ring_scale,
+    ring_scale: [f64] = population.limits.ring_scale,
 }
 
 #[godot_api]

@@ -31,7 +31,7 @@ impl ViewerReader {
     pub fn read(&self, runtime: &Runtime) {
         let Some(tree) = runtime.tree() else { return };
         self.search_viewports(&tree);
-        let viewers = &mut runtime.ledger.borrow_mut().viewers;
+        let viewers = &mut runtime.population.borrow_mut().viewers;
         let mut nodes = self.nodes.borrow_mut();
         viewers.clear();
         nodes.clear();

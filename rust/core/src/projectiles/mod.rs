@@ -1,9 +1,9 @@
 //! Projectiles in packed storage: their flight, and which of them could touch anything.
 
+mod broad_phase;
 mod flight;
-mod sieve;
 mod store;
 
+pub use broad_phase::{Bounds, BroadPhase};
 pub use flight::{Forces, Projectile};
-pub use sieve::{Bounds, Sieve};
 pub use store::{MOST_PROJECTILES, ProjectileId, Store};

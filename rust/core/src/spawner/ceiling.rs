@@ -3,17 +3,17 @@
 use glam::Vec3;
 
 use super::requests::is_current;
-use super::{Host, Reason, Spawner};
+use super::{Host, Population, Reason};
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     /// Cancels the worst waiting requests, then queues the furthest instances for despawn. Essential ones are spared.
     pub fn enforce_ceiling(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) {
         let ceiling = self.limits.max_population;
         if ceiling >= std::mem::replace(&mut self.admitted_under, ceiling) {
             return;
         }
-        let stays = |doom: Option<Reason>| matches!(doom, None | Some(Reason::Distance));
-        let staying = self.lives.values().filter(|life| stays(life.doom)).count();
+        let stays = |despawn_reason: Option<Reason>| matches!(despawn_reason, None | Some(Reason::Distance));
+        let staying = self.lives.values().filter(|life| stays(life.despawn_reason)).count();
         let mut excess = (staying + self.waiting()).saturating_sub(ceiling);
         if excess == 0 {
             return;
@@ -31,13 +31,13 @@ impl<H: Host> Spawner<H> {
         }
 
         let mut furthest_first = Vec::new();
-        for (id, life) in self.lives.iter_mut().filter(|(_, life)| !life.essential && stays(life.doom)) {
+        for (id, life) in self.lives.iter_mut().filter(|(_, life)| !life.essential && stays(life.despawn_reason)) {
             life.place.position = locate(&life.data).unwrap_or(life.place.position);
             furthest_first.push((self.viewers.distance(life.place).unwrap_or(0.0), id));
         }
         furthest_first.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         for (_, id) in furthest_first.into_iter().take(excess) {
-            self.doom(id, Reason::Population);
+            self.queue_despawn(id, Reason::Population);
         }
     }
 }

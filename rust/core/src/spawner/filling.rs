@@ -1,7 +1,7 @@
 //! When a source asks, for how many, and why it does not.
 
 use super::sources::{AT_ONCE, Setback};
-use super::{Blocker, DespawnRing, Destination, Host, Refusal, RequestId, SourceId, Spawner};
+use super::{Blocker, DespawnRing, Destination, Host, Population, Refusal, RequestId, SourceId};
 
 /// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
 const FIRST_RETRY_SECONDS: f64 = 0.05;
@@ -14,16 +14,16 @@ fn leeway(distance: f32, ring: f32) -> f64 {
 
 /// A source that wants a batch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Ask {
+pub struct Shortfall {
     pub source: SourceId,
     pub count: usize,
     distance_squared: f32,
 }
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     /// Measures the sources that need it, cancels the requests of inactive ones, and lists those that lack something, nearest first.
-    pub fn survey(&mut self, asks: &mut Vec<Ask>) {
-        asks.clear();
+    pub fn survey(&mut self, shortfalls: &mut Vec<Shortfall>) {
+        shortfalls.clear();
         let scale = self.limits.ring_scale as f32;
         let has_room = self.room_in_queue(false).is_ok();
         let mut any_went_inactive = false;
@@ -66,25 +66,26 @@ impl<H: Host> Spawner<H> {
                 let batch =
                     if source.setback.is_some_and(|setback| setback.blocker.is_placement()) { 1 } else { rules.batch };
                 let count = source.lacks().min(batch);
-                asks.extend((count > 0).then_some(Ask { source: probe.id, count, distance_squared }));
+                shortfalls.extend((count > 0).then_some(Shortfall { source: probe.id, count, distance_squared }));
             }
         }
-        asks.sort_unstable_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared).then(a.source.cmp(&b.source)));
+        shortfalls
+            .sort_unstable_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared).then(a.source.cmp(&b.source)));
         if any_went_inactive {
             self.cancel_requests_of_inactive_sources();
         }
     }
 
     /// How many of a batch there is room for.
-    pub fn grant(&mut self, ask: Ask) -> Result<usize, Option<Refusal>> {
-        let essential = self.sources.get(ask.source).is_some_and(|source| source.rules.essential);
-        self.claim_room(ask.source, essential)?;
-        let spare = (self.limits.max_population.saturating_sub(self.population() + self.waiting()))
+    pub fn grant(&mut self, shortfall: Shortfall) -> Result<usize, Option<Refusal>> {
+        let essential = self.sources.get(shortfall.source).is_some_and(|source| source.rules.essential);
+        self.claim_room(shortfall.source, essential)?;
+        let spare = (self.limits.max_population.saturating_sub(self.live_count() + self.waiting()))
             .min(self.limits.max_queue_length.saturating_sub(self.waiting()));
-        let source = self.sources.edit(Some(ask.source)).ok_or(None)?;
+        let source = self.sources.edit(Some(shortfall.source)).ok_or(None)?;
         source.asked_at = self.now;
         source.setback.take_if(|setback| !setback.blocker.is_placement());
-        Ok(if essential { ask.count } else { ask.count.min(spare) })
+        Ok(if essential { shortfall.count } else { shortfall.count.min(spare) })
     }
 
     /// A source that finds no room counts one refusal, which is returned, and no more until it has had room again.
@@ -131,7 +132,7 @@ impl<H: Host> Spawner<H> {
         self.sources.get(id)?.setback.map(|setback| (setback.blocker, self.now >= setback.retry_at))
     }
 
-    /// Why the source is not spawning, as far as the ledger knows. `None` while it spawns or is full.
+    /// Why the source is not spawning, as far as the population knows. `None` while it spawns or is full.
     pub fn blocker(&self, id: SourceId) -> Option<Blocker> {
         let source = self.sources.get(id)?;
         let rules = source.rules;

@@ -4,7 +4,7 @@ use std::collections::BinaryHeap;
 
 use glam::Vec3;
 
-use super::{DespawnRing, Host, LifeId, Order, Refusal, RequestId, SourceId, Spawner};
+use super::{DespawnRing, Host, LifeId, Order, Population, Refusal, RequestId, SourceId};
 use crate::Place;
 
 const VISITS_PER_LOOK: usize = 4;
@@ -37,7 +37,7 @@ pub struct Life<T> {
     pub place: Place,
     pub(super) ring: DespawnRing,
     /// Set while it waits in the despawn queue.
-    pub(super) doom: Option<Reason>,
+    pub(super) despawn_reason: Option<Reason>,
     visits: u8,
     /// Half its despawn ring at the last look, before `ring_scale`. Reading the ring anew means reading its source.
     inner_half: f32,
@@ -53,10 +53,10 @@ pub struct Despawn {
 #[derive(Debug, Default)]
 pub(super) struct DespawnQueue {
     by_distance_bits: BinaryHeap<(u32, LifeId)>,
-    doomed: usize,
+    queued: usize,
 }
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     /// Turns a waiting request into a life. `None` when it was cancelled meanwhile.
     pub fn begin_life(&mut self, request: RequestId, data: H::Life) -> Option<(LifeId, H::Request)> {
         let request = self.withdraw(request)?;
@@ -72,7 +72,7 @@ impl<H: Host> Spawner<H> {
 
     pub fn end_life(&mut self, id: LifeId, reason: Reason) -> Option<Life<H::Life>> {
         let life = self.lives.remove(id)?;
-        self.despawns.doomed -= usize::from(life.doom.is_some());
+        self.despawns.queued -= usize::from(life.despawn_reason.is_some());
         if let Some(source) = self.sources.edit(life.source) {
             source.live -= 1;
             if reason.is_kill() && life.ring == DespawnRing::OfSource {
@@ -91,25 +91,25 @@ impl<H: Host> Spawner<H> {
     }
 
     pub fn despawns_waiting(&self) -> usize {
-        self.despawns.doomed
+        self.despawns.queued
     }
 
     /// Queues a despawn. A reason that can lapse, like distance, never replaces another.
-    pub fn doom(&mut self, id: LifeId, reason: Reason) {
+    pub fn queue_despawn(&mut self, id: LifeId, reason: Reason) {
         let Some(life) = self.lives.get_mut(id) else { return };
-        match life.doom {
+        match life.despawn_reason {
             None => {
-                life.doom = Some(reason);
+                life.despawn_reason = Some(reason);
                 let distance = self.viewers.distance(life.place).unwrap_or(0.0);
                 let queue = &mut self.despawns;
-                if queue.by_distance_bits.len() > 2 * queue.doomed + 64 {
+                if queue.by_distance_bits.len() > 2 * queue.queued + 64 {
                     queue.by_distance_bits.retain(|(_, id)| self.lives.contains_key(*id));
                 }
-                queue.doomed += 1;
+                queue.queued += 1;
                 queue.by_distance_bits.push((distance.abs().to_bits(), id));
             }
-            Some(Reason::Distance) => life.doom = Some(reason),
-            Some(Reason::Population) if reason != Reason::Distance => life.doom = Some(reason),
+            Some(Reason::Distance) => life.despawn_reason = Some(reason),
+            Some(Reason::Population) if reason != Reason::Distance => life.despawn_reason = Some(reason),
             Some(_) => {}
         }
     }
@@ -125,7 +125,7 @@ impl<H: Host> Spawner<H> {
             self.scan_cursor = if self.scan_cursor + 1 < self.lives.len() { self.scan_cursor + 1 } else { 0 };
             let (ids, lives) = self.lives.as_mut_slices();
             let (id, life) = (ids[self.scan_cursor], &mut lives[self.scan_cursor]);
-            if life.doom.is_some() || life.ring == DespawnRing::Never {
+            if life.despawn_reason.is_some() || life.ring == DespawnRing::Never {
                 continue;
             }
             life.visits = life.visits.wrapping_add(1);
@@ -139,7 +139,7 @@ impl<H: Host> Spawner<H> {
             let ring = self.sources.despawn_ring(life.ring, life.source, &self.limits).unwrap_or(f32::INFINITY);
             life.inner_half = ring / 2.0;
             if viewers.distance_squared(life.place.position) > (ring * scale).powi(2) {
-                self.doom(id, Reason::Distance);
+                self.queue_despawn(id, Reason::Distance);
             }
         }
     }
@@ -148,19 +148,19 @@ impl<H: Host> Spawner<H> {
     pub fn next_despawn(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) -> Option<Despawn> {
         while let Some(&(_, id)) = self.despawns.by_distance_bits.peek() {
             if let Some(life) = self.lives.get_mut(id)
-                && let Some(reason) = life.doom
+                && let Some(reason) = life.despawn_reason
             {
                 life.place.position = locate(&life.data).unwrap_or(life.place.position);
                 let still_holds = match reason {
                     Reason::Distance => self.is_beyond(&self.lives[id]),
-                    Reason::Population => self.population() + self.waiting() > self.limits.max_population,
+                    Reason::Population => self.live_count() + self.waiting() > self.limits.max_population,
                     _ => true,
                 };
                 if still_holds {
                     return Some(Despawn { life: id, reason });
                 }
-                self.lives[id].doom = None;
-                self.despawns.doomed -= 1;
+                self.lives[id].despawn_reason = None;
+                self.despawns.queued -= 1;
             }
             self.despawns.by_distance_bits.pop();
         }
@@ -190,7 +190,7 @@ impl<H: Host> Spawner<H> {
             essential,
             place: order.destination.place(),
             ring,
-            doom: None,
+            despawn_reason: None,
             visits: 0,
             inner_half: 0.0,
         })

@@ -1,6 +1,6 @@
-//! The ledger of sources, waiting requests and lives, and every rule about them.
+//! The population of sources, waiting requests and lives, and every rule about them.
 //!
-//! Each operation leaves the ledger whole, so the host may run user code between any two.
+//! Each operation leaves the population whole, so the host may run user code between any two.
 
 mod blocker;
 mod ceiling;
@@ -16,9 +16,9 @@ mod sources;
 use slotmap::{DenseSlotMap, SlotMap};
 
 use crate::Viewers;
-use crate::viewers::Whereabouts;
+use crate::viewers::ViewerPositions;
 pub use blocker::Blocker;
-pub use filling::Ask;
+pub use filling::Shortfall;
 pub use lives::{Despawn, Life, Reason};
 pub use placement::{FloorSearch, Keepout, VIEW_MARGIN};
 use queue::Queue;
@@ -37,7 +37,7 @@ slotmap::new_key_type! {
 /// No count that a game can set goes past this, and not even essential requests do.
 pub const MOST_INSTANCES: usize = 1_000_000;
 
-/// What the host keeps with each record. The ledger never looks inside.
+/// What the host keeps with each record. The population never looks inside.
 pub trait Host {
     type Source;
     type Request;
@@ -79,7 +79,7 @@ pub struct Totals {
     pub refused: u64,
 }
 
-pub struct Spawner<H: Host> {
+pub struct Population<H: Host> {
     pub limits: Limits,
     pub viewers: Viewers,
     /// Game time in seconds.
@@ -90,7 +90,7 @@ pub struct Spawner<H: Host> {
     unplaced: Queue,
     placed: Queue,
     rescored_at: f64,
-    rescored_for: Whereabouts,
+    rescored_for: ViewerPositions,
     cancelled: Vec<H::Request>,
     lives: DenseSlotMap<LifeId, Life<H::Life>>,
     despawns: lives::DespawnQueue,
@@ -99,7 +99,7 @@ pub struct Spawner<H: Host> {
     admitted_under: usize,
 }
 
-impl<H: Host> Default for Spawner<H> {
+impl<H: Host> Default for Population<H> {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
@@ -111,7 +111,7 @@ impl<H: Host> Default for Spawner<H> {
             unplaced: Queue::default(),
             placed: Queue::default(),
             rescored_at: 0.0,
-            rescored_for: Whereabouts::default(),
+            rescored_for: ViewerPositions::default(),
             cancelled: Vec::new(),
             lives: DenseSlotMap::default(),
             despawns: lives::DespawnQueue::default(),
@@ -121,7 +121,7 @@ impl<H: Host> Default for Spawner<H> {
     }
 }
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     pub fn advance(&mut self, seconds: f64) {
         if seconds.is_finite() && seconds > 0.0 {
             self.now += seconds;
@@ -136,7 +136,7 @@ impl<H: Host> Spawner<H> {
         self.totals
     }
 
-    pub fn population(&self) -> usize {
+    pub fn live_count(&self) -> usize {
         self.lives.len()
     }
 

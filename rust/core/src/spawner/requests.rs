@@ -3,7 +3,7 @@
 use slotmap::SlotMap;
 
 use super::queue::Ticket;
-use super::{DespawnRing, Host, MOST_INSTANCES, RequestId, SourceId, Spawner};
+use super::{DespawnRing, Host, MOST_INSTANCES, Population, RequestId, SourceId};
 use crate::Place;
 
 /// Keeps every score finite, and puts a request without weight behind all that have one.
@@ -69,11 +69,11 @@ pub(super) fn is_current<T>(requests: &SlotMap<RequestId, Request<T>>, ticket: &
     requests.get(ticket.request).is_some_and(|request| request.stay == ticket.stay)
 }
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     /// Why one more instance would be refused. It counts nothing.
     pub fn room_for_instance(&self, essential: bool) -> Result<(), Refusal> {
         let ceiling = if essential { MOST_INSTANCES } else { self.limits.max_population };
-        if self.population() + self.waiting() < ceiling { Ok(()) } else { Err(Refusal::Population) }
+        if self.live_count() + self.waiting() < ceiling { Ok(()) } else { Err(Refusal::Population) }
     }
 
     /// Why one more waiting request would be refused. It counts nothing.
@@ -196,7 +196,7 @@ impl<H: Host> Spawner<H> {
 
     /// Counts one acceptance and returns its number.
     pub(super) fn admit(&mut self) -> u64 {
-        if self.population() + self.waiting() <= self.limits.max_population {
+        if self.live_count() + self.waiting() <= self.limits.max_population {
             self.admitted_under = self.limits.max_population;
         }
         self.totals.accepted += 1;

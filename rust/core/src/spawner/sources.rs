@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use slotmap::SlotMap;
 
-use super::{Blocker, DespawnRing, Host, LifeId, Limits, Rings, SourceId, Spawner};
-use crate::viewers::Whereabouts;
+use super::{Blocker, DespawnRing, Host, LifeId, Limits, Population, Rings, SourceId};
+use crate::viewers::ViewerPositions;
 use crate::{Place, Viewers};
 
 /// The part of a source's properties that decides when it asks, and for how many.
@@ -104,7 +104,7 @@ pub(super) struct Sources<T> {
     pub safe_until: Vec<f64>,
     /// The furthest that any viewer can have come.
     pub odometer: f64,
-    surveyed_for: (Whereabouts, f64),
+    surveyed_for: (ViewerPositions, f64),
 }
 
 /// Below every reading of the odometer.
@@ -151,9 +151,9 @@ impl<T> Sources<T> {
     pub fn follow(&mut self, viewers: &Viewers, ring_scale: f64) {
         /// Starting again before this keeps the odometer exact to a hair, however far a viewer jumps.
         const MOST_METRES: f64 = 1e9;
-        let (whereabouts, scale) = &mut self.surveyed_for;
-        self.odometer += f64::from(whereabouts.travel_to(viewers));
-        whereabouts.remember(viewers);
+        let (positions, scale) = &mut self.surveyed_for;
+        self.odometer += f64::from(positions.travel_to(viewers));
+        positions.remember(viewers);
         if std::mem::replace(scale, ring_scale) != ring_scale || self.odometer > MOST_METRES {
             self.odometer = 0.0;
             self.safe_until.fill(AT_ONCE);
@@ -161,7 +161,7 @@ impl<T> Sources<T> {
     }
 }
 
-impl<H: Host> Spawner<H> {
+impl<H: Host> Population<H> {
     pub fn add_source(&mut self, data: H::Source, rules: SourceRules, place: Place) -> SourceId {
         let id = self.sources.records.insert(Source {
             data,

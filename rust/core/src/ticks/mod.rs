@@ -1,9 +1,9 @@
 //! Which tier a client is in, and in which frames it runs.
 
-mod rota;
+mod stagger;
 mod tiers;
 mod volumes;
 
-pub use rota::{Rota, Shift};
+pub use stagger::{Stagger, StaggerSlot};
 pub use tiers::{Pace, Tiers};
 pub use volumes::{Shape, Volume, Volumes};

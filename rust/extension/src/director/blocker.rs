@@ -20,8 +20,8 @@ impl SpawnBudgetDirector {
             let is_serverless = self.base().is_inside_tree() && Runtime::current().is_none();
             return Some(if is_serverless { Blocker::NoServer } else { Blocker::NotInTree }.to_string());
         };
-        let (setup, encounter) = (self.setup(), self.direction.encounter.borrow().clone());
-        let waits_for_a_viewer = setup.starts_within.filter(|_| !self.direction.has_been_directed.get());
+        let (setup, encounter) = (self.setup(), self.state.encounter.borrow().clone());
+        let waits_for_a_viewer = setup.starts_within.filter(|_| !self.state.has_been_directed.get());
         let text = match () {
             _ if !setup.may_run_here => Blocker::NotAuthority.to_string(),
             _ if setup.sources.is_empty() => NO_SOURCES.into(),
@@ -36,7 +36,7 @@ impl SpawnBudgetDirector {
                 "Its pacing is in a calm phase. Shorten relax_duration to end it sooner.".into()
             }
             _ if encounter.pending() == 0 && !encounter.has_more_to_ask(&setup.rules) => return None,
-            _ => return self.supply_blocker(&runtime, encounter.pending() > 0, setup.essential),
+            _ => return self.source_blocker(&runtime, encounter.pending() > 0, setup.essential),
         };
         Some(text)
     }
@@ -53,9 +53,9 @@ impl SpawnBudgetDirector {
         Warnings { own: warnings, choices }
     }
 
-    fn supply_blocker(&self, runtime: &Runtime, has_requests: bool, essential: bool) -> Option<String> {
+    fn source_blocker(&self, runtime: &Runtime, has_requests: bool, essential: bool) -> Option<String> {
         let no_room =
-            runtime.ledger.borrow().room_in_queue(essential).err().filter(|_| !has_requests).map(Blocker::NoRoom);
+            runtime.population.borrow().room_in_queue(essential).err().filter(|_| !has_requests).map(Blocker::NoRoom);
         if let Some(blocker) = runtime.global_blocker().or(no_room) {
             return Some(blocker.to_string());
         }

@@ -6,7 +6,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use spawn_budget_core::director::{Encounter, LONGEST_SAVE, LoadError, Mode, Phase};
 
-use super::{Direction, SpawnBudgetDirector};
+use super::{DirectorState, SpawnBudgetDirector};
 use crate::engine::{messages, random_from};
 use crate::runtime::{Runtime, require_main_thread};
 
@@ -46,20 +46,20 @@ impl SpawnBudgetDirector {
     /// Starts the encounter. On a running one it adds another batch, and the clock keeps going.
     #[func(gd_self)]
     pub fn trigger(this: Gd<Self>) {
-        Self::direction_of(&this).inspect(|direction| direction.trigger());
+        Self::state_of(&this).inspect(|state| state.trigger());
     }
 
     /// Cancels what waits and keeps the living. The next trigger goes on from here.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) {
-        Self::direction_of(&this).inspect(|direction| direction.stop());
+        Self::state_of(&this).inspect(|state| state.stop());
     }
 
     /// Stops, despawns its instances under the budget, and zeroes the clock and the totals.
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
         let encounter = Encounter::new(random_from(this.bind().random_seed));
-        Self::direction_of(&this).inspect(|direction| direction.replace(encounter));
+        Self::state_of(&this).inspect(|state| state.replace(encounter));
     }
 
     /// Whether it has been triggered, and neither stopped nor cleared since.
@@ -114,7 +114,7 @@ impl SpawnBudgetDirector {
     #[func]
     fn get_instances(&self) -> Array<Gd<Node3D>> {
         Runtime::for_call("SpawnBudgetDirector")
-            .map(|runtime| runtime.roots_of(&self.direction.lives.borrow()))
+            .map(|runtime| runtime.roots_of(&self.state.lives.borrow()))
             .unwrap_or_default()
     }
 
@@ -122,7 +122,7 @@ impl SpawnBudgetDirector {
     #[func]
     fn add_intensity(&self, amount: f64) {
         if require_main_thread("SpawnBudgetDirector") {
-            self.direction.encounter.borrow_mut().add_intensity(amount);
+            self.state.encounter.borrow_mut().add_intensity(amount);
         }
     }
 
@@ -141,16 +141,15 @@ impl SpawnBudgetDirector {
     /// The encounter as versioned JSON, for a save game. It works in `_exit_tree` too.
     #[func]
     fn save_state(&self) -> GString {
-        GString::from(&self.read(|_| self.direction.save()))
+        GString::from(&self.read(|_| self.state.save()))
     }
 
     /// Restores what `save_state` gave, silently and in place of `auto_start`. The instances that were alive are
     /// spawned anew. Text that is damaged or from a newer format gives an error and changes nothing.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, json: GString) -> Error {
-        let Some(direction) = Self::direction_of(&this) else { return Error::ERR_UNAVAILABLE };
-        let loaded =
-            if json.len() > LONGEST_SAVE { Err(LoadError::TooLong) } else { direction.load(&json.to_string()) };
+        let Some(state) = Self::state_of(&this) else { return Error::ERR_UNAVAILABLE };
+        let loaded = if json.len() > LONGEST_SAVE { Err(LoadError::TooLong) } else { state.load(&json.to_string()) };
         let Err(cause) = loaded else { return Error::OK };
         messages::error(format!("{}: load_state changed nothing, because {cause}.", this.bind().describe()));
         match cause {
@@ -168,16 +167,12 @@ impl SpawnBudgetDirector {
     }
 
     pub(super) fn read<R: Default>(&self, question: impl FnOnce(&Encounter) -> R) -> R {
-        if require_main_thread("SpawnBudgetDirector") {
-            question(&self.direction.encounter.borrow())
-        } else {
-            R::default()
-        }
+        if require_main_thread("SpawnBudgetDirector") { question(&self.state.encounter.borrow()) } else { R::default() }
     }
 
-    fn direction_of(this: &Gd<Self>) -> Option<Rc<Direction>> {
-        let direction = require_main_thread("SpawnBudgetDirector").then(|| this.bind().direction.clone())?;
-        direction.attach(this.instance_id());
-        Some(direction)
+    fn state_of(this: &Gd<Self>) -> Option<Rc<DirectorState>> {
+        let state = require_main_thread("SpawnBudgetDirector").then(|| this.bind().state.clone())?;
+        state.attach(this.instance_id());
+        Some(state)
     }
 }

@@ -8,10 +8,10 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use spawn_budget_core::director::{Mode, Ramp, Rules};
 
-use super::Direction;
-use super::direction::Setup;
+use super::DirectorState;
 use super::pacing::SpawnBudgetPacing;
 use super::recycler::Recycling;
+use super::state::Setup;
 use crate::engine::{ObjectList, Presence, count_from, hide_unless, messages, refresh_in_editor, setters};
 use crate::runtime::{Membership, Runtime};
 use crate::spawner::{Choice, SpawnBudgetEntry, SpawnSource, is_authority, usable_entries};
@@ -144,7 +144,7 @@ pub struct SpawnBudgetDirector {
     status_blocker: PhantomVar<GString>,
 
     /// It outlasts leaving the tree, so that a parent's `_exit_tree` can still save it.
-    pub(super) direction: Rc<Direction>,
+    pub(super) state: Rc<DirectorState>,
     pub(super) membership: Option<Membership<()>>,
     base: Base<Node>,
 }
@@ -226,7 +226,7 @@ impl INode for SpawnBudgetDirector {
             Some(Presence::Arrives) => self.join(),
             Some(Presence::Reborn) => {
                 self.leave();
-                self.direction = Rc::default();
+                self.state = Rc::default();
                 self.join();
             }
             Some(Presence::Leaves) => self.leave(),
@@ -311,17 +311,17 @@ impl SpawnBudgetDirector {
 
     fn join(&mut self) {
         let Some(runtime) = Runtime::for_node(&self.base()).filter(|_| self.membership.is_none()) else { return };
-        self.direction.attach(self.base().instance_id());
-        runtime.directors.add(&self.direction);
+        self.state.attach(self.base().instance_id());
+        runtime.directors.add(&self.state);
         self.membership = Some(Membership::new(&runtime, ()));
     }
 
     fn leave(&mut self) {
         let Some((runtime, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetDirector")) else { return };
-        let direction = self.direction.clone();
+        let state = self.state.clone();
         // Gives up the bind: the handlers of `despawned` may use this director.
         let _reentrant = self.base_mut();
-        runtime.directors.remove(&direction);
-        direction.unload(&runtime);
+        runtime.directors.remove(&state);
+        state.unload(&runtime);
     }
 }

@@ -7,12 +7,12 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::{DespawnRing, LifeId, Reason, SourceId, VIEW_MARGIN};
 use spawn_budget_core::{Place, Work};
 
-use super::Direction;
-use super::direction::{Setup, is_viewer_within};
+use super::DirectorState;
+use super::state::{Setup, is_viewer_within};
 use crate::engine::{Stopwatch, ToCore, ToEngine, name};
-use crate::pool::Meter;
+use crate::pool::CostMeter;
 use crate::runtime::Runtime;
-use crate::spawner::Living;
+use crate::spawner::LiveInstance;
 
 /// Instances are looked at in turn, this many in a frame.
 const SCANS_PER_FRAME: usize = 64;
@@ -35,10 +35,10 @@ struct Straggler {
 pub(super) struct Recycler {
     stragglers: RefCell<Vec<Straggler>>,
     scan_cursor: Cell<usize>,
-    meter: Meter,
+    meter: CostMeter,
 }
 
-impl Direction {
+impl DirectorState {
     pub(super) fn recycle(&self, runtime: &Runtime, setup: &Setup) {
         let mut stragglers = self.recycler.stragglers.take();
         // With every source out of range too, there is nowhere better to be.
@@ -49,7 +49,7 @@ impl Direction {
         self.scan(runtime, recycling, &mut stragglers);
         let mut is_first = true;
         stragglers.retain_mut(|straggler| {
-            let Some(living) = runtime.living_by_id(straggler.life).filter(|it| is_straggling(runtime, it, recycling))
+            let Some(live) = runtime.live_by_id(straggler.life).filter(|it| is_straggling(runtime, it, recycling))
             else {
                 return false;
             };
@@ -61,8 +61,8 @@ impl Direction {
             }
             let stopwatch = Stopwatch::start();
             let is_done = runtime.charged(|| match straggler.destination.take() {
-                Some((source, place)) if !recycling.respawns => self.relocate(runtime, &living, source, place),
-                _ => runtime.end(&living, Reason::Recycled),
+                Some((source, place)) if !recycling.respawns => self.relocate(runtime, &live, source, place),
+                _ => runtime.end(&live, Reason::Recycled),
             });
             if is_done {
                 self.recycler.meter.record(stopwatch);
@@ -77,8 +77,10 @@ impl Direction {
         let mut stragglers = self.recycler.stragglers.borrow_mut();
         let Some(mut setup) = (!stragglers.is_empty()).then(|| self.setup()).flatten() else { return };
         let Some(recycling) = setup.recycling.filter(|it| !it.respawns) else { return };
-        setup.sources.retain(|id| runtime.ledger.borrow().get_source(*id).is_some_and(|source| source.rules.enabled));
-        let ring = DespawnRing::Metres(recycling.distance / runtime.ledger.borrow().limits.ring_scale as f32);
+        setup
+            .sources
+            .retain(|id| runtime.population.borrow().get_source(*id).is_some_and(|source| source.rules.enabled));
+        let ring = DespawnRing::Metres(recycling.distance / runtime.population.borrow().limits.ring_scale as f32);
         for straggler in stragglers.iter_mut().filter(|straggler| straggler.destination.is_none()) {
             let Some(&source) = setup.sources.get(self.take_turn(setup.sources.len())) else { return };
             let cost = runtime.predict_attempt(source);
@@ -99,30 +101,30 @@ impl Direction {
             self.recycler.scan_cursor.update(|cursor| (cursor + 1) % lives.len());
             let life = lives[self.recycler.scan_cursor.get()];
             let is_new = stragglers.iter().all(|known| known.life != life);
-            if is_new && runtime.living_by_id(life).is_some_and(|living| is_straggling(runtime, &living, recycling)) {
+            if is_new && runtime.live_by_id(life).is_some_and(|live| is_straggling(runtime, &live, recycling)) {
                 stragglers.push(Straggler { life, destination: None });
             }
         }
     }
 
-    fn relocate(&self, runtime: &Runtime, living: &Rc<Living>, source: SourceId, place: Place) -> bool {
+    fn relocate(&self, runtime: &Runtime, live: &Rc<LiveInstance>, source: SourceId, place: Place) -> bool {
         let is_same_world =
-            runtime.ledger.borrow().get_life(living.id.get()).is_some_and(|life| life.place.world == place.world);
+            runtime.population.borrow().get_life(live.id.get()).is_some_and(|life| life.place.world == place.world);
         if !is_same_world || runtime.is_kept_out(source, DespawnRing::Never, place).is_err() {
             return false;
         }
-        runtime.pool.relocate(&living.instance, place.position.to_engine());
-        if let Some(root) = runtime.living(living.instance.id).and_then(|living| living.instance.root()) {
+        runtime.pool.relocate(&live.instance, place.position.to_engine());
+        if let Some(root) = runtime.live(live.instance.id).and_then(|live| live.instance.root()) {
             self.emit(name!(c"relocated"), &[root.to_variant()]);
         }
         true
     }
 }
 
-fn is_straggling(runtime: &Runtime, living: &Living, recycling: Recycling) -> bool {
-    let ledger = runtime.ledger.borrow();
-    let Some((life, root)) = ledger.get_life(living.id.get()).zip(living.instance.root()) else { return false };
+fn is_straggling(runtime: &Runtime, live: &LiveInstance, recycling: Recycling) -> bool {
+    let population = runtime.population.borrow();
+    let Some((life, root)) = population.get_life(live.id.get()).zip(live.instance.root()) else { return false };
     let place = Place { position: root.get_global_position().to_core(), ..life.place };
-    ledger.viewers.distance(place).is_some_and(|distance| distance > recycling.distance)
-        && !ledger.viewers.sees(place, VIEW_MARGIN)
+    population.viewers.distance(place).is_some_and(|distance| distance > recycling.distance)
+        && !population.viewers.sees(place, VIEW_MARGIN)
 }

@@ -128,26 +128,26 @@ impl DebugDraw {
 fn gather(runtime: &Runtime) -> FxHashMap<WorldId, Lines> {
     let mut worlds = FxHashMap::<WorldId, Lines>::default();
     let nearest = runtime.sources_nearest_first();
-    let ledger = runtime.ledger.borrow();
+    let population = runtime.population.borrow();
     for (id, _) in nearest.into_iter().take(MOST_SOURCES) {
-        let Some((source, place)) = ledger.get_source(id).zip(ledger.source_place(id)) else { continue };
+        let Some((source, place)) = population.get_source(id).zip(population.source_place(id)) else { continue };
         let (lines, centre) = (worlds.entry(place.world).or_default(), place.position.to_engine());
-        let in_range = ledger.is_source_in_range(id);
+        let in_range = population.is_source_in_range(id);
         lines.marker(centre, 1.0, if in_range { GOOD } else { MUTED });
-        if ledger.is_source_driven(id) {
+        if population.is_source_driven(id) {
             continue;
         }
-        let rings = source.rules.rings.in_force(ledger.limits.ring_scale as f32);
+        let rings = source.rules.rings.in_force(population.limits.ring_scale as f32);
         let all = [(rings.spawn_in, GOOD), (rings.keep_alive, BUSY), (rings.despawn, OVER)];
         let dormant = [(rings.spawn_in, MUTED.with_alpha(0.45))];
         for &(radius, color) in if in_range { &all[..] } else { &dormant[..] } {
             lines.circle(centre, Vector3::RIGHT * radius, Vector3::BACK * radius, color);
         }
     }
-    for place in ledger.waiting_points() {
+    for place in population.waiting_points() {
         worlds.entry(place.world).or_default().marker(place.position.to_engine(), 0.35, WAITING_POINT);
     }
-    for (volume, tier) in runtime.ticks.rooms.all() {
+    for (volume, tier) in runtime.ticks.volumes.all() {
         let color = tier.map_or(MUTED, |tier| [GOOD, BUSY, OVER][tier.min(2)]);
         worlds.entry(volume.world).or_default().volume(transform_of(volume.to_local.inverse()), volume.shape, color);
     }

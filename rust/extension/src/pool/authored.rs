@@ -16,7 +16,7 @@ pub(super) enum Authored {
     /// An array or dictionary, of which each life gets a copy.
     Copied(Variant),
     /// One of the instance's own nodes, by its index.
-    Part(usize),
+    NodeTemplate(usize),
     /// One of the instance's own local-to-scene resources, by its index.
     Resource(usize),
     /// A collection that holds some of the instance's own objects; `empty` carries its element types.
@@ -36,7 +36,7 @@ pub(super) trait Owned {
     fn resource_value(&self, index: usize) -> Variant;
 }
 
-/// Numbers the objects of the instance that a blueprint is read from.
+/// Numbers the objects of the instance that a template is read from.
 #[derive(Default)]
 pub(super) struct Numbering {
     pub parts: FxHashMap<InstanceId, usize>,
@@ -74,7 +74,7 @@ impl Numbering {
 
     fn capture_object(&mut self, value: &Variant) -> Authored {
         if let Some(&index) = value.object_id_unchecked().and_then(|id| self.parts.get(&id)) {
-            return Authored::Part(index);
+            return Authored::NodeTemplate(index);
         }
         let Some(local) = object_from::<Resource>(value).filter(|resource| resource.is_local_to_scene()) else {
             return Authored::Shared(value.clone());
@@ -104,7 +104,7 @@ impl Authored {
         match self {
             Self::Shared(value) => value.clone(),
             Self::Copied(value) => copy_of(value),
-            Self::Part(index) => owned.part_value(*index),
+            Self::NodeTemplate(index) => owned.part_value(*index),
             Self::Resource(index) => owned.resource_value(*index),
             Self::Array { empty, items } => {
                 let array = copy_of(empty);
@@ -140,7 +140,7 @@ impl Authored {
                     item.find_resources(&own_item, found);
                 }
             }
-            Self::Shared(_) | Self::Copied(_) | Self::Part(_) => {}
+            Self::Shared(_) | Self::Copied(_) | Self::NodeTemplate(_) => {}
         }
     }
 }

@@ -5,8 +5,8 @@ use godot::classes::{Area3D, Joint3D, RigidBody3D};
 use godot::prelude::*;
 
 use super::Instance;
-use super::blueprint::Part;
 use super::connections::{Connection, emit_to};
+use super::template::NodeTemplate;
 use crate::engine::{Valid, name};
 
 pub(super) fn run_entry_callbacks(instance: &Instance) {
@@ -15,9 +15,9 @@ pub(super) fn run_entry_callbacks(instance: &Instance) {
         call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
         emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
     }
-    for &index in &instance.blueprint.ready_order {
-        let part = &instance.blueprint.parts[index];
-        if (part.snapshot.script.is_some() || part.treatment.starts_when_ready)
+    for &index in &instance.template.ready_order {
+        let part = &instance.template.parts[index];
+        if (part.snapshot.script.is_some() || part.handlers.starts_when_ready)
             && let Some(mut node) = instance.node(index)
         {
             node.notify(NodeNotification::READY);
@@ -49,7 +49,7 @@ pub(super) fn call_script(node: &Gd<Node>, has_method: bool, method: &StringName
 }
 
 /// Tells the script alone: the engine's side of the node never leaves the tree.
-pub(super) fn notify_script(node: &Gd<Node>, part: &Part, what: NodeNotification) {
+pub(super) fn notify_script(node: &Gd<Node>, part: &NodeTemplate, what: NodeNotification) {
     if part.callbacks.notification {
         call_script(node, true, name!(c"_notification"), &[i32::from(what).to_variant()]);
     }

@@ -4,9 +4,9 @@ use godot::classes::animation::TrackType;
 use godot::classes::{Animation, AnimationMixer};
 use godot::prelude::*;
 
-use super::blueprint::{Blueprint, nodes_from};
 use super::classes::Classes;
 use super::findings::freeing_track;
+use super::template::{SceneTemplate, nodes_from};
 use super::{Pool, root_problem};
 use crate::engine::messages;
 
@@ -20,8 +20,9 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>) -> Vec<String>
     }
     let Some(root) = packed.instantiate().and_then(|root| root.try_cast::<Node3D>().ok()) else { return Vec::new() };
     let nodes = nodes_from(root.clone().upcast());
-    let blueprint = Blueprint::analyse(packed, &root, &nodes, pool.map_or(&Classes::default(), |pool| &pool.classes));
-    let mut findings = blueprint.findings;
+    let template =
+        SceneTemplate::analyse(packed, &root, &nodes, pool.map_or(&Classes::default(), |pool| &pool.classes));
+    let mut findings = template.findings;
     for node in &nodes {
         let Ok(mixer) = node.clone().try_cast::<AnimationMixer>() else { continue };
         let names = mixer.get_animation_list().to_vec().into_iter().map(|name| StringName::from(&name));
@@ -31,7 +32,7 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>) -> Vec<String>
     }
     root.free();
     // A scene that opts out has nothing left to fix.
-    let findings = findings.iter().filter(|_| blueprint.options.pooled).map(ToString::to_string);
+    let findings = findings.iter().filter(|_| template.options.pooled).map(ToString::to_string);
     findings.chain(pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone())).collect()
 }
 

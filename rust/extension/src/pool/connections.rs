@@ -161,7 +161,7 @@ fn is_authored(connection: &Connection, instance: &Instance) -> bool {
     }
     let (emitter, target, signal) =
         (connection.signal.object_id(), connection.callable.object_id(), connection.signal.name());
-    let parts = instance.blueprint.parts.iter().enumerate();
+    let parts = instance.template.parts.iter().enumerate();
     let mut links =
         parts.filter(|(index, _)| Some(instance.node_id(*index)) == emitter).flat_map(|(_, part)| &part.links);
     links.any(|link| link.signal == signal && Some(instance.node_id(link.target)) == target)

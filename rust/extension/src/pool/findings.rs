@@ -7,9 +7,9 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::pool::Outline;
 
-use super::blueprint::{Part, script_variables};
 use super::options::Options;
 use super::scripts::outline_of;
+use super::template::{NodeTemplate, script_variables};
 
 const USE_RELEASE: &str = "A freed instance cannot be reused. Use SpawnBudget.release_or_free(node) instead.";
 
@@ -35,7 +35,12 @@ pub(super) struct Report {
     pub unsafe_root_variables: Vec<StringName>,
 }
 
-pub(super) fn examine(nodes: &[Gd<Node>], parts: &[Part], resources: &[Gd<Resource>], options: Options) -> Report {
+pub(super) fn examine(
+    nodes: &[Gd<Node>],
+    parts: &[NodeTemplate],
+    resources: &[Gd<Resource>],
+    options: Options,
+) -> Report {
     let mut report = Report::default();
     let root = &nodes[0];
     if !options.pooled {
@@ -44,7 +49,7 @@ pub(super) fn examine(nodes: &[Gd<Node>], parts: &[Part], resources: &[Gd<Resour
     }
     let mut outlines = FxHashMap::default();
     for (node, part) in nodes.iter().zip(parts) {
-        if let Some(obstacle) = part.treatment.obstacle(node).filter(|it| options.full_reset || it.even_without_reset) {
+        if let Some(obstacle) = part.handlers.obstacle(node).filter(|it| options.full_reset || it.even_without_reset) {
             report.add(root, node, true, obstacle.text);
         }
         if options.full_reset && part.parent.is_some() && node.get_owner().is_none() {
@@ -105,7 +110,7 @@ impl Report {
         &mut self,
         root: &Gd<Node>,
         node: &Gd<Node>,
-        part: &Part,
+        part: &NodeTemplate,
         outline: &Result<Outline, &str>,
         options: Options,
     ) {
@@ -144,7 +149,7 @@ impl Report {
     }
 
     /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
-    fn examine_readiness_tests(&mut self, root: &Gd<Node>, node: &Gd<Node>, part: &Part, outline: &Outline) {
+    fn examine_readiness_tests(&mut self, root: &Gd<Node>, node: &Gd<Node>, part: &NodeTemplate, outline: &Outline) {
         let is_function = |name: &str| node.has_method(name);
         let early = ["_init", "_enter_tree"].into_iter().chain(part.parent.map(|_| "_ready"));
         for callback in early.filter(|callback| outline.reaches(callback, "is_node_ready", is_function)) {

@@ -6,10 +6,10 @@ use std::rc::{Rc, Weak};
 use godot::prelude::*;
 
 use super::authored::Owned;
-use super::blueprint::{Blueprint, Callbacks, Part, nodes_from};
 use super::classes::Classes;
 use super::suspension::Suspension;
-use super::{Scene, Shelf};
+use super::template::{Callbacks, NodeTemplate, SceneTemplate, nodes_from};
+use super::{FreeList, Scene};
 use crate::engine::{direct, messages, name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,15 +17,15 @@ pub(super) enum State {
     /// Live, or on its way into or out of a life.
     Out,
     JustParked,
-    Shelved,
+    Free,
     /// Parked until the budget frees it.
-    Condemned,
+    Unwanted,
 }
 
 pub struct Instance {
     pub id: InstanceId,
     pub scene: Rc<Scene>,
-    pub(super) blueprint: Rc<Blueprint>,
+    pub(super) template: Rc<SceneTemplate>,
     pub(super) holder: Option<InstanceId>,
     pub(super) state: Cell<State>,
     /// Its scripts are off, so its next life starts with `_init` and `_ready`.
@@ -39,41 +39,46 @@ pub struct Instance {
     pub(super) suspension: RefCell<Option<Box<Suspension>>>,
     pub(super) resources: Box<[Option<Gd<Resource>>]>,
     root: Gd<Node3D>,
-    /// One for each part of the blueprint.
+    /// One for each part of the template.
     nodes: RefCell<Box<[Gd<Node>]>>,
-    shelf: Weak<Shelf>,
+    free_list: Weak<FreeList>,
 }
 
 impl Instance {
-    pub(super) fn new(root: Gd<Node3D>, scene: &Rc<Scene>, shelf: Option<&Rc<Shelf>>, classes: &Classes) -> Self {
+    pub(super) fn new(
+        root: Gd<Node3D>,
+        scene: &Rc<Scene>,
+        free_list: Option<&Rc<FreeList>>,
+        classes: &Classes,
+    ) -> Self {
         let nodes = nodes_from(root.clone().upcast());
-        let fits = |blueprint: &&Rc<Blueprint>| {
-            blueprint.parts.len() == nodes.len()
-                && blueprint.parts.iter().zip(&nodes).all(|(part, node)| part.name == node.get_name())
+        let fits = |template: &&Rc<SceneTemplate>| {
+            template.parts.len() == nodes.len()
+                && template.parts.iter().zip(&nodes).all(|(part, node)| part.name == node.get_name())
         };
-        // An instance unlike the first, as after a new `pack()`, gets a blueprint of its own and is not pooled.
-        let blueprint = (scene.blueprint.get().filter(fits).cloned())
-            .unwrap_or_else(|| Rc::new(Blueprint::analyse(&scene.packed, &root, &nodes, classes)));
-        let is_typical = Rc::ptr_eq(scene.blueprint.get_or_init(|| blueprint.clone()), &blueprint);
-        let shelf = shelf.filter(|_| is_typical && !scene.is_unpoolable());
-        if let Some(shelf) = shelf {
-            shelf.members.set(shelf.members.get() + 1);
+        // An instance unlike the first, as after a new `pack()`, gets a template of its own and is not pooled.
+        let template = (scene.template.get().filter(fits).cloned())
+            .unwrap_or_else(|| Rc::new(SceneTemplate::analyse(&scene.packed, &root, &nodes, classes)));
+        let is_typical = Rc::ptr_eq(scene.template.get_or_init(|| template.clone()), &template);
+        let free_list = free_list.filter(|_| is_typical && !scene.is_unpoolable());
+        if let Some(free_list) = free_list {
+            free_list.members.set(free_list.members.get() + 1);
         }
         Self {
             id: root.instance_id(),
             scene: scene.clone(),
-            holder: shelf.map(|shelf| shelf.holder),
+            holder: free_list.map(|free_list| free_list.holder),
             state: Cell::new(State::Out),
             stripped: Cell::new(false),
             needs_restoring: Cell::new(false),
             reusable_at: Cell::new(0),
             root_name: RefCell::default(),
             suspension: RefCell::default(),
-            resources: if shelf.is_some() { find_resources(&blueprint, &nodes) } else { Box::default() },
+            resources: if free_list.is_some() { find_resources(&template, &nodes) } else { Box::default() },
             root,
             nodes: RefCell::new(nodes.into()),
-            shelf: shelf.map(Rc::downgrade).unwrap_or_default(),
-            blueprint,
+            free_list: free_list.map(Rc::downgrade).unwrap_or_default(),
+            template,
         }
     }
 
@@ -82,7 +87,7 @@ impl Instance {
     }
 
     pub fn authored_scale(&self) -> Vector3 {
-        self.blueprint.root_scale
+        self.template.root_scale
     }
 
     pub fn is_restored(&self) -> bool {
@@ -91,7 +96,7 @@ impl Instance {
 
     /// Whether waking it takes its root out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
-        self.blueprint.has_animatable_root
+        self.template.has_animatable_root
     }
 
     pub fn free(&self) {
@@ -129,11 +134,11 @@ impl Instance {
     }
 
     pub(super) fn owns(&self, node: InstanceId) -> bool {
-        (0..self.blueprint.parts.len()).any(|index| self.node_id(index) == node)
+        (0..self.template.parts.len()).any(|index| self.node_id(index) == node)
     }
 
-    pub(super) fn shelf(&self) -> Option<Rc<Shelf>> {
-        self.shelf.upgrade()
+    pub(super) fn free_list(&self) -> Option<Rc<FreeList>> {
+        self.free_list.upgrade()
     }
 
     pub(super) fn node(&self, index: usize) -> Option<Gd<Node>> {
@@ -149,15 +154,15 @@ impl Instance {
     }
 
     /// Parents first. Each node is looked up as its turn comes, so one that user code frees meanwhile is skipped.
-    pub(super) fn parts(&self) -> impl DoubleEndedIterator<Item = (&Part, Gd<Node>)> {
+    pub(super) fn parts(&self) -> impl DoubleEndedIterator<Item = (&NodeTemplate, Gd<Node>)> {
         self.parts_where(|_| true)
     }
 
     pub(super) fn parts_where(
         &self,
-        wanted: impl Fn(&Part) -> bool,
-    ) -> impl DoubleEndedIterator<Item = (&Part, Gd<Node>)> {
-        let parts = self.blueprint.parts.iter().enumerate().filter(move |(_, part)| wanted(part));
+        wanted: impl Fn(&NodeTemplate) -> bool,
+    ) -> impl DoubleEndedIterator<Item = (&NodeTemplate, Gd<Node>)> {
+        let parts = self.template.parts.iter().enumerate().filter(move |(_, part)| wanted(part));
         parts.filter_map(|(index, part)| Some((part, self.node(index)?)))
     }
 
@@ -169,9 +174,11 @@ impl Instance {
     pub(super) fn is_whole(&self) -> bool {
         let nodes = self.nodes.borrow();
         nodes.iter().for_each(direct::prefetch);
-        self.blueprint.parts.iter().zip(nodes.iter()).all(|(part, node)| {
-            let home = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
-            home.is_some() && direct::node::get_parent(node) == home && !direct::object::is_queued_for_deletion(node)
+        self.template.parts.iter().zip(nodes.iter()).all(|(part, node)| {
+            let spawn_parent = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
+            spawn_parent.is_some()
+                && direct::node::get_parent(node) == spawn_parent
+                && !direct::object::is_queued_for_deletion(node)
         })
     }
 
@@ -182,8 +189,8 @@ impl Instance {
         arguments: &[Variant],
         signature: &str,
     ) {
-        for &index in &self.blueprint.ready_order {
-            let part = &self.blueprint.parts[index];
+        for &index in &self.template.ready_order {
+            let part = &self.template.parts[index];
             if wanted(part.callbacks)
                 && let Some(mut node) = self.node(index)
                 && node.try_call(hook, arguments).is_err()
@@ -213,19 +220,19 @@ impl Owned for Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        if let Some(shelf) = self.shelf() {
-            shelf.members.set(shelf.members.get() - 1);
+        if let Some(free_list) = self.free_list() {
+            free_list.members.set(free_list.members.get() - 1);
         }
     }
 }
 
-fn find_resources(blueprint: &Blueprint, nodes: &[Gd<Node>]) -> Box<[Option<Gd<Resource>>]> {
-    let mut found = vec![None; blueprint.resources.len()];
+fn find_resources(template: &SceneTemplate, nodes: &[Gd<Node>]) -> Box<[Option<Gd<Resource>>]> {
+    let mut found = vec![None; template.resources.len()];
     if !found.is_empty() {
-        for (part, node) in blueprint.parts.iter().zip(nodes) {
+        for (part, node) in template.parts.iter().zip(nodes) {
             part.snapshot.find_resources(&node.clone().upcast(), &mut found);
         }
-        for (index, snapshot) in blueprint.resources.iter().enumerate() {
+        for (index, snapshot) in template.resources.iter().enumerate() {
             if let Some(resource) = found[index].clone() {
                 snapshot.find_resources(&resource.upcast(), &mut found);
             }

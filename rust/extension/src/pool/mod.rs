@@ -3,26 +3,26 @@
 //! The pool knows nothing of the spawner. Nearly every step here can run user code, so each works on an `Rc` and takes
 //! its borrows for a single statement.
 
+mod added;
 mod authored;
-mod blueprint;
 mod callbacks;
 mod check;
 mod classes;
 mod connections;
 mod findings;
+mod free_list;
 mod groups;
-mod guests;
+mod handlers;
 mod instance;
-mod kinds;
 mod options;
 mod park;
 mod restore;
 mod scene;
 mod scripts;
-mod shelf;
 mod snapshot;
 mod spawn_properties;
 mod suspension;
+mod template;
 mod tweens;
 mod upkeep;
 mod wake;
@@ -35,12 +35,12 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use check::check_scene;
+pub use free_list::FreeList;
+pub use handlers::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub use instance::Instance;
 use instance::State;
-pub use kinds::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
-pub use scene::{Meter, Scene, root_problem};
+pub use scene::{CostMeter, Scene, root_problem};
 pub use scripts::outline_of;
-pub use shelf::Shelf;
 pub use spawn_properties::SpawnProperties;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,15 +59,15 @@ pub struct Pool {
     classes: classes::Classes,
     scenes: RefCell<FxHashMap<InstanceId, Rc<Scene>>>,
     /// By the node that holds the instances, and their scene.
-    shelves: RefCell<FxHashMap<(InstanceId, InstanceId), Rc<Shelf>>>,
-    /// Every instance that is parked, on a shelf or not, by its root.
+    free_lists: RefCell<FxHashMap<(InstanceId, InstanceId), Rc<FreeList>>>,
+    /// Every instance that is parked, on a free list or not, by its root.
     parked: RefCell<FxHashMap<InstanceId, Rc<Instance>>>,
     /// Parked, but their tweens still run.
     just_parked: RefCell<Vec<Rc<Instance>>>,
     unrestored: RefCell<VecDeque<Weak<Instance>>>,
-    condemned: RefCell<VecDeque<Weak<Instance>>>,
+    unwanted: RefCell<VecDeque<Weak<Instance>>>,
     tweens: tweens::Tweens,
-    context: kinds::Context,
+    context: handlers::Context,
 }
 
 impl Pool {
@@ -79,58 +79,58 @@ impl Pool {
     pub fn forget_unused_scenes(&self) {
         let is_unused = |scene: &Rc<Scene>| Rc::strong_count(scene) == 1 && !scene.is_held_by_the_game();
         let idle: Vec<_> = self
-            .shelves
+            .free_lists
             .borrow_mut()
-            .extract_if(|_, shelf| Rc::strong_count(shelf) == 1 && shelf.is_unused())
+            .extract_if(|_, free_list| Rc::strong_count(free_list) == 1 && free_list.is_unused())
             .collect();
         drop(idle);
         let unused: Vec<_> = self.scenes.borrow_mut().extract_if(|_, scene| is_unused(scene)).collect();
         drop(unused);
     }
 
-    pub fn shelf(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<Shelf> {
+    pub fn free_list(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<FreeList> {
         let key = (holder, scene.packed.instance_id());
-        self.shelves.borrow_mut().entry(key).or_insert_with(|| Rc::new(Shelf::new(holder, scene))).clone()
+        self.free_lists.borrow_mut().entry(key).or_insert_with(|| Rc::new(FreeList::new(holder, scene))).clone()
     }
 
-    pub fn shelves(&self) -> Vec<Rc<Shelf>> {
-        self.shelves.borrow().values().cloned().collect()
+    pub fn free_lists(&self) -> Vec<Rc<FreeList>> {
+        self.free_lists.borrow().values().cloned().collect()
     }
 
-    /// Instantiates the scene, outside the tree. With a shelf, the instance returns there when its life ends.
-    pub fn build(&self, scene: &Rc<Scene>, shelf: Option<&Rc<Shelf>>) -> Option<Rc<Instance>> {
+    /// Instantiates the scene, outside the tree. With a free list, the instance returns there when its life ends.
+    pub fn build(&self, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
         let mut node = scene.packed.instantiate()?;
         let Ok(root) = node.clone().try_cast::<Node3D>() else {
             node.queue_free();
             return None;
         };
         self.allocations.set(self.allocations.get() + 1);
-        Some(Rc::new(Instance::new(root, scene, shelf, &self.classes)))
+        Some(Rc::new(Instance::new(root, scene, free_list, &self.classes)))
     }
 
-    /// The parked instance that the shelf's next spawn would get.
-    pub fn peek(&self, shelf: &Shelf) -> Option<Rc<Instance>> {
-        shelf
+    /// The parked instance that the free list's next spawn would get.
+    pub fn peek(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
+        free_list
             .oldest()
             .filter(|instance| self.settings.get().enabled && instance.reusable_at.get() <= self.context.steps())
     }
 
     /// Takes a parked instance, restored and ready to wake.
-    pub fn take(&self, shelf: &Shelf) -> Option<Rc<Instance>> {
-        while let Some(instance) = self.peek(shelf) {
+    pub fn take(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
+        while let Some(instance) = self.peek(free_list) {
             self.forget(instance.id);
             if instance.is_whole() && self.restore(&instance) {
                 self.hits.set(self.hits.get() + 1);
                 return Some(instance);
             }
-            self.condemn(&instance);
+            self.free_later(&instance);
         }
         None
     }
 
     /// Those that wait for another life.
     pub fn parked_count(&self) -> usize {
-        self.shelves.borrow().values().map(|shelf| shelf.len()).sum()
+        self.free_lists.borrow().values().map(|free_list| free_list.len()).sum()
     }
 
     pub fn is_parked(&self, root: InstanceId) -> bool {
@@ -145,18 +145,18 @@ impl Pool {
     /// Stops tracking a parked instance.
     pub fn forget(&self, root: InstanceId) {
         let Some(instance) = self.parked.borrow_mut().remove(&root) else { return };
-        if instance.state.replace(State::Out) == State::Shelved
-            && let Some(shelf) = instance.shelf()
+        if instance.state.replace(State::Out) == State::Free
+            && let Some(free_list) = instance.free_list()
         {
-            shelf.remove(&instance);
+            free_list.remove(&instance);
         }
     }
 
     /// Frees, when `queue_free()` would, all that is parked under `holder`, or everywhere.
     pub fn discard_parked(&self, holder: Option<InstanceId>) {
         let matches = |other: InstanceId| holder.is_none_or(|holder| holder == other);
-        let shelves: Vec<_> = self.shelves().into_iter().filter(|shelf| matches(shelf.holder)).collect();
-        shelves.iter().for_each(|shelf| shelf.clear());
+        let free_lists: Vec<_> = self.free_lists().into_iter().filter(|free_list| matches(free_list.holder)).collect();
+        free_lists.iter().for_each(|free_list| free_list.clear());
         let is_held = |instance: &Rc<Instance>| instance.holder.is_none_or(matches);
         let discarded: Vec<_> = self.parked.borrow_mut().extract_if(|_, instance| is_held(instance)).collect();
         for (_, instance) in discarded {

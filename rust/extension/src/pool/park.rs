@@ -6,26 +6,26 @@ use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
+use super::added::added_children;
 use super::callbacks::{announce_exit, call_script, notify_script};
 use super::connections::{self, Connection};
 use super::groups::leave_groups;
-use super::guests::guests_of;
 use super::instance::State;
-use super::{Instance, Pool, Shelf};
+use super::{FreeList, Instance, Pool};
 use crate::engine::{Valid, direct, name};
 
 impl Pool {
     /// Parks the instance, or frees it where it cannot be parked. [`Pool::settle`] must follow a batch of these.
     pub fn put_away(&self, instance: &Rc<Instance>) {
-        let can_be_parked = instance.shelf().is_some() && instance.is_whole();
+        let can_be_parked = instance.free_list().is_some() && instance.is_whole();
         let is_parked = can_be_parked
-            && if instance.blueprint.options.full_reset { self.strip(instance) } else { self.suspend(instance) };
+            && if instance.template.options.full_reset { self.strip(instance) } else { self.suspend(instance) };
         match instance.root() {
             Some(mut root) if is_parked => {
                 self.move_away(&mut root);
                 // Physics reports an exit one step after it happens, and a step in progress has yet to be run.
                 let steps = if Engine::singleton().is_in_physics_frame() { 1 } else { 2 };
-                instance.reusable_at.set(if instance.blueprint.has_colliders {
+                instance.reusable_at.set(if instance.template.has_colliders {
                     self.context.steps() + steps
                 } else {
                     0
@@ -39,7 +39,7 @@ impl Pool {
         }
     }
 
-    /// Kills the tweens of the instances just parked, and shelves them.
+    /// Kills the tweens of the instances just parked, and free lists them.
     pub fn settle(&self) {
         let batch = self.just_parked.take();
         let stripped = || batch.iter().filter(|instance| instance.stripped.get());
@@ -47,9 +47,9 @@ impl Pool {
             self.tweens.kill_those_bound_to(stripped().flat_map(|instance| instance.parts().map(|(_, node)| node)));
         }
         for instance in batch.iter().filter(|instance| instance.state.get() == State::JustParked) {
-            match instance.shelf().filter(|shelf| shelf.len() < shelf.limit(self.settings.get())) {
-                Some(shelf) => self.shelve(instance, &shelf),
-                None => self.condemn(instance),
+            match instance.free_list().filter(|free_list| free_list.len() < free_list.limit(self.settings.get())) {
+                Some(free_list) => self.add_to_free_list(instance, &free_list),
+                None => self.free_later(instance),
             }
         }
     }
@@ -72,9 +72,9 @@ impl Pool {
     }
 
     /// Builds one instance straight into the pool. It runs no `_ready`, makes no sound and touches nothing.
-    pub fn prewarm_one(&self, shelf: &Rc<Shelf>) -> bool {
-        let Some(instance) = self.build(&shelf.scene, Some(shelf)) else { return false };
-        let holder = Gd::<Node>::try_from_instance_id(shelf.holder).ok().filter(|_| instance.shelf().is_some());
+    pub fn prewarm_one(&self, free_list: &Rc<FreeList>) -> bool {
+        let Some(instance) = self.build(&free_list.scene, Some(free_list)) else { return false };
+        let holder = Gd::<Node>::try_from_instance_id(free_list.holder).ok().filter(|_| instance.free_list().is_some());
         let (Some(mut root), Some(mut holder)) = (instance.root(), holder) else {
             instance.queue_free();
             return false;
@@ -82,17 +82,17 @@ impl Pool {
         instance.block_signals();
         self.remove_scripts(&instance);
         for (part, node) in instance.parts().rev() {
-            part.treatment.hold(&node, None);
+            part.handlers.hold(&node, None);
             leave_groups(&node, |_| {});
         }
         self.move_away(&mut root);
-        let undo: Vec<_> = instance.parts().flat_map(|(part, node)| part.treatment.before_prewarming(&node)).collect();
+        let undo: Vec<_> = instance.parts().flat_map(|(part, node)| part.handlers.before_prewarming(&node)).collect();
         holder.add_child(&root);
         undo.into_iter().for_each(|undo| undo());
-        instance.parts().for_each(|(part, node)| part.treatment.parked(&node));
+        instance.parts().for_each(|(part, node)| part.handlers.parked(&node));
         instance.remember_name();
         self.parked.borrow_mut().insert(instance.id, instance.clone());
-        self.shelve(&instance, shelf);
+        self.add_to_free_list(&instance, free_list);
         true
     }
 
@@ -104,14 +104,14 @@ impl Pool {
             notify_script(&node, part, NodeNotification::EXIT_TREE);
         }
         for (part, node) in instance.parts().rev() {
-            // A guest's own `_exit_tree` may free the next one.
-            guests_of(&node, part, instance).iter().filter_map(Valid::valid).for_each(Gd::free);
+            // An added node's own `_exit_tree` may free the next one.
+            added_children(&node, part, instance).iter().filter_map(Valid::valid).for_each(Gd::free);
         }
-        for (part, node) in instance.parts_where(|part| part.treatment.has_kinds()) {
-            part.treatment.life_ends(&node, &self.context);
+        for (part, node) in instance.parts_where(|part| part.handlers.is_special()) {
+            part.handlers.life_ends(&node, &self.context);
         }
         // Scripts are still listening here: an area that is freed reports the exit of all that it held.
-        instance.parts().rev().for_each(|(part, node)| part.treatment.hold(&node, None));
+        instance.parts().rev().for_each(|(part, node)| part.handlers.hold(&node, None));
         for (_, node) in instance.parts().rev() {
             leave_groups(&node, |_| {});
             connections::emit_to(&node, name!(c"tree_exited"), Connection::is_the_games);
@@ -122,12 +122,12 @@ impl Pool {
         instance.block_signals();
         self.remove_scripts(instance);
         self.context.reenter_stripped();
-        for (part, mut node) in instance.parts_where(|part| part.treatment.has_kinds()) {
-            for property in &part.treatment.restored_at_parking {
+        for (part, mut node) in instance.parts_where(|part| part.handlers.is_special()) {
+            for property in &part.handlers.restored_at_parking {
                 part.snapshot.restore_one(node.upcast_mut(), property, instance);
             }
-            part.treatment.parked(&node);
-            part.treatment.stop(&node);
+            part.handlers.parked(&node);
+            part.handlers.stop(&node);
         }
         if instance.parts().any(|(part, node)| part.parent.is_some() && direct::node::get_name(&node) != part.name)
             || instance.was_renamed()
@@ -139,7 +139,7 @@ impl Pool {
     }
 
     fn remove_scripts(&self, instance: &Instance) {
-        let resources = instance.blueprint.resources.iter().zip(&instance.resources);
+        let resources = instance.template.resources.iter().zip(&instance.resources);
         let resources =
             resources.filter_map(|(snapshot, resource)| Some((snapshot, resource.clone()?.upcast::<Object>())));
         for (snapshot, mut object) in

@@ -3,9 +3,9 @@
 use godot::classes::ClassDb;
 use godot::prelude::*;
 
-use super::blueprint::Part;
-use super::guests::guests_of;
-use super::kinds::owners_below;
+use super::added::added_children;
+use super::handlers::owners_below;
+use super::template::NodeTemplate;
 use super::{Instance, Pool};
 use crate::engine::{direct, messages, object_from};
 
@@ -29,16 +29,16 @@ impl Pool {
 
     fn restore_objects(&self, instance: &Instance) -> Result<(), String> {
         let mut reentered = false;
-        for (index, part) in instance.blueprint.parts.iter().enumerate() {
+        for (index, part) in instance.template.parts.iter().enumerate() {
             let Some(mut node) = instance.node(index) else { continue };
             // Added while it was parked, through a reference from its last life.
-            guests_of(&node, part, instance).iter_mut().for_each(|guest| guest.queue_free());
-            let restored = if part.treatment.is_spent(&node) {
+            added_children(&node, part, instance).iter_mut().for_each(|child| child.queue_free());
+            let restored = if part.handlers.is_spent(&node) {
                 reentered |= !part.children.is_empty();
                 renew(instance, index, node)
             } else {
                 restore_node_state(&mut node, part, instance);
-                let will_lose = |value: &Variant| part.treatment.will_restore(&node, value, &part.snapshot);
+                let will_lose = |value: &Variant| part.handlers.will_restore(&node, value, &part.snapshot);
                 part.snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
             };
             restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;
@@ -52,20 +52,20 @@ impl Pool {
                 }
             }
         }
-        for (snapshot, resource) in instance.blueprint.resources.iter().zip(&instance.resources) {
+        for (snapshot, resource) in instance.template.resources.iter().zip(&instance.resources) {
             let Some(resource) = resource else { continue };
             let restored = snapshot.restore(&mut resource.clone().upcast(), instance, |_| {});
             restored.map_err(|property| format!("A local {}: {property}", resource.get_class()))?;
         }
         if reentered {
-            instance.parts().for_each(|(part, node)| part.treatment.parked(&node));
+            instance.parts().for_each(|(part, node)| part.handlers.parked(&node));
         }
         Ok(())
     }
 }
 
 /// What a node has besides its stored properties.
-fn restore_node_state(node: &mut Gd<Node>, part: &Part, instance: &Instance) {
+fn restore_node_state(node: &mut Gd<Node>, part: &NodeTemplate, instance: &Instance) {
     let root_name = part.parent.is_none().then(|| instance.root_name.borrow().clone());
     let name = root_name.as_ref().unwrap_or(&part.name);
     if direct::node::get_name(node) != *name {
@@ -84,16 +84,16 @@ fn restore_node_state(node: &mut Gd<Node>, part: &Part, instance: &Instance) {
     }
 }
 
-/// Swaps in a new node, for the kinds whose inner state no setter reaches.
+/// Swaps in a new node, for the handlers whose inner state no setter reaches.
 fn renew(instance: &Instance, index: usize, mut old: Gd<Node>) -> Result<(), StringName> {
-    let part = &instance.blueprint.parts[index];
+    let part = &instance.template.parts[index];
     let new = object_from::<Node>(&ClassDb::singleton().instantiate(&StringName::from(&old.get_class())));
     let (Some(mut new), Some(mut parent)) = (new, old.get_parent()) else { return Ok(()) };
     new.set_block_signals(true);
     new.set_name(&GString::from(&part.name));
     new.set_scene_file_path(&old.get_scene_file_path());
     let restored = part.snapshot.restore(&mut new.clone().upcast(), instance, |_| {});
-    part.treatment.hold(&new, None);
+    part.handlers.hold(&new, None);
 
     let owners = owners_below(&old);
     let position = old.get_index();

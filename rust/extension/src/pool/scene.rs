@@ -7,14 +7,14 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 use spawn_budget_core::Cost;
 
-use super::blueprint::Blueprint;
+use super::template::SceneTemplate;
 use crate::engine::{Stopwatch, messages};
 
 /// A cost that is learnt by doing the work.
 #[derive(Default)]
-pub struct Meter(Cell<Cost>);
+pub struct CostMeter(Cell<Cost>);
 
-impl Meter {
+impl CostMeter {
     pub fn predict(&self) -> f64 {
         self.0.get().predict()
     }
@@ -28,22 +28,22 @@ impl Meter {
 
 #[derive(Default)]
 pub struct Costs {
-    pub spawn_new: Meter,
-    pub spawn_reused: Meter,
-    pub restore_and_spawn: Meter,
+    pub spawn_new: CostMeter,
+    pub spawn_reused: CostMeter,
+    pub restore_and_spawn: CostMeter,
     /// Announcing the end of a life.
-    pub despawn: Meter,
-    pub park: Meter,
-    pub restore: Meter,
-    pub free: Meter,
-    pub prewarm: Meter,
+    pub despawn: CostMeter,
+    pub park: CostMeter,
+    pub restore: CostMeter,
+    pub free: CostMeter,
+    pub prewarm: CostMeter,
 }
 
 pub struct Scene {
     pub packed: Gd<PackedScene>,
     pub costs: Costs,
     /// Made from the first instance.
-    pub(super) blueprint: OnceCell<Rc<Blueprint>>,
+    pub(super) template: OnceCell<Rc<SceneTemplate>>,
     /// Something that only showed when an instance was restored.
     pub(super) discovered_obstacle: RefCell<Option<String>>,
     has_good_root: Cell<bool>,
@@ -55,7 +55,7 @@ impl Scene {
         Self {
             packed: packed.clone(),
             costs: Costs::default(),
-            blueprint: OnceCell::new(),
+            template: OnceCell::new(),
             discovered_obstacle: RefCell::default(),
             has_good_root: Cell::new(false),
             has_synchronizer: OnceCell::new(),
@@ -79,12 +79,12 @@ impl Scene {
 
     /// False until an instance shows otherwise.
     pub fn is_unpoolable(&self) -> bool {
-        self.discovered_obstacle.borrow().is_some() || self.blueprint.get().is_some_and(|blueprint| !blueprint.poolable)
+        self.discovered_obstacle.borrow().is_some() || self.template.get().is_some_and(|template| !template.poolable)
     }
 
     pub fn why_not_pooled(&self) -> Option<String> {
         let analysed =
-            || self.blueprint.get()?.findings.iter().find(|finding| finding.prevents_pooling).map(ToString::to_string);
+            || self.template.get()?.findings.iter().find(|finding| finding.prevents_pooling).map(ToString::to_string);
         self.discovered_obstacle.borrow().clone().or_else(analysed)
     }
 

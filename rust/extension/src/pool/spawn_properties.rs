@@ -31,7 +31,7 @@ impl SpawnProperties {
 
     /// False where one of the setters would tell a reused instance from a new one.
     pub fn allow_reuse(&self, scene: &Scene) -> bool {
-        let is_unsafe = |name| scene.blueprint.get().is_some_and(|blueprint| blueprint.unsafe_to_set.contains(name));
+        let is_unsafe = |name| scene.template.get().is_some_and(|template| template.unsafe_to_set.contains(name));
         !self.values.iter().any(|(name, _)| is_unsafe(name))
     }
 
@@ -41,7 +41,7 @@ impl SpawnProperties {
             let Some(root) = instance.root() else { return };
             match self.fitted(name, value, &root, instance) {
                 Ok(value) => {
-                    if !instance.blueprint.options.full_reset {
+                    if !instance.template.options.full_reset {
                         let before = root.get(name);
                         instance
                             .suspension
@@ -81,7 +81,7 @@ impl SpawnProperties {
         root: &Gd<Node3D>,
         instance: &Instance,
     ) -> Result<Variant, String> {
-        let known = &instance.blueprint.root_properties;
+        let known = &instance.template.root_properties;
         let Some(&wanted) = known.get(name) else {
             if name.begins_with("metadata/") || root.has_method("_set") {
                 return Ok(value.clone());

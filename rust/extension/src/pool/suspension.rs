@@ -5,18 +5,18 @@ use godot::prelude::*;
 use super::callbacks::announce_exit;
 use super::connections::Connection;
 use super::groups::leave_groups;
-use super::kinds::{Held, Treatment, Waking};
+use super::handlers::{HandlerSet, ReplacedValue, Waking};
 use super::{Instance, Pool, SpawnProperties};
 use crate::engine::{Valid, direct};
 
 /// All that parking changed in an instance that gets no reset.
 #[derive(Default)]
 pub(super) struct Suspension {
-    pub held: Vec<Held>,
+    pub held: Vec<ReplacedValue>,
     pub groups: Vec<(Gd<Node>, StringName)>,
     pub connections: Vec<Connection>,
     /// Nodes added during its lives.
-    pub guests: Vec<(Gd<Node>, Treatment)>,
+    pub added: Vec<(Gd<Node>, HandlerSet)>,
     /// What the spawn's `properties` replaced, to be put back when the life ends.
     pub overwritten: Vec<(StringName, Variant)>,
 }
@@ -28,18 +28,18 @@ impl Pool {
         for (property, value) in suspension.overwritten.drain(..) {
             instance.root().inspect(|root| root.clone().set(&property, &value));
         }
-        suspension.guests = instance.guests();
+        suspension.added = instance.added();
         if suspension
-            .guests
+            .added
             .iter()
-            .any(|(node, treatment)| treatment.obstacle(node).is_some_and(|it| it.even_without_reset))
+            .any(|(node, handlers)| handlers.obstacle(node).is_some_and(|it| it.even_without_reset))
         {
             return false;
         }
-        let Suspension { held, groups, connections, guests, .. } = &mut *suspension;
-        instance.with_guests(guests).for_each(|(_, node)| announce_exit(&node, false));
-        instance.with_guests(guests).rev().for_each(|(treatment, node)| treatment.hold(&node, Some(held)));
-        for (treatment, node) in instance.with_guests(guests) {
+        let Suspension { held, groups, connections, added, .. } = &mut *suspension;
+        instance.with_added(added).for_each(|(_, node)| announce_exit(&node, false));
+        instance.with_added(added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(held)));
+        for (handlers, node) in instance.with_added(added) {
             direct::object::set_block_signals(&node, true);
             leave_groups(&node, |group| groups.push((node.clone(), group)));
             if !direct::object::get_script(&node).is_nil() {
@@ -49,7 +49,7 @@ impl Pool {
                     Connection::to_object(&node).into_iter().filter(is_from_outside).filter(Connection::is_the_games),
                 );
             }
-            treatment.parked(&node);
+            handlers.parked(&node);
         }
         connections.iter().for_each(Connection::cut);
         instance.suspension.replace(Some(suspension));
@@ -58,13 +58,13 @@ impl Pool {
 
     pub(super) fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
         let mut suspension = instance.suspension.take().unwrap_or_default();
-        self.reappear(instance, &suspension.guests, &mut suspension.held, Waking::Resumed);
-        instance.with_guests(&suspension.guests).for_each(|(_, node)| direct::object::set_block_signals(&node, false));
+        self.reappear(instance, &suspension.added, &mut suspension.held, Waking::Resumed);
+        instance.with_added(&suspension.added).for_each(|(_, node)| direct::object::set_block_signals(&node, false));
         for (node, group) in suspension.groups.drain(..) {
             node.valid().inspect(|node| node.clone().add_to_group(&group));
         }
         suspension.connections.drain(..).for_each(|connection| connection.remake());
-        suspension.guests.clear();
+        suspension.added.clear();
         instance.suspension.replace(Some(suspension));
         properties.apply(instance, |_| true);
     }

@@ -5,18 +5,18 @@ use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
 use super::instance::State;
-use super::{Instance, Pool, PoolSettings, Shelf};
+use super::{FreeList, Instance, Pool, PoolSettings};
 use crate::engine::Stopwatch;
 
 /// With this many waiting to be freed, freeing goes before spawning.
 const URGENT_BACKLOG: usize = 2048;
 
-pub enum Chore {
+pub enum Task {
     Restore(Rc<Instance>),
     Free(Rc<Instance>),
 }
 
-impl Chore {
+impl Task {
     pub fn predicted_milliseconds(&self) -> f64 {
         match self {
             Self::Restore(instance) => instance.scene.costs.restore.predict(),
@@ -26,28 +26,28 @@ impl Chore {
 }
 
 impl Pool {
-    pub fn next_chore(&self) -> Option<Chore> {
-        let free = || first(&self.condemned, |it| it.state.get() == State::Condemned).map(Chore::Free);
+    pub fn next_task(&self) -> Option<Task> {
+        let free = || first(&self.unwanted, |it| it.state.get() == State::Unwanted).map(Task::Free);
         let restore =
-            || first(&self.unrestored, |it| it.state.get() == State::Shelved && !it.is_restored()).map(Chore::Restore);
+            || first(&self.unrestored, |it| it.state.get() == State::Free && !it.is_restored()).map(Task::Restore);
         if self.is_far_behind() { free().or_else(restore) } else { restore().or_else(free) }
     }
 
     pub fn is_far_behind(&self) -> bool {
-        self.condemned.borrow().len() > URGENT_BACKLOG
+        self.unwanted.borrow().len() > URGENT_BACKLOG
     }
 
-    pub fn do_chore(&self, chore: Chore) -> bool {
+    pub fn do_task(&self, task: Task) -> bool {
         let stopwatch = Stopwatch::start();
-        match chore {
-            Chore::Restore(instance) => {
+        match task {
+            Task::Restore(instance) => {
                 if !(instance.is_whole() && self.restore(&instance)) {
-                    self.condemn(&instance);
+                    self.free_later(&instance);
                     self.trim();
                 }
                 instance.scene.costs.restore.record(stopwatch);
             }
-            Chore::Free(instance) => {
+            Task::Free(instance) => {
                 self.forget(instance.id);
                 instance.free();
                 instance.scene.costs.free.record(stopwatch);
@@ -63,9 +63,9 @@ impl Pool {
         self.trim();
     }
 
-    pub(super) fn shelve(&self, instance: &Rc<Instance>, shelf: &Shelf) {
-        instance.state.set(State::Shelved);
-        shelf.add(instance.clone());
+    pub(super) fn add_to_free_list(&self, instance: &Rc<Instance>, free_list: &FreeList) {
+        instance.state.set(State::Free);
+        free_list.add(instance.clone());
         if !instance.is_restored() {
             self.unrestored.borrow_mut().push_back(Rc::downgrade(instance));
         }
@@ -74,24 +74,24 @@ impl Pool {
     /// For an instance from `build` or `take` whose spawn has been called off.
     pub fn give_back(&self, instance: &Rc<Instance>) {
         match instance.root() {
-            Some(root) if root.is_inside_tree() => self.condemn(instance),
+            Some(root) if root.is_inside_tree() => self.free_later(instance),
             _ => instance.queue_free(),
         }
     }
 
     /// Leaves a parked instance for the budget to free.
-    pub(super) fn condemn(&self, instance: &Rc<Instance>) {
+    pub(super) fn free_later(&self, instance: &Rc<Instance>) {
         self.forget(instance.id);
-        instance.state.set(State::Condemned);
+        instance.state.set(State::Unwanted);
         self.parked.borrow_mut().insert(instance.id, instance.clone());
-        self.condemned.borrow_mut().push_back(Rc::downgrade(instance));
+        self.unwanted.borrow_mut().push_back(Rc::downgrade(instance));
     }
 
     fn trim(&self) {
-        for shelf in self.shelves() {
-            let limit = shelf.limit(self.settings.get());
-            while let Some(surplus) = shelf.newest().filter(|_| shelf.len() > limit) {
-                self.condemn(&surplus);
+        for free_list in self.free_lists() {
+            let limit = free_list.limit(self.settings.get());
+            while let Some(surplus) = free_list.newest().filter(|_| free_list.len() > limit) {
+                self.free_later(&surplus);
             }
         }
     }

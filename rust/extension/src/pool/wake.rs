@@ -4,7 +4,7 @@ use godot::prelude::*;
 
 use super::authored::Authored;
 use super::callbacks::run_entry_callbacks;
-use super::kinds::{Held, Treatment, Waking};
+use super::handlers::{HandlerSet, ReplacedValue, Waking};
 use super::{Instance, Pool, SpawnProperties};
 use crate::engine::{Valid, direct, name};
 
@@ -32,29 +32,29 @@ impl Pool {
 
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
     pub fn relocate(&self, instance: &Instance, position: Vector3) {
-        let (guests, mut held) = (instance.guests(), Vec::new());
-        instance.with_guests(&guests).rev().for_each(|(treatment, node)| treatment.hold(&node, Some(&mut held)));
+        let (added, mut held) = (instance.added(), Vec::new());
+        instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
         if let Some(mut root) = instance.root().filter(|root| root.is_inside_tree()) {
             root.set_global_position(position);
         }
-        self.reappear(instance, &guests, &mut held, Waking::Relocated);
+        self.reappear(instance, &added, &mut held, Waking::Relocated);
         reset_interpolation(instance);
     }
 
     fn begin_anew(&self, instance: &Instance, properties: &SpawnProperties) {
-        let special = || instance.parts_where(|part| part.treatment.has_kinds());
-        special().for_each(|(part, node)| part.treatment.moved(&node, &self.context));
+        let special = || instance.parts_where(|part| part.handlers.is_special());
+        special().for_each(|(part, node)| part.handlers.moved(&node, &self.context));
         install_scripts(instance);
-        let is_held = |property: &StringName| instance.blueprint.parts[0].treatment.holds(property);
+        let is_held = |property: &StringName| instance.template.parts[0].handlers.holds(property);
         properties.apply(instance, |property| !is_held(property));
-        special().for_each(|(part, node)| part.treatment.place(&node));
+        special().for_each(|(part, node)| part.handlers.place(&node));
         for (part, node) in instance.parts_where(|part| !part.held.is_empty()) {
             for (property, authored) in &part.held {
                 direct::alive(&node).into_iter().for_each(|mut node| node.set(property, &authored.value_for(instance)));
             }
         }
         properties.apply(instance, is_held);
-        special().for_each(|(part, node)| part.treatment.woken(&node, Waking::Reborn, &self.context));
+        special().for_each(|(part, node)| part.handlers.woken(&node, Waking::Reborn, &self.context));
         for (part, mut node) in instance.parts() {
             direct::object::set_block_signals(&node, false);
             part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
@@ -66,15 +66,15 @@ impl Pool {
     pub(super) fn reappear(
         &self,
         instance: &Instance,
-        guests: &[(Gd<Node>, Treatment)],
-        held: &mut Vec<Held>,
+        added: &[(Gd<Node>, HandlerSet)],
+        held: &mut Vec<ReplacedValue>,
         waking: Waking,
     ) {
-        let special = || instance.with_guests(guests).filter(|(treatment, _)| treatment.has_kinds());
-        special().for_each(|(treatment, node)| treatment.moved(&node, &self.context));
-        special().for_each(|(treatment, node)| treatment.place(&node));
-        held.drain(..).rev().for_each(Held::release);
-        special().for_each(|(treatment, node)| treatment.woken(&node, waking, &self.context));
+        let special = || instance.with_added(added).filter(|(handlers, _)| handlers.is_special());
+        special().for_each(|(handlers, node)| handlers.moved(&node, &self.context));
+        special().for_each(|(handlers, node)| handlers.place(&node));
+        held.drain(..).rev().for_each(ReplacedValue::release);
+        special().for_each(|(handlers, node)| handlers.woken(&node, waking, &self.context));
     }
 }
 
@@ -89,7 +89,7 @@ fn place_root(instance: &Instance, holder: &Gd<Node>, at: Transform3D) {
 
 /// As in `instantiate()`, references to nodes are set last, when every node has its script.
 fn install_scripts(instance: &Instance) {
-    let resources = instance.blueprint.resources.iter().zip(&instance.resources).rev();
+    let resources = instance.template.resources.iter().zip(&instance.resources).rev();
     for (snapshot, resource) in resources.filter(|(snapshot, _)| snapshot.script.is_some()) {
         let Some(mut resource) = resource.clone() else { continue };
         snapshot.install_script(&resource.clone().upcast(), instance, &mut |_| true);

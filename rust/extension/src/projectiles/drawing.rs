@@ -6,7 +6,7 @@ use godot::classes::{Engine, Material, Mesh, MultiMesh, RenderingServer};
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Bounds, Projectile};
 
-use super::battery::{Battery, Extra};
+use super::set::{Extra, ProjectileSet};
 use crate::engine::ToEngine;
 use crate::runtime::Runtime;
 
@@ -19,7 +19,7 @@ pub(super) struct Drawing {
     material: Option<Gd<Material>>,
 }
 
-impl Battery {
+impl ProjectileSet {
     pub fn draw(&self, runtime: &Runtime) {
         let Some(node) = self.node.get().get().filter(|node| node.bind().setup().is_some()) else { return };
         let share =

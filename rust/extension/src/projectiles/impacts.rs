@@ -5,8 +5,8 @@ use godot::classes::PhysicsDirectSpaceState3D;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
-use super::battery::{Battery, Extra, MOST_METRES, Setup};
 use super::hit::SweptProjectileHit;
+use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
 use super::sweep::{Contact, Sweeper};
 use crate::engine::{ToEngine, emit, name};
 use crate::runtime::Runtime;
@@ -16,7 +16,7 @@ const MOST_HITS_PER_TICK: usize = 256;
 /// A bounce starts this far off the surface.
 const LIFT: f32 = 0.002;
 
-impl Battery {
+impl ProjectileSet {
     /// Flies this tick's stretch again, from hit to hit.
     pub fn resolve(
         &self,

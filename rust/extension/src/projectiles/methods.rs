@@ -5,8 +5,8 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
-use super::battery::{Battery, Extra, Known, MOST_METRES};
 use super::node::SweptProjectiles;
+use super::set::{Extra, Known, MOST_METRES, ProjectileSet};
 use crate::engine::{ToCore, ToEngine, messages, object_from};
 use crate::runtime::require_main_thread;
 
@@ -22,42 +22,43 @@ impl SweptProjectiles {
     /// Fires one from a point in world space. Returns an id that is never reused, or 0 when it is refused.
     #[func(gd_self)]
     fn fire(this: Gd<Self>, origin: Vector3, velocity: Vector3) -> i64 {
-        Gun::of(&this).map_or(0, |gun| gun.fire(origin, velocity, None))
+        Launcher::of(&this).map_or(0, |launcher| launcher.fire(origin, velocity, None))
     }
 
     /// Like `fire`, but it never hits the shooter or a collider below it.
     #[func(gd_self)]
     fn fire_from(this: Gd<Self>, shooter: Variant, origin: Vector3, velocity: Vector3) -> i64 {
-        Gun::of(&this)
-            .map_or(0, |gun| gun.fire(origin, velocity, object_from::<Node>(&shooter).map(|node| Known::new(&node))))
+        Launcher::of(&this).map_or(0, |launcher| {
+            launcher.fire(origin, velocity, object_from::<Node>(&shooter).map(|node| Known::new(&node)))
+        })
     }
 
     /// Fires one for each pair, and returns their ids. The two arrays must be of one length.
     #[func(gd_self)]
     fn fire_many(this: Gd<Self>, origins: PackedVector3Array, velocities: PackedVector3Array) -> PackedInt64Array {
-        let Some(gun) = Gun::of(&this) else { return PackedInt64Array::new() };
+        let Some(launcher) = Launcher::of(&this) else { return PackedInt64Array::new() };
         if origins.len() != velocities.len() {
-            gun.complain("fire_many needs as many velocities as origins, and fired nothing");
+            launcher.complain("fire_many needs as many velocities as origins, and fired nothing");
             return PackedInt64Array::new();
         }
         origins
             .as_slice()
             .iter()
             .zip(velocities.as_slice())
-            .map(|(origin, velocity)| gun.fire(*origin, *velocity, None))
+            .map(|(origin, velocity)| launcher.fire(*origin, *velocity, None))
             .collect()
     }
 
     /// Removes one, with no signal. Returns false if it was not flying.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, id: i64) -> bool {
-        Gun::of(&this).is_some_and(|gun| gun.battery.remove(ProjectileId::from_number(id)))
+        Launcher::of(&this).is_some_and(|launcher| launcher.set.remove(ProjectileId::from_number(id)))
     }
 
     /// Removes all, with no signal.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        Gun::of(&this).inspect(|gun| gun.battery.clear());
+        Launcher::of(&this).inspect(|launcher| launcher.set.clear());
     }
 
     /// Whether it has neither stopped, expired nor been removed.
@@ -69,25 +70,25 @@ impl SweptProjectiles {
     /// The number in flight.
     #[func]
     fn get_count(&self) -> i64 {
-        self.battery().map_or(0, |battery| battery.count() as i64)
+        self.set().map_or(0, |set| set.count() as i64)
     }
 
     /// How many made way for newer ones under `FULL_RECYCLE_OLDEST`.
     #[func]
     fn get_recycled_count(&self) -> i64 {
-        self.battery().map_or(0, |battery| battery.recycled.get())
+        self.set().map_or(0, |set| set.recycled.get())
     }
 
     /// How many were not fired, under `FULL_REFUSE` or for a bad argument.
     #[func]
     fn get_refused_count(&self) -> i64 {
-        self.battery().map_or(0, |battery| battery.refused.get())
+        self.set().map_or(0, |set| set.refused.get())
     }
 
     /// How many had to be swept in the last physics tick. With `skip_empty_space` at work it is far below the count.
     #[func]
     fn get_swept_count(&self) -> i64 {
-        self.battery().map_or(0, |battery| battery.swept.get() as i64)
+        self.set().map_or(0, |set| set.swept.get() as i64)
     }
 
     /// Its position in world space, as of the last physics tick. Zero for a stale id.
@@ -108,7 +109,8 @@ impl SweptProjectiles {
         if is_sane(velocity) {
             this.bind().with(id, |projectile| projectile.velocity = velocity.to_core());
         } else {
-            Gun::of(&this).inspect(|gun| gun.complain("a velocity must be finite, so the projectile keeps its own"));
+            Launcher::of(&this)
+                .inspect(|launcher| launcher.complain("a velocity must be finite, so the projectile keeps its own"));
         }
     }
 
@@ -142,12 +144,12 @@ impl SweptProjectiles {
         self.warnings().iter().map(GString::from).collect()
     }
 
-    fn battery(&self) -> Option<&Rc<Battery>> {
-        require_main_thread("SweptProjectiles").then_some(&self.battery)
+    fn set(&self) -> Option<&Rc<ProjectileSet>> {
+        require_main_thread("SweptProjectiles").then_some(&self.set)
     }
 
     fn with<R>(&self, id: i64, act: impl FnOnce(&mut Projectile<Extra>) -> R) -> Option<R> {
-        self.battery()?.store.borrow_mut().flying.get_mut(ProjectileId::from_number(id)).map(act)
+        self.set()?.store.borrow_mut().flying.get_mut(ProjectileId::from_number(id)).map(act)
     }
 }
 
@@ -156,40 +158,40 @@ fn is_sane(vector: Vector3) -> bool {
 }
 
 /// What firing needs, without a bind: making room drops a projectile's data, which may run a script.
-struct Gun {
+struct Launcher {
     node: InstanceId,
-    battery: Rc<Battery>,
+    set: Rc<ProjectileSet>,
     capacity: usize,
     refuses_when_full: bool,
 }
 
-impl Gun {
+impl Launcher {
     fn of(this: &Gd<SweptProjectiles>) -> Option<Self> {
         let node = this.bind();
         let refuses_when_full = node.when_full == SweptProjectiles::FULL_REFUSE;
         Some(Self {
             node: this.instance_id_unchecked(),
-            battery: node.battery()?.clone(),
+            set: node.set()?.clone(),
             capacity: node.capacity as usize,
             refuses_when_full,
         })
     }
 
     fn fire(&self, origin: Vector3, velocity: Vector3, shooter: Option<Known<Node>>) -> i64 {
-        let (battery, is_valid) = (&self.battery, is_sane(origin) && is_sane(velocity));
+        let (set, is_valid) = (&self.set, is_sane(origin) && is_sane(velocity));
         if !is_valid {
             self.complain("a projectile's origin and velocity must be finite, so it is not fired");
         }
-        if !is_valid || self.capacity == 0 || (self.refuses_when_full && battery.count() >= self.capacity) {
-            battery.refused.update(|count| count + 1);
+        if !is_valid || self.capacity == 0 || (self.refuses_when_full && set.count() >= self.capacity) {
+            set.refused.update(|count| count + 1);
             return 0;
         }
-        for _ in self.capacity..=battery.count() {
-            battery.recycle_oldest();
+        for _ in self.capacity..=set.count() {
+            set.recycle_oldest();
         }
         let mut projectile = Projectile::new(origin.to_core(), velocity.to_core());
         projectile.extra = shooter.map(|shooter| Box::new(Extra { shooter: Some(shooter), ..Extra::default() }));
-        battery.store.borrow_mut().add(projectile).number()
+        set.store.borrow_mut().add(projectile).number()
     }
 
     fn complain(&self, problem: &str) {

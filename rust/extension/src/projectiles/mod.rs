@@ -1,14 +1,14 @@
 //! Projectiles without bodies: moved in packed arrays, and swept over every stretch that they fly.
 
-mod battery;
 mod discovery;
 mod drawing;
 mod hit;
 mod impacts;
 mod methods;
 mod node;
+mod set;
 mod shapes;
-mod shortcut;
+mod skip;
 mod sweep;
 mod visuals;
 
@@ -17,35 +17,35 @@ use std::rc::Rc;
 
 use crate::engine::Stopwatch;
 use crate::runtime::Runtime;
-use battery::Battery;
+use set::ProjectileSet;
 
 /// The SweptProjectiles nodes in the tree.
 #[derive(Default)]
 pub struct Projectiles {
     pub last_frame_milliseconds: Cell<f64>,
-    batteries: RefCell<Vec<Rc<Battery>>>,
+    sets: RefCell<Vec<Rc<ProjectileSet>>>,
     milliseconds: Cell<f64>,
 }
 
 impl Projectiles {
     pub fn count(&self) -> usize {
-        self.batteries.borrow().iter().map(|battery| battery.count()).sum()
+        self.sets.borrow().iter().map(|set| set.count()).sum()
     }
 
     pub fn physics_tick(&self, runtime: &Runtime, delta: f64) {
-        self.for_each(|battery| battery.fly(runtime, delta as f32));
+        self.for_each(|set| set.fly(runtime, delta as f32));
     }
 
     pub fn draw(&self, runtime: &Runtime) {
-        self.for_each(|battery| battery.draw(runtime));
+        self.for_each(|set| set.draw(runtime));
         self.last_frame_milliseconds.set(self.milliseconds.take());
     }
 
     /// Over a copy of the list, because a handler may add and remove nodes.
-    fn for_each(&self, work: impl Fn(&Battery)) {
-        let (batteries, stopwatch) = (self.batteries.borrow().clone(), Stopwatch::start());
-        if !batteries.is_empty() {
-            batteries.iter().for_each(|battery| work(battery));
+    fn for_each(&self, work: impl Fn(&ProjectileSet)) {
+        let (sets, stopwatch) = (self.sets.borrow().clone(), Stopwatch::start());
+        if !sets.is_empty() {
+            sets.iter().for_each(|set| work(set));
             self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());
         }
     }

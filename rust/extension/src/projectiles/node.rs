@@ -8,8 +8,8 @@ use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use spawn_budget_core::projectiles::{Forces, MOST_PROJECTILES};
 
-use super::battery::{Battery, Setup};
 use super::hit::SweptProjectileHit;
+use super::set::{ProjectileSet, Setup};
 use super::sweep::Filter;
 use crate::engine::{Presence, ToCore, count_from, hide_unless, messages, refresh_in_editor, setters};
 use crate::pool::root_problem;
@@ -115,7 +115,7 @@ pub struct SweptProjectiles {
     #[init(val = 1.0)]
     pub(super) impact_lifetime: f64,
 
-    pub(super) battery: Rc<Battery>,
+    pub(super) set: Rc<ProjectileSet>,
     membership: Option<Membership<()>>,
     base: Base<Node3D>,
 }
@@ -216,24 +216,24 @@ impl SweptProjectiles {
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
         if self.membership.as_ref().and_then(|it| it.open("SweptProjectiles")).is_some() {
-            self.battery.store.borrow_mut().reserve(self.capacity as usize);
+            self.set.store.borrow_mut().reserve(self.capacity as usize);
         }
     }
 
     fn join(&mut self) {
         let Some(runtime) = Runtime::for_node(&self.base()).filter(|_| self.membership.is_none()) else { return };
-        self.battery.node.set(Some(self.to_gd()).into());
-        runtime.projectiles.batteries.borrow_mut().push(self.battery.clone());
+        self.set.node.set(Some(self.to_gd()).into());
+        runtime.projectiles.sets.borrow_mut().push(self.set.clone());
         self.membership = Some(Membership::new(&runtime, ()));
         self.edited();
     }
 
     fn leave(&mut self) {
         let Some((runtime, ())) = self.membership.take().and_then(|it| it.open("SweptProjectiles")) else { return };
-        let battery = self.battery.clone();
+        let set = self.set.clone();
         // Gives up the bind: dropping a projectile's data may run a script.
         let _reentrant = self.base_mut();
-        runtime.projectiles.batteries.borrow_mut().retain(|other| !Rc::ptr_eq(other, &battery));
-        battery.unload(&runtime);
+        runtime.projectiles.sets.borrow_mut().retain(|other| !Rc::ptr_eq(other, &set));
+        set.unload(&runtime);
     }
 }

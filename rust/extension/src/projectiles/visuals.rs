@@ -6,11 +6,11 @@ use std::rc::Rc;
 use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::prelude::*;
 
-use super::battery::Battery;
 use super::drawing::pose;
 use super::node::SweptProjectiles;
+use super::set::ProjectileSet;
 use crate::engine::{NodeRef, Stopwatch, ToEngine, messages};
-use crate::pool::{Instance, Shelf, SpawnProperties};
+use crate::pool::{FreeList, Instance, SpawnProperties};
 use crate::runtime::{Runtime, in_tree};
 
 /// More are made as they are needed, under the budget.
@@ -38,20 +38,20 @@ impl Visuals {
     pub fn follow(
         &self,
         runtime: &Runtime,
-        battery: &Battery,
+        set: &ProjectileSet,
         node: &Gd<SweptProjectiles>,
         scene: Option<Gd<PackedScene>>,
         share: f32,
     ) {
         let capacity = node.bind().capacity as usize;
-        let shelf = scene.and_then(|scene| self.shelf(runtime, node, &scene));
+        let free_list = scene.and_then(|scene| self.free_list(runtime, node, &scene));
         let (mut moves, mut bare) = (Vec::new(), Vec::new());
         if self.holder.get().was_set() {
-            for (id, projectile) in &mut battery.store.borrow_mut().flying {
+            for (id, projectile) in &mut set.store.borrow_mut().flying {
                 let [x, y, z, origin] = pose(projectile, share).map(ToEngine::to_engine);
                 let at = Transform3D::new(Basis::from_cols(x, y, z), origin);
                 let is_outdated = |visual: &mut Rc<Instance>| {
-                    !shelf.as_ref().is_some_and(|shelf| Rc::ptr_eq(&shelf.scene, &visual.scene))
+                    !free_list.as_ref().is_some_and(|free_list| Rc::ptr_eq(&free_list.scene, &visual.scene))
                 };
                 let slot = projectile.extra.as_mut().map(|extra| &mut extra.visual);
                 match slot.and_then(|slot| {
@@ -73,31 +73,38 @@ impl Visuals {
             });
         }
 
-        let Some(shelf) = shelf else { return };
-        shelf.least_limit.set(capacity);
-        let costs = &shelf.scene.costs;
+        let Some(free_list) = free_list else { return };
+        free_list.least_limit.set(capacity);
+        let costs = &free_list.scene.costs;
         // The first of a frame is granted, so that none stays unseen for good.
         for (index, (id, at)) in bare.iter().enumerate() {
-            let meter = if runtime.pool.peek(&shelf).is_some() { &costs.spawn_reused } else { &costs.spawn_new };
+            let meter = if runtime.pool.peek(&free_list).is_some() { &costs.spawn_reused } else { &costs.spawn_new };
             let stopwatch = Stopwatch::start();
             let is_affordable = index == 0 || runtime.budget.borrow().fits(meter.predict());
-            let Some(visual) = is_affordable.then(|| runtime.charged(|| self.spawn(runtime, &shelf, *at))).flatten()
+            let Some(visual) =
+                is_affordable.then(|| runtime.charged(|| self.spawn(runtime, &free_list, *at))).flatten()
             else {
                 return;
             };
             meter.record(stopwatch);
-            match battery.store.borrow_mut().flying.get_mut(*id) {
+            match set.store.borrow_mut().flying.get_mut(*id) {
                 Some(projectile) => projectile.extra.get_or_insert_default().visual = Some(visual),
                 None => self.retire(visual),
             }
         }
-        let is_short = shelf.members.get() < capacity.min(MOST_PREWARMED).min(shelf.limit(runtime.pool.settings.get()));
+        let is_short =
+            free_list.members.get() < capacity.min(MOST_PREWARMED).min(free_list.limit(runtime.pool.settings.get()));
         if is_short && bare.is_empty() && runtime.budget.borrow().fits(0.0) {
-            runtime.charged(|| runtime.pool.prewarm_one(&shelf));
+            runtime.charged(|| runtime.pool.prewarm_one(&free_list));
         }
     }
 
-    fn shelf(&self, runtime: &Runtime, node: &Gd<SweptProjectiles>, packed: &Gd<PackedScene>) -> Option<Rc<Shelf>> {
+    fn free_list(
+        &self,
+        runtime: &Runtime,
+        node: &Gd<SweptProjectiles>,
+        packed: &Gd<PackedScene>,
+    ) -> Option<Rc<FreeList>> {
         let scene = runtime.pool.scene(packed);
         if let Some(problem) = scene.root_problem() {
             messages::warn(format!(
@@ -114,14 +121,14 @@ impl Visuals {
             self.holder.set(Some(holder.clone()).into());
             node.clone().add_child_ex(&holder).internal(InternalMode::BACK).done();
         }
-        Some(runtime.pool.shelf(self.holder.get().id()?, &scene))
+        Some(runtime.pool.free_list(self.holder.get().id()?, &scene))
     }
 
-    fn spawn(&self, runtime: &Runtime, shelf: &Rc<Shelf>, at: Transform3D) -> Option<Rc<Instance>> {
+    fn spawn(&self, runtime: &Runtime, free_list: &Rc<FreeList>, at: Transform3D) -> Option<Rc<Instance>> {
         let holder = in_tree(&self.holder.get().get()?)?.upcast::<Node>();
-        let parked = runtime.pool.take(shelf);
+        let parked = runtime.pool.take(free_list);
         let was_pooled = parked.is_some();
-        let visual = parked.or_else(|| runtime.pool.build(&shelf.scene, Some(shelf)))?;
+        let visual = parked.or_else(|| runtime.pool.build(&free_list.scene, Some(free_list)))?;
         let (at, properties) = (at.scaled_local(visual.authored_scale()), SpawnProperties::default());
         if was_pooled {
             runtime.pool.wake(&visual, &holder, at, &properties);

@@ -5,7 +5,7 @@ use godot::prelude::*;
 use super::{SpawnBudgetServer, with};
 use crate::engine::{count_from, object_from};
 use crate::runtime::Runtime;
-use crate::spawner::{SpawnBudgetRequest, SpawnSource, Wish};
+use crate::spawner::{PrewarmRequest, SpawnBudgetRequest, SpawnSource};
 use crate::stats::SpawnBudgetStats;
 use crate::{commands, pool};
 
@@ -70,7 +70,7 @@ impl SpawnBudgetServer {
     /// The source of a live instance, or null.
     #[func(gd_self)]
     fn get_source_of(_this: Gd<Self>, node: Variant) -> Option<Gd<SpawnSource>> {
-        with("SpawnBudget.get_source_of", |it| it.living(node.object_id_unchecked()?)?.source_node())
+        with("SpawnBudget.get_source_of", |it| it.live(node.object_id_unchecked()?)?.source_node())
     }
 
     /// A number that is new for every life, and 0 for anything but a live instance. It tells a remembered target from
@@ -116,7 +116,7 @@ impl SpawnBudgetServer {
     /// The number of live instances.
     #[func(gd_self)]
     fn get_population(_this: Gd<Self>) -> i64 {
-        with("SpawnBudget.get_population", |it| it.ledger.borrow().population() as i64)
+        with("SpawnBudget.get_population", |it| it.population.borrow().live_count() as i64)
     }
 
     /// Waiting spawns plus waiting despawns.
@@ -128,13 +128,13 @@ impl SpawnBudgetServer {
     /// The number of requests that wait to be spawned.
     #[func(gd_self)]
     fn get_spawn_queue_length(_this: Gd<Self>) -> i64 {
-        with("SpawnBudget.get_spawn_queue_length", |it| it.ledger.borrow().waiting() as i64)
+        with("SpawnBudget.get_spawn_queue_length", |it| it.population.borrow().waiting() as i64)
     }
 
     /// The number of live instances that wait to be despawned.
     #[func(gd_self)]
     fn get_despawn_queue_length(_this: Gd<Self>) -> i64 {
-        with("SpawnBudget.get_despawn_queue_length", |it| it.ledger.borrow().despawns_waiting() as i64)
+        with("SpawnBudget.get_despawn_queue_length", |it| it.population.borrow().despawns_waiting() as i64)
     }
 
     /// Every source in the tree.
@@ -175,7 +175,7 @@ impl SpawnBudgetServer {
     /// Builds parked instances under the budget until the default parent's pool holds `count`. It works while paused.
     #[func(gd_self)]
     fn prewarm(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, count: i64) {
-        with("SpawnBudget.prewarm", |it| it.prewarm(Wish::Scene(scene, count_from(count))));
+        with("SpawnBudget.prewarm", |it| it.prewarm(PrewarmRequest::Scene(scene, count_from(count))));
     }
 
     /// How much of the prewarming is done, from 0 to 1. It is 1 when there is none.

@@ -218,36 +218,36 @@ impl SpawnBudgetServer {
 
     #[func]
     fn get_max_population(&self) -> i64 {
-        with("SpawnBudget.max_population", |it| it.ledger.borrow().limits.max_population as i64)
+        with("SpawnBudget.max_population", |it| it.population.borrow().limits.max_population as i64)
     }
 
     #[func]
     fn set_max_population(&mut self, value: i64) {
         set_amount("SpawnBudget.max_population", value as f64, |it| {
-            it.ledger.borrow_mut().limits.max_population = count_from(value)
+            it.population.borrow_mut().limits.max_population = count_from(value)
         });
     }
 
     #[func]
     fn get_max_queue_length(&self) -> i64 {
-        with("SpawnBudget.max_queue_length", |it| it.ledger.borrow().limits.max_queue_length as i64)
+        with("SpawnBudget.max_queue_length", |it| it.population.borrow().limits.max_queue_length as i64)
     }
 
     #[func]
     fn set_max_queue_length(&mut self, value: i64) {
         set_amount("SpawnBudget.max_queue_length", value as f64, |it| {
-            it.ledger.borrow_mut().limits.max_queue_length = count_from(value)
+            it.population.borrow_mut().limits.max_queue_length = count_from(value)
         });
     }
 
     #[func]
     fn get_ring_scale(&self) -> f64 {
-        with("SpawnBudget.ring_scale", |it| it.ledger.borrow().limits.ring_scale)
+        with("SpawnBudget.ring_scale", |it| it.population.borrow().limits.ring_scale)
     }
 
     #[func]
     fn set_ring_scale(&mut self, value: f64) {
-        set_amount("SpawnBudget.ring_scale", value, |it| it.ledger.borrow_mut().limits.ring_scale = value);
+        set_amount("SpawnBudget.ring_scale", value, |it| it.population.borrow_mut().limits.ring_scale = value);
     }
 
     #[func]

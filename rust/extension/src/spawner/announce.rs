@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Reason};
 
-use super::{Home, SpawnBudgetRequest, SpawnSource, Sponsor};
+use super::{LifeObserver, SpawnBudgetRequest, SpawnParent, SpawnSource};
 use crate::engine::{NodeRef, emit, name};
 use crate::pool::Instance;
 use crate::runtime::Runtime;
@@ -25,12 +25,12 @@ pub(super) enum Step {
 }
 
 /// One life of an instance.
-pub struct Living {
+pub struct LiveInstance {
     pub id: Cell<LifeId>,
     pub instance: Rc<Instance>,
-    pub(super) home: Rc<Home>,
+    pub(super) spawn_parent: Rc<SpawnParent>,
     pub(super) source: Cell<NodeRef<SpawnSource>>,
-    pub(super) sponsor: Option<Rc<dyn Sponsor>>,
+    pub(super) observer: Option<Rc<dyn LifeObserver>>,
     pub(super) handle: RefCell<Option<Gd<SpawnBudgetRequest>>>,
     pub(super) step: Cell<Step>,
     /// From entering the tree until everyone has been told so.
@@ -45,7 +45,7 @@ pub struct Living {
     pub(super) is_prepaid: Cell<bool>,
 }
 
-impl Living {
+impl LiveInstance {
     pub fn source_node(&self) -> Option<Gd<SpawnSource>> {
         self.source.get().get()
     }
@@ -59,36 +59,36 @@ impl Living {
 
 impl Runtime {
     /// Tells whoever has not yet heard of the birth, and of the end if there has been one.
-    pub(super) fn announce(&self, living: &Living) {
+    pub(super) fn announce(&self, live: &LiveInstance) {
         self.spawning.announce_depth.update(|depth| depth + 1);
-        while self.announce_next(living) {}
+        while self.announce_next(live) {}
         self.spawning.announce_depth.update(|depth| depth - 1);
     }
 
-    fn announce_next(&self, living: &Living) -> bool {
-        let step = living.step.get();
-        let reason = living.end.get().map(|reason| (reason as i64).to_variant());
+    fn announce_next(&self, live: &LiveInstance) -> bool {
+        let step = live.step.get();
+        let reason = live.end.get().map(|reason| (reason as i64).to_variant());
         if step == Step::Done || (step >= Step::SourceDespawned && reason.is_none()) {
             return false;
         }
-        let (node, reason) = (living.instance.root().to_variant(), reason.unwrap_or_default());
-        let (source, sponsor) = (living.source.get().id(), living.sponsor.as_ref().and_then(|sponsor| sponsor.node()));
-        let source_value = || living.source_node().to_variant();
+        let (node, reason) = (live.instance.root().to_variant(), reason.unwrap_or_default());
+        let (source, observer) = (live.source.get().id(), live.observer.as_ref().and_then(|observer| observer.node()));
+        let source_value = || live.source_node().to_variant();
         let tell = |next: Step, listener: Option<InstanceId>, signal: &StringName, arguments: &[Variant]| {
-            living.step.set(next);
+            live.step.set(next);
             listener.inspect(|listener| emit(*listener, signal, arguments));
         };
         let (spawned, despawned, server) = (name!(c"spawned"), name!(c"despawned"), Some(self.server));
         match step {
             Step::SourceSpawned => tell(Step::SponsorSpawned, source, spawned, &[node]),
-            Step::SponsorSpawned => tell(Step::ServerSpawned, sponsor, spawned, &[node]),
+            Step::SponsorSpawned => tell(Step::ServerSpawned, observer, spawned, &[node]),
             Step::ServerSpawned => tell(Step::RequestFinished, server, spawned, &[node, source_value()]),
             Step::RequestFinished => {
-                let handle = living.handle.take();
+                let handle = live.handle.take();
                 tell(Step::SourceDespawned, handle.as_ref().map(Gd::instance_id), name!(c"finished"), &[node]);
             }
             Step::SourceDespawned => tell(Step::SponsorDespawned, source, despawned, &[node, reason]),
-            Step::SponsorDespawned => tell(Step::ServerDespawned, sponsor, despawned, &[node, reason]),
+            Step::SponsorDespawned => tell(Step::ServerDespawned, observer, despawned, &[node, reason]),
             Step::ServerDespawned => tell(Step::Done, server, despawned, &[node, source_value(), reason]),
             Step::Done => {}
         }

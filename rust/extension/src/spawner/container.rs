@@ -20,7 +20,7 @@ impl INode3D for SpawnBudgetContainer {
             && let Some((runtime, parent)) = Runtime::current().zip(self.parent.take())
         {
             let container = self.base_mut();
-            runtime.close_home_if_held_by(parent, container.instance_id());
+            runtime.close_parent_if_held_by(parent, container.instance_id());
         }
     }
 }

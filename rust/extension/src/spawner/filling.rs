@@ -5,28 +5,30 @@ use std::rc::Rc;
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::prelude::*;
 use rand::{Rng, SeedableRng};
-use spawn_budget_core::spawner::{Ask, Blocker, DespawnRing, Destination, Order, Refusal, SourceId, pick_weighted};
+use spawn_budget_core::spawner::{
+    Blocker, DespawnRing, Destination, Order, Refusal, Shortfall, SourceId, pick_weighted,
+};
 use spawn_budget_core::{Place, Random};
 
 use super::submitting::checked_weight;
-use super::{Choice, Errand, Home, Origin, SpawnSource, Sponsor};
+use super::{Choice, LifeObserver, Origin, RequestData, SpawnParent, SpawnSource};
 use crate::engine::{Valid, messages};
 use crate::runtime::{Runtime, in_tree};
 use crate::viewers::place_of;
 
 /// A source that is ready to take orders.
-pub struct Supply {
+pub struct ReadySource {
     id: SourceId,
     choices: Vec<Choice>,
-    home: Rc<Home>,
+    spawn_parent: Rc<SpawnParent>,
     place: Place,
     weight: f32,
     essential: bool,
 }
 
 /// For someone who orders from a source in its place.
-pub struct Terms {
-    pub sponsor: Rc<dyn Sponsor>,
+pub struct OrderOptions {
+    pub observer: Rc<dyn LifeObserver>,
     pub essential: bool,
     /// Without one, the source's own sequence is used.
     pub seed: Option<u64>,
@@ -34,11 +36,11 @@ pub struct Terms {
 
 impl Runtime {
     pub fn fill_sources(&self) {
-        let mut asks = self.spawning.asks.take();
-        self.ledger.borrow_mut().survey(&mut asks);
-        self.tell_the_cancelled();
-        asks.iter().for_each(|ask| self.charged(|| self.fill(*ask)));
-        self.spawning.asks.replace(asks);
+        let mut shortfalls = self.spawning.shortfalls.take();
+        self.population.borrow_mut().survey(&mut shortfalls);
+        self.announce_cancellations();
+        shortfalls.iter().for_each(|shortfall| self.charged(|| self.fill(*shortfall)));
+        self.spawning.shortfalls.replace(shortfalls);
     }
 
     pub fn request_stress(&self, count: usize) -> usize {
@@ -48,18 +50,25 @@ impl Runtime {
             .map(|(id, _)| id)
             .filter(|id| self.is_source_active(*id))
             .collect();
-        let supplies: Vec<_> = in_range.into_iter().filter_map(|id| self.supply(id, Vec::new()).ok()).collect();
+        let ready_sources: Vec<_> =
+            in_range.into_iter().filter_map(|id| self.ready_source(id, Vec::new()).ok()).collect();
         // Extra requests are never essential, or nothing would bound them.
-        let supplies: Vec<_> = supplies.into_iter().map(|supply| Supply { essential: false, ..supply }).collect();
-        supplies.iter().cycle().take(count).take_while(|supply| self.order_or_signal(supply, None)).count()
+        let ready_sources: Vec<_> =
+            ready_sources.into_iter().map(|ready_source| ReadySource { essential: false, ..ready_source }).collect();
+        ready_sources
+            .iter()
+            .cycle()
+            .take(count)
+            .take_while(|ready_source| self.order_or_signal(ready_source, None))
+            .count()
     }
 
     pub fn source_node(&self, id: SourceId) -> Option<Gd<SpawnSource>> {
-        self.ledger.borrow().get_source(id)?.data.node.valid()
+        self.population.borrow().get_source(id)?.data.node.valid()
     }
 
     /// `choices` replace the source's own entries, unless there are none.
-    pub fn supply(&self, id: SourceId, choices: Vec<Choice>) -> Result<Supply, Blocker> {
+    pub fn ready_source(&self, id: SourceId, choices: Vec<Choice>) -> Result<ReadySource, Blocker> {
         let node = self.source_node(id).as_ref().and_then(in_tree).ok_or(Blocker::NotInTree)?;
         let source = node.bind();
         let choices = if choices.is_empty() { source.choices() } else { choices };
@@ -67,88 +76,96 @@ impl Runtime {
             return Err(Blocker::NoEntries);
         }
         let (is_driven, essential) = {
-            let ledger = self.ledger.borrow();
-            (ledger.is_source_driven(id), ledger.get_source(id).is_some_and(|source| source.rules.essential))
+            let population = self.population.borrow();
+            (population.is_source_driven(id), population.get_source(id).is_some_and(|source| source.rules.essential))
         };
         if source.authority_only && !is_driven && !is_authority(node.upcast_ref()) {
             return Err(Blocker::NotAuthority);
         }
-        let home = self.home_for(source.spawn_parent, Some(&node.clone().upcast())).ok_or(Blocker::NoParent)?;
+        let spawn_parent =
+            self.parent_for(source.spawn_parent, Some(&node.clone().upcast())).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(source.weight, || messages::describe(node.upcast_ref()));
-        Ok(Supply { id, choices, home, place: place_of(&node.clone().upcast()), weight, essential })
+        Ok(ReadySource { id, choices, spawn_parent, place: place_of(&node.clone().upcast()), weight, essential })
     }
 
-    /// Queues one request for a sponsor. As for a source, a spell without room counts as one refusal.
-    pub fn order_if_room(&self, supply: &Supply, terms: Terms) -> bool {
-        let room = self.ledger.borrow_mut().claim_room(supply.id, supply.essential || terms.essential);
+    /// Queues one request for a observer. As for a source, a spell without room counts as one refusal.
+    pub fn order_if_room(&self, ready_source: &ReadySource, options: OrderOptions) -> bool {
+        let room =
+            self.population.borrow_mut().claim_room(ready_source.id, ready_source.essential || options.essential);
         if let Err(Some(refusal)) = room {
-            self.signal_refusal(Some(&supply.choices[0].scene), refusal);
+            self.signal_refusal(Some(&ready_source.choices[0].scene), refusal);
         }
-        room.is_ok() && self.order_or_signal(supply, Some(terms))
+        room.is_ok() && self.order_or_signal(ready_source, Some(options))
     }
 
-    pub fn cancel_sponsored(&self, sponsor: Option<InstanceId>) {
-        self.ledger
+    pub fn cancel_observed_by(&self, observer: Option<InstanceId>) {
+        self.population
             .borrow_mut()
-            .cancel_where(|request| request.data.sponsor.as_ref().is_some_and(|it| it.node() == sponsor));
-        self.tell_the_cancelled();
+            .cancel_where(|request| request.data.observer.as_ref().is_some_and(|it| it.node() == observer));
+        self.announce_cancellations();
     }
 
     /// Queues one request. A refusal is counted and signalled, which runs user code.
-    fn order_or_signal(&self, supply: &Supply, terms: Option<Terms>) -> bool {
-        self.order(supply, terms).inspect_err(|(refusal, scene)| self.signal_refusal(scene.as_ref(), *refusal)).is_ok()
+    fn order_or_signal(&self, ready_source: &ReadySource, options: Option<OrderOptions>) -> bool {
+        self.order(ready_source, options)
+            .inspect_err(|(refusal, scene)| self.signal_refusal(scene.as_ref(), *refusal))
+            .is_ok()
     }
 
-    fn order(&self, supply: &Supply, terms: Option<Terms>) -> Result<(), (Refusal, Option<Gd<PackedScene>>)> {
-        let mut ledger = self.ledger.borrow_mut();
-        let own = &mut ledger.source_data_mut(supply.id).ok_or((Refusal::NoParent, None))?.random;
+    fn order(
+        &self,
+        ready_source: &ReadySource,
+        options: Option<OrderOptions>,
+    ) -> Result<(), (Refusal, Option<Gd<PackedScene>>)> {
+        let mut population = self.population.borrow_mut();
+        let own = &mut population.source_data_mut(ready_source.id).ok_or((Refusal::NoParent, None))?.random;
         let mut random =
-            Random::seed_from_u64(terms.as_ref().and_then(|terms| terms.seed).unwrap_or_else(|| own.next_u64()));
-        let index = pick_weighted(supply.choices.iter().map(|choice| choice.weight), &mut random);
-        let choice = &supply.choices[index.unwrap_or(0)];
+            Random::seed_from_u64(options.as_ref().and_then(|options| options.seed).unwrap_or_else(|| own.next_u64()));
+        let index = pick_weighted(ready_source.choices.iter().map(|choice| choice.weight), &mut random);
+        let choice = &ready_source.choices[index.unwrap_or(0)];
         let order = Order {
-            destination: Destination::Around(supply.place),
-            weight: supply.weight,
-            essential: supply.essential || terms.as_ref().is_some_and(|terms| terms.essential),
-            ring: if terms.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
-            source: Some(supply.id),
+            destination: Destination::Around(ready_source.place),
+            weight: ready_source.weight,
+            essential: ready_source.essential || options.as_ref().is_some_and(|options| options.essential),
+            ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
+            source: Some(ready_source.id),
         };
-        let errand = Errand {
+        let data = RequestData {
             scene: self.pool.scene(&choice.scene),
-            home: supply.home.clone(),
+            spawn_parent: ready_source.spawn_parent.clone(),
             transform: Transform3D::IDENTITY,
             origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0 },
-            sponsor: terms.as_ref().map(|terms| terms.sponsor.clone()),
+            observer: options.as_ref().map(|options| options.observer.clone()),
         };
-        ledger.request(order, errand).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
-        terms.inspect(|terms| terms.sponsor.accepted());
+        population.request(order, data).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
+        options.inspect(|options| options.observer.accepted());
         Ok(())
     }
 
-    fn fill(&self, ask: Ask) {
-        let supply = match self.supply(ask.source, Vec::new()) {
-            Ok(supply) => supply,
-            Err(blocker) => return self.ledger.borrow_mut().set_back(ask.source, blocker),
+    fn fill(&self, shortfall: Shortfall) {
+        let ready_source = match self.ready_source(shortfall.source, Vec::new()) {
+            Ok(ready_source) => ready_source,
+            Err(blocker) => return self.population.borrow_mut().set_back(shortfall.source, blocker),
         };
-        let mut ledger = self.ledger.borrow_mut();
+        let mut population = self.population.borrow_mut();
         // It may have been moved in this very frame, which its notification has not yet told.
-        if !ledger.confirm_position(ask.source, supply.place) {
+        if !population.confirm_position(shortfall.source, ready_source.place) {
             return;
         }
-        let granted = ledger.grant(ask);
-        drop(ledger);
+        let granted = population.grant(shortfall);
+        drop(population);
         match granted {
-            Ok(count) => drop((0..count).try_for_each(|_| self.order(&supply, None))),
-            Err(Some(refusal)) => self.signal_refusal(Some(&supply.choices[0].scene), refusal),
+            Ok(count) => drop((0..count).try_for_each(|_| self.order(&ready_source, None))),
+            Err(Some(refusal)) => self.signal_refusal(Some(&ready_source.choices[0].scene), refusal),
             Err(None) => {}
         }
     }
 
     fn is_source_active(&self, id: SourceId) -> bool {
-        let ledger = self.ledger.borrow();
-        ledger.is_source_in_range(id)
-            && !ledger.is_source_driven(id)
-            && ledger.get_source(id).is_some_and(|source| source.rules.enabled && source.rules.can_process)
+        let population = self.population.borrow();
+        population.is_source_in_range(id)
+            && !population.is_source_driven(id)
+            && population.get_source(id).is_some_and(|source| source.rules.enabled && source.rules.can_process)
     }
 }
 

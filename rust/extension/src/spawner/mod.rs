@@ -1,4 +1,4 @@
-//! Sources, requests and lives: the engine's side of the core's ledger.
+//! Sources, requests and lives: the engine's side of the core's population.
 
 mod announce;
 mod container;
@@ -6,9 +6,9 @@ mod ending;
 mod entry;
 mod filling;
 mod ground;
-mod homes;
 mod inspection;
 mod navmesh;
+mod parents;
 mod placing;
 mod prewarming;
 mod request;
@@ -25,27 +25,27 @@ use std::rc::Rc;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::Random;
-use spawn_budget_core::spawner::{Ask, Host, LifeId, Reason, Refusal, Spawner};
+use spawn_budget_core::spawner::{Host, LifeId, Reason, Refusal, Shortfall};
 
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
-pub use announce::Living;
+pub use announce::LiveInstance;
 pub use entry::{Choice, SpawnBudgetEntry, usable_entries};
-pub use filling::{Supply, Terms, is_authority};
-use homes::Home;
+pub use filling::{OrderOptions, ReadySource, is_authority};
 pub use inspection::PoolRow;
-pub use prewarming::Wish;
+use parents::SpawnParent;
+pub use prewarming::PrewarmRequest;
 pub use request::SpawnBudgetRequest;
 pub use source::SpawnSource;
 pub use warnings::Warnings;
 
-pub type Ledger = Spawner<InGodot>;
+pub type Population = spawn_budget_core::spawner::Population<InGodot>;
 
 pub struct InGodot;
 
 impl Host for InGodot {
     type Source = SourceData;
-    type Request = Errand;
+    type Request = RequestData;
     type Life = LifeData;
 }
 
@@ -55,13 +55,13 @@ pub struct SourceData {
 }
 
 /// What a waiting request is for.
-pub struct Errand {
+pub struct RequestData {
     scene: Rc<Scene>,
-    home: Rc<Home>,
+    spawn_parent: Rc<SpawnParent>,
     /// For a source's request, only once it has been placed.
     transform: Transform3D,
     origin: Origin,
-    sponsor: Option<Rc<dyn Sponsor>>,
+    observer: Option<Rc<dyn LifeObserver>>,
 }
 
 enum Origin {
@@ -78,13 +78,13 @@ enum Origin {
 }
 
 pub struct LifeData {
-    /// Beside the ledger's record, so that the ring scan follows one pointer fewer.
+    /// Beside the population's record, so that the ring scan follows one pointer fewer.
     root: Gd<Node3D>,
-    living: Rc<Living>,
+    live: Rc<LiveInstance>,
 }
 
 /// Someone who orders spawns from a source and follows what becomes of them. It runs no user code.
-pub trait Sponsor {
+pub trait LifeObserver {
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
     fn node(&self) -> Option<InstanceId>;
     fn accepted(&self);
@@ -100,12 +100,12 @@ pub struct Spawning {
     pub freed_by_game: Cell<u64>,
     pub placer: placing::Placer,
     /// By root, from the start of a life until the instance is parked.
-    lives: RefCell<FxHashMap<InstanceId, Rc<Living>>>,
+    lives: RefCell<FxHashMap<InstanceId, Rc<LiveInstance>>>,
     /// Ended, and waiting for the end of the frame.
-    ended: RefCell<Vec<Rc<Living>>>,
+    ended: RefCell<Vec<Rc<LiveInstance>>>,
     /// By parent.
-    homes: RefCell<FxHashMap<InstanceId, Rc<Home>>>,
-    asks: RefCell<Vec<Ask>>,
+    parents: RefCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
+    shortfalls: RefCell<Vec<Shortfall>>,
     timers: timers::Timers,
     prewarming: prewarming::Prewarming,
     /// The frame in which each reason for refusal was last signalled.

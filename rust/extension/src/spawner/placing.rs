@@ -13,7 +13,7 @@ use super::ground::{Footing, Ground};
 use super::navmesh::Navmesh;
 use super::{Origin, SpawnSource};
 use crate::engine::{Stopwatch, ToCore, ToEngine, rotation_of, world_of};
-use crate::pool::Meter;
+use crate::pool::CostMeter;
 use crate::runtime::{Runtime, in_tree};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ pub struct Placer {
     pub ground_mask: Cell<u32>,
     pub max_attempts: Cell<usize>,
     /// What one attempt costs in each ground mode.
-    meters: [Meter; 3],
+    meters: [CostMeter; 3],
     ground: OnceCell<Ground>,
     navmesh: Navmesh,
 }
@@ -52,11 +52,11 @@ impl Runtime {
         let mut has_read_viewers = false;
         while self.spawning.enabled.get() {
             let (next, spawns_wait) = {
-                let mut ledger = self.ledger.borrow_mut();
-                (ledger.next_to_place(), ledger.next_to_spawn().is_some())
+                let mut population = self.population.borrow_mut();
+                (population.next_to_place(), population.next_to_spawn().is_some())
             };
             let Some(request) = next else { break };
-            let source = self.ledger.borrow().get_request(request).and_then(|request| request.order.source);
+            let source = self.population.borrow().get_request(request).and_then(|request| request.order.source);
             if !self
                 .budget
                 .borrow_mut()
@@ -69,7 +69,7 @@ impl Runtime {
             }
             self.charged(|| self.attempt_to_place(request));
         }
-        self.tell_the_cancelled();
+        self.announce_cancellations();
     }
 
     pub fn predict_attempt(&self, source: SourceId) -> f64 {
@@ -97,7 +97,7 @@ impl Runtime {
             let place = Place { world: world_of(node.upcast_ref()), position: origin.to_core() };
             self.check_keepout(source, &placement, ring, place)?;
             if placement.clearance_radius > 0.0
-                && self.ledger.borrow().has_waiting_point_near(place, placement.clearance_radius)
+                && self.population.borrow().has_waiting_point_near(place, placement.clearance_radius)
             {
                 return Err(Blocker::NoClearance);
             }
@@ -117,41 +117,43 @@ impl Runtime {
 
     /// Viewers move while a request waits. One whose point no longer holds is placed again.
     pub(super) fn point_still_holds(&self, request: RequestId) -> bool {
-        let Some(order) = self.ledger.borrow().get_request(request).map(|request| request.order) else { return false };
+        let Some(order) = self.population.borrow().get_request(request).map(|request| request.order) else {
+            return false;
+        };
         let Some(source) = order.source else { return true };
         let holds = self.is_kept_out(source, order.ring, order.destination.place()).is_ok();
         if !holds {
-            let mut ledger = self.ledger.borrow_mut();
-            let around = ledger.source_place(source).unwrap_or(order.destination.place());
-            ledger.direct(request, Destination::Around(around));
+            let mut population = self.population.borrow_mut();
+            let around = population.source_place(source).unwrap_or(order.destination.place());
+            population.direct(request, Destination::Around(around));
         }
         holds
     }
 
     fn attempt_to_place(&self, request: RequestId) {
         let Some((source, ring, mut random)) = self.drawing_of(request) else {
-            self.ledger.borrow_mut().cancel(request);
+            self.population.borrow_mut().cancel(request);
             return;
         };
         let drawn = self.draw_point(source, ring, &mut random);
-        let mut ledger = self.ledger.borrow_mut();
-        let Some(errand) = ledger.request_data_mut(request) else { return };
-        let Origin::Source { random: kept, attempts, .. } = &mut errand.origin else { return };
+        let mut population = self.population.borrow_mut();
+        let Some(data) = population.request_data_mut(request) else { return };
+        let Origin::Source { random: kept, attempts, .. } = &mut data.origin else { return };
         (*kept, *attempts) = (random, *attempts + 1);
         match drawn {
             Ok((place, transform)) => {
-                (*attempts, errand.transform) = (0, transform);
-                ledger.direct(request, Destination::At(place));
-                ledger.clear_setback(source);
+                (*attempts, data.transform) = (0, transform);
+                population.direct(request, Destination::At(place));
+                population.clear_setback(source);
             }
             Err(blocker) if blocker.depends_on_the_point() && *attempts < self.spawning.placer.max_attempts.get() => {}
-            Err(blocker) => ledger.give_up_placing(request, blocker),
+            Err(blocker) => population.give_up_placing(request, blocker),
         }
     }
 
     fn drawing_of(&self, request: RequestId) -> Option<(SourceId, DespawnRing, Random)> {
-        let ledger = self.ledger.borrow();
-        let request = ledger.get_request(request)?;
+        let population = self.population.borrow();
+        let request = population.get_request(request)?;
         let Origin::Source { random, .. } = &request.data.origin else { return None };
         Some((request.order.source?, request.order.ring, random.clone()))
     }
@@ -163,10 +165,10 @@ impl Runtime {
         ring: DespawnRing,
         place: Place,
     ) -> Result<(), Blocker> {
-        let ledger = self.ledger.borrow();
+        let population = self.population.borrow();
         let Placement { min_viewer_distance, avoid_view, .. } = *placement;
-        Keepout { min_viewer_distance, avoid_view, despawn_distance: ledger.despawn_distance(ring, Some(source)) }
-            .check(place, &ledger.viewers)
+        Keepout { min_viewer_distance, avoid_view, despawn_distance: population.despawn_distance(ring, Some(source)) }
+            .check(place, &population.viewers)
     }
 
     /// Puts the point on the ground, and makes sure that no body is in the way.

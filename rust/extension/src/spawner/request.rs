@@ -104,6 +104,6 @@ impl SpawnBudgetRequest {
     #[func]
     fn get_instance(&self) -> Option<Gd<Node3D>> {
         let Progress::Spawned(life) = self.progress else { return None };
-        Runtime::for_call("SpawnBudgetRequest.get_instance")?.ledger.borrow().get_life(life)?.data.root.valid()
+        Runtime::for_call("SpawnBudgetRequest.get_instance")?.population.borrow().get_life(life)?.data.root.valid()
     }
 }

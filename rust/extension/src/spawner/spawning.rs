@@ -7,9 +7,9 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Order, Refusal, RequestId};
 
 use super::announce::Step;
-use super::homes::is_idle;
+use super::parents::is_idle;
 use super::request::Progress;
-use super::{Errand, Home, LifeData, Living, Origin, SpawnSource, Sponsor};
+use super::{LifeData, LifeObserver, LiveInstance, Origin, RequestData, SpawnParent, SpawnSource};
 use crate::engine::{Stopwatch, Valid, messages};
 use crate::pool::{Instance, Scene, SpawnProperties};
 use crate::runtime::Runtime;
@@ -18,22 +18,22 @@ use crate::runtime::Runtime;
 pub(super) enum Admission {
     /// It goes on waiting until there is an instance, because `_init` may look at the counts, or cancel it.
     Waiting(RequestId),
-    Immediate(Order, Errand),
+    Immediate(Order, RequestData),
 }
 
-/// What is needed of an errand while the ledger cannot be borrowed.
-struct Brief {
+/// What is needed of an request while the population cannot be borrowed.
+struct SpawnArgs {
     scene: Rc<Scene>,
-    home: Rc<Home>,
+    spawn_parent: Rc<SpawnParent>,
     transform: Transform3D,
     properties: SpawnProperties,
     source: Option<Gd<SpawnSource>>,
-    sponsor: Option<Rc<dyn Sponsor>>,
+    observer: Option<Rc<dyn LifeObserver>>,
 }
 
-impl Brief {
-    fn of(errand: &Errand, source: Option<Gd<SpawnSource>>) -> Self {
-        let properties = match (&errand.origin, &source) {
+impl SpawnArgs {
+    fn of(data: &RequestData, source: Option<Gd<SpawnSource>>) -> Self {
+        let properties = match (&data.origin, &source) {
             (Origin::Direct { properties, .. }, _) => properties.clone(),
             (Origin::Source { entry, .. }, Some(source)) => SpawnProperties::of_source(
                 source.clone().upcast(),
@@ -41,8 +41,8 @@ impl Brief {
             ),
             (Origin::Source { .. }, None) => SpawnProperties::default(),
         };
-        let (scene, home, sponsor) = (errand.scene.clone(), errand.home.clone(), errand.sponsor.clone());
-        Self { scene, home, transform: errand.transform, properties, source, sponsor }
+        let (scene, spawn_parent, observer) = (data.scene.clone(), data.spawn_parent.clone(), data.observer.clone());
+        Self { scene, spawn_parent, transform: data.transform, properties, source, observer }
     }
 }
 
@@ -54,9 +54,9 @@ struct Obtained {
 }
 
 impl Runtime {
-    /// What spawning the errand is likely to cost.
-    pub(super) fn predict_spawn(&self, scene: &Rc<Scene>, home: &Home) -> f64 {
-        let parked = home.container_id().and_then(|holder| self.pool.peek(&self.pool.shelf(holder, scene)));
+    /// What spawning the request is likely to cost.
+    pub(super) fn predict_spawn(&self, scene: &Rc<Scene>, spawn_parent: &SpawnParent) -> f64 {
+        let parked = spawn_parent.container_id().and_then(|holder| self.pool.peek(&self.pool.free_list(holder, scene)));
         let costs = &scene.costs;
         let reuse = parked.map(|it| if it.is_restored() { &costs.spawn_reused } else { &costs.restore_and_spawn });
         reuse.map(|meter| meter.predict()).filter(|cost| cost.is_finite()).unwrap_or_else(|| costs.spawn_new.predict())
@@ -65,48 +65,50 @@ impl Runtime {
     /// `Ok(None)` where the instance did not outlive its own announcement.
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node3D>>, Refusal> {
         let stopwatch = Stopwatch::start();
-        let brief = self.brief_for(&admission).ok_or(Refusal::Invalid)?;
-        let costs = &brief.scene.costs;
-        let parked =
-            brief.home.container_id().and_then(|holder| self.pool.peek(&self.pool.shelf(holder, &brief.scene)));
+        let args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
+        let costs = &args.scene.costs;
+        let parked = args
+            .spawn_parent
+            .container_id()
+            .and_then(|holder| self.pool.peek(&self.pool.free_list(holder, &args.scene)));
         let reuse_meter =
             if parked.is_some_and(|it| it.is_restored()) { &costs.spawn_reused } else { &costs.restore_and_spawn };
 
-        let obtained = self.obtain(&brief, matches!(admission, Admission::Immediate(..)))?;
+        let obtained = self.obtain(&args, matches!(admission, Admission::Immediate(..)))?;
         let Obtained { instance, holder, was_pooled, is_replicated } = &obtained;
-        let living = self.begin_life(admission, &brief, instance).inspect_err(|_| self.pool.give_back(instance))?;
-        let mut at = brief.transform;
-        if brief.source.is_some() {
+        let live = self.begin_life(admission, &args, instance).inspect_err(|_| self.pool.give_back(instance))?;
+        let mut at = args.transform;
+        if args.source.is_some() {
             at.basis = at.basis * Basis::from_scale(instance.authored_scale());
         }
         if *was_pooled {
-            self.pool.wake(instance, holder, at, &brief.properties);
+            self.pool.wake(instance, holder, at, &args.properties);
         } else {
-            self.pool.enter(instance, holder, at, &brief.properties);
+            self.pool.enter(instance, holder, at, &args.properties);
         }
         if *is_replicated {
-            self.post_canary(&brief.home);
+            self.add_exit_marker(&args.spawn_parent);
         }
-        self.finish_birth(&living, *was_pooled);
+        self.finish_birth(&live, *was_pooled);
         (if *was_pooled { reuse_meter } else { &costs.spawn_new }).record(stopwatch);
         Ok(instance.root())
     }
 
-    fn brief_for(&self, admission: &Admission) -> Option<Brief> {
+    fn args_for(&self, admission: &Admission) -> Option<SpawnArgs> {
         match admission {
-            Admission::Immediate(_, errand) => Some(Brief::of(errand, None)),
+            Admission::Immediate(_, data) => Some(SpawnArgs::of(data, None)),
             Admission::Waiting(id) => {
-                let ledger = self.ledger.borrow();
-                let request = ledger.get_request(*id)?;
-                let source = request.order.source.and_then(|source| ledger.get_source(source)?.data.node.valid());
-                Some(Brief::of(&request.data, source))
+                let population = self.population.borrow();
+                let request = population.get_request(*id)?;
+                let source = request.order.source.and_then(|source| population.get_source(source)?.data.node.valid());
+                Some(SpawnArgs::of(&request.data, source))
             }
         }
     }
 
     /// A parked instance if there is one, else a new one. Only an immediate spawn can find its parent busy.
-    fn obtain(&self, brief: &Brief, is_immediate: bool) -> Result<Obtained, Refusal> {
-        let Brief { scene, home, .. } = brief;
+    fn obtain(&self, args: &SpawnArgs, is_immediate: bool) -> Result<Obtained, Refusal> {
+        let SpawnArgs { scene, spawn_parent, .. } = args;
         if let Some(problem) = scene.root_problem() {
             messages::error(format!(
                 "Scene \"{}\" {problem} and is not spawned. Use a scene whose root is a Node3D.",
@@ -114,46 +116,51 @@ impl Runtime {
             ));
             return Err(Refusal::Invalid);
         }
-        if home.replicates(scene) {
-            return self.obtain_replicated(brief);
+        if spawn_parent.replicates(scene) {
+            return self.obtain_replicated(args);
         }
-        let holder = self.container_of(home).ok_or(Refusal::NoParent)?;
-        let shelf = self.pool.shelf(holder.instance_id(), scene);
+        let holder = self.container_of(spawn_parent).ok_or(Refusal::NoParent)?;
+        let free_list = self.pool.free_list(holder.instance_id(), scene);
         let can_add = || !is_immediate || is_idle(&holder);
-        let parked = self.pool.peek(&shelf).filter(|_| brief.properties.allow_reuse(scene));
+        let parked = self.pool.peek(&free_list).filter(|_| args.properties.allow_reuse(scene));
         if parked.is_some_and(|parked| !parked.needs_idle_parent() || can_add())
-            && let Some(instance) = self.pool.take(&shelf)
+            && let Some(instance) = self.pool.take(&free_list)
         {
             return Ok(Obtained { instance, holder, was_pooled: true, is_replicated: false });
         }
         if !(holder.is_instance_valid() && can_add()) {
             return Err(Refusal::NoParent);
         }
-        let instance = self.pool.build(scene, Some(&shelf)).ok_or(Refusal::Invalid)?;
+        let instance = self.pool.build(scene, Some(&free_list)).ok_or(Refusal::Invalid)?;
         Ok(Obtained { instance, holder, was_pooled: false, is_replicated: false })
     }
 
-    fn obtain_replicated(&self, brief: &Brief) -> Result<Obtained, Refusal> {
-        let holder = self.parent_as_holder(&brief.home).ok_or(Refusal::NoParent)?;
-        let instance = self.pool.build(&brief.scene, None).ok_or(Refusal::Invalid)?;
+    fn obtain_replicated(&self, args: &SpawnArgs) -> Result<Obtained, Refusal> {
+        let holder = self.parent_as_holder(&args.spawn_parent).ok_or(Refusal::NoParent)?;
+        let instance = self.pool.build(&args.scene, None).ok_or(Refusal::Invalid)?;
         if let Some(mut root) = instance.root() {
             // The names that Godot makes up contain "@", which does not replicate.
-            let name = format!("{}_{}", root.get_name(), self.ledger.borrow().totals().spawned);
+            let name = format!("{}_{}", root.get_name(), self.population.borrow().totals().spawned);
             root.set_name(&name);
         }
         Ok(Obtained { instance, holder, was_pooled: false, is_replicated: true })
     }
 
     /// The bookkeeping of a birth. It runs no user code.
-    fn begin_life(&self, admission: Admission, brief: &Brief, instance: &Rc<Instance>) -> Result<Rc<Living>, Refusal> {
+    fn begin_life(
+        &self,
+        admission: Admission,
+        args: &SpawnArgs,
+        instance: &Rc<Instance>,
+    ) -> Result<Rc<LiveInstance>, Refusal> {
         let root = instance.root().ok_or(Refusal::Invalid)?;
-        brief.home.parent_node().ok_or(Refusal::NoParent)?;
-        let living = Rc::new(Living {
+        args.spawn_parent.parent_node().ok_or(Refusal::NoParent)?;
+        let live = Rc::new(LiveInstance {
             id: Cell::new(LifeId::default()),
             instance: instance.clone(),
-            home: brief.home.clone(),
-            source: Cell::new(brief.source.clone().into()),
-            sponsor: brief.sponsor.clone(),
+            spawn_parent: args.spawn_parent.clone(),
+            source: Cell::new(args.source.clone().into()),
+            observer: args.observer.clone(),
             handle: RefCell::default(),
             step: Cell::new(Step::SourceSpawned),
             is_being_born: Cell::new(true),
@@ -163,36 +170,34 @@ impl Runtime {
             is_unwanted: Cell::new(false),
             is_prepaid: Cell::new(false),
         });
-        let data = LifeData { root, living: living.clone() };
-        let (id, errand) = match admission {
+        let life = LifeData { root, live: live.clone() };
+        let (id, data) = match admission {
             Admission::Waiting(request) => {
-                self.ledger.borrow_mut().begin_life(request, data).ok_or(Refusal::Invalid)?
+                self.population.borrow_mut().begin_life(request, life).ok_or(Refusal::Invalid)?
             }
-            Admission::Immediate(order, errand) => (self.ledger.borrow_mut().begin_life_now(order, data)?, errand),
+            Admission::Immediate(order, data) => (self.population.borrow_mut().begin_life_now(order, life)?, data),
         };
-        living.id.set(id);
-        self.spawning.lives.borrow_mut().insert(instance.id, living.clone());
-        living.sponsor.iter().for_each(|sponsor| sponsor.born(id));
-        if let Origin::Direct { handle: Some(mut handle), .. } = errand.origin {
+        live.id.set(id);
+        self.spawning.lives.borrow_mut().insert(instance.id, live.clone());
+        live.observer.iter().for_each(|observer| observer.born(id));
+        if let Origin::Direct { handle: Some(mut handle), .. } = data.origin {
             handle.bind_mut().progress = Progress::Spawned(id);
-            living.handle.replace(Some(handle));
+            live.handle.replace(Some(handle));
         }
-        Ok(living)
+        Ok(live)
     }
 
-    fn finish_birth(&self, living: &Rc<Living>, was_pooled: bool) {
-        if !living.instance.root().is_some_and(|root| root.is_inside_tree()) {
+    fn finish_birth(&self, live: &Rc<LiveInstance>, was_pooled: bool) {
+        if !live.instance.root().is_some_and(|root| root.is_inside_tree()) {
             // A setter in `properties` freed it, or its parent, before it could enter the tree.
-            self.notice_exit(living.instance.id);
-            living.instance.root().filter(|root| root.get_parent().is_none()).inspect(|_| living.instance.queue_free());
+            self.notice_exit(live.instance.id);
+            live.instance.root().filter(|root| root.get_parent().is_none()).inspect(|_| live.instance.queue_free());
         }
-        living
-            .instance
-            .call_spawned_hooks(&living.source_node().to_variant(), was_pooled, || living.end.get().is_none());
-        self.announce(living);
-        living.is_being_born.set(false);
-        if let Some(reason) = living.postponed_end.take() {
-            self.end(living, reason);
+        live.instance.call_spawned_hooks(&live.source_node().to_variant(), was_pooled, || live.end.get().is_none());
+        self.announce(live);
+        live.is_being_born.set(false);
+        if let Some(reason) = live.postponed_end.take() {
+            self.end(live, reason);
         }
     }
 }

@@ -7,7 +7,7 @@ use spawn_budget_core::spawner::{DespawnRing, Destination, Order, Refusal, Reque
 
 use super::request::{DEFAULT_RING, Progress};
 use super::spawning::Admission;
-use super::{Errand, Origin, SpawnBudgetRequest};
+use super::{Origin, RequestData, SpawnBudgetRequest};
 use crate::engine::{NodeRef, Stopwatch, ToCore, emit, messages, name};
 use crate::pool::SpawnProperties;
 use crate::runtime::{Runtime, in_tree};
@@ -75,7 +75,7 @@ impl Runtime {
     ) -> Option<Gd<SpawnBudgetRequest>> {
         let id = self.enqueue(Ok(Options { weight, ..Options::plain(scene.clone(), transform) }))?;
         let request = SpawnBudgetRequest::plain(scene, transform, weight, Progress::Waiting(id));
-        if let Origin::Direct { handle, .. } = &mut self.ledger.borrow_mut().request_data_mut(id)?.origin {
+        if let Origin::Direct { handle, .. } = &mut self.population.borrow_mut().request_data_mut(id)?.origin {
             *handle = Some(request.clone());
         }
         Some(request)
@@ -96,32 +96,33 @@ impl Runtime {
         transform: Transform3D,
         cause: &Gd<Node>,
     ) -> Option<InstanceId> {
-        let home = self.home_for(NodeRef::default(), Some(&in_tree(cause)?))?;
-        let cost = self.predict_spawn(&self.pool.scene(packed), &home);
+        let spawn_parent = self.parent_for(NodeRef::default(), Some(&in_tree(cause)?))?;
+        let cost = self.predict_spawn(&self.pool.scene(packed), &spawn_parent);
         let has_time = self.budget.borrow().spent() == 0.0 || self.budget.borrow().fits(cost);
-        let has_room = self.ledger.borrow().room_for_instance(false).is_ok();
-        let options = Options { parent: home.parent_node().into(), ..Options::plain(Some(packed.clone()), transform) };
+        let has_room = self.population.borrow().room_for_instance(false).is_ok();
+        let options =
+            Options { parent: spawn_parent.parent_node().into(), ..Options::plain(Some(packed.clone()), transform) };
         (has_time && has_room).then(|| self.spawn_immediately(Ok(options)))?.map(|root| root.instance_id())
     }
 
     pub fn cancel(&self, request: RequestId) -> bool {
-        let was_waiting = self.ledger.borrow_mut().cancel(request);
-        self.tell_the_cancelled();
+        let was_waiting = self.population.borrow_mut().cancel(request);
+        self.announce_cancellations();
         was_waiting
     }
 
     pub fn flush_queue(&self) {
-        self.ledger.borrow_mut().cancel_where(|_| true);
-        self.tell_the_cancelled();
+        self.population.borrow_mut().cancel_where(|_| true);
+        self.announce_cancellations();
     }
 
-    /// Follows every change to the ledger that may cancel requests. All are marked before any handler runs.
-    pub fn tell_the_cancelled(&self) {
-        let mut cancelled = self.ledger.borrow_mut().take_cancelled();
+    /// Follows every change to the population that may cancel requests. All are marked before any handler runs.
+    pub fn announce_cancellations(&self) {
+        let mut cancelled = self.population.borrow_mut().take_cancelled();
         let mut handles = Vec::new();
-        for errand in &mut cancelled {
-            errand.sponsor.iter().for_each(|sponsor| sponsor.cancelled());
-            if let Origin::Direct { handle: Some(handle), .. } = &mut errand.origin {
+        for data in &mut cancelled {
+            data.observer.iter().for_each(|observer| observer.cancelled());
+            if let Origin::Direct { handle: Some(handle), .. } = &mut data.origin {
                 handle.bind_mut().progress = Progress::Spent;
                 handles.push(handle.instance_id());
             }
@@ -141,24 +142,24 @@ impl Runtime {
     }
 
     pub(super) fn refuse(&self, scene: Option<&Gd<PackedScene>>, refusal: Refusal) {
-        self.ledger.borrow_mut().count_refusal();
+        self.population.borrow_mut().count_refusal();
         self.signal_refusal(scene, refusal);
     }
 
     fn enqueue(&self, options: Result<Options, &str>) -> Option<RequestId> {
         let stopwatch = Stopwatch::start();
-        let (order, errand) = self.prepare(options)?;
-        let accepted = self.ledger.borrow_mut().request(order, errand);
+        let (order, data) = self.prepare(options)?;
+        let accepted = self.population.borrow_mut().request(order, data);
         // The frame in which a game asks by the thousand is long enough without spawning as well.
         self.budget.borrow_mut().reserve(stopwatch.milliseconds());
-        accepted.inspect_err(|(refusal, errand)| self.signal_refusal(Some(&errand.scene.packed), *refusal)).ok()
+        accepted.inspect_err(|(refusal, data)| self.signal_refusal(Some(&data.scene.packed), *refusal)).ok()
     }
 
     fn spawn_immediately(&self, options: Result<Options, &str>) -> Option<Gd<Node3D>> {
-        let (order, errand) = self.prepare(options)?;
-        let scene = errand.scene.clone();
+        let (order, data) = self.prepare(options)?;
+        let scene = data.scene.clone();
         let depth = self.spawning.spawn_depth.get();
-        let room = self.ledger.borrow().room_for_instance(order.essential);
+        let room = self.population.borrow().room_for_instance(order.essential);
         let outcome = room.and_then(|()| {
             if depth >= DEEPEST_IMMEDIATE_SPAWN {
                 messages::error(format!(
@@ -169,7 +170,7 @@ impl Runtime {
                 return Err(Refusal::TooDeep);
             }
             self.spawning.spawn_depth.set(depth + 1);
-            let outcome = self.charged(|| self.spawn(Admission::Immediate(order, errand)));
+            let outcome = self.charged(|| self.spawn(Admission::Immediate(order, data)));
             self.spawning.spawn_depth.set(depth);
             outcome
         });
@@ -177,7 +178,7 @@ impl Runtime {
     }
 
     /// Refuses what could never be spawned.
-    fn prepare(&self, options: Result<Options, &str>) -> Option<(Order, Errand)> {
+    fn prepare(&self, options: Result<Options, &str>) -> Option<(Order, RequestData)> {
         let invalid = |scene: Option<&Gd<PackedScene>>, problem: &str| {
             let subject =
                 scene.map_or("A spawn".into(), |scene| format!("A spawn of \"{}\"", messages::scene_label(scene)));
@@ -193,20 +194,23 @@ impl Runtime {
             invalid(Some(packed), "its transform holds NaN or infinity. Pass a finite one");
             return None;
         }
-        let Some(home) = self.home_for(options.parent, None) else {
+        let Some(spawn_parent) = self.parent_for(options.parent, None) else {
             self.refuse(Some(packed), Refusal::NoParent);
             return None;
         };
         let scene = self.pool.scene(packed);
         let order = Order {
-            destination: Destination::At(Place { world: home.world, position: options.transform.origin.to_core() }),
+            destination: Destination::At(Place {
+                world: spawn_parent.world,
+                position: options.transform.origin.to_core(),
+            }),
             weight: checked_weight(options.weight, || format!("A request for \"{}\"", scene.label())),
             essential: options.essential,
             ring: DespawnRing::from_distance(options.despawn_distance as f32, options.essential),
             source: None,
         };
         let origin = Origin::Direct { handle: options.handle, properties: options.properties };
-        Some((order, Errand { scene, home, transform: options.transform, origin, sponsor: None }))
+        Some((order, RequestData { scene, spawn_parent, transform: options.transform, origin, observer: None }))
     }
 }
 

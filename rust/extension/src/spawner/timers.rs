@@ -31,7 +31,7 @@ impl Runtime {
         if seconds == f64::INFINITY {
             timers.cancel(node);
         } else if self.is_alive(node) {
-            let due = self.ledger.borrow().now() + seconds;
+            let due = self.population.borrow().now() + seconds;
             timers.due.borrow_mut().insert(node, due);
             timers.earliest.update(|earliest| earliest.min(due));
         }
@@ -39,7 +39,7 @@ impl Runtime {
 
     pub fn release_those_due(&self) {
         // Frame times add up with rounding errors, which must not cost a whole frame.
-        let (timers, now) = (&self.spawning.timers, self.ledger.borrow().now() + 1e-6);
+        let (timers, now) = (&self.spawning.timers, self.population.borrow().now() + 1e-6);
         if now < timers.earliest.get() {
             return;
         }

@@ -5,8 +5,8 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use spawn_budget_core::ticks::Pace;
 
+use super::client_state::{Choices, ClientState, anchor_of};
 use super::profile::TickGroupProfile;
-use super::throttle::{Choices, Throttle, anchor_of};
 use crate::engine::{NodeRef, Presence, direct, messages, refresh_in_editor, setters};
 use crate::runtime::{Membership, Runtime, in_tree, missing_plugin_warning, require_main_thread};
 
@@ -57,7 +57,7 @@ pub struct TickGroupClient {
     #[var(set)]
     #[init(val = true)]
     throttle_animation: bool,
-    throttle: Option<(Membership<()>, Rc<Throttle>)>,
+    client_state: Option<(Membership<()>, Rc<ClientState>)>,
     base: Base<Node>,
 }
 
@@ -99,13 +99,13 @@ impl TickGroupClient {
     /// Its tier. 0 is run by the engine, at full rate.
     #[func]
     fn get_tier(&self) -> i64 {
-        self.state().map_or(0, |throttle| throttle.tier.get() as i64)
+        self.state().map_or(0, |client_state| client_state.tier.get() as i64)
     }
 
     /// The seconds between two calls. 0 at full rate, and -1 while it sleeps.
     #[func]
     fn get_interval(&self) -> f64 {
-        match self.state().map(|throttle| throttle.pace.get()).unwrap_or_default() {
+        match self.state().map(|client_state| client_state.pace.get()).unwrap_or_default() {
             Pace::Full => 0.0,
             Pace::Every(ticks) => f64::from(ticks) / f64::from(Engine::singleton().get_physics_ticks_per_second()),
             Pace::Asleep => -1.0,
@@ -115,7 +115,7 @@ impl TickGroupClient {
     /// Runs it at full rate for this much game time, as when it is shot from afar.
     #[func]
     fn wake(&self, seconds: f64) {
-        self.state().inspect(|throttle| throttle.awake_for.update(|left| left.max(seconds)));
+        self.state().inspect(|client_state| client_state.awake_for.update(|left| left.max(seconds)));
     }
 
     /// Slides the parent body once for the whole `delta`. The body's own `move_and_slide()` also covers the right
@@ -127,13 +127,13 @@ impl TickGroupClient {
         }
         // A far client is cold in every cache, and a bind then costs a good part of a slide.
         let being_called = Runtime::current().and_then(|runtime| runtime.ticks.being_called.borrow().upgrade());
-        let throttle = being_called
+        let client_state = being_called
             .filter(|it| it.node == this.instance_id_unchecked() && it.is_present())
             .or_else(|| this.bind().state().cloned());
         let body =
-            throttle.as_ref().map_or_else(|| this.get_parent()?.try_cast().ok(), |it| in_tree(it.body.as_ref()?));
-        match (body.filter(direct::node::is_inside_tree), throttle) {
-            (Some(body), Some(throttle)) => throttle.sliding.slide_for_whole_call(&body),
+            client_state.as_ref().map_or_else(|| this.get_parent()?.try_cast().ok(), |it| in_tree(it.body.as_ref()?));
+        match (body.filter(direct::node::is_inside_tree), client_state) {
+            (Some(body), Some(client_state)) => client_state.sliding.slide_for_whole_call(&body),
             (Some(body), None) => direct::character_body::move_and_slide(&body),
             (None, _) => {
                 let node = messages::describe(&this);
@@ -167,40 +167,43 @@ impl TickGroupClient {
             .collect()
     }
 
-    fn state(&self) -> Option<&Rc<Throttle>> {
-        self.throttle.as_ref().filter(|_| require_main_thread("TickGroupClient")).map(|(_, throttle)| throttle)
+    fn state(&self) -> Option<&Rc<ClientState>> {
+        self.client_state
+            .as_ref()
+            .filter(|_| require_main_thread("TickGroupClient"))
+            .map(|(_, client_state)| client_state)
     }
 
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
-        let Some(throttle) = self.state().cloned() else { return };
+        let Some(client_state) = self.state().cloned() else { return };
         let choices = Choices {
             enabled: self.enabled,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
-            lanes: [self.throttle_process, self.throttle_physics],
+            passes: [self.throttle_process, self.throttle_physics],
             animation: self.throttle_animation,
             watches_all: self.watch_outside_stops,
             smooth_node: self.smooth_node,
         };
-        let replaced = throttle.profile.replace(self.profile.clone());
+        let replaced = client_state.profile.replace(self.profile.clone());
         // Gives up the bind: putting a gliding node back at rest may notify its script.
         let _reentrant = self.base_mut();
-        throttle.choose(choices);
+        client_state.choose(choices);
         drop(replaced);
     }
 
     fn join(&mut self) {
-        let Some(runtime) = Runtime::for_node(&self.base()).filter(|_| self.throttle.is_none()) else { return };
+        let Some(runtime) = Runtime::for_node(&self.base()).filter(|_| self.client_state.is_none()) else { return };
         let Some(parent) = self.base().get_parent() else { return };
-        let throttle = Rc::new(Throttle::new(self.base().instance_id(), parent));
-        runtime.ticks.arrivals.borrow_mut().push(throttle.clone());
-        self.throttle = Some((Membership::new(&runtime, ()), throttle));
+        let client_state = Rc::new(ClientState::new(self.base().instance_id(), parent));
+        runtime.ticks.arrivals.borrow_mut().push(client_state.clone());
+        self.client_state = Some((Membership::new(&runtime, ()), client_state));
         self.edited();
     }
 
     fn leave(&mut self) {
-        let Some((membership, throttle)) = self.throttle.take() else { return };
+        let Some((membership, client_state)) = self.client_state.take() else { return };
         let _reentrant = self.base_mut();
-        membership.open("TickGroupClient").inspect(|(runtime, ())| throttle.depart(&runtime.ticks));
+        membership.open("TickGroupClient").inspect(|(runtime, ())| client_state.depart(&runtime.ticks));
     }
 }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
-use super::Lane;
+use super::Pass;
 use crate::engine::{NodeRef, Valid};
 use crate::runtime::Runtime;
 
@@ -20,7 +20,7 @@ const GATE_PRIORITY: i32 = i32::MAX - PRIORITIES - 1;
 
 pub(super) struct Watch {
     node: Gd<Node>,
-    lane: Lane,
+    pass: Pass,
     own_priority: i32,
     has_ended: Cell<bool>,
 }
@@ -33,9 +33,9 @@ impl Watch {
     }
 
     fn set_priority(&self, priority: i32) {
-        match (self.node.valid(), self.lane) {
-            (Some(mut node), Lane::Process) => node.set_process_priority(priority),
-            (Some(mut node), Lane::Physics) => node.set_physics_process_priority(priority),
+        match (self.node.valid(), self.pass) {
+            (Some(mut node), Pass::Process) => node.set_process_priority(priority),
+            (Some(mut node), Pass::Physics) => node.set_physics_process_priority(priority),
             (None, _) => {}
         }
     }
@@ -50,10 +50,10 @@ pub(super) struct Gate {
 }
 
 impl Gate {
-    pub fn watch(&self, node: &Gd<Node>, lane: Lane) -> Rc<Watch> {
+    pub fn watch(&self, node: &Gd<Node>, pass: Pass) -> Rc<Watch> {
         let own_priority =
-            if lane == Lane::Process { node.get_process_priority() } else { node.get_physics_process_priority() };
-        let watch = Rc::new(Watch { node: node.clone(), lane, own_priority, has_ended: Cell::new(false) });
+            if pass == Pass::Process { node.get_process_priority() } else { node.get_physics_process_priority() };
+        let watch = Rc::new(Watch { node: node.clone(), pass, own_priority, has_ended: Cell::new(false) });
         self.issued.update(|issued| (issued + 1) % PRIORITIES);
         watch.set_priority(GATE_PRIORITY + 1 + self.issued.get());
         self.watches.borrow_mut().push(watch.clone());
@@ -76,15 +76,15 @@ impl Gate {
 
     pub fn open(&self) {
         for watch in self.switched_off.borrow_mut().drain(..).filter(|watch| watch.node.is_instance_valid()) {
-            watch.lane.switch(&watch.node, true);
+            watch.pass.switch(&watch.node, true);
         }
     }
 
-    fn close(&self, lane: Lane) {
+    fn close(&self, pass: Pass) {
         let mut watches = self.watches.borrow_mut();
         watches.retain(|watch| !watch.has_ended.get() && watch.node.is_instance_valid());
-        for watch in watches.iter().filter(|watch| watch.lane == lane && lane.is_on(&watch.node)) {
-            lane.switch(&watch.node, false);
+        for watch in watches.iter().filter(|watch| watch.pass == pass && pass.is_on(&watch.node)) {
+            pass.switch(&watch.node, false);
             self.switched_off.borrow_mut().push(watch.clone());
         }
     }
@@ -97,10 +97,10 @@ struct SpawnBudgetTickGate {}
 #[godot_api]
 impl INode for SpawnBudgetTickGate {
     fn process(&mut self, _delta: f64) {
-        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Lane::Process));
+        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Pass::Process));
     }
 
     fn physics_process(&mut self, _delta: f64) {
-        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Lane::Physics));
+        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Pass::Physics));
     }
 }

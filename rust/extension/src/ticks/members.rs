@@ -1,4 +1,4 @@
-//! The scripts and animation mixers that one client runs in one lane, in the engine's place.
+//! The scripts and animation mixers that one client runs in one pass, in the engine's place.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,26 +9,26 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::client::TickGroupClient;
+use super::client_state::Choices;
 use super::gate::Watch;
 use super::sliding::Sliding;
-use super::throttle::Choices;
-use super::{Beat, Lane, Ticks};
+use super::{Pass, PassTime, Ticks};
 use crate::engine::{Valid, direct, name};
 use crate::pool::outline_of;
 use crate::runtime::{Runtime, in_tree};
 
-/// Whether each script may switch its own processing, by lane.
+/// Whether each script may switch its own processing, by pass.
 #[derive(Default)]
 pub(super) struct Scripts(RefCell<FxHashMap<InstanceId, [bool; 2]>>);
 
 impl Scripts {
-    fn may_stop_itself(&self, script: &Gd<Script>, lane: Lane) -> bool {
+    fn may_stop_itself(&self, script: &Gd<Script>, pass: Pass) -> bool {
         let read = || {
             let outline = script.is_class("GDScript").then(|| outline_of(script)).flatten();
             let names = [["set_process", "is_processing"], ["set_physics_process", "is_physics_processing"]];
             names.map(|names| outline.as_ref().is_none_or(|outline| names.iter().any(|name| outline.mentions(name))))
         };
-        self.0.borrow_mut().entry(script.instance_id()).or_insert_with(read)[lane as usize]
+        self.0.borrow_mut().entry(script.instance_id()).or_insert_with(read)[pass as usize]
     }
 }
 
@@ -42,7 +42,7 @@ enum Work {
 
 struct Member {
     node: Gd<Node>,
-    lane: Lane,
+    pass: Pass,
     work: Work,
     /// With a watch, the node's own flag stays true to the game, and the gate holds the engine off.
     watch: Option<Rc<Watch>>,
@@ -52,18 +52,18 @@ struct Member {
 
 impl Member {
     fn flag(&self) -> bool {
-        match (&self.work, self.lane) {
-            (Work::Script { .. }, lane) => lane.is_on(&self.node),
-            (Work::Animation(_), Lane::Process) => self.node.is_processing_internal(),
-            (Work::Animation(_), Lane::Physics) => self.node.is_physics_processing_internal(),
+        match (&self.work, self.pass) {
+            (Work::Script { .. }, pass) => pass.is_on(&self.node),
+            (Work::Animation(_), Pass::Process) => self.node.is_processing_internal(),
+            (Work::Animation(_), Pass::Physics) => self.node.is_physics_processing_internal(),
         }
     }
 
     fn set_flag(&self, on: bool) {
-        match (&self.work, self.lane) {
-            (Work::Script { .. }, lane) => lane.switch(&self.node, on),
-            (Work::Animation(_), Lane::Process) => self.node.clone().set_process_internal(on),
-            (Work::Animation(_), Lane::Physics) => self.node.clone().set_physics_process_internal(on),
+        match (&self.work, self.pass) {
+            (Work::Script { .. }, pass) => pass.switch(&self.node, on),
+            (Work::Animation(_), Pass::Process) => self.node.clone().set_process_internal(on),
+            (Work::Animation(_), Pass::Physics) => self.node.clone().set_physics_process_internal(on),
         }
     }
 
@@ -83,7 +83,7 @@ impl Member {
             Work::Script { .. } => self.is_taken.get(),
             Work::Animation(mixer) => {
                 let is_stopped = mixer.clone().try_cast::<AnimationPlayer>().is_ok_and(|player| !player.is_playing());
-                self.is_taken.get() && mixer.is_active() && !is_stopped && lane_of(mixer) == Some(self.lane)
+                self.is_taken.get() && mixer.is_active() && !is_stopped && pass_of(mixer) == Some(self.pass)
             }
         }
     }
@@ -97,7 +97,7 @@ impl Member {
     }
 }
 
-impl Lane {
+impl Pass {
     pub(super) fn is_on(self, node: &Gd<Node>) -> bool {
         if self == Self::Process {
             direct::node::is_processing(node)
@@ -128,7 +128,7 @@ impl Members {
     }
 
     /// Finds the members below `parent`, in the tree's order, and keeps those that it has already.
-    pub fn take_over(&self, parent: &Gd<Node>, lane: Lane, choices: Choices, ticks: &Ticks, runtime: &Runtime) {
+    pub fn take_over(&self, parent: &Gd<Node>, pass: Pass, choices: Choices, ticks: &Ticks, runtime: &Runtime) {
         let (mut before, mut now) = (self.0.take(), Vec::new());
         let mut pending: Vec<_> = parent.valid().map(|parent| (parent, None)).into_iter().collect();
         while let Some((node, body)) = pending.pop() {
@@ -139,15 +139,15 @@ impl Members {
             let body = node.clone().try_cast::<CharacterBody3D>().ok().or(body);
             pending.extend(children.into_iter().rev().map(|child| (child, body.clone())));
 
-            let runs_scripts = choices.lanes[lane as usize];
+            let runs_scripts = choices.passes[pass as usize];
             // Root motion is read once for each advance, so a mixer that has it keeps the pace of its script.
             let is_throttled = |mixer: &Gd<AnimationMixer>| {
                 choices.animation
-                    && lane_of(mixer) == Some(lane)
-                    && (choices.lanes == [true; 2] || mixer.get_root_motion_track().is_empty())
+                    && pass_of(mixer) == Some(pass)
+                    && (choices.passes == [true; 2] || mixer.get_root_motion_track().is_empty())
             };
             let mixer = node.clone().try_cast::<AnimationMixer>().ok().filter(is_throttled);
-            let script = node.get_script().filter(|_| runs_scripts && node.has_method(lane.callback()));
+            let script = node.get_script().filter(|_| runs_scripts && node.has_method(pass.callback()));
             let works = mixer.map(Work::Animation).into_iter().chain(script.is_some().then_some(Work::Script { body }));
             for work in works {
                 let is_same = |member: &Rc<Member>| {
@@ -157,9 +157,9 @@ impl Members {
                 now.push(before.iter().position(is_same).map(|index| before.swap_remove(index)).unwrap_or_else(|| {
                     let script = script.as_ref().filter(|_| matches!(work, Work::Script { .. }));
                     let is_watched =
-                        script.is_some_and(|script| choices.watches_all || ticks.scripts.may_stop_itself(script, lane));
-                    let watch = is_watched.then(|| ticks.gate.watch(&node, lane));
-                    let member = Member { node: node.clone(), lane, work, watch, is_taken: Cell::new(false) };
+                        script.is_some_and(|script| choices.watches_all || ticks.scripts.may_stop_itself(script, pass));
+                    let watch = is_watched.then(|| ticks.gate.watch(&node, pass));
+                    let member = Member { node: node.clone(), pass, work, watch, is_taken: Cell::new(false) };
                     member.take_from_engine();
                     Rc::new(member)
                 }));
@@ -171,7 +171,7 @@ impl Members {
     }
 
     /// Runs user code, which may hand the members back or free them.
-    pub fn call(&self, seconds: f64, beat: Beat, sliding: &Sliding) {
+    pub fn call(&self, seconds: f64, time: PassTime, sliding: &Sliding) {
         for member in (0..).map_while(|index| self.0.borrow().get(index).cloned()) {
             let Some(mut node) = in_tree(&member.node) else { continue };
             if member.take_from_engine() || !member.wants_to_run() || !direct::node::can_process(&node) {
@@ -179,19 +179,19 @@ impl Members {
             }
             match &member.work {
                 Work::Animation(mixer) => mixer.clone().advance(seconds),
-                Work::Script { body } => sliding.around(body.as_ref(), seconds / beat.delta, || {
+                Work::Script { body } => sliding.around(body.as_ref(), seconds / time.delta, || {
                     // It fails only where the game has swapped the script for one without the callback.
-                    let _ = node.try_call(beat.lane.callback(), &[seconds.to_variant()]);
+                    let _ = node.try_call(time.pass.callback(), &[seconds.to_variant()]);
                 }),
             }
         }
     }
 }
 
-fn lane_of(mixer: &AnimationMixer) -> Option<Lane> {
+fn pass_of(mixer: &AnimationMixer) -> Option<Pass> {
     match mixer.get_callback_mode_process() {
-        MixerMode::IDLE => Some(Lane::Process),
-        MixerMode::PHYSICS => Some(Lane::Physics),
+        MixerMode::IDLE => Some(Pass::Process),
+        MixerMode::PHYSICS => Some(Pass::Physics),
         _ => None,
     }
 }

@@ -1,13 +1,13 @@
 //! Tick groups: one loop that runs far things less often, with all the time that has passed.
 
 mod client;
+mod client_state;
 mod gate;
 mod glide;
 mod members;
 mod profile;
 mod ranking;
 mod sliding;
-mod throttle;
 mod volume;
 
 use std::cell::{Cell, RefCell};
@@ -15,44 +15,44 @@ use std::rc::{Rc, Weak};
 
 use godot::classes::Engine;
 use godot::prelude::*;
-use spawn_budget_core::ticks::Rota;
+use spawn_budget_core::ticks::Stagger;
 
 use crate::engine::Stopwatch;
 use crate::runtime::Runtime;
-use throttle::Throttle;
-pub use volume::Rooms;
+use client_state::ClientState;
+pub use volume::VolumeSet;
 
 const LONGEST_FRAME_SECONDS: f64 = 1.0;
 
 /// The engine's two passes over its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
+pub enum Pass {
     Process = 0,
     Physics = 1,
 }
 
 /// One pass of the loop.
 #[derive(Clone, Copy)]
-struct Beat {
-    lane: Lane,
+struct PassTime {
+    pass: Pass,
     delta: f64,
-    /// The lane's clock before and after, in physics ticks.
+    /// The pass's clock before and after, in physics ticks.
     from: f64,
     to: f64,
 }
 
 #[derive(Default)]
 pub struct Ticks {
-    pub rooms: Rooms,
+    pub volumes: VolumeSet,
     pub default_profile: profile::DefaultProfile,
     pub last_frame_milliseconds: Cell<f64>,
     is_switched_off: Cell<bool>,
     /// Those with the same script side by side, which is kinder to the caches.
-    clients: RefCell<Vec<Rc<Throttle>>>,
-    arrivals: RefCell<Vec<Rc<Throttle>>>,
-    being_called: RefCell<Weak<Throttle>>,
+    clients: RefCell<Vec<Rc<ClientState>>>,
+    arrivals: RefCell<Vec<Rc<ClientState>>>,
+    being_called: RefCell<Weak<ClientState>>,
     has_departures: Cell<bool>,
-    rota: RefCell<Rota>,
+    stagger: RefCell<Stagger>,
     gate: gate::Gate,
     scripts: members::Scripts,
     clocks: [Cell<f64>; 2],
@@ -82,29 +82,29 @@ impl Ticks {
     }
 
     /// Runs after every other node of the pass, so a client that changes pace has been called, or not, for this frame.
-    pub fn run(&self, runtime: &Runtime, lane: Lane, delta: f64) {
+    pub fn run(&self, runtime: &Runtime, pass: Pass, delta: f64) {
         let stopwatch = Stopwatch::start();
         self.gate.open();
         self.admit_and_dismiss();
         let (clients, engine) = (self.clients.borrow(), Engine::singleton());
-        let step = match lane {
-            Lane::Physics => 1.0,
-            Lane::Process => {
+        let step = match pass {
+            Pass::Physics => 1.0,
+            Pass::Process => {
                 // The scale may have dropped to 0 since this delta was scaled, and the clock must stay finite.
                 let seconds = (delta / engine.get_time_scale().max(f64::MIN_POSITIVE)).min(LONGEST_FRAME_SECONDS);
                 seconds.max(0.0) * f64::from(engine.get_physics_ticks_per_second())
             }
         };
-        let clock = &self.clocks[lane as usize];
-        let beat = Beat { lane, delta, from: clock.get(), to: clock.get() + step };
-        clock.set(beat.to);
-        if lane == Lane::Process {
+        let clock = &self.clocks[pass as usize];
+        let time = PassTime { pass, delta, from: clock.get(), to: clock.get() + step };
+        clock.set(time.to);
+        if pass == Pass::Process {
             self.rank(runtime, &clients, delta);
         }
         // The list is only ever changed above, so user code may run while it is read.
-        clients.iter().for_each(|client| client.run(self, runtime, beat));
+        clients.iter().for_each(|client| client.run(self, runtime, time));
         self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());
-        if lane == Lane::Process {
+        if pass == Pass::Process {
             self.last_frame_milliseconds.set(self.milliseconds.take());
         }
     }

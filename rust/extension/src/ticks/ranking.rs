@@ -10,7 +10,7 @@ use spawn_budget_core::spawner::VIEW_MARGIN;
 use spawn_budget_core::ticks::Tiers;
 
 use super::profile::TickGroupProfile;
-use super::{Throttle, Ticks};
+use super::{ClientState, Ticks};
 use crate::engine::{ToCore, direct, emit, messages, name};
 use crate::runtime::{Runtime, in_tree};
 
@@ -18,7 +18,7 @@ use crate::runtime::{Runtime, in_tree};
 const FRAMES_PER_LOOK: usize = 6;
 
 /// What the last look at a client found.
-pub(super) struct Standing {
+pub(super) struct Ranking {
     pub volume: Option<InstanceId>,
     tiers: Arc<Tiers>,
     distance: Option<f32>,
@@ -29,25 +29,23 @@ pub(super) struct Standing {
 }
 
 impl Ticks {
-    pub(super) fn rank(&self, runtime: &Runtime, clients: &[Rc<Throttle>], delta: f64) {
+    pub(super) fn rank(&self, runtime: &Runtime, clients: &[Rc<ClientState>], delta: f64) {
         let turn = self.frames.replace(self.frames.get() + 1) % FRAMES_PER_LOOK;
-        if turn == 0 || self.rooms.has_changed() {
-            self.rooms.measure(runtime);
+        if turn == 0 || self.volumes.has_changed() {
+            self.volumes.measure(runtime);
         }
         let (mut contenders, mut last_profile) = (Vec::new(), None);
         for (index, client) in clients.iter().enumerate().filter(|(_, client)| client.is_present()) {
-            if index % FRAMES_PER_LOOK == turn || client.standing.borrow().is_none() {
+            if index % FRAMES_PER_LOOK == turn || client.ranking.borrow().is_none() {
                 self.look_at(runtime, client, self.tiers_of(client, &mut last_profile));
             }
-            if let Some(standing) =
-                client.standing.borrow().as_ref().filter(|it| it.earned == 0 && it.tiers.max_full_rate > 0)
+            if let Some(ranking) =
+                client.ranking.borrow().as_ref().filter(|it| it.earned == 0 && it.tiers.max_full_rate > 0)
             {
                 // One that has its place keeps it against a rival who is only a little nearer.
-                let edge = if client.tier.get() == 0 { 1.0 + standing.tiers.hysteresis } else { 1.0 };
+                let edge = if client.tier.get() == 0 { 1.0 + ranking.tiers.hysteresis } else { 1.0 };
                 contenders.extend(
-                    standing
-                        .distance
-                        .map(|distance| (Arc::as_ptr(&standing.tiers), (distance / edge).to_bits(), index)),
+                    ranking.distance.map(|distance| (Arc::as_ptr(&ranking.tiers), (distance / edge).to_bits(), index)),
                 );
             }
         }
@@ -56,7 +54,7 @@ impl Ticks {
             contenders.chunk_by(|a, b| a.0 == b.0).flat_map(|rivals| rivals.iter().enumerate())
         {
             clients[*index]
-                .standing
+                .ranking
                 .borrow_mut()
                 .iter_mut()
                 .for_each(|it| it.is_crowded_out = place >= it.tiers.max_full_rate);
@@ -69,19 +67,19 @@ impl Ticks {
     }
 
     /// Most clients share their profile with the one before, and a bind costs a system call.
-    fn tiers_of(&self, client: &Throttle, last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>) -> Arc<Tiers> {
+    fn tiers_of(&self, client: &ClientState, last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>) -> Arc<Tiers> {
         let own = client.profile.borrow().as_ref().map(Gd::instance_id_unchecked);
         last.take_if(|(profile, _)| *profile != own);
         last.get_or_insert_with(|| (own, self.profile_of(client).bind().tiers.clone())).1.clone()
     }
 
-    fn profile_of(&self, client: &Throttle) -> Gd<TickGroupProfile> {
+    fn profile_of(&self, client: &ClientState) -> Gd<TickGroupProfile> {
         let own = client.profile.borrow().clone();
         own.unwrap_or_else(|| self.default_profile.get())
     }
 
-    fn look_at(&self, runtime: &Runtime, client: &Throttle, tiers: Arc<Tiers>) {
-        let before = client.standing.take();
+    fn look_at(&self, runtime: &Runtime, client: &ClientState, tiers: Arc<Tiers>) {
+        let before = client.ranking.take();
         if !tiers.problems.is_empty() && before.as_ref().is_none_or(|before| !Arc::ptr_eq(&before.tiers, &tiers)) {
             self.profile_of(client).bind().warnings().into_iter().for_each(messages::warn);
         }
@@ -90,33 +88,33 @@ impl Ticks {
             world: client.world,
             position: direct::node_3d::get_global_position(&anchor).to_core(),
         });
-        let viewers = &runtime.ledger.borrow().viewers;
+        let viewers = &runtime.population.borrow().viewers;
         let distance = place.and_then(|place| viewers.distance(place)).filter(|distance| distance.is_finite());
         let by_distance =
             distance.map(|distance| tiers.tier_by_distance(distance, before.as_ref().and_then(|it| it.by_distance)));
-        let (volume, by_volume) = place.and_then(|place| self.rooms.at(place)).unzip();
+        let (volume, by_volume) = place.and_then(|place| self.volumes.at(place)).unzip();
         let is_unseen = place
             .zip(distance)
             .is_some_and(|(place, distance)| tiers.minds_the_view(distance) && !viewers.sees(place, VIEW_MARGIN));
         let earned =
             by_volume.flatten().or(by_distance).unwrap_or(0) + if is_unseen { tiers.out_of_view_tiers } else { 0 };
-        client.standing.replace(Some(Standing { volume, tiers, distance, by_distance, earned, is_crowded_out: false }));
+        client.ranking.replace(Some(Ranking { volume, tiers, distance, by_distance, earned, is_crowded_out: false }));
     }
 
-    fn settle(&self, client: &Throttle, delta: f64, ticks_per_second: f64) {
+    fn settle(&self, client: &ClientState, delta: f64, ticks_per_second: f64) {
         let (choices, is_awake) = (client.choices.get(), client.awake_for.get() > 0.0);
         if is_awake && choices.can_process {
             client.awake_for.update(|left| left - delta);
         }
-        let standing = client.standing.borrow();
-        let Some(Standing { tiers, earned, is_crowded_out, .. }) = &*standing else { return };
+        let ranking = client.ranking.borrow();
+        let Some(Ranking { tiers, earned, is_crowded_out, .. }) = &*ranking else { return };
         let tier = if is_awake || !choices.enabled || !self.is_throttling() {
             0
         } else {
             (*earned).max((*is_crowded_out).into())
         };
         client.set_pace(self, tiers.pace(tier, ticks_per_second));
-        drop(standing);
+        drop(ranking);
         if client.tier.replace(tier) != tier {
             emit(client.node, name!(c"tier_changed"), &[(tier as i64).to_variant()]);
         }

@@ -70,11 +70,11 @@ impl INode3D for TickGroupVolume {
         let Some(presence) = Presence::from_notification(what) else { return };
         let id = self.base().instance_id();
         if let Some((runtime, ())) = self.membership.take().and_then(|membership| membership.open("TickGroupVolume")) {
-            runtime.ticks.rooms.change(|present| present.retain(|volume| volume.instance_id_unchecked() != id));
+            runtime.ticks.volumes.change(|present| present.retain(|volume| volume.instance_id_unchecked() != id));
         }
         self.tier = None;
         if let Some(runtime) = (presence != Presence::Leaves).then(|| Runtime::for_node(&self.base())).flatten() {
-            runtime.ticks.rooms.change(|present| present.push(self.to_gd()));
+            runtime.ticks.volumes.change(|present| present.push(self.to_gd()));
             self.membership = Some(Membership::new(&runtime, ()));
         }
     }
@@ -110,7 +110,7 @@ impl TickGroupVolume {
         let (id, clients) = (Some(self.base().instance_id()), runtime.ticks.clients.borrow());
         clients
             .iter()
-            .filter(|client| client.is_present() && client.standing.borrow().as_ref().is_some_and(|it| it.volume == id))
+            .filter(|client| client.is_present() && client.ranking.borrow().as_ref().is_some_and(|it| it.volume == id))
             .count() as i64
     }
 
@@ -157,13 +157,13 @@ impl TickGroupVolume {
 
 /// The volumes in the tree, and what was last measured of them.
 #[derive(Default)]
-pub struct Rooms {
+pub struct VolumeSet {
     present: RefCell<Vec<Gd<TickGroupVolume>>>,
     has_changed: Cell<bool>,
     measured: RefCell<(Vec<InstanceId>, Volumes)>,
 }
 
-impl Rooms {
+impl VolumeSet {
     /// Each volume with its tier, for debug drawing.
     pub fn all(&self) -> Vec<(Volume, Option<usize>)> {
         let volumes = &self.measured.borrow().1;
@@ -195,7 +195,7 @@ impl Rooms {
                     .filter_map(|other| Some((index, *indices.get(&other.instance_id())?))),
             );
         }
-        volumes.measure(&runtime.ledger.borrow().viewers);
+        volumes.measure(&runtime.population.borrow().viewers);
         let mut changes = Vec::new();
         for (index, mut node) in nodes.iter().cloned().enumerate() {
             if std::mem::replace(&mut node.bind_mut().tier, volumes.tier_of(index)) != volumes.tier_of(index) {

@@ -35,15 +35,17 @@ impl SpawnSource {
     /// The number of its live instances.
     #[func]
     fn get_live_count(&self) -> i64 {
-        self.ask("SpawnSource.get_live_count", |runtime, id| Some(runtime.ledger.borrow().get_source(id)?.live as i64))
-            .unwrap_or(0)
+        self.ask("SpawnSource.get_live_count", |runtime, id| {
+            Some(runtime.population.borrow().get_source(id)?.live as i64)
+        })
+        .unwrap_or(0)
     }
 
     /// The number of its waiting requests.
     #[func]
     fn get_pending_count(&self) -> i64 {
         self.ask("SpawnSource.get_pending_count", |runtime, id| {
-            Some(runtime.ledger.borrow().get_source(id)?.pending as i64)
+            Some(runtime.population.borrow().get_source(id)?.pending as i64)
         })
         .unwrap_or(0)
     }
@@ -51,21 +53,21 @@ impl SpawnSource {
     /// Its live instances.
     #[func]
     fn get_instances(&self) -> Array<Gd<Node3D>> {
-        let instances = |runtime: &Runtime, id| Some(runtime.roots_of(&runtime.ledger.borrow().lives_of(id)));
+        let instances = |runtime: &Runtime, id| Some(runtime.roots_of(&runtime.population.borrow().lives_of(id)));
         self.ask("SpawnSource.get_instances", instances).unwrap_or_default()
     }
 
     /// The distance to the nearest viewer. -1 until it has been measured, and while there is no viewer.
     #[func]
     fn get_viewer_distance(&self) -> f64 {
-        self.ask("SpawnSource.get_viewer_distance", |runtime, id| runtime.ledger.borrow().source_distance(id))
+        self.ask("SpawnSource.get_viewer_distance", |runtime, id| runtime.population.borrow().source_distance(id))
             .map_or(-1.0, f64::from)
     }
 
     /// Whether a viewer is inside `ring_keep_alive`.
     #[func]
     fn is_in_range(&self) -> bool {
-        self.ask("SpawnSource.is_in_range", |runtime, id| Some(runtime.ledger.borrow().is_source_in_range(id)))
+        self.ask("SpawnSource.is_in_range", |runtime, id| Some(runtime.population.borrow().is_source_in_range(id)))
             .unwrap_or(false)
     }
 
@@ -74,7 +76,8 @@ impl SpawnSource {
     fn pick_scene(&self) -> Option<Gd<PackedScene>> {
         let choices = self.choices();
         let pick = |random: &mut _| pick_weighted(choices.iter().map(|choice| choice.weight), random);
-        let in_sequence = |runtime: &Runtime, id| pick(&mut runtime.ledger.borrow_mut().source_data_mut(id)?.random);
+        let in_sequence =
+            |runtime: &Runtime, id| pick(&mut runtime.population.borrow_mut().source_data_mut(id)?.random);
         let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
         Some(choices[index].scene.clone())
     }

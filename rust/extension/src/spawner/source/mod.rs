@@ -1,4 +1,4 @@
-//! The source's properties and signals, and its place in the ledger.
+//! The source's properties and signals, and its place in the population.
 
 mod methods;
 
@@ -11,7 +11,7 @@ use godot::register::info::PropertyInfo;
 use spawn_budget_core::spawner::{Rings, Scatter, SourceId, SourceRules};
 
 use super::placing::{GroundMode, Placement};
-use super::{Choice, SourceData, SpawnBudgetEntry, Wish, usable_entries};
+use super::{Choice, PrewarmRequest, SourceData, SpawnBudgetEntry, usable_entries};
 use crate::engine::{
     NodeRef, ObjectList, Presence, PropertyMap, ToCore, count_from, hide_unless, messages, random_from,
     refresh_in_editor, setters,
@@ -236,7 +236,7 @@ impl INode3D for SpawnSource {
             (Some(Presence::Leaves), _) => self.leave(),
             (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
                 if let Some((runtime, id)) = self.open("SpawnSource") {
-                    runtime.ledger.borrow_mut().move_source(id, place_of(&self.base()));
+                    runtime.population.borrow_mut().move_source(id, place_of(&self.base()));
                 }
             }
             (_, Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED) => {
@@ -333,14 +333,14 @@ impl SpawnSource {
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((runtime, id)) = self.open("A SpawnSource's property") else { return };
         let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
-        let mut ledger = runtime.ledger.borrow_mut();
-        ledger.set_source_rules(id, self.rules());
-        ledger.clear_setback(id);
-        if let Some(data) = ledger.source_data_mut(id).filter(|_| seed != self.random_seed) {
+        let mut population = runtime.population.borrow_mut();
+        population.set_source_rules(id, self.rules());
+        population.clear_setback(id);
+        if let Some(data) = population.source_data_mut(id).filter(|_| seed != self.random_seed) {
             data.random = random_from(self.random_seed);
         }
         if self.prewarm && !prewarm {
-            runtime.prewarm(Wish::Source(id));
+            runtime.prewarm(PrewarmRequest::Source(id));
         }
     }
 
@@ -350,7 +350,7 @@ impl SpawnSource {
         };
         self.base_mut().set_notify_transform(true);
         let data = SourceData { node: self.to_gd(), random: random_from(self.random_seed) };
-        let id = runtime.ledger.borrow_mut().add_source(data, self.rules(), place_of(&self.base()));
+        let id = runtime.population.borrow_mut().add_source(data, self.rules(), place_of(&self.base()));
         self.membership = Some(Membership::new(&runtime, id));
         self.in_force = (self.random_seed, false);
         self.edited();

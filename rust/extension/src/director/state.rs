@@ -1,0 +1,276 @@
+//! One director's running state: the encounter, its requests and its instances.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::prelude::*;
+use rand::{Rng, SeedableRng};
+use spawn_budget_core::Random;
+use spawn_budget_core::director::{Encounter, Event, LoadError, Rules};
+use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
+
+use super::SpawnBudgetDirector;
+use super::recycler::{Recycler, Recycling};
+use crate::engine::{emit, messages, name, random_from};
+use crate::runtime::Runtime;
+use crate::spawner::{LifeObserver, OrderOptions, ReadySource};
+
+/// The node's properties, copied out so that it is not bound while user code runs.
+pub(super) struct Setup {
+    pub rules: Rules,
+    pub sources: Vec<SourceId>,
+    /// `None` without `auto_start`; 0 starts at any distance.
+    pub starts_within: Option<f32>,
+    pub recycling: Option<Recycling>,
+    pub essential: bool,
+    pub random_seed: i64,
+    pub can_process: bool,
+    pub may_run_here: bool,
+}
+
+pub struct DirectorState {
+    pub(super) encounter: RefCell<Encounter>,
+    pub(super) lives: RefCell<Vec<LifeId>>,
+    pub(super) recycler: Recycler,
+    /// It has been triggered, stopped, reset or loaded, so `auto_start` no longer applies.
+    pub(super) has_been_directed: Cell<bool>,
+    node: Cell<Option<InstanceId>>,
+    /// Counts resets and loads. What was ordered before the last one no longer belongs to the encounter.
+    era: Cell<u32>,
+    is_seeded: Cell<bool>,
+    driven: RefCell<Vec<SourceId>>,
+    next_source: Cell<usize>,
+}
+
+impl Default for DirectorState {
+    fn default() -> Self {
+        Self {
+            encounter: RefCell::new(Encounter::new(Random::seed_from_u64(0))),
+            lives: RefCell::default(),
+            recycler: Recycler::default(),
+            has_been_directed: Cell::default(),
+            node: Cell::default(),
+            era: Cell::default(),
+            is_seeded: Cell::default(),
+            driven: RefCell::default(),
+            next_source: Cell::default(),
+        }
+    }
+}
+
+/// Goes with each request, and reports back.
+struct Order {
+    state: Rc<DirectorState>,
+    era: u32,
+}
+
+impl Order {
+    fn report(&self, change: impl FnOnce(&mut Encounter, &mut Vec<LifeId>)) {
+        if self.era == self.state.era.get() {
+            change(&mut self.state.encounter.borrow_mut(), &mut self.state.lives.borrow_mut());
+        }
+    }
+}
+
+impl LifeObserver for Order {
+    fn node(&self) -> Option<InstanceId> {
+        self.state.node.get()
+    }
+
+    fn accepted(&self) {
+        self.report(|encounter, _| encounter.requested());
+    }
+
+    fn cancelled(&self) {
+        self.report(|encounter, _| encounter.cancelled());
+    }
+
+    fn born(&self, life: LifeId) {
+        self.report(|encounter, lives| (encounter.born(), lives.push(life)).0);
+    }
+
+    fn ended(&self, life: LifeId, reason: Reason) {
+        self.report(|encounter, lives| {
+            encounter.ended(reason.is_kill());
+            lives.iter().position(|other| *other == life).map(|index| lives.swap_remove(index));
+        });
+    }
+}
+
+impl DirectorState {
+    pub fn node(&self) -> Option<Gd<SpawnBudgetDirector>> {
+        Gd::try_from_instance_id(self.node.get()?).ok()
+    }
+
+    pub(super) fn attach(&self, node: InstanceId) {
+        self.node.set(Some(node));
+    }
+
+    pub(super) fn setup(&self) -> Option<Setup> {
+        Some(self.node()?.bind().setup())
+    }
+
+    pub(super) fn tick(self: &Rc<Self>, runtime: &Runtime, delta: f64) {
+        let Some(setup) = self.setup().filter(|_| self.is_present()) else { return };
+        self.drive(runtime, &setup.sources);
+        if !(setup.can_process && setup.may_run_here) {
+            return;
+        }
+        let phase_change = self.encounter.borrow_mut().advance(delta, &setup.rules);
+        if !self.has_been_directed.get()
+            && setup.starts_within.is_some_and(|metres| is_viewer_within(runtime, &setup, metres))
+        {
+            self.trigger();
+        }
+        self.request_wanted(runtime);
+        self.recycle(runtime, &setup);
+        let next_event = || self.encounter.borrow_mut().next_event(&self.setup().filter(|_| self.is_present())?.rules);
+        for event in phase_change.into_iter().chain(std::iter::from_fn(next_event).take(2)) {
+            match event {
+                Event::PhaseChanged(phase) => self.emit(name!(c"phase_changed"), &[(phase as i64).to_variant()]),
+                Event::Exhausted => self.emit(name!(c"exhausted"), &[]),
+                Event::Cleared => self.emit(name!(c"cleared"), &[]),
+            }
+        }
+    }
+
+    pub(super) fn trigger(self: &Rc<Self>) {
+        let Some((node, setup)) = self.node().zip(self.setup()).filter(|(_, setup)| setup.may_run_here) else { return };
+        if let Some(problem) = setup.rules.problem() {
+            return messages::warn(format!("{} does not start. {problem}", node.bind().describe()));
+        }
+        self.has_been_directed.set(true);
+        self.seed(setup.random_seed);
+        if self.encounter.borrow_mut().trigger(&setup.rules) {
+            self.emit(name!(c"started"), &[]);
+        }
+        Runtime::current().inspect(|runtime| self.request_wanted(runtime));
+    }
+
+    pub(super) fn stop(&self) {
+        self.has_been_directed.set(true);
+        Runtime::current().inspect(|runtime| self.cancel_requests(runtime));
+        self.encounter.borrow_mut().stop();
+    }
+
+    /// Its present instances are despawned under the budget, and count no more.
+    pub(super) fn replace(&self, encounter: Encounter) {
+        self.stop();
+        self.era.update(|era| era.wrapping_add(1));
+        self.is_seeded.set(true);
+        self.encounter.replace(encounter);
+        if let Some(runtime) = Runtime::current() {
+            self.lives
+                .take()
+                .into_iter()
+                .for_each(|life| runtime.population.borrow_mut().queue_despawn(life, Reason::Cleared));
+        }
+    }
+
+    /// One that has yet to start by itself is saved as such, so an ambush that was not sprung is still set.
+    pub(super) fn save(&self) -> String {
+        self.encounter.borrow().save(self.has_been_directed.get())
+    }
+
+    pub(super) fn load(&self, json: &str) -> Result<(), LoadError> {
+        let (encounter, has_been_directed) = Encounter::load(json)?;
+        self.replace(encounter);
+        self.has_been_directed.set(has_been_directed);
+        self.is_seeded.set(has_been_directed);
+        Ok(())
+    }
+
+    /// The director is leaving the tree. What it had alive or waiting is owed again.
+    pub(super) fn unload(&self, runtime: &Runtime) {
+        self.drive(runtime, &[]);
+        self.cancel_requests(runtime);
+        let lives: Vec<_> = self.lives.borrow().iter().filter_map(|life| runtime.live_by_id(*life)).collect();
+        runtime.end_all(&lives, Reason::Unloaded);
+    }
+
+    pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {
+        self.node.get().inspect(|node| emit(*node, signal, arguments));
+    }
+
+    /// The next of these in turn.
+    pub(super) fn take_turn(&self, count: usize) -> usize {
+        self.next_source.replace(self.next_source.get().wrapping_add(1)) % count.max(1)
+    }
+
+    fn is_present(&self) -> bool {
+        self.node().is_some_and(|node| node.bind().membership.is_some())
+    }
+
+    fn seed(&self, seed: i64) {
+        if !self.is_seeded.replace(true) {
+            self.encounter.borrow_mut().random = random_from(seed);
+        }
+    }
+
+    fn drive(&self, runtime: &Runtime, sources: &[SourceId]) {
+        if *self.driven.borrow() != sources {
+            let mut population = runtime.population.borrow_mut();
+            self.driven.replace(sources.to_vec()).into_iter().for_each(|source| population.drive_source(source, false));
+            sources.iter().for_each(|source| population.drive_source(*source, true));
+        }
+    }
+
+    fn cancel_requests(&self, runtime: &Runtime) {
+        if self.encounter.borrow().pending() > 0 {
+            runtime.cancel_observed_by(self.node.get());
+        }
+    }
+
+    fn request_wanted(self: &Rc<Self>, runtime: &Runtime) {
+        if !self.encounter.borrow().is_running() || !self.is_present() {
+            return;
+        }
+        let Some(setup) = self.setup() else { return };
+        let wanted = self.encounter.borrow().wanted(&setup.rules);
+        self.drive(runtime, &setup.sources);
+        let mut ready_sources = if wanted > 0 { self.ready_sources(runtime, &setup) } else { Vec::new() };
+        let observer: Rc<dyn LifeObserver> = Rc::new(Order { state: self.clone(), era: self.era.get() });
+        for _ in 0..wanted {
+            let turn = self.take_turn(ready_sources.len());
+            let Some((ready_source, is_on_trial)) = ready_sources.get(turn) else { return };
+            let seed = self.encounter.borrow_mut().random.next_u64();
+            let is_seeded = setup.random_seed != 0;
+            let options = OrderOptions {
+                observer: observer.clone(),
+                essential: setup.essential,
+                seed: is_seeded.then_some(seed),
+            };
+            if !runtime.order_if_room(ready_source, options) {
+                return;
+            }
+            if *is_on_trial {
+                ready_sources.remove(turn);
+            }
+        }
+    }
+
+    /// The sources that can take an order. One that failed lately is on trial, and gets a single request.
+    fn ready_sources(&self, runtime: &Runtime, setup: &Setup) -> Vec<(ReadySource, bool)> {
+        let Some(node) = self.node() else { return Vec::new() };
+        let choices = node.bind().choices(|problem| messages::warn(format!("{}: {problem}", node.bind().describe())));
+        let ready_source = |&id: &SourceId| {
+            let population = runtime.population.borrow();
+            let (source, setback) = (population.get_source(id)?, population.setback(id));
+            let is_due = setback.is_none_or(|(_, is_due)| is_due && source.pending == 0);
+            (source.rules.enabled && source.rules.can_process && is_due).then_some(())?;
+            drop(population);
+            let ready_source = runtime
+                .ready_source(id, choices.clone())
+                .inspect_err(|blocker| runtime.population.borrow_mut().set_back(id, *blocker));
+            Some((ready_source.ok()?, setback.is_some()))
+        };
+        setup.sources.iter().filter_map(ready_source).collect()
+    }
+}
+
+/// A distance of 0 needs no viewer.
+pub(super) fn is_viewer_within(runtime: &Runtime, setup: &Setup, metres: f32) -> bool {
+    let population = runtime.population.borrow();
+    let distance = |source: &SourceId| population.viewers.distance(population.source_place(*source)?);
+    metres <= 0.0 || setup.sources.iter().filter_map(distance).any(|distance| distance <= metres)
+}

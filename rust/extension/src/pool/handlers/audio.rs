@@ -1,0 +1,28 @@
+use godot::prelude::*;
+
+use super::{Context, NodeHandler, ParkedValue, Waking, hold, is_any};
+use crate::engine::name;
+
+pub(super) struct Audio;
+
+impl NodeHandler for Audio {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        is_any(node, &["AudioStreamPlayer3D", "AudioStreamPlayer", "AudioStreamPlayer2D"])
+    }
+
+    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![hold("autoplay", false)]
+    }
+
+    /// Disabling only pauses a sound.
+    fn stop(&self, node: &Gd<Node>) {
+        let _ = node.clone().try_call(name!(c"stop"), &[]);
+    }
+
+    /// The engine starts autoplay on entering the tree, which a reused node does not do.
+    fn woken(&self, node: &Gd<Node>, waking: Waking, _context: &Context) {
+        if waking == Waking::Reborn && node.get(name!(c"autoplay")).booleanize() {
+            let _ = node.clone().try_call(name!(c"play"), &[]);
+        }
+    }
+}

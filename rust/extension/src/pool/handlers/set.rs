@@ -1,0 +1,133 @@
+//! The steps of all the handlers that cover one node.
+
+use godot::classes::node::ProcessMode;
+use godot::prelude::*;
+
+use super::{Context, HANDLERS, NodeHandler, Obstacle, ParkedValue, Undo, Waking, hold};
+use crate::engine::direct::{self, Watchlist};
+use crate::engine::name;
+use crate::pool::snapshot::Snapshot;
+
+pub(in crate::pool) struct HandlerSet {
+    pub holds: Vec<ParkedValue>,
+    pub restored_at_parking: Vec<StringName>,
+    pub starts_when_ready: bool,
+    /// The holds in the order of parking, last first.
+    watchlist: Watchlist,
+    is_root: bool,
+    handlers: Vec<&'static dyn NodeHandler>,
+}
+
+/// The value that a hold replaced.
+pub(in crate::pool) struct ReplacedValue {
+    node: Gd<Node>,
+    property: StringName,
+    value: Variant,
+}
+
+impl ReplacedValue {
+    pub fn release(self) {
+        if let Some(mut node) = direct::alive(&self.node) {
+            node.set(&self.property, &self.value);
+        }
+    }
+}
+
+impl HandlerSet {
+    pub fn of(node: &Gd<Node>, is_root: bool) -> Self {
+        let handlers: Vec<_> = HANDLERS.iter().copied().filter(|handler| handler.covers(node)).collect();
+        let mut holds = vec![hold("process_mode", if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT })];
+        // Visibility is inherited only from a parent of the same family.
+        let starts_a_family =
+            |class: &str| node.is_class(class) && !node.get_parent().is_some_and(|parent| parent.is_class(class));
+        if is_root || starts_a_family("Node3D") || starts_a_family("CanvasItem") {
+            holds.push(hold("visible", false));
+        }
+        holds.extend(handlers.iter().flat_map(|handler| handler.holds(node)));
+        let restored_at_parking =
+            handlers.iter().flat_map(|handler| handler.restored_at_parking()).map(|&name| name.into()).collect();
+        Self {
+            watchlist: Watchlist::new(node, holds.iter().rev().map(|hold| (&hold.property, Some(&hold.parked)))),
+            holds,
+            restored_at_parking,
+            starts_when_ready: handlers.iter().any(|handler| handler.starts_when_ready(node)),
+            is_root,
+            handlers,
+        }
+    }
+
+    pub fn is_special(&self) -> bool {
+        !self.handlers.is_empty()
+    }
+
+    pub fn holds(&self, property: &StringName) -> bool {
+        self.holds.iter().any(|hold| hold.property == *property)
+    }
+
+    /// Whether the common restore must leave the property alone.
+    pub fn manages(&self, node: &Gd<Node>, property: &StringName) -> bool {
+        self.holds(property)
+            || (self.is_root && property == name!(c"transform"))
+            || self.handlers.iter().any(|handler| handler.skips(node, &property.to_string()))
+    }
+
+    pub fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
+        self.handlers.iter().find_map(|handler| handler.obstacle(node))
+    }
+
+    /// Sets the parked values, and notes in `held` what they replaced.
+    pub fn hold(&self, node: &Gd<Node>, mut held: Option<&mut Vec<ReplacedValue>>) {
+        for index in self.watchlist.suspects(node.instance_id_unchecked()) {
+            let ParkedValue { property, parked } = &self.holds[self.holds.len() - 1 - index];
+            let Some(mut node) = direct::alive(node) else { return };
+            let value = node.get(property);
+            if value != *parked {
+                if let Some(held) = &mut held {
+                    held.push(ReplacedValue { node: node.clone(), property: property.clone(), value });
+                }
+                node.set(property, parked);
+            }
+        }
+    }
+
+    pub fn before_prewarming(&self, node: &Gd<Node>) -> Vec<Undo> {
+        self.handlers.iter().filter_map(|handler| handler.before_prewarming(node)).collect()
+    }
+
+    pub fn is_spent(&self, node: &Gd<Node>) -> bool {
+        !self.is_root && self.handlers.iter().any(|handler| handler.is_spent(node))
+    }
+
+    pub fn life_ends(&self, node: &Gd<Node>, context: &Context) {
+        self.each(node, |handler| handler.life_ends(node, context));
+    }
+
+    pub fn parked(&self, node: &Gd<Node>) {
+        self.each(node, |handler| handler.parked(node));
+    }
+
+    pub fn stop(&self, node: &Gd<Node>) {
+        self.each(node, |handler| handler.stop(node));
+    }
+
+    pub fn will_restore(&self, node: &Gd<Node>, value: &Variant, snapshot: &Snapshot) {
+        self.each(node, |handler| handler.will_restore(node, value, snapshot));
+    }
+
+    pub fn moved(&self, node: &Gd<Node>, context: &Context) {
+        self.each(node, |handler| handler.moved(node, context));
+    }
+
+    pub fn place(&self, node: &Gd<Node>) {
+        self.each(node, |handler| handler.place(node));
+    }
+
+    pub fn woken(&self, node: &Gd<Node>, waking: Waking, context: &Context) {
+        self.each(node, |handler| handler.woken(node, waking, context));
+    }
+
+    /// Any step may reach user code that frees the node or takes it out of the tree.
+    fn each(&self, node: &Gd<Node>, step: impl Fn(&dyn NodeHandler)) {
+        self.handlers.iter().take_while(|_| direct::node::is_inside_tree(node)).for_each(|handler| step(*handler));
+    }
+}

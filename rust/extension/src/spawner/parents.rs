@@ -1,0 +1,216 @@
+//! Where instances live, and noticing when that place goes.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use godot::classes::node::{InternalMode, ProcessMode};
+use godot::classes::{Engine, MultiplayerSpawner, OfflineMultiplayerPeer};
+use godot::prelude::*;
+use spawn_budget_core::WorldId;
+
+use super::container::SpawnBudgetContainer;
+use crate::engine::{NodeRef, Valid, lineage, name, object_from, world_of};
+use crate::pool::Scene;
+use crate::runtime::{Runtime, in_tree};
+
+pub(super) struct SpawnParent {
+    pub parent: InstanceId,
+    pub world: WorldId,
+    /// A parent that the user chose passes on its process mode. Under any other, instances pause with the tree.
+    is_chosen: bool,
+    container: Cell<NodeRef<Node>>,
+    /// Children leave the tree last in, first out. This one is added after the instances or their container, so its
+    /// exit warns of the parent's while every instance is still whole.
+    exit_marker: Cell<NodeRef<Node>>,
+    is_open: Cell<bool>,
+}
+
+impl SpawnParent {
+    pub fn parent_node(&self) -> Option<Gd<Node>> {
+        Gd::<Node>::try_from_instance_id(self.parent)
+            .ok()
+            .filter(|parent| self.is_open.get() && parent.is_inside_tree())
+    }
+
+    pub fn container_id(&self) -> Option<InstanceId> {
+        self.container.get().id()
+    }
+
+    /// Godot replicates on entering and leaving the tree, so such an instance is never parked.
+    pub fn replicates(&self, scene: &Scene) -> bool {
+        let Some(parent) = self.parent_node() else { return false };
+        let peer = parent.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
+        let is_online = peer.is_some_and(|peer| !peer.is_dynamic_class_of::<OfflineMultiplayerPeer>());
+        is_online && (scene.has_synchronizer() || is_watched_by_a_spawner(&parent))
+    }
+}
+
+impl Runtime {
+    /// `None` when the parent is freed or outside the tree.
+    pub(super) fn parent_for(&self, chosen: NodeRef<Node>, source: Option<&Gd<Node>>) -> Option<Rc<SpawnParent>> {
+        let (parent, is_chosen) = match chosen.was_set() {
+            true => (in_tree(&chosen.get()?)?, true),
+            false => self.default_parent(source)?,
+        };
+        if let Some(spawn_parent) = self.spawning.parents.borrow().get(&parent.instance_id()) {
+            return Some(spawn_parent.clone());
+        }
+        let spawn_parent = Rc::new(SpawnParent {
+            parent: parent.instance_id(),
+            world: world_of(&parent),
+            is_chosen,
+            container: Cell::default(),
+            exit_marker: Cell::default(),
+            is_open: Cell::new(true),
+        });
+        set_connected(&parent, name!(c"tree_exiting"), &self.receiver.parent_exiting(spawn_parent.parent), true);
+        self.spawning.parents.borrow_mut().insert(spawn_parent.parent, spawn_parent.clone());
+        Some(spawn_parent)
+    }
+
+    /// The parent's container, made on first use. `None` while the parent cannot take it.
+    pub(super) fn container_of(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
+        let mut parent = spawn_parent.parent_node()?;
+        if let Some(container) = spawn_parent.container.get().get() {
+            return in_tree(&container).or_else(|| {
+                self.close_parent(spawn_parent.parent);
+                None
+            });
+        }
+        if !is_settled(&parent) {
+            return None;
+        }
+        let mut container = SpawnBudgetContainer::new_alloc();
+        container.bind_mut().parent = Some(spawn_parent.parent);
+        let mut container = container.upcast::<Node>();
+        container.set_name("SpawnBudgetInstances");
+        container.set_process_mode(if spawn_parent.is_chosen { ProcessMode::INHERIT } else { ProcessMode::PAUSABLE });
+        container.connect(name!(c"child_exiting_tree"), &self.receiver.child_exiting());
+        spawn_parent.container.set(Some(container.clone()).into());
+        parent.add_child_ex(&container).force_readable_name(true).done();
+        self.add_exit_marker(spawn_parent);
+        in_tree(&container).filter(|_| spawn_parent.is_open.get())
+    }
+
+    /// For an instance that goes directly under the parent. Call [`Self::post_canary`] once it is there.
+    pub(super) fn parent_as_holder(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
+        let parent = spawn_parent.parent_node().filter(is_settled)?;
+        set_connected(&parent, name!(c"child_exiting_tree"), &self.receiver.child_exiting(), true);
+        Some(parent)
+    }
+
+    pub(super) fn add_exit_marker(&self, spawn_parent: &SpawnParent) {
+        let on_exit = self.receiver.parent_exiting(spawn_parent.parent);
+        if let Some(old) = spawn_parent.exit_marker.take().get() {
+            set_connected(&old, name!(c"tree_exiting"), &on_exit, false);
+            old.clone().queue_free();
+        }
+        let Some(mut parent) = spawn_parent.parent_node() else { return };
+        let mut exit_marker = Node::new_alloc();
+        exit_marker.connect(name!(c"tree_exiting"), &on_exit);
+        spawn_parent.exit_marker.set(Some(exit_marker.clone()).into());
+        parent.add_child_ex(&exit_marker).internal(InternalMode::BACK).done();
+    }
+
+    /// The parent is leaving the tree: its instances, parked ones and requests go with it.
+    pub fn close_parent(&self, parent: InstanceId) {
+        let Some(spawn_parent) = self.spawning.parents.borrow_mut().remove(&parent) else { return };
+        spawn_parent.is_open.set(false);
+        let on_exit = self.receiver.parent_exiting(parent);
+        for node in
+            [Gd::<Node>::try_from_instance_id(parent).ok(), spawn_parent.exit_marker.get().get()].iter().flatten()
+        {
+            set_connected(node, name!(c"tree_exiting"), &on_exit, false);
+        }
+        self.population.borrow_mut().cancel_where(|request| Rc::ptr_eq(&request.data.spawn_parent, &spawn_parent));
+        self.unload_lives_in(&spawn_parent);
+        if let Some(container) = spawn_parent.container_id() {
+            self.pool.discard_parked(Some(container));
+        }
+        let holds_only_ours =
+            |container: &Gd<Node>| container.get_children().iter_shared().all(|child| child.is_queued_for_deletion());
+        for mut node in
+            [spawn_parent.container.get().get().filter(holds_only_ours), spawn_parent.exit_marker.get().get()]
+                .into_iter()
+                .flatten()
+        {
+            node.queue_free();
+        }
+        self.announce_cancellations();
+    }
+
+    pub(super) fn close_parent_if_held_by(&self, parent: InstanceId, container: InstanceId) {
+        if self
+            .spawning
+            .parents
+            .borrow()
+            .get(&parent)
+            .is_some_and(|spawn_parent| spawn_parent.container_id() == Some(container))
+        {
+            self.close_parent(parent);
+        }
+    }
+
+    /// For a parent that was already announcing its exit when it was first used.
+    pub fn close_lost_parents(&self) {
+        let is_lost = |spawn_parent: &&Rc<SpawnParent>| spawn_parent.parent_node().is_none();
+        let lost: Vec<_> =
+            self.spawning.parents.borrow().values().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
+        lost.into_iter().for_each(|parent| self.close_parent(parent));
+    }
+
+    /// The parent, and whether the user chose it.
+    fn default_parent(&self, source: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
+        let is_usable = |parent: &Gd<Node>| {
+            parent.is_inside_tree() && source.is_none_or(|source| world_of(source) == world_of(parent))
+        };
+        let chosen = self.spawning.default_parent.get().get().filter(is_usable).map(|parent| (parent, true));
+        let automatic = || self.tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(source?));
+        chosen.or_else(|| Some((automatic()?, false)))
+    }
+}
+
+/// The viewport that owns the node's world or, in the main world, the node's topmost ancestor below it.
+fn level_of(node: &Gd<Node>) -> Option<Gd<Node>> {
+    let world = world_of(node);
+    let line: Vec<_> = lineage(node.clone()).skip(1).collect();
+    let in_world = line.iter().take_while(|ancestor| world_of(ancestor) == world).count();
+    let top = if in_world == line.len() { in_world.saturating_sub(2) } else { in_world.checked_sub(1)? };
+    line.get(top).cloned()
+}
+
+/// Whether the parent is idle, and neither on its way into the tree nor out of it.
+fn is_settled(parent: &Gd<Node>) -> bool {
+    let last_child = (parent.get_child_count_ex().include_internal(true).done() > 0)
+        .then(|| parent.get_child_ex(-1).include_internal(true).done())
+        .flatten();
+    parent.is_node_ready() && last_child.is_none_or(|child| child.is_inside_tree()) && is_idle(parent)
+}
+
+/// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
+pub(super) fn is_idle(parent: &Gd<Node>) -> bool {
+    let (mut engine, mut parent, probe) = (Engine::singleton(), parent.clone(), Node::new_alloc());
+    let (prints_errors, blocks_signals) = (engine.is_printing_error_messages(), parent.is_blocking_signals());
+    engine.set_print_error_messages(false);
+    parent.set_block_signals(true);
+    parent.add_child_ex(&probe).internal(InternalMode::BACK).done();
+    engine.set_print_error_messages(prints_errors);
+    let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
+    probe.valid().into_iter().for_each(Gd::free);
+    parent.valid().map(|mut parent| parent.set_block_signals(blocks_signals)).is_some() && was_taken
+}
+
+fn is_watched_by_a_spawner(parent: &Node) -> bool {
+    parent.get_signal_connection_list(name!(c"child_entered_tree")).iter_shared().any(|connection| {
+        let listener = connection.get("callable").and_then(|callable| callable.try_to::<Callable>().ok()?.object());
+        listener.is_some_and(|listener| object_from::<MultiplayerSpawner>(&listener.to_variant()).is_some())
+    })
+}
+
+fn set_connected(node: &Gd<Node>, signal: &StringName, callable: &Callable, wanted: bool) {
+    match (node.is_connected(signal, callable), wanted) {
+        (false, true) => drop(node.clone().connect(signal, callable)),
+        (true, false) => node.clone().disconnect(signal, callable),
+        _ => {}
+    }
+}

@@ -1,0 +1,176 @@
+//! One client's running state.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::classes::CharacterBody3D;
+use godot::prelude::*;
+use spawn_budget_core::WorldId;
+use spawn_budget_core::ticks::{Pace, StaggerSlot};
+
+use super::glide::Glide;
+use super::members::Members;
+use super::profile::TickGroupProfile;
+use super::ranking::Ranking;
+use super::sliding::Sliding;
+use super::{Pass, PassTime, Ticks};
+use crate::engine::{NodeRef, lineage, world_of};
+use crate::runtime::Runtime;
+
+/// Nodes that are added under a throttled parent are found after this many calls.
+const CALLS_PER_SEARCH: u32 = 32;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Choices {
+    pub enabled: bool,
+    pub can_process: bool,
+    /// By [`Pass`].
+    pub passes: [bool; 2],
+    pub animation: bool,
+    pub watches_all: bool,
+    pub smooth_node: NodeRef<Node3D>,
+}
+
+#[derive(Default)]
+struct PassState {
+    /// The pace that this pass's nodes are really at. It follows the client's in the pass's own pass.
+    pace: Cell<Pace>,
+    owed: Cell<f64>,
+    calls: Cell<u32>,
+    members: Members,
+}
+
+pub(super) struct ClientState {
+    pub node: InstanceId,
+    pub parent: Gd<Node>,
+    /// The parent, if it is one.
+    pub body: Option<Gd<CharacterBody3D>>,
+    /// The nearest Node3D, whose place is the client's.
+    pub anchor: Option<Gd<Node3D>>,
+    pub world: WorldId,
+    pub script: Option<InstanceId>,
+    pub profile: RefCell<Option<Gd<TickGroupProfile>>>,
+    pub ranking: RefCell<Option<Ranking>>,
+    pub tier: Cell<usize>,
+    pub pace: Cell<Pace>,
+    pub awake_for: Cell<f64>,
+    pub choices: Cell<Choices>,
+    pub sliding: Sliding,
+    slot: Cell<Option<StaggerSlot>>,
+    has_departed: Cell<bool>,
+    passes: [PassState; 2],
+    glide: Glide,
+}
+
+/// The nearest Node3D at or above a client's parent.
+pub(super) fn anchor_of(parent: &Gd<Node>) -> Option<Gd<Node3D>> {
+    lineage(parent.clone()).find_map(|node| node.try_cast().ok())
+}
+
+impl ClientState {
+    pub fn new(node: InstanceId, parent: Gd<Node>) -> Self {
+        Self {
+            node,
+            body: parent.clone().try_cast().ok(),
+            anchor: anchor_of(&parent),
+            world: world_of(&parent),
+            script: parent.get_script().map(|script| script.instance_id()),
+            parent,
+            profile: RefCell::default(),
+            ranking: RefCell::default(),
+            tier: Cell::default(),
+            pace: Cell::default(),
+            awake_for: Cell::default(),
+            choices: Cell::default(),
+            sliding: Sliding::default(),
+            slot: Cell::default(),
+            has_departed: Cell::default(),
+            passes: Default::default(),
+            glide: Glide::default(),
+        }
+    }
+
+    pub fn is_present(&self) -> bool {
+        !self.has_departed.get()
+    }
+
+    /// Hands the nodes back, to be taken again under the new choices. The time that they are owed is kept.
+    pub fn choose(&self, choices: Choices) {
+        self.choices.set(choices);
+        self.glide.finish();
+        for pass in &self.passes {
+            pass.members.hand_back();
+            pass.pace.set(Pace::Full);
+        }
+    }
+
+    pub fn depart(&self, ticks: &Ticks) {
+        self.choose(Choices::default());
+        self.set_pace(ticks, Pace::Full);
+        self.has_departed.set(true);
+        ticks.has_departures.set(true);
+    }
+
+    pub fn set_pace(&self, ticks: &Ticks, pace: Pace) {
+        if self.pace.replace(pace) != pace {
+            let mut stagger = ticks.stagger.borrow_mut();
+            self.slot.take().into_iter().for_each(|slot| stagger.leave(slot));
+            self.slot.set(if let Pace::Every(period) = pace { Some(stagger.join(period)) } else { None });
+        }
+    }
+
+    #[inline]
+    pub fn run(self: &Rc<Self>, ticks: &Ticks, runtime: &Runtime, time: PassTime) {
+        let pass = &self.passes[time.pass as usize];
+        let (was, choices) = (pass.pace.get(), self.choices.get());
+        let wanted = if choices.enabled && choices.can_process { self.pace.get() } else { Pace::Full };
+        if was == Pace::Full && wanted == Pace::Full {
+            return pass.owed.set(if choices.can_process { 0.0 } else { pass.owed.get() });
+        }
+        if matches!(was, Pace::Every(_)) {
+            pass.owed.update(|owed| owed + time.delta);
+            let is_due = |slot: StaggerSlot| match time.pass {
+                Pass::Physics => slot.is_due_at(time.to as u64),
+                Pass::Process => slot.is_due_between(time.from, time.to),
+            };
+            // A change of pace settles what is owed, so no time is lost to it.
+            if was != wanted || self.slot.get().is_some_and(is_due) {
+                ticks.being_called.replace(Rc::downgrade(self));
+                self.call(pass, time);
+            }
+            if time.pass == Pass::Physics {
+                self.glide.advance();
+            }
+        }
+        // The call may have removed the client, or changed its choices.
+        if pass.pace.get() == was && self.is_present() {
+            self.follow(wanted, pass, ticks, runtime, time.pass);
+        }
+    }
+
+    fn call(&self, pass: &PassState, time: PassTime) {
+        let owed = pass.owed.take();
+        pass.calls.update(|calls| calls + 1);
+        if pass.members.is_empty() {
+            return;
+        }
+        let smooth_node = self.choices.get().smooth_node;
+        let seen_at = self.glide.interrupt(smooth_node, &self.parent);
+        pass.members.call(owed, time, &self.sliding);
+        if let (Some(seen_at), Some(slot)) = (seen_at, self.slot.get().filter(|_| pass.pace.get() != Pace::Full)) {
+            self.glide.resume(smooth_node, seen_at, slot.period);
+        }
+    }
+
+    fn follow(&self, wanted: Pace, pass: &PassState, ticks: &Ticks, runtime: &Runtime, kind: Pass) {
+        let was = pass.pace.replace(wanted);
+        if wanted == Pace::Full {
+            self.glide.finish();
+            pass.members.hand_back();
+        } else if was == Pace::Full || pass.calls.get() >= CALLS_PER_SEARCH {
+            // Not all at once, though all may have arrived at once.
+            pass.calls.set(if was == Pace::Full { self.node.to_i64() as u32 % CALLS_PER_SEARCH } else { 0 });
+            pass.members.take_over(&self.parent, kind, self.choices.get(), ticks, runtime);
+        }
+    }
+}
