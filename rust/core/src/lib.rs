@@ -3,19 +3,19 @@
 //! The extension gathers plain values from Godot, asks this crate what to do, and acts on the answer. Time and random
 //! seeds are handed in, so a test can drive every rule.
 
-mod budget;
 pub mod commands;
 mod cost;
 pub mod director;
 pub mod pool;
 pub mod projectiles;
+mod scheduler;
 pub mod spawner;
 mod spelling;
 pub mod ticks;
 mod viewers;
 
-pub use budget::{Backlog, Budget, Ceilings, FrameReport, Work};
 pub use cost::Cost;
+pub use scheduler::{Budget, FrameReport, Offer, Quota};
 pub use spelling::nearest_name;
 pub use viewers::{Place, View, Viewers, WorldId, WorldViewers};
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use glam::Vec3;
 use spawn_budget_core::spawner::*;
-use spawn_budget_core::{Backlog, Budget, Place, Work, WorldId};
+use spawn_budget_core::{Budget, Place, WorldId};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -62,15 +62,17 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
     population.rescore_if_due();
     loop {
         let (despawn, spawn) = (population.next_despawn(|_| None), population.next_to_spawn());
-        let backlog = Backlog { despawn: despawn.map(|_| 0.1), spawn: spawn.map(|_| 0.1), ..Backlog::default() };
-        let Some(work) = budget.next(&backlog) else { break };
-        budget.count(work);
-        match (work, despawn, spawn) {
-            (Work::Despawn, Some(it), _) => assert!(population.end_life(it.life, it.reason).is_some()),
+        let Limits { despawns, spawns, .. } = &mut population.limits;
+        let offers = [despawn.map(|_| despawns.offer(0.1)), spawn.map(|_| spawns.offer(0.1))];
+        let Some(worker) = budget.next(&offers) else { break };
+        [despawns, spawns][worker].used += 1;
+        match (worker, despawn, spawn) {
+            (0, Some(it), _) => assert!(population.end_life(it.life, it.reason).is_some()),
             (_, _, request) => assert!(request.and_then(|request| population.begin_life(request, ())).is_some()),
         }
     }
     budget.close_frame();
+    population.close_frame();
 }
 
 #[test]

@@ -25,7 +25,11 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "is_processing",
         ],
     ),
-    ("node_3d", "Node3D", &["get_global_position"]),
+    (
+        "node_3d",
+        "Node3D",
+        &["get_global_position", "get_global_transform", "is_set_as_top_level", "set_position", "set_transform"],
+    ),
     (
         "character_body",
         "CharacterBody3D",
@@ -59,7 +63,7 @@ pub fn generate(api: &Api) -> Result<String, String> {
 
 fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     let method = class.method(name)?;
-    let (mut parameters, mut pointers) = (String::new(), String::new());
+    let (mut parameters, mut pointers, mut variants) = (String::new(), String::new(), String::new());
     for (index, argument) in method.arguments.iter().enumerate() {
         // Holding a counted object keeps it alive. Any other could have been freed.
         let (kind, pointer) = match api.class(argument.kind()) {
@@ -72,18 +76,22 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
         };
         parameters += &format!(", a{index}: {kind}");
         pointers += &format!("{pointer}, ");
+        variants += &format!("a{index}.to_variant(), ");
     }
-    let (returns, call) = match &method.return_value {
-        None => (String::new(), "call"),
-        Some(value) if value.kind() == "Node" => ("-> Option<InstanceId>".into(), "call_for_node"),
-        Some(value) => (format!("-> {}", rust_type(value)?), "call"),
+    let (returns, call, convert) = match &method.return_value {
+        None => (String::new(), "call", "try_to().unwrap_or_default()"),
+        Some(value) if value.kind() == "Node" => ("-> Option<InstanceId>".into(), "call_for_node", "object_id()"),
+        Some(value) => (format!("-> {}", rust_type(value)?), "call", "try_to().unwrap_or_default()"),
     };
     Some(format!(
         "#[inline]
-        pub fn {name}(object: &Gd<impl Inherits<godot::classes::{class}>>{parameters}) {returns} {{
+        pub fn {name}(object: &impl Handle<godot::classes::{class}>{parameters}) {returns} {{
             static METHOD: Method = Method::new({class:?}, {name:?}, {hash});
+            if !Internal::DirectCalls.holds() {{
+                return METHOD.call_by_name(object.object(), &[{variants}]).{convert};
+            }}
             // SAFETY: the class and the types are those that the engine declares for this hash.
-            unsafe {{ METHOD.{call}(object.instance_id_unchecked(), &[{pointers}]) }}
+            unsafe {{ METHOD.{call}(object.object(), &[{pointers}]) }}
         }}\n",
         class = class.name,
         hash = method.hash?,
@@ -92,7 +100,7 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
 
 fn rust_type(value: &Value) -> Option<&str> {
     Some(match value.kind() {
-        kind @ ("bool" | "Vector3" | "StringName" | "Variant") => kind,
+        kind @ ("bool" | "Vector3" | "Transform3D" | "StringName" | "Variant") => kind,
         "int" => "i64",
         "float" => "f64",
         "Dictionary" => "VarDictionary",

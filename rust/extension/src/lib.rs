@@ -1,27 +1,24 @@
-//! The Godot classes of SpawnBudget: they read the world, ask the core, and act on the answer.
+//! The extension reads the world, asks the core, and acts on the answer. `docs/architecture.md` has its layers.
 
-mod commands;
-mod debugger;
+mod classes;
 mod director;
 mod engine;
-mod overlay;
 mod pool;
 mod projectiles;
-mod receiver;
 mod runtime;
-mod server;
-mod settings;
+mod scheduler;
+mod space;
 mod spawner;
-mod stats;
 mod ticks;
-mod viewers;
+mod tools;
 
 use godot::prelude::*;
 
 struct SpawnBudgetExtension;
 
 // SAFETY: gdext asks for `unsafe` because it cannot check what scripts do with our classes.
-#[gdextension(entry_symbol = spawn_budget_init)]
+#[cfg_attr(not(feature = "checked"), gdextension(entry_symbol = spawn_budget_init))]
+#[cfg_attr(feature = "checked", gdextension(entry_symbol = spawn_budget_init_unchecked))]
 unsafe impl ExtensionLibrary for SpawnBudgetExtension {
     /// Also the first of our code to run, which the warning below needs.
     fn min_level() -> InitLevel {
@@ -31,9 +28,22 @@ unsafe impl ExtensionLibrary for SpawnBudgetExtension {
 
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
-            settings::register();
+            classes::settings::register();
+            #[cfg(feature = "checked")]
+            engine::borrow_check::self_check();
         }
     }
+}
+
+#[cfg(feature = "checked")]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn spawn_budget_init(
+    look_up: godot::sys::GDExtensionInterfaceGetProcAddress,
+    library: godot::sys::GDExtensionClassLibraryPtr,
+    initialization: *mut godot::sys::GDExtensionInitialization,
+) -> godot::sys::GDExtensionBool {
+    // SAFETY: the engine's arguments are passed on, and the look-up gives functions of the same signatures.
+    unsafe { spawn_budget_init_unchecked(engine::borrow_check::intercepting(look_up), library, initialization) }
 }
 
 /// One library serves the editor and exported games, and gdext would warn every player about the help text in it.

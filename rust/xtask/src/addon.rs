@@ -26,6 +26,10 @@ impl Addon {
         Self::with(workspace, &[Library::build(workspace)?])
     }
 
+    pub fn build_checked(workspace: &Workspace) -> Result<Self> {
+        Self::with(workspace, &[Library::build_checked(workspace)?])
+    }
+
     pub fn with(workspace: &Workspace, libraries: &[Library]) -> Result<Self> {
         let mut files = read_folder(&workspace.root.join(FOLDER))?;
         files.insert("LICENSE".into(), read(&workspace.root.join("LICENSE"))?);

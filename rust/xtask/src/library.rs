@@ -17,15 +17,27 @@ pub struct Library {
 }
 
 impl Library {
-    /// Always optimised and stripped: one profile serves every task, so the tests run what is shipped.
+    /// As it is shipped.
     pub fn build(workspace: &Workspace) -> Result<Self> {
+        Self::build_with(workspace, &[])
+    }
+
+    /// With the checks that only tests have, and quick to build again. It shares every dependency with the other.
+    pub fn build_checked(workspace: &Workspace) -> Result<Self> {
+        let settings = ["opt-level=1", "incremental=true", "overflow-checks=true"];
+        let [first, second, third] = settings.map(|it| format!("--config=profile.release.package.spawn_budget.{it}"));
+        Self::build_with(workspace, &["--features=checked", &first, &second, &third])
+    }
+
+    /// Always in the release profile: each further profile would cost the long build of the bindings again.
+    fn build_with(workspace: &Workspace, options: &[&str]) -> Result<Self> {
         let file = workspace.target.join("release").join(format!("{DLL_PREFIX}spawn_budget{DLL_SUFFIX}"));
         announce(if file.exists() {
             "Building the library"
         } else {
             "Building the library (about 3 minutes, the first time)"
         });
-        run(&mut workspace.cargo("build --release --package spawn_budget"))?;
+        run(workspace.cargo("build --release --package spawn_budget").args(options))?;
         let platform = match (OS, ARCH) {
             ("macos", _) => OS.to_owned(),
             (_, "aarch64") => format!("{OS}.arm64"),

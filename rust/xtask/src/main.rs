@@ -38,6 +38,9 @@ enum Task {
     Test {
         /// Runs only the checks whose name contains this, such as "pool" or "jolt/pool/zoo".
         filter: Option<String>,
+        /// Only the Rust tests, the fastest lints, and the suites on Godot Physics with a short chaos test.
+        #[arg(long)]
+        quick: bool,
     },
     /// Plays an hour of game time against a hostile game, over many seeds.
     Soak,
@@ -82,7 +85,7 @@ fn run(task: Task) -> Result<bool> {
     let workspace = Workspace::find()?;
     match task {
         Task::Demo => demo::run(&workspace),
-        Task::Test { filter } => test::run(&workspace, &filter.unwrap_or_default()),
+        Task::Test { filter, quick } => test::run(&workspace, &filter.unwrap_or_default(), quick),
         Task::Soak => test::soak(&workspace),
         Task::Lint { fix } => lint::run(&workspace, fix),
         Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),

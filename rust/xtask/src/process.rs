@@ -2,13 +2,15 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 pub fn announce(step: &str) {
-    eprintln!("==> {step}");
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    eprintln!("==> {step} ({} s)", START.elapsed().as_secs());
 }
 
 /// With the terminal as its output, so that its own progress shows.

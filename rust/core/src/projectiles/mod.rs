@@ -2,8 +2,11 @@
 
 mod broad_phase;
 mod flight;
+mod skipping;
 mod store;
 
 pub use broad_phase::{Bounds, BroadPhase};
 pub use flight::{Forces, Projectile};
 pub use store::{MOST_PROJECTILES, ProjectileId, Store};
+
+pub use skipping::Skipping;

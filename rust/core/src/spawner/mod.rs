@@ -12,11 +12,12 @@ mod requests;
 mod rings;
 mod scatter;
 mod sources;
+mod timers;
 
 use slotmap::{DenseSlotMap, SlotMap};
 
-use crate::Viewers;
 use crate::viewers::ViewerPositions;
+use crate::{Quota, Viewers};
 pub use blocker::Blocker;
 pub use filling::Shortfall;
 pub use lives::{Despawn, Life, Reason};
@@ -27,6 +28,7 @@ pub use rings::{DespawnRing, Rings};
 pub use scatter::{Sample, Scatter, pick_weighted, share_by_weight};
 use sources::Sources;
 pub use sources::{Source, SourceRules};
+pub use timers::Timers;
 
 slotmap::new_key_type! {
     pub struct SourceId;
@@ -44,8 +46,10 @@ pub trait Host {
     type Life;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    pub spawns: Quota,
+    pub despawns: Quota,
     pub max_population: usize,
     pub max_queue_length: usize,
     /// 0 checks every instance in every frame.
@@ -59,6 +63,8 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
+            spawns: Quota::of(4),
+            despawns: Quota::of(8),
             max_population: 2000,
             max_queue_length: 8192,
             max_live_scans_per_frame: 1024,
@@ -126,6 +132,11 @@ impl<H: Host> Population<H> {
         if seconds.is_finite() && seconds > 0.0 {
             self.now += seconds;
         }
+    }
+
+    pub fn close_frame(&mut self) {
+        self.limits.spawns.close_frame();
+        self.limits.despawns.close_frame();
     }
 
     pub fn now(&self) -> f64 {

@@ -1,3 +1,8 @@
+use super::Scatter;
+
+/// Between filling and despawning, a viewer needs this much room to pace in without anything flickering.
+const LEAST_DEAD_BAND: f32 = 5.0;
+
 /// A source's three distances, as the designer stored them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Rings {
@@ -19,6 +24,29 @@ impl Rings {
         let keep_alive = self.keep_alive.max(spawn_in);
         let despawn = self.despawn.max(keep_alive);
         Self { spawn_in: spawn_in * scale, keep_alive: keep_alive * scale, despawn: despawn * scale }
+    }
+
+    /// What is wrong with them, and the fix.
+    pub fn warning(self, scatter: Scatter) -> Option<String> {
+        let rings = self.in_force(1.0);
+        let reach = match scatter {
+            Scatter::Circle { inner_radius, radius } => radius.max(inner_radius),
+            Scatter::Box { extents } => extents.length(),
+            Scatter::Point | Scatter::Path { .. } => 0.0,
+        };
+        let least = rings.spawn_in + LEAST_DEAD_BAND;
+        match () {
+            _ if rings != self => {
+                Some("The rings are out of order. Make ring_spawn_in <= ring_keep_alive <= ring_despawn.".into())
+            }
+            _ if reach > rings.despawn => Some(format!(
+                "The scatter area reaches {reach:.0} m, beyond the despawn ring. Shrink it, or raise ring_despawn."
+            )),
+            _ if rings.despawn < least => Some(format!(
+                "The band between filling and despawning is so narrow that instances will flicker. Raise ring_despawn to {least:.0} m or more."
+            )),
+            _ => None,
+        }
     }
 }
 

@@ -1,23 +1,21 @@
 //! Encounters: the engine's side of the core's state machine. The spawner knows nothing of it.
 
 mod blocker;
-mod methods;
-mod node;
-mod pacing;
 mod recycler;
 mod state;
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
-pub use node::SpawnBudgetDirector;
-pub use state::DirectorState;
+use crate::engine::StateCell;
+use crate::spawner::Spawner;
 
-use crate::runtime::Runtime;
+pub use blocker::NO_SOURCES;
+pub use recycler::Recycling;
+pub use state::{DirectorNode, DirectorState, Setup};
 
 /// The directors in the tree.
 #[derive(Default)]
-pub struct Directors(RefCell<Vec<Rc<DirectorState>>>);
+pub struct Directors(StateCell<Vec<Rc<DirectorState>>>);
 
 impl Directors {
     /// A copy, because a director's signals may add and remove others.
@@ -26,19 +24,23 @@ impl Directors {
     }
 
     /// Before the sources fill themselves, so that a listed one never does.
-    pub fn tick(&self, runtime: &Runtime, delta: f64) {
-        self.all().iter().for_each(|state| state.tick(runtime, delta));
+    pub fn tick(&self, spawner: &Spawner, delta: f64) {
+        self.all().iter().for_each(|state| state.tick(spawner, delta));
     }
 
-    pub fn physics_tick(&self, runtime: &Runtime) {
-        self.all().iter().for_each(|state| state.find_points_for_stragglers(runtime));
+    pub fn physics_tick(&self, spawner: &Spawner) {
+        self.all().iter().for_each(|state| state.find_points_for_stragglers(spawner));
     }
 
-    fn add(&self, state: &Rc<DirectorState>) {
+    pub fn add(&self, state: &Rc<DirectorState>) {
+        state.is_present.set(true);
         self.0.borrow_mut().push(state.clone());
     }
 
-    fn remove(&self, state: &Rc<DirectorState>) {
+    /// Runs user code: the handlers of `despawned`.
+    pub fn remove(&self, spawner: &Spawner, state: &Rc<DirectorState>) {
+        state.is_present.set(false);
         self.0.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
+        state.unload(spawner);
     }
 }

@@ -1,6 +1,6 @@
 //! One director's running state: the encounter, its requests and its instances.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -9,14 +9,21 @@ use spawn_budget_core::Random;
 use spawn_budget_core::director::{Encounter, Event, LoadError, Rules};
 use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
-use super::SpawnBudgetDirector;
 use super::recycler::{Recycler, Recycling};
-use crate::engine::{emit, messages, name, random_from};
-use crate::runtime::Runtime;
-use crate::spawner::{LifeObserver, OrderOptions, ReadySource};
+use crate::engine::{Link, StateCell, emit, messages, name, random_from};
+use crate::spawner::{Choice, LifeObserver, OrderOptions, ReadySource, Spawner};
+
+/// A director as its state sees it, whatever its class.
+pub trait DirectorNode {
+    fn setup(&self) -> Setup;
+    /// The entries that can be picked, and what is wrong with others.
+    fn choices(&self) -> (Vec<Choice>, Vec<String>);
+    /// One that is outside the tree has no id.
+    fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)>;
+}
 
 /// The node's properties, copied out so that it is not bound while user code runs.
-pub(super) struct Setup {
+pub struct Setup {
     pub rules: Rules,
     pub sources: Vec<SourceId>,
     /// `None` without `auto_start`; 0 starts at any distance.
@@ -29,30 +36,32 @@ pub(super) struct Setup {
 }
 
 pub struct DirectorState {
-    pub(super) encounter: RefCell<Encounter>,
-    pub(super) lives: RefCell<Vec<LifeId>>,
+    pub encounter: StateCell<Encounter>,
+    pub lives: StateCell<Vec<LifeId>>,
     pub(super) recycler: Recycler,
     /// It has been triggered, stopped, reset or loaded, so `auto_start` no longer applies.
     pub(super) has_been_directed: Cell<bool>,
-    node: Cell<Option<InstanceId>>,
+    pub(super) node: Cell<Option<Link<dyn DirectorNode>>>,
+    pub(super) is_present: Cell<bool>,
     /// Counts resets and loads. What was ordered before the last one no longer belongs to the encounter.
     era: Cell<u32>,
     is_seeded: Cell<bool>,
-    driven: RefCell<Vec<SourceId>>,
+    driven: StateCell<Vec<SourceId>>,
     next_source: Cell<usize>,
 }
 
 impl Default for DirectorState {
     fn default() -> Self {
         Self {
-            encounter: RefCell::new(Encounter::new(Random::seed_from_u64(0))),
-            lives: RefCell::default(),
+            encounter: StateCell::new(Encounter::new(Random::seed_from_u64(0))),
+            lives: StateCell::default(),
             recycler: Recycler::default(),
             has_been_directed: Cell::default(),
             node: Cell::default(),
+            is_present: Cell::default(),
             era: Cell::default(),
             is_seeded: Cell::default(),
-            driven: RefCell::default(),
+            driven: StateCell::default(),
             next_source: Cell::default(),
         }
     }
@@ -74,7 +83,7 @@ impl Order {
 
 impl LifeObserver for Order {
     fn node(&self) -> Option<InstanceId> {
-        self.state.node.get()
+        self.state.id()
     }
 
     fn accepted(&self) {
@@ -98,33 +107,38 @@ impl LifeObserver for Order {
 }
 
 impl DirectorState {
-    pub fn node(&self) -> Option<Gd<SpawnBudgetDirector>> {
-        Gd::try_from_instance_id(self.node.get()?).ok()
+    pub fn node(&self) -> Option<Gd<Node>> {
+        self.node.get()?.node()
     }
 
-    pub(super) fn attach(&self, node: InstanceId) {
+    fn id(&self) -> Option<InstanceId> {
+        self.node.get().map(|node| node.id)
+    }
+
+    pub fn attach(&self, node: Link<dyn DirectorNode>) {
         self.node.set(Some(node));
     }
 
-    pub(super) fn setup(&self) -> Option<Setup> {
-        Some(self.node()?.bind().setup())
+    pub fn setup(&self) -> Option<Setup> {
+        self.node.get()?.read(|node| node.setup())
     }
 
-    pub(super) fn tick(self: &Rc<Self>, runtime: &Runtime, delta: f64) {
-        let Some(setup) = self.setup().filter(|_| self.is_present()) else { return };
-        self.drive(runtime, &setup.sources);
+    pub(super) fn tick(self: &Rc<Self>, spawner: &Spawner, delta: f64) {
+        let Some(setup) = self.setup().filter(|_| self.is_present.get()) else { return };
+        self.drive(spawner, &setup.sources);
         if !(setup.can_process && setup.may_run_here) {
             return;
         }
         let phase_change = self.encounter.borrow_mut().advance(delta, &setup.rules);
         if !self.has_been_directed.get()
-            && setup.starts_within.is_some_and(|metres| is_viewer_within(runtime, &setup, metres))
+            && setup.starts_within.is_some_and(|metres| is_viewer_within(spawner, &setup, metres))
         {
-            self.trigger();
+            self.trigger(Some(spawner));
         }
-        self.request_wanted(runtime);
-        self.recycle(runtime, &setup);
-        let next_event = || self.encounter.borrow_mut().next_event(&self.setup().filter(|_| self.is_present())?.rules);
+        self.request_wanted(spawner);
+        self.recycle(spawner, &setup);
+        let rules = || self.setup().filter(|_| self.is_present.get()).map(|setup| setup.rules);
+        let next_event = || rules().and_then(|rules| self.encounter.borrow_mut().next_event(&rules));
         for event in phase_change.into_iter().chain(std::iter::from_fn(next_event).take(2)) {
             match event {
                 Event::PhaseChanged(phase) => self.emit(name!(c"phase_changed"), &[(phase as i64).to_variant()]),
@@ -134,71 +148,68 @@ impl DirectorState {
         }
     }
 
-    pub(super) fn trigger(self: &Rc<Self>) {
+    /// This and the next few work without the autoload too.
+    pub fn trigger(self: &Rc<Self>, spawner: Option<&Spawner>) {
         let Some((node, setup)) = self.node().zip(self.setup()).filter(|(_, setup)| setup.may_run_here) else { return };
         if let Some(problem) = setup.rules.problem() {
-            return messages::warn(format!("{} does not start. {problem}", node.bind().describe()));
+            return messages::warn(format!("{} does not start. {problem}", messages::describe(&node)));
         }
         self.has_been_directed.set(true);
         self.seed(setup.random_seed);
         if self.encounter.borrow_mut().trigger(&setup.rules) {
             self.emit(name!(c"started"), &[]);
         }
-        Runtime::current().inspect(|runtime| self.request_wanted(runtime));
+        spawner.inspect(|spawner| self.request_wanted(spawner));
     }
 
-    pub(super) fn stop(&self) {
+    pub fn stop(&self, spawner: Option<&Spawner>) {
         self.has_been_directed.set(true);
-        Runtime::current().inspect(|runtime| self.cancel_requests(runtime));
+        spawner.inspect(|spawner| self.cancel_requests(spawner));
         self.encounter.borrow_mut().stop();
     }
 
     /// Its present instances are despawned under the budget, and count no more.
-    pub(super) fn replace(&self, encounter: Encounter) {
-        self.stop();
+    pub fn replace(&self, spawner: Option<&Spawner>, encounter: Encounter) {
+        self.stop(spawner);
         self.era.update(|era| era.wrapping_add(1));
         self.is_seeded.set(true);
         self.encounter.replace(encounter);
-        if let Some(runtime) = Runtime::current() {
+        if let Some(spawner) = spawner {
             self.lives
                 .take()
                 .into_iter()
-                .for_each(|life| runtime.population.borrow_mut().queue_despawn(life, Reason::Cleared));
+                .for_each(|life| spawner.population.borrow_mut().queue_despawn(life, Reason::Cleared));
         }
     }
 
     /// One that has yet to start by itself is saved as such, so an ambush that was not sprung is still set.
-    pub(super) fn save(&self) -> String {
+    pub fn save(&self) -> String {
         self.encounter.borrow().save(self.has_been_directed.get())
     }
 
-    pub(super) fn load(&self, json: &str) -> Result<(), LoadError> {
+    pub fn load(&self, spawner: Option<&Spawner>, json: &str) -> Result<(), LoadError> {
         let (encounter, has_been_directed) = Encounter::load(json)?;
-        self.replace(encounter);
+        self.replace(spawner, encounter);
         self.has_been_directed.set(has_been_directed);
         self.is_seeded.set(has_been_directed);
         Ok(())
     }
 
     /// The director is leaving the tree. What it had alive or waiting is owed again.
-    pub(super) fn unload(&self, runtime: &Runtime) {
-        self.drive(runtime, &[]);
-        self.cancel_requests(runtime);
-        let lives: Vec<_> = self.lives.borrow().iter().filter_map(|life| runtime.live_by_id(*life)).collect();
-        runtime.end_all(&lives, Reason::Unloaded);
+    pub(super) fn unload(&self, spawner: &Spawner) {
+        self.drive(spawner, &[]);
+        self.cancel_requests(spawner);
+        let lives: Vec<_> = self.lives.borrow().iter().filter_map(|life| spawner.life_by_id(*life)).collect();
+        spawner.end_all(&lives, Reason::Unloaded);
     }
 
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {
-        self.node.get().inspect(|node| emit(*node, signal, arguments));
+        self.id().inspect(|node| emit(*node, signal, arguments));
     }
 
     /// The next of these in turn.
     pub(super) fn take_turn(&self, count: usize) -> usize {
         self.next_source.replace(self.next_source.get().wrapping_add(1)) % count.max(1)
-    }
-
-    fn is_present(&self) -> bool {
-        self.node().is_some_and(|node| node.bind().membership.is_some())
     }
 
     fn seed(&self, seed: i64) {
@@ -207,28 +218,28 @@ impl DirectorState {
         }
     }
 
-    fn drive(&self, runtime: &Runtime, sources: &[SourceId]) {
+    fn drive(&self, spawner: &Spawner, sources: &[SourceId]) {
         if *self.driven.borrow() != sources {
-            let mut population = runtime.population.borrow_mut();
+            let mut population = spawner.population.borrow_mut();
             self.driven.replace(sources.to_vec()).into_iter().for_each(|source| population.drive_source(source, false));
             sources.iter().for_each(|source| population.drive_source(*source, true));
         }
     }
 
-    fn cancel_requests(&self, runtime: &Runtime) {
+    fn cancel_requests(&self, spawner: &Spawner) {
         if self.encounter.borrow().pending() > 0 {
-            runtime.cancel_observed_by(self.node.get());
+            spawner.cancel_observed_by(self.id());
         }
     }
 
-    fn request_wanted(self: &Rc<Self>, runtime: &Runtime) {
-        if !self.encounter.borrow().is_running() || !self.is_present() {
+    fn request_wanted(self: &Rc<Self>, spawner: &Spawner) {
+        if !self.encounter.borrow().is_running() || !self.is_present.get() {
             return;
         }
         let Some(setup) = self.setup() else { return };
         let wanted = self.encounter.borrow().wanted(&setup.rules);
-        self.drive(runtime, &setup.sources);
-        let mut ready_sources = if wanted > 0 { self.ready_sources(runtime, &setup) } else { Vec::new() };
+        self.drive(spawner, &setup.sources);
+        let mut ready_sources = if wanted > 0 { self.ready_sources(spawner, &setup) } else { Vec::new() };
         let observer: Rc<dyn LifeObserver> = Rc::new(Order { state: self.clone(), era: self.era.get() });
         for _ in 0..wanted {
             let turn = self.take_turn(ready_sources.len());
@@ -240,7 +251,7 @@ impl DirectorState {
                 essential: setup.essential,
                 seed: is_seeded.then_some(seed),
             };
-            if !runtime.order_if_room(ready_source, options) {
+            if !spawner.order_if_room(ready_source, options) {
                 return;
             }
             if *is_on_trial {
@@ -250,18 +261,20 @@ impl DirectorState {
     }
 
     /// The sources that can take an order. One that failed lately is on trial, and gets a single request.
-    fn ready_sources(&self, runtime: &Runtime, setup: &Setup) -> Vec<(ReadySource, bool)> {
-        let Some(node) = self.node() else { return Vec::new() };
-        let choices = node.bind().choices(|problem| messages::warn(format!("{}: {problem}", node.bind().describe())));
+    fn ready_sources(&self, spawner: &Spawner, setup: &Setup) -> Vec<(ReadySource, bool)> {
+        let read = self.node().zip(self.node.get().and_then(|node| node.read(|it| it.choices())));
+        let Some(choices) = read.map(|(node, choices)| Choice::with_warnings(&node, choices)) else {
+            return Vec::new();
+        };
         let ready_source = |&id: &SourceId| {
-            let population = runtime.population.borrow();
+            let population = spawner.population.borrow();
             let (source, setback) = (population.get_source(id)?, population.setback(id));
             let is_due = setback.is_none_or(|(_, is_due)| is_due && source.pending == 0);
             (source.rules.enabled && source.rules.can_process && is_due).then_some(())?;
             drop(population);
-            let ready_source = runtime
+            let ready_source = spawner
                 .ready_source(id, choices.clone())
-                .inspect_err(|blocker| runtime.population.borrow_mut().set_back(id, *blocker));
+                .inspect_err(|blocker| spawner.population.borrow_mut().set_back(id, *blocker));
             Some((ready_source.ok()?, setback.is_some()))
         };
         setup.sources.iter().filter_map(ready_source).collect()
@@ -269,8 +282,8 @@ impl DirectorState {
 }
 
 /// A distance of 0 needs no viewer.
-pub(super) fn is_viewer_within(runtime: &Runtime, setup: &Setup, metres: f32) -> bool {
-    let population = runtime.population.borrow();
+pub(super) fn is_viewer_within(spawner: &Spawner, setup: &Setup, metres: f32) -> bool {
+    let population = spawner.population.borrow();
     let distance = |source: &SourceId| population.viewers.distance(population.source_place(*source)?);
     metres <= 0.0 || setup.sources.iter().filter_map(distance).any(|distance| distance <= metres)
 }

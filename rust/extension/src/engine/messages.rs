@@ -53,6 +53,7 @@ pub fn scene_label(scene: &PackedScene) -> String {
 }
 
 fn is_new(message: &str) -> bool {
+    super::borrows::require_none("A message, which a Logger may hear,");
     let Ok(mut printed) = PRINTED.lock() else { return true };
     if printed.len() >= MOST_REMEMBERED {
         printed.clear();

@@ -1,30 +1,22 @@
-//! Small, safe ways to touch the engine, shared by every feature.
+//! Small, safe ways to touch the engine. Nothing here knows of 2D, 3D or any feature.
 
-mod collections;
+#[cfg(feature = "checked")]
+pub mod borrow_check;
+pub mod borrows;
 mod convert;
-pub mod direct;
+pub mod internals;
+mod link;
 pub mod messages;
+mod name;
 mod objects;
-mod presence;
-mod properties;
-mod query_sphere;
 mod stopwatch;
+mod tree;
 
-pub use collections::{ObjectList, PropertyMap};
-pub use convert::{ToCore, ToEngine, affine_of, count_from, random_from, rotation_of, transform_of, world_of};
-pub use objects::{NodeRef, Valid, emit, lineage, object_from};
-pub use presence::Presence;
-pub(crate) use properties::setters;
-pub use properties::{Checked, drop_unbound, hide_unless, refresh_in_editor};
-pub use query_sphere::QuerySphere;
+pub use borrows::{StateCell, scoped};
+pub use convert::{count_from, names_in, random_from};
+pub use internals::direct;
+pub use link::Link;
+pub(crate) use name::name;
+pub use objects::{NodeRef, Valid, emit, object_from};
 pub use stopwatch::Stopwatch;
-
-/// A `&'static StringName`, interned once: building one from text takes a global lock.
-macro_rules! name {
-    ($text:literal) => {{
-        static NAME: std::sync::LazyLock<godot::builtin::StringName> =
-            std::sync::LazyLock::new(|| godot::builtin::StringName::__cstr_with_static($text, true));
-        &*NAME
-    }};
-}
-pub(crate) use name;
+pub use tree::{in_tree, is_authority, is_idle, is_paused, lineage, nodes_from, owners_below, scene_tree};

@@ -23,11 +23,6 @@ pub fn object_from<T: GodotClass>(value: &Variant) -> Option<Gd<T>> {
     Gd::try_from_instance_id(value.object_id_unchecked()?).ok()
 }
 
-/// The node, and then each of its ancestors.
-pub fn lineage(node: Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
-    std::iter::successors(Some(node), |node| node.get_parent())
-}
-
 /// Runs user code. Does nothing if an earlier handler freed the emitter.
 pub fn emit(emitter: InstanceId, signal: &StringName, arguments: &[Variant]) {
     if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(emitter) {
@@ -50,9 +45,22 @@ impl<T: GodotClass> NodeRef<T> {
         self.id
     }
 
+    pub fn upcast<Base: GodotClass>(self) -> NodeRef<Base>
+    where
+        T: Inherits<Base>,
+    {
+        NodeRef { id: self.id, class: PhantomData }
+    }
+
     /// Whether a node was given, freed since or not.
     pub fn was_set(&self) -> bool {
         self.id.is_some()
+    }
+}
+
+impl<T: GodotClass> From<&Gd<T>> for NodeRef<T> {
+    fn from(node: &Gd<T>) -> Self {
+        Self { id: Some(node.instance_id_unchecked()), class: PhantomData }
     }
 }
 

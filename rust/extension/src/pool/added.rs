@@ -4,8 +4,8 @@ use godot::prelude::*;
 
 use super::Instance;
 use super::handlers::HandlerSet;
-use super::template::{NodeTemplate, nodes_from};
-use crate::engine::direct;
+use super::template::NodeTemplate;
+use crate::engine::{direct, nodes_from};
 
 impl Instance {
     /// The nodes added since `instantiate()`, parents first.

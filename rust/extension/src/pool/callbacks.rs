@@ -1,13 +1,14 @@
 //! What the tree would tell a node's script and listeners, for a node that never really enters or leaves it.
 
 use godot::classes::notify::NodeNotification;
-use godot::classes::{Area3D, Joint3D, RigidBody3D};
+
 use godot::prelude::*;
 
 use super::Instance;
 use super::connections::{Connection, emit_to};
 use super::template::NodeTemplate;
 use crate::engine::{Valid, name};
+use crate::space::DIMENSIONS;
 
 pub(super) fn run_entry_callbacks(instance: &Instance) {
     for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some() || !part.links.is_empty()) {
@@ -34,10 +35,9 @@ pub(super) fn announce_exit(node: &Gd<Node>, for_good: bool) {
         if listener.is_the_games() {
             return for_good;
         }
-        let Some(target) = listener.target() else { return false };
-        // A sleeping body would keep the contact on its books until the node's next life.
-        let is_touching = target.clone().try_cast::<RigidBody3D>().map(|mut body| body.set_sleeping(false)).is_ok();
-        is_touching || target.is_dynamic_class_of::<Area3D>() || (for_good && target.is_dynamic_class_of::<Joint3D>())
+        listener
+            .target()
+            .is_some_and(|target| DIMENSIONS.iter().any(|it| it.prepare_for_exit(target.clone(), for_good)))
     });
 }
 

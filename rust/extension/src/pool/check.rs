@@ -6,22 +6,21 @@ use godot::prelude::*;
 
 use super::classes::Classes;
 use super::findings::freeing_track;
-use super::template::{SceneTemplate, nodes_from};
-use super::{Pool, root_problem};
-use crate::engine::messages;
+use super::template::SceneTemplate;
+use super::{Pool, dimension_of};
+use crate::engine::{messages, nodes_from};
 
 /// Instantiates the scene once, outside the tree, so `_init` runs and nothing else.
 pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>) -> Vec<String> {
-    if let Some(problem) = root_problem(packed) {
+    if let Err(problem) = dimension_of(packed) {
         return vec![format!(
             "Scene \"{}\" {problem}. Use a scene whose root is a Node3D.",
             messages::scene_label(packed)
         )];
     }
-    let Some(root) = packed.instantiate().and_then(|root| root.try_cast::<Node3D>().ok()) else { return Vec::new() };
-    let nodes = nodes_from(root.clone().upcast());
-    let template =
-        SceneTemplate::analyse(packed, &root, &nodes, pool.map_or(&Classes::default(), |pool| &pool.classes));
+    let Some(root) = packed.instantiate() else { return Vec::new() };
+    let nodes = nodes_from(root.clone());
+    let template = SceneTemplate::analyse(packed, &nodes, pool.map_or(&Classes::default(), |pool| &pool.classes));
     let mut findings = template.findings;
     for node in &nodes {
         let Ok(mixer) = node.clone().try_cast::<AnimationMixer>() else { continue };

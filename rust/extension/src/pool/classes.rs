@@ -1,6 +1,5 @@
 //! What ClassDB says of each class, asked once: a property list costs more than instantiating a small scene.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::ClassDb;
@@ -8,7 +7,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
 
-use crate::engine::name;
+use crate::engine::{StateCell, name, names_in};
 
 #[derive(Clone, Debug)]
 pub(super) struct Property {
@@ -42,11 +41,6 @@ impl Property {
     }
 }
 
-pub(super) fn names_in(entries: &Array<VarDictionary>) -> Vec<StringName> {
-    let key = "name".to_variant();
-    entries.iter_shared().filter_map(|entry| entry.get(&key)?.try_to_relaxed().ok()).collect()
-}
-
 /// With all that it inherits, base classes first.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Class {
@@ -56,7 +50,7 @@ pub(super) struct Class {
 }
 
 #[derive(Default)]
-pub(super) struct Classes(RefCell<FxHashMap<StringName, Rc<Class>>>);
+pub(super) struct Classes(StateCell<FxHashMap<StringName, Rc<Class>>>);
 
 impl Classes {
     pub fn get(&self, name: &StringName) -> Rc<Class> {

@@ -6,6 +6,7 @@ use godot::prelude::*;
 use super::Instance;
 use super::authored::Numbering;
 use super::snapshot::Snapshot;
+use crate::engine::internals::callables::{self, read_connection, unbound_count};
 use crate::engine::{Valid, direct};
 
 /// A connection as the engine lists it.
@@ -28,18 +29,8 @@ impl Connection {
         Self::list(&object.get_incoming_connections())
     }
 
-    /// The engine connects pointers to C++ methods. Their text is `Class::method` in a debug build, and empty in release.
     pub fn is_the_games(&self) -> bool {
-        if !self.callable.is_custom() || self.callable.object_id().is_none() {
-            return true;
-        }
-        let text = self.callable.to_variant().stringify().to_string();
-        let Some((class, method)) = text.split_once("::") else { return !text.is_empty() };
-        let wraps_a_method = || {
-            let is_wrapped = self.callable.get_bound_arguments_count() + unbound_count(&self.callable) > 0;
-            is_wrapped && self.target().is_some_and(|target| target.get_class() == class && target.has_method(method))
-        };
-        class.contains('(') || wraps_a_method()
+        callables::is_the_games(&self.callable)
     }
 
     pub fn target(&self) -> Option<Gd<Object>> {
@@ -77,15 +68,7 @@ impl Connection {
     }
 
     fn list(entries: &Array<VarDictionary>) -> Vec<Self> {
-        let read = |entry: VarDictionary| {
-            // In the order "signal", "callable", "flags"; reading by position spares hashing three strings.
-            let values = entry.values_array();
-            Some(Self {
-                signal: values.get(0)?.try_to().ok()?,
-                callable: values.get(1)?.try_to().ok()?,
-                flags: values.get(2)?.try_to().ok()?,
-            })
-        };
+        let read = |entry| read_connection(&entry).map(|(signal, callable, flags)| Self { signal, callable, flags });
         entries.iter_shared().filter_map(read).collect()
     }
 }
@@ -165,11 +148,6 @@ fn is_authored(connection: &Connection, instance: &Instance) -> bool {
     let mut links =
         parts.filter(|(index, _)| Some(instance.node_id(*index)) == emitter).flat_map(|(_, part)| &part.links);
     links.any(|link| link.signal == signal && Some(instance.node_id(link.target)) == target)
-}
-
-/// gdext has no binding for this method.
-fn unbound_count(callable: &Callable) -> usize {
-    callable.to_variant().call("get_unbound_arguments_count", &[]).try_to::<u32>().unwrap_or(0) as usize
 }
 
 fn connect_once(mut emitter: Gd<Object>, signal: &StringName, callable: &Callable, flags: u32) {

@@ -5,13 +5,11 @@ use std::fmt;
 use godot::classes::Script;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::pool::Outline;
+use spawn_budget_core::pool::{Outline, ScriptedNode, USE_RELEASE};
 
 use super::options::Options;
-use super::scripts::outline_of;
 use super::template::{NodeTemplate, script_variables};
-
-const USE_RELEASE: &str = "A freed instance cannot be reused. Use SpawnBudget.release_or_free(node) instead.";
+use crate::engine::internals::scripts::outline_of;
 
 #[derive(Clone, Debug)]
 pub(super) struct Finding {
@@ -119,62 +117,18 @@ impl Report {
             Err(text) if options.full_reset => return self.add(root, node, true, (*text).into()),
             Err(_) => return,
         };
-        if outline.mentions("queue_free") {
-            self.add(root, node, false, format!("its script calls queue_free. {USE_RELEASE}"));
-        }
-        if outline.makes_unbound_tweens() {
-            let text = "its script makes a tween on the tree, which would run on into the next life. \
-                        Use create_tween() in place of get_tree().create_tween().";
-            self.add(root, node, options.full_reset, text.into());
-        }
-        if !options.full_reset {
-            return;
-        }
-        if outline.mentions("add_user_signal") {
-            self.add(
-                root,
-                node,
-                true,
-                "its script calls add_user_signal, which cannot be undone. Declare the signal.".into(),
-            );
-        }
-        if outline.mentions("get_contact_count") {
-            let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
-                        Use get_colliding_bodies() or body_entered.";
-            self.add(root, node, true, text.into());
-        }
-        if outline.mentions("is_node_ready") || outline.mentions("is_inside_tree") {
-            self.examine_readiness_tests(root, node, part, outline);
-        }
-    }
-
-    /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
-    fn examine_readiness_tests(&mut self, root: &Gd<Node>, node: &Gd<Node>, part: &NodeTemplate, outline: &Outline) {
-        let is_function = |name: &str| node.has_method(name);
-        let early = ["_init", "_enter_tree"].into_iter().chain(part.parent.map(|_| "_ready"));
-        for callback in early.filter(|callback| outline.reaches(callback, "is_node_ready", is_function)) {
-            let text = format!(
-                "its {callback} tests is_node_ready(), which stays true on a reused instance. \
-                 Await the ready signal without the test."
-            );
-            self.add(root, node, true, text);
-        }
-        for variable in part.snapshot.script.iter().flat_map(script_variables).map(|variable| variable.name) {
-            let reaches = |test: &&str| outline.setter_reaches(&variable.to_string(), test, is_function);
-            let Some(test) = ["is_node_ready", "is_inside_tree"].into_iter().find(reaches) else { continue };
-            let is_set_by_scene = part.snapshot.exports.iter().any(|(name, _)| *name == variable);
-            let consequence =
-                if is_set_by_scene { "" } else { " A spawn that sets it in properties gets a new instance." };
-            let text = format!(
-                "the setter of {variable} tests {test}(), which stays true on a reused instance. \
-                 Test one of the @onready variables for null instead.{consequence}"
-            );
-            if is_set_by_scene || part.parent.is_none() {
-                self.add(root, node, is_set_by_scene, text);
-            }
-            if part.parent.is_none() {
-                self.unsafe_root_variables.push(variable);
-            }
-        }
+        let is_set_by_scene = |variable: &StringName| part.snapshot.exports.iter().any(|(name, _)| name == variable);
+        let variables = || {
+            let all = part.snapshot.script.iter().flat_map(script_variables);
+            all.map(|variable| (variable.name.to_string(), is_set_by_scene(&variable.name))).collect()
+        };
+        let habits = outline.habits(&ScriptedNode {
+            is_root: part.parent.is_none(),
+            full_reset: options.full_reset,
+            variables: &variables,
+            has_method: &|name| node.has_method(name),
+        });
+        habits.findings.into_iter().for_each(|(text, prevents_pooling)| self.add(root, node, prevents_pooling, text));
+        self.unsafe_root_variables.extend(habits.unsafe_to_set.iter().map(StringName::from));
     }
 }

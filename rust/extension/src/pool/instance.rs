@@ -1,16 +1,18 @@
 //! One instance of a scene, through all its lives.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
+use glam::Vec3;
 use godot::prelude::*;
 
 use super::authored::Owned;
 use super::classes::Classes;
 use super::suspension::Suspension;
-use super::template::{Callbacks, NodeTemplate, SceneTemplate, nodes_from};
+use super::template::{Callbacks, NodeTemplate, SceneTemplate};
 use super::{FreeList, Scene};
-use crate::engine::{direct, messages, name};
+use crate::engine::{StateCell, direct, messages, name, nodes_from};
+use crate::space::Spatial;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -24,6 +26,7 @@ pub(super) enum State {
 
 pub struct Instance {
     pub id: InstanceId,
+    pub spatial: Spatial,
     pub scene: Rc<Scene>,
     pub(super) template: Rc<SceneTemplate>,
     pub(super) holder: Option<InstanceId>,
@@ -34,59 +37,61 @@ pub struct Instance {
     /// The count of physics steps from which it may be reused.
     pub(super) reusable_at: Cell<u64>,
     /// The name that the tree gave its root.
-    pub(super) root_name: RefCell<StringName>,
+    pub(super) root_name: StateCell<StringName>,
     /// What to undo at the next wake-up, without the full reset.
-    pub(super) suspension: RefCell<Option<Box<Suspension>>>,
+    pub(super) suspension: StateCell<Option<Box<Suspension>>>,
     pub(super) resources: Box<[Option<Gd<Resource>>]>,
-    root: Gd<Node3D>,
+    root: Gd<Node>,
     /// One for each part of the template.
-    nodes: RefCell<Box<[Gd<Node>]>>,
+    nodes: StateCell<Box<[Gd<Node>]>>,
     free_list: Weak<FreeList>,
 }
 
 impl Instance {
     pub(super) fn new(
-        root: Gd<Node3D>,
+        root: Gd<Node>,
+        spatial: Spatial,
         scene: &Rc<Scene>,
         free_list: Option<&Rc<FreeList>>,
         classes: &Classes,
     ) -> Self {
-        let nodes = nodes_from(root.clone().upcast());
+        let nodes = nodes_from(root.clone());
         let fits = |template: &&Rc<SceneTemplate>| {
             template.parts.len() == nodes.len()
                 && template.parts.iter().zip(&nodes).all(|(part, node)| part.name == node.get_name())
         };
         // An instance unlike the first, as after a new `pack()`, gets a template of its own and is not pooled.
         let template = (scene.template.get().filter(fits).cloned())
-            .unwrap_or_else(|| Rc::new(SceneTemplate::analyse(&scene.packed, &root, &nodes, classes)));
+            .unwrap_or_else(|| Rc::new(SceneTemplate::analyse(&scene.packed, &nodes, classes)));
         let is_typical = Rc::ptr_eq(scene.template.get_or_init(|| template.clone()), &template);
         let free_list = free_list.filter(|_| is_typical && !scene.is_unpoolable());
         if let Some(free_list) = free_list {
-            free_list.members.set(free_list.members.get() + 1);
+            free_list.list.borrow_mut().members += 1;
         }
         Self {
             id: root.instance_id(),
+            spatial,
             scene: scene.clone(),
             holder: free_list.map(|free_list| free_list.holder),
             state: Cell::new(State::Out),
             stripped: Cell::new(false),
             needs_restoring: Cell::new(false),
             reusable_at: Cell::new(0),
-            root_name: RefCell::default(),
-            suspension: RefCell::default(),
+            root_name: StateCell::default(),
+            suspension: StateCell::default(),
             resources: if free_list.is_some() { find_resources(&template, &nodes) } else { Box::default() },
             root,
-            nodes: RefCell::new(nodes.into()),
+            nodes: StateCell::new(nodes.into()),
             free_list: free_list.map(Rc::downgrade).unwrap_or_default(),
             template,
         }
     }
 
-    pub fn root(&self) -> Option<Gd<Node3D>> {
+    pub fn root(&self) -> Option<Gd<Node>> {
         direct::alive(&self.root)
     }
 
-    pub fn authored_scale(&self) -> Vector3 {
+    pub fn authored_scale(&self) -> Vec3 {
         self.template.root_scale
     }
 
@@ -96,7 +101,7 @@ impl Instance {
 
     /// Whether waking it takes its root out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
-        self.template.has_animatable_root
+        self.template.parts[0].handlers.reenters()
     }
 
     pub fn free(&self) {
@@ -167,7 +172,7 @@ impl Instance {
     }
 
     pub(super) fn block_signals(&self) {
-        self.nodes.borrow().iter().for_each(|node| direct::object::set_block_signals(node, true));
+        self.parts().for_each(|(_, node)| direct::object::set_block_signals(&node, true));
     }
 
     /// Whether every authored node is still there, and under its own parent.
@@ -221,7 +226,7 @@ impl Owned for Instance {
 impl Drop for Instance {
     fn drop(&mut self) {
         if let Some(free_list) = self.free_list() {
-            free_list.members.set(free_list.members.get() - 1);
+            free_list.list.borrow_mut().members -= 1;
         }
     }
 }

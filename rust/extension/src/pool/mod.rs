@@ -11,14 +11,14 @@ mod classes;
 mod connections;
 mod findings;
 mod free_list;
-mod groups;
+
 mod handlers;
 mod instance;
 mod options;
 mod park;
 mod restore;
 mod scene;
-mod scripts;
+
 mod snapshot;
 mod spawn_properties;
 mod suspension;
@@ -27,20 +27,24 @@ mod tweens;
 mod upkeep;
 mod wake;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
+use glam::Vec3;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::engine::StateCell;
+use crate::space::handler::HandlerContext;
+use crate::space::spatial;
 pub use check::check_scene;
 pub use free_list::FreeList;
 pub use handlers::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub use instance::Instance;
 use instance::State;
-pub use scene::{CostMeter, Scene, root_problem};
-pub use scripts::outline_of;
+pub use scene::{Scene, dimension_of};
+
 pub use spawn_properties::SpawnProperties;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,7 +52,7 @@ pub struct PoolSettings {
     pub enabled: bool,
     pub max_parked_per_scene: usize,
     pub move_parked: bool,
-    pub park_location: Vector3,
+    pub park_location: Vec3,
 }
 
 #[derive(Default)]
@@ -57,17 +61,17 @@ pub struct Pool {
     pub hits: Cell<u64>,
     pub allocations: Cell<u64>,
     classes: classes::Classes,
-    scenes: RefCell<FxHashMap<InstanceId, Rc<Scene>>>,
+    scenes: StateCell<FxHashMap<InstanceId, Rc<Scene>>>,
     /// By the node that holds the instances, and their scene.
-    free_lists: RefCell<FxHashMap<(InstanceId, InstanceId), Rc<FreeList>>>,
+    free_lists: StateCell<FxHashMap<(InstanceId, InstanceId), Rc<FreeList>>>,
     /// Every instance that is parked, on a free list or not, by its root.
-    parked: RefCell<FxHashMap<InstanceId, Rc<Instance>>>,
+    parked: StateCell<FxHashMap<InstanceId, Rc<Instance>>>,
     /// Parked, but their tweens still run.
-    just_parked: RefCell<Vec<Rc<Instance>>>,
-    unrestored: RefCell<VecDeque<Weak<Instance>>>,
-    unwanted: RefCell<VecDeque<Weak<Instance>>>,
+    just_parked: StateCell<Vec<Rc<Instance>>>,
+    unrestored: StateCell<VecDeque<Weak<Instance>>>,
+    unwanted: StateCell<VecDeque<Weak<Instance>>>,
     tweens: tweens::Tweens,
-    context: handlers::Context,
+    context: HandlerContext,
 }
 
 impl Pool {
@@ -90,7 +94,11 @@ impl Pool {
 
     pub fn free_list(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<FreeList> {
         let key = (holder, scene.packed.instance_id());
-        self.free_lists.borrow_mut().entry(key).or_insert_with(|| Rc::new(FreeList::new(holder, scene))).clone()
+        self.free_lists
+            .borrow_mut()
+            .entry(key)
+            .or_insert_with(|| Rc::new(FreeList { holder, scene: scene.clone(), list: StateCell::default() }))
+            .clone()
     }
 
     pub fn free_lists(&self) -> Vec<Rc<FreeList>> {
@@ -100,19 +108,18 @@ impl Pool {
     /// Instantiates the scene, outside the tree. With a free list, the instance returns there when its life ends.
     pub fn build(&self, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
         let mut node = scene.packed.instantiate()?;
-        let Ok(root) = node.clone().try_cast::<Node3D>() else {
+        let Some(spatial) = spatial(&node) else {
             node.queue_free();
             return None;
         };
         self.allocations.set(self.allocations.get() + 1);
-        Some(Rc::new(Instance::new(root, scene, free_list, &self.classes)))
+        Some(Rc::new(Instance::new(node, spatial, scene, free_list, &self.classes)))
     }
 
     /// The parked instance that the free list's next spawn would get.
     pub fn peek(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
-        free_list
-            .oldest()
-            .filter(|instance| self.settings.get().enabled && instance.reusable_at.get() <= self.context.steps())
+        let next = free_list.list.borrow().next().cloned();
+        next.filter(|instance| self.settings.get().enabled && instance.reusable_at.get() <= self.context.steps())
     }
 
     /// Takes a parked instance, restored and ready to wake.
@@ -130,7 +137,7 @@ impl Pool {
 
     /// Those that wait for another life.
     pub fn parked_count(&self) -> usize {
-        self.free_lists.borrow().values().map(|free_list| free_list.len()).sum()
+        self.free_lists.borrow().values().map(|free_list| free_list.parked()).sum()
     }
 
     pub fn is_parked(&self, root: InstanceId) -> bool {
@@ -148,7 +155,7 @@ impl Pool {
         if instance.state.replace(State::Out) == State::Free
             && let Some(free_list) = instance.free_list()
         {
-            free_list.remove(&instance);
+            free_list.list.borrow_mut().remove(|other| Rc::ptr_eq(other, &instance));
         }
     }
 
@@ -156,7 +163,7 @@ impl Pool {
     pub fn discard_parked(&self, holder: Option<InstanceId>) {
         let matches = |other: InstanceId| holder.is_none_or(|holder| holder == other);
         let free_lists: Vec<_> = self.free_lists().into_iter().filter(|free_list| matches(free_list.holder)).collect();
-        free_lists.iter().for_each(|free_list| free_list.clear());
+        let _until_freed: Vec<_> = free_lists.iter().map(|free_list| free_list.list.borrow_mut().clear()).collect();
         let is_held = |instance: &Rc<Instance>| instance.holder.is_none_or(matches);
         let discarded: Vec<_> = self.parked.borrow_mut().extract_if(|_, instance| is_held(instance)).collect();
         for (_, instance) in discarded {

@@ -1,53 +1,8 @@
 use godot::prelude::*;
 
-use crate::engine::{count_from, setters};
+use crate::engine::count_from;
 
-/// Tells the pool how to treat one scene.
-///
-/// Add it as a child of the scene's root. Without one, a scene is pooled and gets the full reset.
-///
-/// ```gdscript
-/// var options := SpawnBudgetPoolOptions.new()
-/// options.reset = SpawnBudgetPoolOptions.RESET_NONE
-/// ```
-#[derive(GodotClass)]
-#[class(init, tool, base = Node)]
-pub struct SpawnBudgetPoolOptions {
-    /// Off, instances are still spawned under the budget, but each is freed when its life ends.
-    #[export]
-    #[var(set)]
-    #[init(val = true)]
-    pooled: bool,
-    /// The most instances kept parked under one parent. -1 uses `spawn_budget/pool/max_parked_per_scene`.
-    #[export(range = (-1.0, 1024.0, or_greater))]
-    #[var(set)]
-    #[init(val = -1)]
-    max_parked: i64,
-    /// What happens to an instance between two lives: `RESET_FULL` or `RESET_NONE`.
-    #[export(enum = (Full = 0, None = 1))]
-    #[var(set)]
-    reset: i64,
-    base: Base<Node>,
-}
-
-#[godot_api(secondary)]
-impl SpawnBudgetPoolOptions {
-    /// A reused instance behaves like a new one: its scripts, properties and connections are as authored.
-    #[constant]
-    const RESET_FULL: i64 = 0;
-    /// The fast, classic pool: `_ready` runs once, the instance comes back as it left, and the hooks do the rest.
-    #[constant]
-    const RESET_NONE: i64 = 1;
-
-    fn edited(&mut self) {}
-}
-
-setters!(SpawnBudgetPoolOptions {
-    set_pooled => pooled: [bool],
-    set_max_parked => max_parked: [i64],
-    set_reset => reset: [i64] in 0..=1,
-});
-
+/// What a scene's SpawnBudgetPoolOptions says.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Options {
     pub pooled: bool,
@@ -57,14 +12,11 @@ pub(super) struct Options {
 
 impl Options {
     pub fn of(root: &Gd<Node>) -> Self {
-        let node = root.get_children().iter_shared().find_map(|child| child.try_cast::<SpawnBudgetPoolOptions>().ok());
-        node.map_or(Self { pooled: true, max_parked: None, full_reset: true }, |node| {
-            let node = node.bind();
-            Self {
-                pooled: node.pooled,
-                max_parked: (node.max_parked >= 0).then(|| count_from(node.max_parked)),
-                full_reset: node.reset == SpawnBudgetPoolOptions::RESET_FULL,
-            }
+        let node = root.get_children().iter_shared().find(|child| child.is_class("SpawnBudgetPoolOptions"));
+        node.map_or(Self { pooled: true, max_parked: None, full_reset: true }, |node| Self {
+            pooled: node.get("pooled").booleanize(),
+            max_parked: node.get("max_parked").try_to().ok().filter(|most| *most >= 0).map(count_from),
+            full_reset: !node.get("reset").booleanize(),
         })
     }
 }

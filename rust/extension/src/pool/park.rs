@@ -5,13 +5,14 @@ use std::rc::Rc;
 use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
+use spawn_budget_core::pool::reusable_at;
 
 use super::added::added_children;
 use super::callbacks::{announce_exit, call_script, notify_script};
 use super::connections::{self, Connection};
-use super::groups::leave_groups;
 use super::instance::State;
 use super::{FreeList, Instance, Pool};
+use crate::engine::internals::groups::leave_groups;
 use crate::engine::{Valid, direct, name};
 
 impl Pool {
@@ -21,15 +22,11 @@ impl Pool {
         let is_parked = can_be_parked
             && if instance.template.options.full_reset { self.strip(instance) } else { self.suspend(instance) };
         match instance.root() {
-            Some(mut root) if is_parked => {
-                self.move_away(&mut root);
-                // Physics reports an exit one step after it happens, and a step in progress has yet to be run.
-                let steps = if Engine::singleton().is_in_physics_frame() { 1 } else { 2 };
-                instance.reusable_at.set(if instance.template.has_colliders {
-                    self.context.steps() + steps
-                } else {
-                    0
-                });
+            Some(_) if is_parked => {
+                self.move_away(instance);
+                let (has_colliders, is_in_a_step) =
+                    (instance.template.has_colliders, Engine::singleton().is_in_physics_frame());
+                instance.reusable_at.set(reusable_at(self.context.steps(), has_colliders, is_in_a_step));
                 instance.state.set(State::JustParked);
                 self.parked.borrow_mut().insert(instance.id, instance.clone());
                 self.just_parked.borrow_mut().push(instance.clone());
@@ -47,7 +44,7 @@ impl Pool {
             self.tweens.kill_those_bound_to(stripped().flat_map(|instance| instance.parts().map(|(_, node)| node)));
         }
         for instance in batch.iter().filter(|instance| instance.state.get() == State::JustParked) {
-            match instance.free_list().filter(|free_list| free_list.len() < free_list.limit(self.settings.get())) {
+            match instance.free_list().filter(|free_list| free_list.parked() < free_list.limit(self.settings.get())) {
                 Some(free_list) => self.add_to_free_list(instance, &free_list),
                 None => self.free_later(instance),
             }
@@ -75,7 +72,7 @@ impl Pool {
     pub fn prewarm_one(&self, free_list: &Rc<FreeList>) -> bool {
         let Some(instance) = self.build(&free_list.scene, Some(free_list)) else { return false };
         let holder = Gd::<Node>::try_from_instance_id(free_list.holder).ok().filter(|_| instance.free_list().is_some());
-        let (Some(mut root), Some(mut holder)) = (instance.root(), holder) else {
+        let (Some(root), Some(mut holder)) = (instance.root(), holder) else {
             instance.queue_free();
             return false;
         };
@@ -85,7 +82,7 @@ impl Pool {
             part.handlers.hold(&node, None);
             leave_groups(&node, |_| {});
         }
-        self.move_away(&mut root);
+        self.move_away(&instance);
         let undo: Vec<_> = instance.parts().flat_map(|(part, node)| part.handlers.before_prewarming(&node)).collect();
         holder.add_child(&root);
         undo.into_iter().for_each(|undo| undo());
@@ -153,10 +150,10 @@ impl Pool {
         instance.stripped.set(true);
     }
 
-    fn move_away(&self, root: &mut Gd<Node3D>) {
+    fn move_away(&self, instance: &Instance) {
         let settings = self.settings.get();
         if settings.move_parked {
-            root.set_position(settings.park_location);
+            instance.spatial.set_local_position(settings.park_location);
         }
     }
 }

@@ -4,10 +4,10 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 
 use super::added::added_children;
-use super::handlers::owners_below;
+
 use super::template::NodeTemplate;
 use super::{Instance, Pool};
-use crate::engine::{direct, messages, object_from};
+use crate::engine::{direct, messages, object_from, owners_below};
 
 const SERVER_PEER: i32 = 1;
 
@@ -38,7 +38,8 @@ impl Pool {
                 renew(instance, index, node)
             } else {
                 restore_node_state(&mut node, part, instance);
-                let will_lose = |value: &Variant| part.handlers.will_restore(&node, value, &part.snapshot);
+                let will_lose =
+                    |value: &Variant| part.handlers.will_restore(&node, value, &|name| part.snapshot.tracks(name));
                 part.snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
             };
             restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;

@@ -1,30 +1,16 @@
 //! What is known of one PackedScene.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use godot::classes::ClassDb;
 use godot::prelude::*;
-use spawn_budget_core::Cost;
 
 use super::template::SceneTemplate;
-use crate::engine::{Stopwatch, messages};
-
-/// A cost that is learnt by doing the work.
-#[derive(Default)]
-pub struct CostMeter(Cell<Cost>);
-
-impl CostMeter {
-    pub fn predict(&self) -> f64 {
-        self.0.get().predict()
-    }
-
-    pub fn record(&self, since: Stopwatch) {
-        let mut cost = self.0.get();
-        cost.record(since.milliseconds());
-        self.0.set(cost);
-    }
-}
+use crate::engine::internals::Internal;
+use crate::engine::{StateCell, messages};
+use crate::scheduler::CostMeter;
+use crate::space::{DIMENSIONS, Dimension};
 
 #[derive(Default)]
 pub struct Costs {
@@ -44,20 +30,23 @@ pub struct Scene {
     pub costs: Costs,
     /// Made from the first instance.
     pub(super) template: OnceCell<Rc<SceneTemplate>>,
-    /// Something that only showed when an instance was restored.
-    pub(super) discovered_obstacle: RefCell<Option<String>>,
-    has_good_root: Cell<bool>,
+    /// Something that no analysis shows.
+    pub(super) discovered_obstacle: StateCell<Option<String>>,
+    dimension: Cell<Option<&'static dyn Dimension>>,
     has_synchronizer: OnceCell<bool>,
 }
 
 impl Scene {
     pub(super) fn new(packed: &Gd<PackedScene>) -> Self {
+        let can_pool =
+            [Internal::TweenText, Internal::CallableText, Internal::EngineGroups].into_iter().all(Internal::holds);
+        let obstacle = (!can_pool).then(|| "This version of Godot failed a self-check. Update SpawnBudget.".into());
         Self {
             packed: packed.clone(),
             costs: Costs::default(),
             template: OnceCell::new(),
-            discovered_obstacle: RefCell::default(),
-            has_good_root: Cell::new(false),
+            discovered_obstacle: StateCell::new(obstacle),
+            dimension: Cell::default(),
             has_synchronizer: OnceCell::new(),
         }
     }
@@ -66,11 +55,9 @@ impl Scene {
         messages::scene_label(&self.packed)
     }
 
-    /// As [`root_problem`], but a good answer is remembered.
-    pub fn root_problem(&self) -> Option<String> {
-        let problem = if self.has_good_root.get() { None } else { root_problem(&self.packed) };
-        self.has_good_root.set(problem.is_none());
-        problem
+    /// As [`dimension_of`], but a good answer is remembered.
+    pub fn dimension(&self) -> Result<&'static dyn Dimension, String> {
+        self.dimension.get().map_or_else(|| dimension_of(&self.packed).inspect(|it| self.dimension.set(Some(*it))), Ok)
     }
 
     pub(super) fn is_held_by_the_game(&self) -> bool {
@@ -102,16 +89,13 @@ fn has_synchronizer(scene: &Gd<PackedScene>) -> bool {
     })
 }
 
-/// Why the scene cannot be spawned, worded to follow its name: "has a Node2D root".
-pub fn root_problem(scene: &Gd<PackedScene>) -> Option<String> {
-    let Some(state) = scene.get_state().filter(|state| state.get_node_count() > 0) else {
-        return Some("has no root".into());
-    };
+/// Fails with why the scene cannot be spawned, worded to follow its name: "has a Node2D root".
+pub fn dimension_of(scene: &Gd<PackedScene>) -> Result<&'static dyn Dimension, String> {
+    let state = scene.get_state().filter(|state| state.get_node_count() > 0).ok_or("has no root")?;
     if let Some(base) = state.get_node_instance(0) {
-        return root_problem(&base);
+        return dimension_of(&base);
     }
-    let class = state.get_node_type(0);
-    let classes = ClassDb::singleton();
-    let is_3d = classes.class_exists(&class) && classes.is_parent_class(&class, "Node3D");
-    (!is_3d).then(|| format!("has a {class} root"))
+    let (class, classes) = (state.get_node_type(0), ClassDb::singleton());
+    let fits = |it: &&dyn Dimension| classes.class_exists(&class) && classes.is_parent_class(&class, it.root_class());
+    DIMENSIONS.into_iter().find(fits).ok_or_else(|| format!("has a {class} root"))
 }

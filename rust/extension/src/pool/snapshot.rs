@@ -5,9 +5,9 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::authored::{Authored, Numbering, Owned};
-use super::classes::{Class, Property, names_in};
+use super::classes::{Class, Property};
 use crate::engine::direct::{self, Watchlist};
-use crate::engine::{Valid, name};
+use crate::engine::{Valid, name, names_in};
 
 /// Classes whose instances list properties that ClassDB does not know: bones, surfaces, theme overrides, uniforms.
 const WITH_DYNAMIC_PROPERTIES: [&str; 13] = [

@@ -78,7 +78,7 @@ impl SpawnProperties {
         &self,
         name: &StringName,
         value: &Variant,
-        root: &Gd<Node3D>,
+        root: &Gd<Node>,
         instance: &Instance,
     ) -> Result<Variant, String> {
         let known = &instance.template.root_properties;

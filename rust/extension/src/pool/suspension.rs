@@ -4,10 +4,11 @@ use godot::prelude::*;
 
 use super::callbacks::announce_exit;
 use super::connections::Connection;
-use super::groups::leave_groups;
-use super::handlers::{HandlerSet, ReplacedValue, Waking};
+use super::handlers::{HandlerSet, ReplacedValue};
 use super::{Instance, Pool, SpawnProperties};
+use crate::engine::internals::groups::leave_groups;
 use crate::engine::{Valid, direct};
+use crate::space::handler::Waking;
 
 /// All that parking changed in an instance that gets no reset.
 #[derive(Default)]

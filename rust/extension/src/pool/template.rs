@@ -1,5 +1,6 @@
 //! One scene, analysed once from an instance that has not yet entered the tree.
 
+use glam::Vec3;
 use godot::classes::Script;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
@@ -9,11 +10,13 @@ use super::authored::{Authored, Numbering};
 use super::classes::{Classes, Property};
 use super::connections::{self, Link};
 use super::findings::{self, Finding};
-use super::groups::game_groups;
-use super::handlers::{self, HandlerSet};
+
+use super::handlers::HandlerSet;
 use super::options::Options;
 use super::snapshot::{Snapshot, Values};
+use crate::engine::internals::groups::game_groups;
 use crate::engine::name;
+use crate::space::spatial;
 
 /// The methods that the pool calls, where a script has them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,30 +54,20 @@ pub(super) struct SceneTemplate {
     pub findings: Vec<Finding>,
     pub poolable: bool,
     pub has_colliders: bool,
-    pub has_animatable_root: bool,
-    pub root_scale: Vector3,
+
+    pub root_scale: Vec3,
     pub root_properties: FxHashMap<StringName, VariantType>,
     /// Root variables whose setters would misbehave on a reused instance.
     pub unsafe_to_set: Vec<StringName>,
 }
 
-/// The node and all below it, parents first.
-pub(super) fn nodes_from(root: Gd<Node>) -> Vec<Gd<Node>> {
-    let (mut nodes, mut pending) = (Vec::new(), vec![root]);
-    while let Some(node) = pending.pop() {
-        pending.extend((0..node.get_child_count()).rev().filter_map(|index| node.get_child(index)));
-        nodes.push(node);
-    }
-    nodes
-}
-
 impl SceneTemplate {
-    /// `nodes` comes from [`nodes_from`].
-    pub fn analyse(packed: &Gd<PackedScene>, root: &Gd<Node3D>, nodes: &[Gd<Node>], classes: &Classes) -> Self {
-        let mut numbering = Numbering::default();
+    /// `nodes` comes from `nodes_from`.
+    pub fn analyse(packed: &Gd<PackedScene>, nodes: &[Gd<Node>], classes: &Classes) -> Self {
+        let (root, mut numbering) = (&nodes[0], Numbering::default());
         numbering.parts.extend(nodes.iter().enumerate().map(|(index, node)| (node.instance_id(), index)));
         let mut saved = SavedValues::default();
-        collect_saved_values(packed, root.upcast_ref(), &mut saved);
+        collect_saved_values(packed, root, &mut saved);
 
         let mut parts: Vec<_> =
             nodes.iter().map(|node| NodeTemplate::read(node, &saved, &mut numbering, classes)).collect();
@@ -88,7 +81,7 @@ impl SceneTemplate {
             resources.push(read_resource(&resource.upcast(), &mut numbering, classes));
         }
 
-        let options = Options::of(&root.clone().upcast());
+        let options = Options::of(root);
         let report = findings::examine(nodes, &parts, &numbering.resources, options);
         Self {
             ready_order: children_first(&parts),
@@ -97,9 +90,9 @@ impl SceneTemplate {
             poolable: !report.findings.iter().any(|finding| finding.prevents_pooling),
             findings: report.findings,
             unsafe_to_set: report.unsafe_root_variables,
-            has_colliders: nodes.iter().any(handlers::collides),
-            has_animatable_root: root.is_class("AnimatableBody3D"),
-            root_scale: root.get_scale(),
+            has_colliders: parts.iter().any(|part| part.handlers.collides()),
+
+            root_scale: spatial(root).map_or(Vec3::ONE, |root| root.scale()),
             root_properties: Property::list(&root.get_property_list())
                 .into_iter()
                 .map(|it| (it.name, it.kind))

@@ -3,13 +3,12 @@
 //! No getter names a tween's node; only its text ends with that node's name. Each tween's text is read once, and a
 //! whole batch of nodes is served by one pass, so releases and tweens never cost their product.
 
-use std::cell::RefCell;
-
-use godot::classes::{Engine, Tween};
+use godot::classes::Tween;
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::engine::object_from;
+use crate::engine::internals::tweens::bound_name;
+use crate::engine::{StateCell, object_from, scene_tree};
 
 /// A node bears this name for a moment, because names repeat from one instance to the next.
 const MARK: &str = "_spawn_budget_parking";
@@ -17,14 +16,12 @@ const MARK: &str = "_spawn_budget_parking";
 #[derive(Default)]
 pub(super) struct Tweens {
     /// The name of each running tween's node, where it has one.
-    bound_names: RefCell<FxHashMap<InstanceId, StringName>>,
+    bound_names: StateCell<FxHashMap<InstanceId, StringName>>,
 }
 
 impl Tweens {
     pub fn kill_those_bound_to(&self, nodes: impl Iterator<Item = Gd<Node>>) {
-        let Some(tree) = Engine::singleton().get_main_loop().and_then(|tree| tree.try_cast::<SceneTree>().ok()) else {
-            return;
-        };
+        let Some(tree) = scene_tree() else { return };
         let running = tree.get_processed_tweens().upcast_any_array();
         if running.is_empty() {
             return self.bound_names.borrow_mut().clear();
@@ -62,11 +59,6 @@ impl Tweens {
     pub fn forget_names(&self) {
         self.bound_names.borrow_mut().clear();
     }
-}
-
-fn bound_name(tween: &Variant) -> String {
-    let text = tween.stringify().to_string();
-    text.split_once("(bound to ").and_then(|(_, name)| name.strip_suffix(')')).unwrap_or_default().to_owned()
 }
 
 fn rename(node: &Gd<Node>, name: &StringName) {

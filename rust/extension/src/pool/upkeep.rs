@@ -1,59 +1,62 @@
 //! The pool's share of the budget: restoring what is parked and freeing what is not wanted.
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
+use spawn_budget_core::Offer;
+
 use super::instance::State;
 use super::{FreeList, Instance, Pool, PoolSettings};
-use crate::engine::Stopwatch;
+use crate::engine::{StateCell, Stopwatch};
+use crate::scheduler::Worker;
 
 /// With this many waiting to be freed, freeing goes before spawning.
 const URGENT_BACKLOG: usize = 2048;
 
-pub enum Task {
+enum Task {
     Restore(Rc<Instance>),
     Free(Rc<Instance>),
 }
 
-impl Task {
-    pub fn predicted_milliseconds(&self) -> f64 {
-        match self {
-            Self::Restore(instance) => instance.scene.costs.restore.predict(),
-            Self::Free(instance) => instance.scene.costs.free.predict(),
-        }
-    }
-}
-
-impl Pool {
-    pub fn next_task(&self) -> Option<Task> {
-        let free = || first(&self.unwanted, |it| it.state.get() == State::Unwanted).map(Task::Free);
-        let restore =
-            || first(&self.unrestored, |it| it.state.get() == State::Free && !it.is_restored()).map(Task::Restore);
-        if self.is_far_behind() { free().or_else(restore) } else { restore().or_else(free) }
+impl Worker for Pool {
+    fn offer(&self) -> Option<Offer> {
+        let milliseconds = match self.next_task()? {
+            Task::Restore(instance) => instance.scene.costs.restore.predict(),
+            Task::Free(instance) => instance.scene.costs.free.predict(),
+        };
+        Some(Offer { is_urgent: self.is_far_behind(), ..Offer::costing(milliseconds) })
     }
 
-    pub fn is_far_behind(&self) -> bool {
-        self.unwanted.borrow().len() > URGENT_BACKLOG
-    }
-
-    pub fn do_task(&self, task: Task) -> bool {
+    fn work(&self) {
         let stopwatch = Stopwatch::start();
-        match task {
-            Task::Restore(instance) => {
+        match self.next_task() {
+            Some(Task::Restore(instance)) => {
                 if !(instance.is_whole() && self.restore(&instance)) {
                     self.free_later(&instance);
                     self.trim();
                 }
                 instance.scene.costs.restore.record(stopwatch);
             }
-            Task::Free(instance) => {
+            Some(Task::Free(instance)) => {
                 self.forget(instance.id);
                 instance.free();
                 instance.scene.costs.free.record(stopwatch);
             }
+            None => {}
         }
-        true
+    }
+}
+
+impl Pool {
+    fn next_task(&self) -> Option<Task> {
+        let free = || first(&self.unwanted, |it| it.state.get() == State::Unwanted).map(Task::Free);
+        let restore =
+            || first(&self.unrestored, |it| it.state.get() == State::Free && !it.is_restored()).map(Task::Restore);
+        if self.is_far_behind() { free().or_else(restore) } else { restore().or_else(free) }
+    }
+
+    fn is_far_behind(&self) -> bool {
+        self.unwanted.borrow().len() > URGENT_BACKLOG
     }
 
     pub fn configure(&self, change: impl FnOnce(&mut PoolSettings)) {
@@ -65,7 +68,7 @@ impl Pool {
 
     pub(super) fn add_to_free_list(&self, instance: &Rc<Instance>, free_list: &FreeList) {
         instance.state.set(State::Free);
-        free_list.add(instance.clone());
+        free_list.list.borrow_mut().add(instance.clone(), instance.reusable_at.get() == 0 && instance.is_restored());
         if !instance.is_restored() {
             self.unrestored.borrow_mut().push_back(Rc::downgrade(instance));
         }
@@ -89,16 +92,15 @@ impl Pool {
 
     fn trim(&self) {
         for free_list in self.free_lists() {
-            let limit = free_list.limit(self.settings.get());
-            while let Some(surplus) = free_list.newest().filter(|_| free_list.len() > limit) {
-                self.free_later(&surplus);
-            }
+            let limit = free_list.configured_limit(self.settings.get());
+            let surplus = || free_list.list.borrow().surplus(limit).cloned();
+            std::iter::from_fn(surplus).for_each(|surplus| self.free_later(&surplus));
         }
     }
 }
 
 /// Drops the entries at the front that no longer apply.
-fn first(queue: &RefCell<VecDeque<Weak<Instance>>>, applies: impl Fn(&Instance) -> bool) -> Option<Rc<Instance>> {
+fn first(queue: &StateCell<VecDeque<Weak<Instance>>>, applies: impl Fn(&Instance) -> bool) -> Option<Rc<Instance>> {
     let mut queue = queue.borrow_mut();
     loop {
         match queue.front()?.upgrade().filter(|instance| applies(instance)) {

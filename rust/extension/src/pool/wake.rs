@@ -1,17 +1,20 @@
 //! Starting a life. The order of the steps is what makes an instance appear at its new place, and nowhere else.
 
+use glam::Vec3;
 use godot::prelude::*;
 
 use super::authored::Authored;
 use super::callbacks::run_entry_callbacks;
-use super::handlers::{HandlerSet, ReplacedValue, Waking};
+use super::handlers::{HandlerSet, ReplacedValue};
 use super::{Instance, Pool, SpawnProperties};
 use crate::engine::{Valid, direct, name};
+use crate::space::Pose;
+use crate::space::handler::Waking;
 
 impl Pool {
     /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
-    pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Transform3D, properties: &SpawnProperties) {
-        place_root(instance, holder, at);
+    pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
+        instance.spatial.set_pose_under(holder, at);
         properties.apply(instance, |_| true);
         if let Some((root, mut holder)) = instance.root().zip(holder.valid()) {
             holder.add_child(&root);
@@ -20,8 +23,8 @@ impl Pool {
     }
 
     /// Wakes an instance from [`Pool::take`].
-    pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Transform3D, properties: &SpawnProperties) {
-        place_root(instance, holder, at);
+    pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
+        instance.spatial.set_pose_under(holder, at);
         if instance.stripped.replace(false) {
             self.begin_anew(instance, properties);
         } else {
@@ -31,12 +34,10 @@ impl Pool {
     }
 
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
-    pub fn relocate(&self, instance: &Instance, position: Vector3) {
+    pub fn relocate(&self, instance: &Instance, position: Vec3) {
         let (added, mut held) = (instance.added(), Vec::new());
         instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
-        if let Some(mut root) = instance.root().filter(|root| root.is_inside_tree()) {
-            root.set_global_position(position);
-        }
+        instance.spatial.set_position(position);
         self.reappear(instance, &added, &mut held, Waking::Relocated);
         reset_interpolation(instance);
     }
@@ -76,15 +77,6 @@ impl Pool {
         held.drain(..).rev().for_each(ReplacedValue::release);
         special().for_each(|(handlers, node)| handlers.woken(&node, waking, &self.context));
     }
-}
-
-fn place_root(instance: &Instance, holder: &Gd<Node>, at: Transform3D) {
-    let Some(mut root) = instance.root() else { return };
-    let frame = holder.valid().and_then(|holder| holder.try_cast::<Node3D>().ok());
-    let frame = frame.filter(|frame| frame.is_inside_tree() && !root.is_set_as_top_level());
-    let frame = frame.map(|frame| frame.get_global_transform()).filter(|frame| *frame != Transform3D::IDENTITY);
-    // A parent that is scaled to nothing has no inverse.
-    root.set_transform(frame.map(|frame| frame.affine_inverse() * at).filter(Transform3D::is_finite).unwrap_or(at));
 }
 
 /// As in `instantiate()`, references to nodes are set last, when every node has its script.

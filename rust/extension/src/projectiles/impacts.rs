@@ -1,27 +1,36 @@
 //! What becomes of a projectile that touches something: hits, piercing, bouncing and impact scenes.
 
 use glam::Vec3;
-use godot::classes::PhysicsDirectSpaceState3D;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
-use super::hit::SweptProjectileHit;
 use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
-use super::sweep::{Contact, Sweeper};
-use crate::engine::{ToEngine, emit, name};
-use crate::runtime::Runtime;
+use crate::engine::{NodeRef, emit, name};
+use crate::space::{Contact, Sweeper};
+use crate::spawner::Spawner;
 
 /// One that would hit more often in one tick, as between two walls, rests until the next.
 const MOST_HITS_PER_TICK: usize = 256;
 /// A bounce starts this far off the surface.
 const LIFT: f32 = 0.002;
 
+pub struct Hit {
+    pub id: i64,
+    pub collider: NodeRef<Object>,
+    pub shape: i64,
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub velocity: Vec3,
+    pub shooter: NodeRef<Node>,
+    pub data: Variant,
+}
+
 impl ProjectileSet {
     /// Flies this tick's stretch again, from hit to hit.
-    pub fn resolve(
+    pub(super) fn resolve(
         &self,
-        runtime: &Runtime,
-        space: &mut Gd<PhysicsDirectSpaceState3D>,
+        spawner: &Spawner,
+        sweeper: &dyn Sweeper,
         setup: &Setup,
         id: ProjectileId,
         seconds: f32,
@@ -29,23 +38,23 @@ impl ProjectileSet {
         let Some((mut from, mut to)) = self.store.borrow().flying.get(id).map(|it| (it.previous, it.position)) else {
             return;
         };
-        let (sweeper, mut seconds_left) = (self.sweeper.get_or_init(Sweeper::default), seconds);
+        let mut seconds_left = seconds;
         for _ in 0..MOST_HITS_PER_TICK {
             let mut store = self.store.borrow_mut();
             let Some(projectile) = store.flying.get_mut(id) else { return };
             let Some(contact) =
-                sweeper.first_contact(space, from, to, |contact| passes_through(runtime, projectile, contact))
+                sweeper.first_contact(from, to, &|contact| passes_through(spawner, projectile, contact))
             else {
                 return projectile.position = to;
             };
             let share = ((contact.centre - from).length() / (to - from).length()).min(1.0);
             seconds_left *= 1.0 - share;
-            let hit = describe_hit(runtime, id, projectile, &contact);
+            let hit = describe_hit(spawner, id, projectile, &contact);
             let goes_on = carry_on(projectile, &contact, setup);
             drop(store);
 
-            self.spawn_impact(runtime, hit.position, hit.normal);
-            self.node.get().id().inspect(|node| emit(*node, name!(c"hit"), &[Gd::from_object(hit).to_variant()]));
+            self.spawn_impact(spawner, setup, &hit);
+            self.node.get().inspect(|node| emit(node.id, name!(c"hit"), &[(setup.hit_object)(hit)]));
             let next =
                 self.store.borrow().flying.get(id).map(|it| (it.position, it.position + it.velocity * seconds_left));
             match next.filter(|(_, end)| goes_on && end.abs().cmplt(Vec3::splat(MOST_METRES)).all()) {
@@ -58,22 +67,20 @@ impl ProjectileSet {
         }
     }
 
-    fn spawn_impact(&self, runtime: &Runtime, position: Vector3, normal: Vector3) {
-        let Some(node) = self.node.get().get() else { return };
-        let (Some(scene), lifetime) = (node.bind().impact_scene.clone(), node.bind().impact_lifetime) else { return };
-        let side = normal.cross(if normal.y.abs() < 0.9 { Vector3::UP } else { Vector3::BACK }).normalized_or_zero();
-        let at = Transform3D::new(Basis::from_cols(side, normal, side.cross(normal)), position);
-        if let Some(impact) = runtime.spawn_if_affordable(&scene, at, &node.upcast()) {
-            runtime.release_after(impact, lifetime);
-        }
+    fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) -> Option<()> {
+        let ((scene, lifetime), dimension) =
+            (self.node.get()?.read(|node| node.scenes().impact)??, setup.node.dimension());
+        let pose = dimension.pose_on_surface(hit.position, hit.normal);
+        spawner.release_after(spawner.spawn_if_affordable(&scene, dimension, pose, &setup.node.node()?)?, lifetime);
+        Some(())
     }
 }
 
 /// Its shooter, what it has pierced already, and a victim that an earlier hit has ended.
-fn passes_through(runtime: &Runtime, projectile: &Projectile<Extra>, contact: &Contact) -> bool {
+fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &Contact) -> bool {
     let is_spared = |extra: &Extra| {
         let collider = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
-        let shooter = extra.shooter.as_ref().and_then(|shooter| shooter.get(runtime));
+        let shooter = extra.shooter.as_ref().and_then(|shooter| shooter.get(spawner));
         shooter
             .zip(collider)
             .is_some_and(|(shooter, collider)| shooter == collider || shooter.is_ancestor_of(&collider))
@@ -83,24 +90,19 @@ fn passes_through(runtime: &Runtime, projectile: &Projectile<Extra>, contact: &C
                 .any(|(rid, object)| *rid == contact.rid || (object.is_some() && *object == contact.collider))
     };
     projectile.extra.as_deref().is_some_and(is_spared)
-        || contact.collider.is_some_and(|collider| !runtime.is_alive(collider))
+        || contact.collider.is_some_and(|collider| !spawner.is_alive(collider))
 }
 
-fn describe_hit(
-    runtime: &Runtime,
-    id: ProjectileId,
-    projectile: &Projectile<Extra>,
-    contact: &Contact,
-) -> SweptProjectileHit {
+fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Extra>, contact: &Contact) -> Hit {
     let extra = projectile.extra.as_deref();
-    SweptProjectileHit {
+    Hit {
         id: id.number(),
         collider: contact.collider.and_then(|id| Gd::try_from_instance_id(id).ok()).into(),
         shape: contact.shape,
-        position: contact.point.to_engine(),
-        normal: contact.normal.unwrap_or_else(|| -projectile.velocity.normalize_or(Vec3::NEG_Y)).to_engine(),
-        velocity: projectile.velocity.to_engine(),
-        shooter: extra.and_then(|extra| extra.shooter.as_ref()?.get(runtime)).into(),
+        position: contact.point,
+        normal: contact.normal.unwrap_or_else(|| -projectile.velocity.normalize_or(Vec3::NEG_Y)),
+        velocity: projectile.velocity,
+        shooter: extra.and_then(|extra| extra.shooter.as_ref()?.get(spawner)).into(),
         data: extra.map(|extra| extra.data.clone()).unwrap_or_default(),
     }
 }

@@ -1,29 +1,23 @@
 //! Projectiles without bodies: moved in packed arrays, and swept over every stretch that they fly.
 
-mod discovery;
-mod drawing;
-mod hit;
 mod impacts;
-mod methods;
-mod node;
 mod set;
-mod shapes;
-mod skip;
-mod sweep;
 mod visuals;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::engine::Stopwatch;
-use crate::runtime::Runtime;
-use set::ProjectileSet;
+use crate::engine::{StateCell, Stopwatch};
+use crate::spawner::Spawner;
 
-/// The SweptProjectiles nodes in the tree.
+pub use impacts::Hit;
+pub use set::{Extra, Known, MOST_METRES, ProjectileNode, ProjectileSet, Scenes, Setup};
+
+/// The projectile nodes in the tree.
 #[derive(Default)]
 pub struct Projectiles {
     pub last_frame_milliseconds: Cell<f64>,
-    sets: RefCell<Vec<Rc<ProjectileSet>>>,
+    sets: StateCell<Vec<Rc<ProjectileSet>>>,
     milliseconds: Cell<f64>,
 }
 
@@ -32,12 +26,22 @@ impl Projectiles {
         self.sets.borrow().iter().map(|set| set.count()).sum()
     }
 
-    pub fn physics_tick(&self, runtime: &Runtime, delta: f64) {
-        self.for_each(|set| set.fly(runtime, delta as f32));
+    pub fn add(&self, set: &Rc<ProjectileSet>) {
+        self.sets.borrow_mut().push(set.clone());
     }
 
-    pub fn draw(&self, runtime: &Runtime) {
-        self.for_each(|set| set.draw(runtime));
+    /// Dropping a projectile's data may run a script.
+    pub fn remove(&self, spawner: &Spawner, set: &Rc<ProjectileSet>) {
+        self.sets.borrow_mut().retain(|other| !Rc::ptr_eq(other, set));
+        set.unload(spawner);
+    }
+
+    pub fn physics_tick(&self, spawner: &Spawner, delta: f64) {
+        self.for_each(|set| set.fly(spawner, delta as f32));
+    }
+
+    pub fn draw(&self, spawner: &Spawner) {
+        self.for_each(|set| set.draw(spawner));
         self.last_frame_milliseconds.set(self.milliseconds.take());
     }
 

@@ -1,27 +1,39 @@
 //! One node's projectiles, and their physics tick.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
-use godot::classes::{PhysicsDirectSpaceState3D, World3D};
+use godot::classes::Engine;
 use godot::prelude::*;
-use spawn_budget_core::projectiles::{Bounds, Forces, Projectile, ProjectileId, Store};
+use spawn_budget_core::projectiles::{Bounds, BroadPhase, Forces, Projectile, ProjectileId, Skipping, Store};
 
-use super::drawing::Drawing;
-use super::node::SweptProjectiles;
-use super::skip::EmptySpaceSkip;
-use super::sweep::{Filter, Sweeper};
+use super::impacts::Hit;
 use super::visuals::Visuals;
-use crate::engine::{NodeRef, Stopwatch, ToCore, Valid, emit, lineage, name};
+use crate::engine::{Link, NodeRef, StateCell, Stopwatch, emit, lineage, name};
 use crate::pool::Instance;
-use crate::runtime::{Runtime, in_tree};
+use crate::space::{Filter, Look, ProjectileDrawing, Spatial, Sweeper};
+use crate::spawner::Spawner;
 
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
-pub(super) const MOST_METRES: f32 = 1e9;
+pub const MOST_METRES: f32 = 1e9;
+
+/// A projectile node as its set sees it, whatever its class.
+pub trait ProjectileNode {
+    /// `None` while it takes no part.
+    fn setup(&self) -> Option<Setup>;
+    fn scenes(&self) -> Scenes;
+}
+
+pub struct Scenes {
+    pub look: Option<Look>,
+    pub visual: Option<Gd<PackedScene>>,
+    /// With its lifetime.
+    pub impact: Option<(Gd<PackedScene>, f64)>,
+}
 
 /// The node's properties, copied out so that it is not bound while user code runs.
 #[derive(Clone, Copy)]
-pub(super) struct Setup {
+pub struct Setup {
     pub forces: Forces,
     pub lifetime: f32,
     pub filter: Filter,
@@ -30,53 +42,58 @@ pub(super) struct Setup {
     pub bounciness: f32,
     pub skips_empty_space: bool,
     pub can_process: bool,
+    pub capacity: usize,
+    pub node: Spatial,
+    /// Makes the argument of the `hit` signal.
+    pub hit_object: fn(Hit) -> Variant,
 }
 
 /// A node, for as long as its present life lasts.
-pub(super) struct Known<T: GodotClass> {
-    node: Gd<T>,
+pub struct Known {
+    node: NodeRef<Node>,
     /// That of the instance which the node is part of, if it is part of one.
     life: Option<(InstanceId, i64)>,
 }
 
-impl<T: Inherits<Node>> Known<T> {
-    pub fn new(node: &Gd<T>) -> Self {
-        let life = Runtime::current().and_then(|runtime| {
-            let line = lineage(node.clone().upcast());
-            line.map(|node| (node.instance_id(), runtime.life_number(node.instance_id()))).find(|(_, life)| *life != 0)
-        });
-        Self { node: node.clone(), life }
+impl Known {
+    pub fn new(node: &Gd<Node>, spawner: Option<&Spawner>) -> Self {
+        let life_of = |node: Gd<Node>| Some((node.instance_id(), spawner?.life_number(node.instance_id())));
+        Self { node: node.into(), life: lineage(node.clone()).filter_map(life_of).find(|(_, life)| *life != 0) }
     }
 
-    pub fn get(&self, runtime: &Runtime) -> Option<Gd<T>> {
-        self.node.valid().filter(|_| self.life.is_none_or(|(root, life)| runtime.life_number(root) == life))
+    pub(super) fn is_current(&self, spawner: &Spawner) -> bool {
+        self.life.is_none_or(|(root, life)| spawner.life_number(root) == life)
+    }
+
+    pub(super) fn get(&self, spawner: &Spawner) -> Option<Gd<Node>> {
+        self.node.get().filter(|_| self.is_current(spawner))
     }
 }
 
 #[derive(Default)]
-pub(super) struct Extra {
+pub struct Extra {
     pub data: Variant,
-    pub shooter: Option<Known<Node>>,
+    pub shooter: Option<Known>,
     /// With the turn rate.
-    pub target: Option<(Known<Node3D>, f32)>,
+    pub target: Option<(Known, Spatial, f32)>,
     pub pierced: Vec<(Rid, Option<InstanceId>)>,
     pub bounces: usize,
     pub visual: Option<Rc<Instance>>,
 }
 
 #[derive(Default)]
-pub(super) struct ProjectileSet {
-    pub node: Cell<NodeRef<SweptProjectiles>>,
-    pub store: RefCell<Store<Extra>>,
+pub struct ProjectileSet {
+    pub node: Cell<Option<Link<dyn ProjectileNode>>>,
+    pub store: StateCell<Store<Extra>>,
     pub recycled: Cell<i64>,
     pub refused: Cell<i64>,
     pub swept: Cell<usize>,
     /// Whether the last physics tick moved them, so that drawing has two places to go between.
-    pub is_moving: Cell<bool>,
-    pub drawing: RefCell<Option<Drawing>>,
-    pub visuals: Visuals,
-    pub sweeper: OnceCell<Sweeper>,
-    skip: RefCell<EmptySpaceSkip>,
+    is_moving: Cell<bool>,
+    drawing: StateCell<Option<Box<dyn ProjectileDrawing>>>,
+    visuals: Visuals,
+    sweeper: StateCell<Option<Rc<dyn Sweeper>>>,
+    skipping: StateCell<(Skipping, BroadPhase)>,
 }
 
 impl ProjectileSet {
@@ -100,44 +117,51 @@ impl ProjectileSet {
         all.into_iter().for_each(|(_, projectile)| self.discard(projectile));
     }
 
-    pub fn unload(&self, runtime: &Runtime) {
+    pub(super) fn unload(&self, spawner: &Spawner) {
         self.clear();
         self.drawing.take();
-        self.skip.take();
-        self.visuals.unload(runtime);
+        self.sweeper.take();
+        self.skipping.take();
+        self.visuals.unload(spawner);
     }
 
-    pub fn fly(&self, runtime: &Runtime, seconds: f32) {
-        let Some((node, setup)) = self.node.get().get().and_then(|node| Some((node.clone(), node.bind().setup()?)))
-        else {
+    pub(super) fn fly(&self, spawner: &Spawner, seconds: f32) {
+        let Some((node, setup)) = self.node.get().and_then(|node| Some((node, node.read(|it| it.setup())??))) else {
             return;
         };
         self.is_moving.set(setup.can_process && seconds > 0.0);
         self.swept.set(0);
-        let Some(world) = node.get_world_3d().filter(|_| self.is_moving.get() && self.count() > 0) else { return };
-        let Some(mut space) = world.get_direct_space_state() else { return };
+        if !self.is_moving.get() || self.count() == 0 {
+            return;
+        }
+        let sweeper = self.sweeper.take().unwrap_or_else(|| setup.node.dimension().new_sweeper());
+        self.sweeper.replace(Some(sweeper.clone()));
+        if !sweeper.begin(setup.node, setup.filter) {
+            return;
+        }
 
-        let (region, expiring) = self.advance(runtime, &setup, seconds);
-        // Who touches anything is settled before any handler runs, so the shortcut sees the same world as the sweeps.
-        for id in self.touching(&world, &mut space, &setup, region) {
-            self.resolve(runtime, &mut space, &setup, id, seconds);
+        let (region, expiring) = self.advance(spawner, &setup, seconds);
+        // Who touches anything is settled before any handler runs, so that skipping sees the same world as the sweeps.
+        for id in self.touching(&*sweeper, &setup, region) {
+            self.resolve(spawner, &*sweeper, &setup, id, seconds);
         }
         for id in expiring {
             if self.store.borrow().flying.contains_key(id) {
-                emit(node.instance_id_unchecked(), name!(c"expired"), &[id.number().to_variant()]);
+                emit(node.id, name!(c"expired"), &[id.number().to_variant()]);
                 self.remove(id);
             }
         }
     }
 
     /// Moves every projectile. Returns the bounds of all their stretches, and those whose last stretch this is.
-    fn advance(&self, runtime: &Runtime, setup: &Setup, seconds: f32) -> (Bounds, Vec<ProjectileId>) {
+    fn advance(&self, spawner: &Spawner, setup: &Setup, seconds: f32) -> (Bounds, Vec<ProjectileId>) {
         let (mut region, mut expiring, damping) = (Bounds::EMPTY, Vec::new(), setup.forces.damping(seconds));
         for (id, projectile) in &mut self.store.borrow_mut().flying {
-            if let Some((target, turn_rate)) = projectile.extra.as_ref().and_then(|extra| extra.target.as_ref())
-                && let Some(node) = target.get(runtime).as_ref().and_then(in_tree)
+            if let Some((target, spatial, turn_rate)) =
+                projectile.extra.as_ref().and_then(|extra| extra.target.as_ref())
+                && let Some(position) = spatial.position().filter(|_| target.is_current(spawner))
             {
-                projectile.home_in(node.get_global_position().to_core(), turn_rate * seconds);
+                projectile.home_in(position, turn_rate * seconds);
             }
             projectile.fly(seconds, setup.forces.gravity, damping);
             let is_lost = !projectile.position.abs().cmplt(glam::Vec3::splat(MOST_METRES)).all();
@@ -150,31 +174,48 @@ impl ProjectileSet {
         (region, expiring)
     }
 
-    fn touching(
-        &self,
-        world: &Gd<World3D>,
-        space: &mut Gd<PhysicsDirectSpaceState3D>,
-        setup: &Setup,
-        region: Bounds,
-    ) -> Vec<ProjectileId> {
-        let (store, mut skip, sweeper) =
-            (self.store.borrow(), self.skip.borrow_mut(), self.sweeper.get_or_init(Sweeper::default));
-        sweeper.configure(setup.filter);
-        let broad_phase = setup
-            .skips_empty_space
-            .then(|| skip.prepare(world, space, setup.filter, region, store.flying.len()))
-            .flatten();
-        let is_near = |projectile: &Projectile<Extra>| {
-            broad_phase.is_none_or(|broad_phase| {
-                broad_phase.touches(&Bounds::between(projectile.previous, projectile.position))
-            })
+    fn touching(&self, sweeper: &dyn Sweeper, setup: &Setup, region: Bounds) -> Vec<ProjectileId> {
+        let (store, stopwatch, (skipping, broad_phase)) =
+            (self.store.borrow(), Stopwatch::start(), &mut *self.skipping.borrow_mut());
+        let most_shapes = setup.skips_empty_space.then(|| skipping.begin_tick(store.flying.len(), region)).flatten();
+        let colliders =
+            most_shapes.and_then(|most| sweeper.colliders(region, most).or_else(|| (skipping.rest(), None).1));
+        let prepared_in =
+            colliders.map(|colliders| (broad_phase.fill(region, colliders.into_iter()), stopwatch.milliseconds()).1);
+        let is_near = |it: &Projectile<Extra>| {
+            prepared_in.is_none() || broad_phase.touches(&Bounds::between(it.previous, it.position))
         };
         let mut near: Vec<_> = store.flying.iter().filter(|(_, projectile)| is_near(projectile)).collect();
         let (stopwatch, swept) = (Stopwatch::start(), near.len());
-        near.retain(|(_, projectile)| sweeper.may_touch(space, projectile.previous, projectile.position));
-        skip.judge(stopwatch, swept, store.flying.len());
+        near.retain(|(_, projectile)| sweeper.may_touch(projectile.previous, projectile.position));
+        if let Some(milliseconds) = prepared_in {
+            skipping.skipped(milliseconds, store.flying.len() - swept);
+        } else {
+            skipping.swept_all(stopwatch.milliseconds(), swept);
+            sweeper.forget_colliders();
+        }
         self.swept.set(swept);
         near.into_iter().map(|(id, _)| id).collect()
+    }
+
+    pub(super) fn draw(&self, spawner: &Spawner) {
+        let Some((setup, scenes)) =
+            self.node.get().and_then(|node| node.read(|it| Some((it.setup()?, it.scenes())))?)
+        else {
+            return;
+        };
+        let share =
+            if self.is_moving.get() { Engine::singleton().get_physics_interpolation_fraction() as f32 } else { 1.0 };
+        let drawing = self.drawing.take();
+        if let Some(look) = scenes.look.filter(|_| scenes.visual.is_none() && setup.node.is_shown()) {
+            let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().new_projectile_drawing());
+            drawing.set_look(setup.node, look);
+            drawing.show(
+                &mut self.store.borrow().flying.values().map(|it| (it.previous.lerp(it.position, share), it.velocity)),
+            );
+            self.drawing.replace(Some(drawing));
+        }
+        self.visuals.follow(spawner, self, &setup, scenes.visual, share);
     }
 
     fn discard(&self, projectile: Projectile<Extra>) {

@@ -1,25 +1,24 @@
 //! Telling the game that a life began or ended: each listener once, in order, whatever the others do meanwhile.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Reason};
 
-use super::{LifeObserver, SpawnBudgetRequest, SpawnParent, SpawnSource};
-use crate::engine::{NodeRef, emit, name};
+use super::{LifeObserver, SpawnParent, Spawner};
+use crate::engine::{NodeRef, StateCell, emit, name, scoped};
 use crate::pool::Instance;
-use crate::runtime::Runtime;
 
 /// Who is told next. A handler that frees the node carries on from here, inside the `free()`, while it is still valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Step {
     SourceSpawned,
-    SponsorSpawned,
+    ObserverSpawned,
     ServerSpawned,
     RequestFinished,
     SourceDespawned,
-    SponsorDespawned,
+    ObserverDespawned,
     ServerDespawned,
     Done,
 }
@@ -29,9 +28,9 @@ pub struct LiveInstance {
     pub id: Cell<LifeId>,
     pub instance: Rc<Instance>,
     pub(super) spawn_parent: Rc<SpawnParent>,
-    pub(super) source: Cell<NodeRef<SpawnSource>>,
+    pub(super) source: Cell<NodeRef<Node>>,
     pub(super) observer: Option<Rc<dyn LifeObserver>>,
-    pub(super) handle: RefCell<Option<Gd<SpawnBudgetRequest>>>,
+    pub(super) handle: StateCell<Option<Gd<RefCounted>>>,
     pub(super) step: Cell<Step>,
     /// From entering the tree until everyone has been told so.
     pub(super) is_being_born: Cell<bool>,
@@ -46,7 +45,7 @@ pub struct LiveInstance {
 }
 
 impl LiveInstance {
-    pub fn source_node(&self) -> Option<Gd<SpawnSource>> {
+    pub fn source_node(&self) -> Option<Gd<Node>> {
         self.source.get().get()
     }
 
@@ -57,12 +56,11 @@ impl LiveInstance {
     }
 }
 
-impl Runtime {
+impl Spawner {
     /// Tells whoever has not yet heard of the birth, and of the end if there has been one.
     pub(super) fn announce(&self, live: &LiveInstance) {
-        self.spawning.announce_depth.update(|depth| depth + 1);
+        let _depth = scoped(&self.announce_depth, self.announce_depth.get() + 1);
         while self.announce_next(live) {}
-        self.spawning.announce_depth.update(|depth| depth - 1);
     }
 
     fn announce_next(&self, live: &LiveInstance) -> bool {
@@ -80,15 +78,15 @@ impl Runtime {
         };
         let (spawned, despawned, server) = (name!(c"spawned"), name!(c"despawned"), Some(self.server));
         match step {
-            Step::SourceSpawned => tell(Step::SponsorSpawned, source, spawned, &[node]),
-            Step::SponsorSpawned => tell(Step::ServerSpawned, observer, spawned, &[node]),
+            Step::SourceSpawned => tell(Step::ObserverSpawned, source, spawned, &[node]),
+            Step::ObserverSpawned => tell(Step::ServerSpawned, observer, spawned, &[node]),
             Step::ServerSpawned => tell(Step::RequestFinished, server, spawned, &[node, source_value()]),
             Step::RequestFinished => {
                 let handle = live.handle.take();
                 tell(Step::SourceDespawned, handle.as_ref().map(Gd::instance_id), name!(c"finished"), &[node]);
             }
-            Step::SourceDespawned => tell(Step::SponsorDespawned, source, despawned, &[node, reason]),
-            Step::SponsorDespawned => tell(Step::ServerDespawned, observer, despawned, &[node, reason]),
+            Step::SourceDespawned => tell(Step::ObserverDespawned, source, despawned, &[node, reason]),
+            Step::ObserverDespawned => tell(Step::ServerDespawned, observer, despawned, &[node, reason]),
             Step::ServerDespawned => tell(Step::Done, server, despawned, &[node, source_value(), reason]),
             Step::Done => {}
         }

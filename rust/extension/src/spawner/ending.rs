@@ -6,30 +6,33 @@ use godot::prelude::*;
 use slotmap::Key;
 use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
-use super::{LiveInstance, SpawnParent};
+use super::{LiveInstance, SpawnParent, Spawner};
 use crate::engine::{NodeRef, Stopwatch, lineage};
-use crate::runtime::Runtime;
 
 /// Where each handler of `despawned` releases the next instance, deeper ones are told at the end of the frame.
 const DEEPEST_ANNOUNCEMENT: u32 = 16;
 
-impl Runtime {
+impl Spawner {
     /// The life of a live instance, by its root.
-    pub fn live(&self, root: InstanceId) -> Option<Rc<LiveInstance>> {
-        self.spawning.lives.borrow().get(&root).filter(|live| live.end.get().is_none()).cloned()
+    pub fn life_of(&self, root: InstanceId) -> Option<Rc<LiveInstance>> {
+        self.lives.borrow().get(&root).filter(|live| live.end.get().is_none()).cloned()
     }
 
-    pub fn live_by_id(&self, life: LifeId) -> Option<Rc<LiveInstance>> {
+    pub fn life_by_id(&self, life: LifeId) -> Option<Rc<LiveInstance>> {
         self.population.borrow().get_life(life).map(|life| life.data.live.clone())
     }
 
+    pub fn roots_of<Root: Inherits<Node>>(&self, lives: &[LifeId]) -> Array<Gd<Root>> {
+        lives.iter().filter_map(|life| self.life_by_id(*life)?.instance.root()?.try_cast().ok()).collect()
+    }
+
     pub fn life_number(&self, root: InstanceId) -> i64 {
-        self.live(root).map_or(0, |live| live.id.get().data().as_ffi() as i64)
+        self.life_of(root).map_or(0, |live| live.id.get().data().as_ffi() as i64)
     }
 
     pub fn is_alive(&self, object: InstanceId) -> bool {
         let Ok(node) = Gd::<Node>::try_from_instance_id(object) else { return object.lookup_validity() };
-        let lives = self.spawning.lives.borrow();
+        let lives = self.lives.borrow();
         lineage(node).all(|node| {
             let id = node.instance_id_unchecked();
             !node.is_queued_for_deletion()
@@ -38,11 +41,11 @@ impl Runtime {
     }
 
     pub fn release(&self, root: InstanceId) -> bool {
-        self.live(root).is_some_and(|live| self.end(&live, Reason::Released))
+        self.life_of(root).is_some_and(|live| self.end(&live, Reason::Released))
     }
 
     pub fn release_or_free(&self, node: InstanceId) {
-        match self.live(node) {
+        match self.life_of(node) {
             Some(live) => drop(self.end(&live, Reason::Released)),
             None if self.is_alive(node) => {
                 drop(Gd::<Node>::try_from_instance_id(node).map(|mut node| node.queue_free()))
@@ -54,7 +57,7 @@ impl Runtime {
     /// The instance stops counting at once, and is parked at the end of the frame. False if it was ending already.
     pub fn end(&self, live: &Rc<LiveInstance>, reason: Reason) -> bool {
         let has_ended = self.end_quietly(live, reason);
-        if has_ended && !live.is_being_born.get() && self.spawning.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
+        if has_ended && !live.is_being_born.get() && self.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
             self.announce(live);
         }
         has_ended
@@ -63,7 +66,7 @@ impl Runtime {
     /// Ends them all before anyone is told, so that no handler can turn the loss of another into a kill.
     pub fn end_all(&self, lives: &[Rc<LiveInstance>], reason: Reason) {
         let ended: Vec<_> = lives.iter().filter(|live| self.end_quietly(live, reason)).collect();
-        if self.spawning.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
+        if self.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
             ended.into_iter().filter(|live| !live.is_being_born.get()).for_each(|live| self.announce(live));
         }
     }
@@ -78,7 +81,7 @@ impl Runtime {
         self.announce_cancellations();
     }
 
-    pub(super) fn despawn_source(&self, source: SourceId) {
+    pub fn despawn_source(&self, source: SourceId) {
         let mut population = self.population.borrow_mut();
         population.cancel_where(|request| request.order.source == Some(source));
         population.lives_of(source).into_iter().for_each(|life| population.queue_despawn(life, Reason::Cleared));
@@ -86,9 +89,9 @@ impl Runtime {
         self.announce_cancellations();
     }
 
-    pub(super) fn remove_source(&self, source: SourceId, keep_instances: bool) {
+    pub fn remove_source(&self, source: SourceId, keep_instances: bool) {
         let orphans = self.population.borrow_mut().remove_source(source);
-        let orphans: Vec<_> = orphans.into_iter().filter_map(|life| self.live_by_id(life)).collect();
+        let orphans: Vec<_> = orphans.into_iter().filter_map(|life| self.life_by_id(life)).collect();
         if keep_instances {
             orphans.iter().for_each(|live| live.source.set(NodeRef::default()));
         } else {
@@ -113,9 +116,9 @@ impl Runtime {
             return;
         }
         self.pool.forget(root);
-        let Some(live) = self.spawning.lives.borrow().get(&root).cloned() else { return };
+        let Some(live) = self.lives.borrow().get(&root).cloned() else { return };
         if live.end.get().is_none() {
-            self.spawning.freed_by_game.update(|count| count + 1);
+            self.freed_by_game.update(|count| count + 1);
             self.record_end(&live, live.postponed_end.get().unwrap_or(Reason::Freed));
         }
         self.announce_exit(&live);
@@ -123,25 +126,23 @@ impl Runtime {
 
     /// Runs after the frame's deferred calls, with no script and no physics callback on the stack.
     pub fn park_ended(&self) {
-        let (mut prepaid, whole) = (0.0, Stopwatch::start());
-        let charged_before = self.budget.borrow().spent();
-        for live in self.spawning.ended.take() {
-            let stopwatch = Stopwatch::start();
-            self.park(&live);
-            live.instance.scene.costs.park.record(stopwatch);
-            prepaid += if live.is_prepaid.get() { stopwatch.milliseconds() } else { 0.0 };
-        }
-        self.server_node().inspect(|server| self.pool.cut_calls_about_the_parked(server));
-        self.pool.settle();
-        self.amend_last_frame(prepaid);
-        let mut budget = self.budget.borrow_mut();
-        let charged_meanwhile = budget.spent() - charged_before;
-        budget.charge((whole.milliseconds() - prepaid - charged_meanwhile).max(0.0));
+        self.scheduler.charged_late(|| {
+            let mut prepaid = 0.0;
+            for live in self.ended.take() {
+                let stopwatch = Stopwatch::start();
+                self.park(&live);
+                live.instance.scene.costs.park.record(stopwatch);
+                prepaid += if live.is_prepaid.get() { stopwatch.milliseconds() } else { 0.0 };
+            }
+            Gd::try_from_instance_id(self.server).ok().inspect(|server| self.pool.cut_calls_about_the_parked(server));
+            self.pool.settle();
+            prepaid
+        });
     }
 
     /// In an order that does not depend on the engine's ids, so that a run can be replayed.
     fn lives_where(&self, wanted: impl Fn(&LiveInstance) -> bool) -> Vec<Rc<LiveInstance>> {
-        let mut lives: Vec<_> = self.spawning.lives.borrow().values().filter(|it| wanted(it)).cloned().collect();
+        let mut lives: Vec<_> = self.lives.borrow().values().filter(|it| wanted(it)).cloned().collect();
         lives.sort_unstable_by_key(|live| live.id.get());
         lives
     }
@@ -169,11 +170,11 @@ impl Runtime {
             return true;
         }
         self.record_end(live, reason);
-        let mut ended = self.spawning.ended.borrow_mut();
-        if let Some(mut tree) = self.tree().filter(|_| ended.is_empty()) {
-            self.receiver.park_at_end_of_frame(&mut tree);
+
+        if self.ended.borrow().is_empty() {
+            self.callbacks.park_at_end_of_frame();
         }
-        ended.push(live.clone());
+        self.ended.borrow_mut().push(live.clone());
         true
     }
 
@@ -184,7 +185,7 @@ impl Runtime {
             self.population.borrow_mut().end_life(live.id.get(), reason);
             // A node that the game only took away lives on, and so does its timer.
             if reason != Reason::Freed {
-                self.spawning.timers.cancel(live.instance.id);
+                self.timers.borrow_mut().cancel(live.instance.id);
             }
             live.observer.iter().for_each(|observer| observer.ended(live.id.get(), reason));
         }
@@ -198,12 +199,12 @@ impl Runtime {
     }
 
     fn is_tracked(&self, live: &Rc<LiveInstance>) -> bool {
-        self.spawning.lives.borrow().get(&live.instance.id).is_some_and(|tracked| Rc::ptr_eq(tracked, live))
+        self.lives.borrow().get(&live.instance.id).is_some_and(|tracked| Rc::ptr_eq(tracked, live))
     }
 
     fn untrack(&self, live: &Rc<LiveInstance>) {
         if self.is_tracked(live) {
-            self.spawning.lives.borrow_mut().remove(&live.instance.id);
+            self.lives.borrow_mut().remove(&live.instance.id);
         }
     }
 }

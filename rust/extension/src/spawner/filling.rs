@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::prelude::*;
 use rand::{Rng, SeedableRng};
 use spawn_budget_core::spawner::{
@@ -10,11 +9,11 @@ use spawn_budget_core::spawner::{
 };
 use spawn_budget_core::{Place, Random};
 
+use super::requests::{Origin, RequestData};
 use super::submitting::checked_weight;
-use super::{Choice, LifeObserver, Origin, RequestData, SpawnParent, SpawnSource};
-use crate::engine::{Valid, messages};
-use crate::runtime::{Runtime, in_tree};
-use crate::viewers::place_of;
+use super::{Choice, LifeObserver, SourceNode, SpawnParent, Spawner};
+use crate::engine::{Link, messages};
+use crate::space::Spatial;
 
 /// A source that is ready to take orders.
 pub struct ReadySource {
@@ -34,13 +33,13 @@ pub struct OrderOptions {
     pub seed: Option<u64>,
 }
 
-impl Runtime {
+impl Spawner {
     pub fn fill_sources(&self) {
-        let mut shortfalls = self.spawning.shortfalls.take();
+        let mut shortfalls = self.shortfalls.take();
         self.population.borrow_mut().survey(&mut shortfalls);
         self.announce_cancellations();
-        shortfalls.iter().for_each(|shortfall| self.charged(|| self.fill(*shortfall)));
-        self.spawning.shortfalls.replace(shortfalls);
+        shortfalls.iter().for_each(|shortfall| self.scheduler.charged(|| self.fill(*shortfall)));
+        self.shortfalls.replace(shortfalls);
     }
 
     pub fn request_stress(&self, count: usize) -> usize {
@@ -63,15 +62,16 @@ impl Runtime {
             .count()
     }
 
-    pub fn source_node(&self, id: SourceId) -> Option<Gd<SpawnSource>> {
-        self.population.borrow().get_source(id)?.data.node.valid()
+    pub(super) fn source(&self, id: SourceId) -> Option<(Link<dyn SourceNode>, Spatial)> {
+        self.population.borrow().get_source(id).map(|source| (source.data.link, source.data.spatial))
     }
 
     /// `choices` replace the source's own entries, unless there are none.
     pub fn ready_source(&self, id: SourceId, choices: Vec<Choice>) -> Result<ReadySource, Blocker> {
-        let node = self.source_node(id).as_ref().and_then(in_tree).ok_or(Blocker::NotInTree)?;
-        let source = node.bind();
-        let choices = if choices.is_empty() { source.choices() } else { choices };
+        let (link, spatial) = self.source(id).ok_or(Blocker::NotInTree)?;
+        let ((node, place), source) =
+            link.node().zip(spatial.place()).zip(link.read(|it| it.options())).ok_or(Blocker::NotInTree)?;
+        let choices = if choices.is_empty() { link.choices() } else { choices };
         if choices.is_empty() {
             return Err(Blocker::NoEntries);
         }
@@ -79,13 +79,13 @@ impl Runtime {
             let population = self.population.borrow();
             (population.is_source_driven(id), population.get_source(id).is_some_and(|source| source.rules.essential))
         };
-        if source.authority_only && !is_driven && !is_authority(node.upcast_ref()) {
+        if !is_driven && !source.may_run_on(&node) {
             return Err(Blocker::NotAuthority);
         }
         let spawn_parent =
-            self.parent_for(source.spawn_parent, Some(&node.clone().upcast())).ok_or(Blocker::NoParent)?;
-        let weight = checked_weight(source.weight, || messages::describe(node.upcast_ref()));
-        Ok(ReadySource { id, choices, spawn_parent, place: place_of(&node.clone().upcast()), weight, essential })
+            self.parent_for(spatial.dimension(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
+        let weight = checked_weight(source.weight, || messages::describe(&node));
+        Ok(ReadySource { id, choices, spawn_parent, place, weight, essential })
     }
 
     /// Queues one request for a observer. As for a source, a spell without room counts as one refusal.
@@ -133,7 +133,7 @@ impl Runtime {
         let data = RequestData {
             scene: self.pool.scene(&choice.scene),
             spawn_parent: ready_source.spawn_parent.clone(),
-            transform: Transform3D::IDENTITY,
+            pose: None,
             origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0 },
             observer: options.as_ref().map(|options| options.observer.clone()),
         };
@@ -167,13 +167,4 @@ impl Runtime {
             && !population.is_source_driven(id)
             && population.get_source(id).is_some_and(|source| source.rules.enabled && source.rules.can_process)
     }
-}
-
-/// Unlike `is_multiplayer_authority()`, this is quiet without a peer or with one that has been closed.
-pub fn is_authority(node: &Node) -> bool {
-    let Some(peer) = node.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer()) else {
-        return true;
-    };
-    peer.get_connection_status() != ConnectionStatus::DISCONNECTED
-        && peer.get_unique_id() == node.get_multiplayer_authority()
 }

@@ -5,11 +5,9 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::spawner::{Blocker, SourceId};
 
-use super::SpawnSource;
-use super::filling::is_authority;
-use crate::engine::{Valid, messages};
+use super::Spawner;
+use crate::engine::{is_paused, messages};
 use crate::pool::FreeList;
-use crate::runtime::Runtime;
 
 pub struct PoolRow {
     pub scene: String,
@@ -20,20 +18,20 @@ pub struct PoolRow {
     pub why_not_pooled: Option<String>,
 }
 
-impl Runtime {
-    pub fn sources(&self) -> Vec<(SourceId, Gd<SpawnSource>)> {
+impl Spawner {
+    pub fn sources(&self) -> Vec<(SourceId, Gd<Node>)> {
         let population = self.population.borrow();
-        population.source_ids().filter_map(|id| Some((id, population.get_source(id)?.data.node.valid()?))).collect()
+        population.source_ids().filter_map(|id| Some((id, population.get_source(id)?.data.link.node()?))).collect()
     }
 
-    pub fn sources_nearest_first(&self) -> Vec<(SourceId, Gd<SpawnSource>)> {
+    pub fn sources_nearest_first(&self) -> Vec<(SourceId, Gd<Node>)> {
         let (mut sources, population) = (self.sources(), self.population.borrow());
         sources.sort_by_cached_key(|(id, _)| population.source_distance(*id).unwrap_or(f32::INFINITY).to_bits());
         sources
     }
 
     pub fn source_blocker(&self, id: SourceId) -> Option<Blocker> {
-        let node = self.source_node(id)?;
+        let (link, _) = self.source(id)?;
         let (in_population, is_driven, lacks) = {
             let population = self.population.borrow();
             let source = population.get_source(id)?;
@@ -51,8 +49,8 @@ impl Runtime {
             in_population.filter(|blocker| !matches!(blocker, Blocker::NoEntries | Blocker::NotAuthority));
         match in_population {
             Some(Blocker::Disabled) => in_population,
-            _ if node.bind().choices().is_empty() => Some(Blocker::NoEntries),
-            _ if node.bind().authority_only && !is_authority(node.upcast_ref()) => Some(Blocker::NotAuthority),
+            _ if link.choices().is_empty() => Some(Blocker::NoEntries),
+            _ if !link.read(|it| it.options())?.may_run_on(&*link.node()?) => Some(Blocker::NotAuthority),
             _ => in_population.or_else(|| self.global_blocker().filter(|_| lacks)),
         }
     }
@@ -60,9 +58,9 @@ impl Runtime {
     /// What holds every waiting request.
     pub fn global_blocker(&self) -> Option<Blocker> {
         let reasons = [
-            (!self.spawning.enabled.get(), Blocker::ServerDisabled),
-            (self.budget.borrow().ceilings.spawns == 0, Blocker::NoBudget),
-            (self.is_paused(), Blocker::Paused),
+            (!self.enabled.get(), Blocker::ServerDisabled),
+            (self.population.borrow().limits.spawns.most == 0, Blocker::NoBudget),
+            (is_paused(), Blocker::Paused),
         ];
         reasons.into_iter().find_map(|(applies, blocker)| applies.then_some(blocker))
     }
@@ -73,9 +71,9 @@ impl Runtime {
             Some(PoolRow {
                 scene: free_list.scene.label(),
                 parent: messages::path_of(&*parent_of(free_list.holder)?),
-                parked: free_list.len(),
+                parked: free_list.parked(),
                 limit: free_list.limit(self.pool.settings.get()),
-                in_use: free_list.members.get() - free_list.len(),
+                in_use: free_list.members() - free_list.parked(),
                 why_not_pooled: free_list.scene.why_not_pooled(),
             })
         };

@@ -1,89 +1,55 @@
 //! Sources, requests and lives: the engine's side of the core's population.
 
 mod announce;
-mod container;
 mod ending;
-mod entry;
 mod filling;
-mod ground;
 mod inspection;
-mod navmesh;
 mod parents;
 mod placing;
 mod prewarming;
-mod request;
-mod service;
+mod requests;
 mod source;
 mod spawning;
 mod submitting;
 mod timers;
-mod warnings;
+mod workers;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
-use spawn_budget_core::Random;
-use spawn_budget_core::spawner::{Host, LifeId, Reason, Refusal, Shortfall};
-
-use crate::engine::NodeRef;
-use crate::pool::{Scene, SpawnProperties};
-pub use announce::LiveInstance;
-pub use entry::{Choice, SpawnBudgetEntry, usable_entries};
-pub use filling::{OrderOptions, ReadySource, is_authority};
-pub use inspection::PoolRow;
 use parents::SpawnParent;
-pub use prewarming::PrewarmRequest;
-pub use request::SpawnBudgetRequest;
-pub use source::SpawnSource;
-pub use warnings::Warnings;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shortfall, Timers};
 
-pub type Population = spawn_budget_core::spawner::Population<InGodot>;
+use crate::engine::{NodeRef, StateCell};
+use crate::pool::Pool;
+use crate::scheduler::Scheduler;
+use crate::space::{Spatial, ViewerReader};
+
+pub use announce::LiveInstance;
+pub use filling::{OrderOptions, ReadySource};
+pub use inspection::PoolRow;
+pub use placing::Placement;
+pub use prewarming::PrewarmRequest;
+pub use requests::{Progress, RequestHandle, SharedProgress, SpawnOptions};
+pub use source::{Choice, SourceData, SourceNode, SourceOptions};
 
 pub struct InGodot;
 
 impl Host for InGodot {
     type Source = SourceData;
-    type Request = RequestData;
+    type Request = requests::RequestData;
     type Life = LifeData;
-}
-
-pub struct SourceData {
-    node: Gd<SpawnSource>,
-    random: Random,
-}
-
-/// What a waiting request is for.
-pub struct RequestData {
-    scene: Rc<Scene>,
-    spawn_parent: Rc<SpawnParent>,
-    /// For a source's request, only once it has been placed.
-    transform: Transform3D,
-    origin: Origin,
-    observer: Option<Rc<dyn LifeObserver>>,
-}
-
-enum Origin {
-    Direct {
-        handle: Option<Gd<SpawnBudgetRequest>>,
-        properties: SpawnProperties,
-    },
-    /// Each request draws from its own generator, so its point does not depend on when the others are placed.
-    Source {
-        entry: Gd<SpawnBudgetEntry>,
-        random: Random,
-        attempts: usize,
-    },
 }
 
 pub struct LifeData {
     /// Beside the population's record, so that the ring scan follows one pointer fewer.
-    root: Gd<Node3D>,
+    root: Spatial,
     live: Rc<LiveInstance>,
 }
 
-/// Someone who orders spawns from a source and follows what becomes of them. It runs no user code.
+/// A feature that orders spawns from a source and follows what becomes of them. It runs no user code.
 pub trait LifeObserver {
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
     fn node(&self) -> Option<InstanceId>;
@@ -93,24 +59,75 @@ pub trait LifeObserver {
     fn ended(&self, life: LifeId, reason: Reason);
 }
 
-#[derive(Default)]
-pub struct Spawning {
+/// What the spawner needs a Godot class for.
+pub trait SpawnerCallbacks {
+    /// Calls [`Spawner::notice_exit`].
+    fn child_exiting(&self) -> Callable;
+    /// Calls [`Spawner::close_parent`].
+    fn parent_exiting(&self, parent: InstanceId) -> Callable;
+    /// Calls [`Spawner::park_ended`] when `queue_free()` would act.
+    fn park_at_end_of_frame(&self);
+    fn new_container(&self, parent: InstanceId) -> Gd<Node>;
+}
+
+pub struct Spawner {
+    pub pool: Rc<Pool>,
+    pub scheduler: Rc<Scheduler>,
+    pub population: StateCell<Population<InGodot>>,
     pub enabled: Cell<bool>,
     pub default_parent: Cell<NodeRef<Node>>,
     pub freed_by_game: Cell<u64>,
     pub placer: placing::Placer,
+    /// It emits the signals that concern every life.
+    server: InstanceId,
+    callbacks: Rc<dyn SpawnerCallbacks>,
+    viewers: ViewerReader,
     /// By root, from the start of a life until the instance is parked.
-    lives: RefCell<FxHashMap<InstanceId, Rc<LiveInstance>>>,
+    lives: StateCell<FxHashMap<InstanceId, Rc<LiveInstance>>>,
     /// Ended, and waiting for the end of the frame.
-    ended: RefCell<Vec<Rc<LiveInstance>>>,
-    /// By parent.
-    parents: RefCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
-    shortfalls: RefCell<Vec<Shortfall>>,
-    timers: timers::Timers,
+    ended: StateCell<Vec<Rc<LiveInstance>>>,
+    parents: StateCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
+    shortfalls: StateCell<Vec<Shortfall>>,
+    timers: StateCell<Timers<InstanceId>>,
     prewarming: prewarming::Prewarming,
     /// The frame in which each reason for refusal was last signalled.
-    refusals_signalled: RefCell<Vec<(Refusal, u64)>>,
+    refusals_signalled: StateCell<Vec<(Refusal, u64)>>,
     /// How many immediate spawns, and how many announcements, are on the stack.
     spawn_depth: Cell<u32>,
     announce_depth: Cell<u32>,
+}
+
+impl Spawner {
+    pub fn new(
+        server: InstanceId,
+        pool: Rc<Pool>,
+        scheduler: Rc<Scheduler>,
+        callbacks: Rc<dyn SpawnerCallbacks>,
+    ) -> Self {
+        Self {
+            pool,
+            scheduler,
+            server,
+            callbacks,
+            population: StateCell::default(),
+            enabled: Cell::default(),
+            default_parent: Cell::default(),
+            freed_by_game: Cell::default(),
+            placer: Default::default(),
+            viewers: ViewerReader::default(),
+            lives: StateCell::default(),
+            ended: StateCell::default(),
+            parents: StateCell::default(),
+            shortfalls: StateCell::default(),
+            timers: StateCell::default(),
+            prewarming: Default::default(),
+            refusals_signalled: StateCell::default(),
+            spawn_depth: Cell::default(),
+            announce_depth: Cell::default(),
+        }
+    }
+
+    pub fn read_viewers(&self) {
+        self.viewers.read(&mut self.population.borrow_mut().viewers);
+    }
 }

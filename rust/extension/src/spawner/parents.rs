@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::{Engine, MultiplayerSpawner, OfflineMultiplayerPeer};
+use godot::classes::{MultiplayerSpawner, OfflineMultiplayerPeer};
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
 
-use super::container::SpawnBudgetContainer;
-use crate::engine::{NodeRef, Valid, lineage, name, object_from, world_of};
+use super::Spawner;
+use crate::engine::{NodeRef, in_tree, is_idle, lineage, name, object_from, scene_tree};
 use crate::pool::Scene;
-use crate::runtime::{Runtime, in_tree};
+use crate::space::Dimension;
 
 pub(super) struct SpawnParent {
     pub parent: InstanceId,
@@ -45,26 +45,31 @@ impl SpawnParent {
     }
 }
 
-impl Runtime {
+impl Spawner {
     /// `None` when the parent is freed or outside the tree.
-    pub(super) fn parent_for(&self, chosen: NodeRef<Node>, source: Option<&Gd<Node>>) -> Option<Rc<SpawnParent>> {
+    pub(super) fn parent_for(
+        &self,
+        dimension: &dyn Dimension,
+        chosen: NodeRef<Node>,
+        source: Option<&Gd<Node>>,
+    ) -> Option<Rc<SpawnParent>> {
         let (parent, is_chosen) = match chosen.was_set() {
             true => (in_tree(&chosen.get()?)?, true),
-            false => self.default_parent(source)?,
+            false => self.default_parent(dimension, source)?,
         };
-        if let Some(spawn_parent) = self.spawning.parents.borrow().get(&parent.instance_id()) {
+        if let Some(spawn_parent) = self.parents.borrow().get(&parent.instance_id()) {
             return Some(spawn_parent.clone());
         }
         let spawn_parent = Rc::new(SpawnParent {
             parent: parent.instance_id(),
-            world: world_of(&parent),
+            world: dimension.world_of(&parent),
             is_chosen,
             container: Cell::default(),
             exit_marker: Cell::default(),
             is_open: Cell::new(true),
         });
-        set_connected(&parent, name!(c"tree_exiting"), &self.receiver.parent_exiting(spawn_parent.parent), true);
-        self.spawning.parents.borrow_mut().insert(spawn_parent.parent, spawn_parent.clone());
+        set_connected(&parent, name!(c"tree_exiting"), &self.callbacks.parent_exiting(spawn_parent.parent), true);
+        self.parents.borrow_mut().insert(spawn_parent.parent, spawn_parent.clone());
         Some(spawn_parent)
     }
 
@@ -80,12 +85,10 @@ impl Runtime {
         if !is_settled(&parent) {
             return None;
         }
-        let mut container = SpawnBudgetContainer::new_alloc();
-        container.bind_mut().parent = Some(spawn_parent.parent);
-        let mut container = container.upcast::<Node>();
+        let mut container = self.callbacks.new_container(spawn_parent.parent);
         container.set_name("SpawnBudgetInstances");
         container.set_process_mode(if spawn_parent.is_chosen { ProcessMode::INHERIT } else { ProcessMode::PAUSABLE });
-        container.connect(name!(c"child_exiting_tree"), &self.receiver.child_exiting());
+        container.connect(name!(c"child_exiting_tree"), &self.callbacks.child_exiting());
         spawn_parent.container.set(Some(container.clone()).into());
         parent.add_child_ex(&container).force_readable_name(true).done();
         self.add_exit_marker(spawn_parent);
@@ -95,12 +98,12 @@ impl Runtime {
     /// For an instance that goes directly under the parent. Call [`Self::post_canary`] once it is there.
     pub(super) fn parent_as_holder(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
         let parent = spawn_parent.parent_node().filter(is_settled)?;
-        set_connected(&parent, name!(c"child_exiting_tree"), &self.receiver.child_exiting(), true);
+        set_connected(&parent, name!(c"child_exiting_tree"), &self.callbacks.child_exiting(), true);
         Some(parent)
     }
 
     pub(super) fn add_exit_marker(&self, spawn_parent: &SpawnParent) {
-        let on_exit = self.receiver.parent_exiting(spawn_parent.parent);
+        let on_exit = self.callbacks.parent_exiting(spawn_parent.parent);
         if let Some(old) = spawn_parent.exit_marker.take().get() {
             set_connected(&old, name!(c"tree_exiting"), &on_exit, false);
             old.clone().queue_free();
@@ -114,9 +117,9 @@ impl Runtime {
 
     /// The parent is leaving the tree: its instances, parked ones and requests go with it.
     pub fn close_parent(&self, parent: InstanceId) {
-        let Some(spawn_parent) = self.spawning.parents.borrow_mut().remove(&parent) else { return };
+        let Some(spawn_parent) = self.parents.borrow_mut().remove(&parent) else { return };
         spawn_parent.is_open.set(false);
-        let on_exit = self.receiver.parent_exiting(parent);
+        let on_exit = self.callbacks.parent_exiting(parent);
         for node in
             [Gd::<Node>::try_from_instance_id(parent).ok(), spawn_parent.exit_marker.get().get()].iter().flatten()
         {
@@ -139,13 +142,8 @@ impl Runtime {
         self.announce_cancellations();
     }
 
-    pub(super) fn close_parent_if_held_by(&self, parent: InstanceId, container: InstanceId) {
-        if self
-            .spawning
-            .parents
-            .borrow()
-            .get(&parent)
-            .is_some_and(|spawn_parent| spawn_parent.container_id() == Some(container))
+    pub fn close_parent_if_held_by(&self, parent: InstanceId, container: InstanceId) {
+        if self.parents.borrow().get(&parent).is_some_and(|spawn_parent| spawn_parent.container_id() == Some(container))
         {
             self.close_parent(parent);
         }
@@ -155,26 +153,27 @@ impl Runtime {
     pub fn close_lost_parents(&self) {
         let is_lost = |spawn_parent: &&Rc<SpawnParent>| spawn_parent.parent_node().is_none();
         let lost: Vec<_> =
-            self.spawning.parents.borrow().values().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
+            self.parents.borrow().values().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
         lost.into_iter().for_each(|parent| self.close_parent(parent));
     }
 
     /// The parent, and whether the user chose it.
-    fn default_parent(&self, source: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
+    fn default_parent(&self, dimension: &dyn Dimension, source: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
         let is_usable = |parent: &Gd<Node>| {
-            parent.is_inside_tree() && source.is_none_or(|source| world_of(source) == world_of(parent))
+            parent.is_inside_tree()
+                && source.is_none_or(|source| dimension.world_of(source) == dimension.world_of(parent))
         };
-        let chosen = self.spawning.default_parent.get().get().filter(is_usable).map(|parent| (parent, true));
-        let automatic = || self.tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(source?));
+        let chosen = self.default_parent.get().get().filter(is_usable).map(|parent| (parent, true));
+        let automatic = || scene_tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(dimension, source?));
         chosen.or_else(|| Some((automatic()?, false)))
     }
 }
 
 /// The viewport that owns the node's world or, in the main world, the node's topmost ancestor below it.
-fn level_of(node: &Gd<Node>) -> Option<Gd<Node>> {
-    let world = world_of(node);
+fn level_of(dimension: &dyn Dimension, node: &Gd<Node>) -> Option<Gd<Node>> {
+    let world = dimension.world_of(node);
     let line: Vec<_> = lineage(node.clone()).skip(1).collect();
-    let in_world = line.iter().take_while(|ancestor| world_of(ancestor) == world).count();
+    let in_world = line.iter().take_while(|ancestor| dimension.world_of(ancestor) == world).count();
     let top = if in_world == line.len() { in_world.saturating_sub(2) } else { in_world.checked_sub(1)? };
     line.get(top).cloned()
 }
@@ -185,19 +184,6 @@ fn is_settled(parent: &Gd<Node>) -> bool {
         .then(|| parent.get_child_ex(-1).include_internal(true).done())
         .flatten();
     parent.is_node_ready() && last_child.is_none_or(|child| child.is_inside_tree()) && is_idle(parent)
-}
-
-/// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
-pub(super) fn is_idle(parent: &Gd<Node>) -> bool {
-    let (mut engine, mut parent, probe) = (Engine::singleton(), parent.clone(), Node::new_alloc());
-    let (prints_errors, blocks_signals) = (engine.is_printing_error_messages(), parent.is_blocking_signals());
-    engine.set_print_error_messages(false);
-    parent.set_block_signals(true);
-    parent.add_child_ex(&probe).internal(InternalMode::BACK).done();
-    engine.set_print_error_messages(prints_errors);
-    let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
-    probe.valid().into_iter().for_each(Gd::free);
-    parent.valid().map(|mut parent| parent.set_block_signals(blocks_signals)).is_some() && was_taken
 }
 
 fn is_watched_by_a_spawner(parent: &Node) -> bool {

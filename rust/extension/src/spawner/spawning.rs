@@ -1,18 +1,17 @@
 //! One spawn, from a request to an announced life.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Order, Refusal, RequestId};
 
 use super::announce::Step;
-use super::parents::is_idle;
-use super::request::Progress;
-use super::{LifeData, LifeObserver, LiveInstance, Origin, RequestData, SpawnParent, SpawnSource};
-use crate::engine::{Stopwatch, Valid, messages};
+use super::requests::{Origin, Progress, RequestData};
+use super::{LifeData, LifeObserver, LiveInstance, SpawnParent, Spawner};
+use crate::engine::{StateCell, Stopwatch, is_idle, messages, name};
 use crate::pool::{Instance, Scene, SpawnProperties};
-use crate::runtime::Runtime;
+use crate::space::Pose;
 
 #[expect(clippy::large_enum_variant, reason = "one lives on the stack for one call")]
 pub(super) enum Admission {
@@ -21,28 +20,23 @@ pub(super) enum Admission {
     Immediate(Order, RequestData),
 }
 
-/// What is needed of an request while the population cannot be borrowed.
+/// What is needed of a request while the population cannot be borrowed.
 struct SpawnArgs {
     scene: Rc<Scene>,
     spawn_parent: Rc<SpawnParent>,
-    transform: Transform3D,
+    pose: Pose,
     properties: SpawnProperties,
-    source: Option<Gd<SpawnSource>>,
+    source: Option<Gd<Node>>,
     observer: Option<Rc<dyn LifeObserver>>,
 }
 
 impl SpawnArgs {
-    fn of(data: &RequestData, source: Option<Gd<SpawnSource>>) -> Self {
-        let properties = match (&data.origin, &source) {
-            (Origin::Direct { properties, .. }, _) => properties.clone(),
-            (Origin::Source { entry, .. }, Some(source)) => SpawnProperties::of_source(
-                source.clone().upcast(),
-                [&source.bind().properties.0, &entry.bind().properties.0],
-            ),
-            (Origin::Source { .. }, None) => SpawnProperties::default(),
-        };
+    /// A source's properties are yet to be added.
+    fn of(data: &RequestData) -> Option<Self> {
+        let properties =
+            if let Origin::Direct { properties, .. } = &data.origin { properties.clone() } else { Default::default() };
         let (scene, spawn_parent, observer) = (data.scene.clone(), data.spawn_parent.clone(), data.observer.clone());
-        Self { scene, spawn_parent, transform: data.transform, properties, source, observer }
+        Some(Self { scene, spawn_parent, pose: data.pose?, properties, source: None, observer })
     }
 }
 
@@ -53,7 +47,7 @@ struct Obtained {
     is_replicated: bool,
 }
 
-impl Runtime {
+impl Spawner {
     /// What spawning the request is likely to cost.
     pub(super) fn predict_spawn(&self, scene: &Rc<Scene>, spawn_parent: &SpawnParent) -> f64 {
         let parked = spawn_parent.container_id().and_then(|holder| self.pool.peek(&self.pool.free_list(holder, scene)));
@@ -63,7 +57,7 @@ impl Runtime {
     }
 
     /// `Ok(None)` where the instance did not outlive its own announcement.
-    pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node3D>>, Refusal> {
+    pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
         let args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
         let costs = &args.scene.costs;
@@ -77,10 +71,7 @@ impl Runtime {
         let obtained = self.obtain(&args, matches!(admission, Admission::Immediate(..)))?;
         let Obtained { instance, holder, was_pooled, is_replicated } = &obtained;
         let live = self.begin_life(admission, &args, instance).inspect_err(|_| self.pool.give_back(instance))?;
-        let mut at = args.transform;
-        if args.source.is_some() {
-            at.basis = at.basis * Basis::from_scale(instance.authored_scale());
-        }
+        let at = if args.source.is_some() { args.pose.scaled(instance.authored_scale()) } else { args.pose };
         if *was_pooled {
             self.pool.wake(instance, holder, at, &args.properties);
         } else {
@@ -95,21 +86,26 @@ impl Runtime {
     }
 
     fn args_for(&self, admission: &Admission) -> Option<SpawnArgs> {
-        match admission {
-            Admission::Immediate(_, data) => Some(SpawnArgs::of(data, None)),
-            Admission::Waiting(id) => {
-                let population = self.population.borrow();
-                let request = population.get_request(*id)?;
-                let source = request.order.source.and_then(|source| population.get_source(source)?.data.node.valid());
-                Some(SpawnArgs::of(&request.data, source))
-            }
+        let id = match admission {
+            Admission::Immediate(_, data) => return SpawnArgs::of(data),
+            Admission::Waiting(id) => *id,
+        };
+        let population = self.population.borrow();
+        let request = population.get_request(id)?;
+        let mut args = SpawnArgs::of(&request.data)?;
+        if let (Origin::Source { entry, .. }, Some(source)) = (&request.data.origin, request.order.source) {
+            let (entry, link) = (entry.clone(), population.get_source(source)?.data.link);
+            drop(population);
+            let layers = [&link.read(|it| it.options())?.properties, &entry.get(name!(c"properties")).try_to().ok()?];
+            (args.source, args.properties) = (link.node(), SpawnProperties::of_source(link.node()?, layers));
         }
+        Some(args)
     }
 
     /// A parked instance if there is one, else a new one. Only an immediate spawn can find its parent busy.
     fn obtain(&self, args: &SpawnArgs, is_immediate: bool) -> Result<Obtained, Refusal> {
         let SpawnArgs { scene, spawn_parent, .. } = args;
-        if let Some(problem) = scene.root_problem() {
+        if let Err(problem) = scene.dimension() {
             messages::error(format!(
                 "Scene \"{}\" {problem} and is not spawned. Use a scene whose root is a Node3D.",
                 scene.label()
@@ -153,7 +149,7 @@ impl Runtime {
         args: &SpawnArgs,
         instance: &Rc<Instance>,
     ) -> Result<Rc<LiveInstance>, Refusal> {
-        let root = instance.root().ok_or(Refusal::Invalid)?;
+        instance.root().ok_or(Refusal::Invalid)?;
         args.spawn_parent.parent_node().ok_or(Refusal::NoParent)?;
         let live = Rc::new(LiveInstance {
             id: Cell::new(LifeId::default()),
@@ -161,7 +157,7 @@ impl Runtime {
             spawn_parent: args.spawn_parent.clone(),
             source: Cell::new(args.source.clone().into()),
             observer: args.observer.clone(),
-            handle: RefCell::default(),
+            handle: StateCell::default(),
             step: Cell::new(Step::SourceSpawned),
             is_being_born: Cell::new(true),
             postponed_end: Cell::new(None),
@@ -170,7 +166,7 @@ impl Runtime {
             is_unwanted: Cell::new(false),
             is_prepaid: Cell::new(false),
         });
-        let life = LifeData { root, live: live.clone() };
+        let life = LifeData { root: instance.spatial, live: live.clone() };
         let (id, data) = match admission {
             Admission::Waiting(request) => {
                 self.population.borrow_mut().begin_life(request, life).ok_or(Refusal::Invalid)?
@@ -178,11 +174,11 @@ impl Runtime {
             Admission::Immediate(order, data) => (self.population.borrow_mut().begin_life_now(order, life)?, data),
         };
         live.id.set(id);
-        self.spawning.lives.borrow_mut().insert(instance.id, live.clone());
+        self.lives.borrow_mut().insert(instance.id, live.clone());
         live.observer.iter().for_each(|observer| observer.born(id));
-        if let Origin::Direct { handle: Some(mut handle), .. } = data.origin {
-            handle.bind_mut().progress = Progress::Spawned(id);
-            live.handle.replace(Some(handle));
+        if let Origin::Direct { handle: Some(handle), .. } = data.origin {
+            handle.progress.set(Progress::Spawned(id));
+            live.handle.replace(Some(handle.object));
         }
         Ok(live)
     }

@@ -1,34 +1,32 @@
 //! One client's running state.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
-use godot::classes::CharacterBody3D;
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::ticks::{Pace, StaggerSlot};
 
 use super::glide::Glide;
 use super::members::Members;
-use super::profile::TickGroupProfile;
 use super::ranking::Ranking;
 use super::sliding::Sliding;
-use super::{Pass, PassTime, Ticks};
-use crate::engine::{NodeRef, lineage, world_of};
-use crate::runtime::Runtime;
+use super::{Pass, PassTime, Profile, Surroundings, Ticks};
+use crate::engine::{StateCell, lineage};
+use crate::space::{CharacterBody, Spatial, character_body, spatial};
 
 /// Nodes that are added under a throttled parent are found after this many calls.
 const CALLS_PER_SEARCH: u32 = 32;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Choices {
+pub struct Choices {
     pub enabled: bool,
     pub can_process: bool,
     /// By [`Pass`].
     pub passes: [bool; 2],
     pub animation: bool,
     pub watches_all: bool,
-    pub smooth_node: NodeRef<Node3D>,
+    pub smooth_node: Option<Spatial>,
 }
 
 #[derive(Default)]
@@ -40,17 +38,16 @@ struct PassState {
     members: Members,
 }
 
-pub(super) struct ClientState {
+pub struct ClientState {
     pub node: InstanceId,
     pub parent: Gd<Node>,
     /// The parent, if it is one.
-    pub body: Option<Gd<CharacterBody3D>>,
-    /// The nearest Node3D, whose place is the client's.
-    pub anchor: Option<Gd<Node3D>>,
-    pub world: WorldId,
+    pub body: Option<Rc<dyn CharacterBody>>,
+    /// The nearest node with a place, which is the client's, and its world.
+    pub anchor: Option<(Spatial, WorldId)>,
     pub script: Option<InstanceId>,
-    pub profile: RefCell<Option<Gd<TickGroupProfile>>>,
-    pub ranking: RefCell<Option<Ranking>>,
+    pub profile: StateCell<Option<Profile>>,
+    pub(super) ranking: StateCell<Option<Ranking>>,
     pub tier: Cell<usize>,
     pub pace: Cell<Pace>,
     pub awake_for: Cell<f64>,
@@ -62,22 +59,21 @@ pub(super) struct ClientState {
     glide: Glide,
 }
 
-/// The nearest Node3D at or above a client's parent.
-pub(super) fn anchor_of(parent: &Gd<Node>) -> Option<Gd<Node3D>> {
-    lineage(parent.clone()).find_map(|node| node.try_cast().ok())
+/// The nearest node with a place at or above a client's parent.
+pub fn anchor_of(parent: &Gd<Node>) -> Option<Spatial> {
+    lineage(parent.clone()).find_map(|node| spatial(&node))
 }
 
 impl ClientState {
     pub fn new(node: InstanceId, parent: Gd<Node>) -> Self {
         Self {
             node,
-            body: parent.clone().try_cast().ok(),
-            anchor: anchor_of(&parent),
-            world: world_of(&parent),
+            body: character_body(&parent),
+            anchor: anchor_of(&parent).map(|anchor| (anchor, anchor.dimension().world_of(&parent))),
             script: parent.get_script().map(|script| script.instance_id()),
             parent,
-            profile: RefCell::default(),
-            ranking: RefCell::default(),
+            profile: StateCell::default(),
+            ranking: StateCell::default(),
             tier: Cell::default(),
             pace: Cell::default(),
             awake_for: Cell::default(),
@@ -120,7 +116,7 @@ impl ClientState {
     }
 
     #[inline]
-    pub fn run(self: &Rc<Self>, ticks: &Ticks, runtime: &Runtime, time: PassTime) {
+    pub(super) fn run(self: &Rc<Self>, ticks: &Ticks, around: Surroundings, time: PassTime) {
         let pass = &self.passes[time.pass as usize];
         let (was, choices) = (pass.pace.get(), self.choices.get());
         let wanted = if choices.enabled && choices.can_process { self.pace.get() } else { Pace::Full };
@@ -144,7 +140,7 @@ impl ClientState {
         }
         // The call may have removed the client, or changed its choices.
         if pass.pace.get() == was && self.is_present() {
-            self.follow(wanted, pass, ticks, runtime, time.pass);
+            self.follow(wanted, pass, ticks, around, time.pass);
         }
     }
 
@@ -154,15 +150,17 @@ impl ClientState {
         if pass.members.is_empty() {
             return;
         }
-        let smooth_node = self.choices.get().smooth_node;
-        let seen_at = self.glide.interrupt(smooth_node, &self.parent);
+        let seen =
+            self.choices.get().smooth_node.and_then(|node| Some((node, self.glide.interrupt(node, &self.parent)?)));
         pass.members.call(owed, time, &self.sliding);
-        if let (Some(seen_at), Some(slot)) = (seen_at, self.slot.get().filter(|_| pass.pace.get() != Pace::Full)) {
+        if let (Some((smooth_node, seen_at)), Some(slot)) =
+            (seen, self.slot.get().filter(|_| pass.pace.get() != Pace::Full))
+        {
             self.glide.resume(smooth_node, seen_at, slot.period);
         }
     }
 
-    fn follow(&self, wanted: Pace, pass: &PassState, ticks: &Ticks, runtime: &Runtime, kind: Pass) {
+    fn follow(&self, wanted: Pace, pass: &PassState, ticks: &Ticks, around: Surroundings, kind: Pass) {
         let was = pass.pace.replace(wanted);
         if wanted == Pace::Full {
             self.glide.finish();
@@ -170,7 +168,7 @@ impl ClientState {
         } else if was == Pace::Full || pass.calls.get() >= CALLS_PER_SEARCH {
             // Not all at once, though all may have arrived at once.
             pass.calls.set(if was == Pace::Full { self.node.to_i64() as u32 % CALLS_PER_SEARCH } else { 0 });
-            pass.members.take_over(&self.parent, kind, self.choices.get(), ticks, runtime);
+            pass.members.take_over(&self.parent, kind, self.choices.get(), ticks, around);
         }
     }
 }

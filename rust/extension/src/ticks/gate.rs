@@ -4,15 +4,14 @@
 //! and is moved to the end of the engine's pass. A gate just before it switches the flag off, and the server, just
 //! after, on again: no game code runs in between.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
-use super::Pass;
-use crate::engine::{NodeRef, Valid};
-use crate::runtime::Runtime;
+use super::{Pass, Surroundings};
+use crate::engine::{NodeRef, StateCell, Valid};
 
 /// Each watched node has a priority of its own in this range, because the engine sorts ties by their place in the tree.
 const PRIORITIES: i32 = 1 << 20;
@@ -43,10 +42,10 @@ impl Watch {
 
 #[derive(Default)]
 pub(super) struct Gate {
-    watches: RefCell<Vec<Rc<Watch>>>,
-    switched_off: RefCell<Vec<Rc<Watch>>>,
+    watches: StateCell<Vec<Rc<Watch>>>,
+    switched_off: StateCell<Vec<Rc<Watch>>>,
     issued: Cell<i32>,
-    node: Cell<NodeRef<SpawnBudgetTickGate>>,
+    node: Cell<NodeRef<Node>>,
 }
 
 impl Gate {
@@ -60,12 +59,13 @@ impl Gate {
         watch
     }
 
-    pub fn build_if_needed(&self, runtime: &Runtime) {
+    pub fn build_if_needed(&self, around: Surroundings) {
         let is_missing = || !self.node.get().id().is_some_and(InstanceId::lookup_validity);
-        if let Some(mut server) =
-            (!self.watches.borrow().is_empty() && is_missing()).then(|| runtime.server_node()).flatten()
+        if let Some(mut server) = (!self.watches.borrow().is_empty() && is_missing())
+            .then(|| Gd::<Node>::try_from_instance_id(around.server).ok())
+            .flatten()
         {
-            let mut gate = SpawnBudgetTickGate::new_alloc();
+            let mut gate = around.callbacks.new_gate();
             gate.set_process_mode(ProcessMode::ALWAYS);
             gate.set_process_priority(GATE_PRIORITY);
             gate.set_physics_process_priority(GATE_PRIORITY);
@@ -75,32 +75,18 @@ impl Gate {
     }
 
     pub fn open(&self) {
-        for watch in self.switched_off.borrow_mut().drain(..).filter(|watch| watch.node.is_instance_valid()) {
+        for watch in self.switched_off.take().into_iter().filter(|watch| watch.node.is_instance_valid()) {
             watch.pass.switch(&watch.node, true);
         }
     }
 
-    fn close(&self, pass: Pass) {
-        let mut watches = self.watches.borrow_mut();
+    pub fn close(&self, pass: Pass) {
+        let mut watches = self.watches.take();
         watches.retain(|watch| !watch.has_ended.get() && watch.node.is_instance_valid());
         for watch in watches.iter().filter(|watch| watch.pass == pass && pass.is_on(&watch.node)) {
             pass.switch(&watch.node, false);
             self.switched_off.borrow_mut().push(watch.clone());
         }
-    }
-}
-
-#[derive(GodotClass)]
-#[class(init, internal, base = Node)]
-struct SpawnBudgetTickGate {}
-
-#[godot_api]
-impl INode for SpawnBudgetTickGate {
-    fn process(&mut self, _delta: f64) {
-        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Pass::Process));
-    }
-
-    fn physics_process(&mut self, _delta: f64) {
-        Runtime::current().inspect(|runtime| runtime.ticks.gate.close(Pass::Physics));
+        self.watches.replace(watches);
     }
 }

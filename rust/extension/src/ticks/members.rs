@@ -1,25 +1,24 @@
 //! The scripts and animation mixers that one client runs in one pass, in the engine's place.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::animation_mixer::AnimationCallbackModeProcess as MixerMode;
-use godot::classes::{AnimationMixer, AnimationPlayer, CharacterBody3D, Script};
+use godot::classes::{AnimationMixer, AnimationPlayer, Script};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::client::TickGroupClient;
 use super::client_state::Choices;
 use super::gate::Watch;
 use super::sliding::Sliding;
-use super::{Pass, PassTime, Ticks};
-use crate::engine::{Valid, direct, name};
-use crate::pool::outline_of;
-use crate::runtime::{Runtime, in_tree};
+use super::{Pass, PassTime, Surroundings, Ticks};
+use crate::engine::internals::scripts::outline_of;
+use crate::engine::{StateCell, Valid, direct, in_tree, name};
+use crate::space::{CharacterBody, character_body};
 
 /// Whether each script may switch its own processing, by pass.
 #[derive(Default)]
-pub(super) struct Scripts(RefCell<FxHashMap<InstanceId, [bool; 2]>>);
+pub(super) struct Scripts(StateCell<FxHashMap<InstanceId, [bool; 2]>>);
 
 impl Scripts {
     fn may_stop_itself(&self, script: &Gd<Script>, pass: Pass) -> bool {
@@ -35,7 +34,7 @@ impl Scripts {
 enum Work {
     /// `body` is the character that the script may slide.
     Script {
-        body: Option<Gd<CharacterBody3D>>,
+        body: Option<Rc<dyn CharacterBody>>,
     },
     Animation(Gd<AnimationMixer>),
 }
@@ -116,7 +115,7 @@ impl Pass {
 }
 
 #[derive(Default)]
-pub(super) struct Members(RefCell<Vec<Rc<Member>>>);
+pub(super) struct Members(StateCell<Vec<Rc<Member>>>);
 
 impl Members {
     pub fn is_empty(&self) -> bool {
@@ -128,15 +127,15 @@ impl Members {
     }
 
     /// Finds the members below `parent`, in the tree's order, and keeps those that it has already.
-    pub fn take_over(&self, parent: &Gd<Node>, pass: Pass, choices: Choices, ticks: &Ticks, runtime: &Runtime) {
+    pub fn take_over(&self, parent: &Gd<Node>, pass: Pass, choices: Choices, ticks: &Ticks, around: Surroundings) {
         let (mut before, mut now) = (self.0.take(), Vec::new());
         let mut pending: Vec<_> = parent.valid().map(|parent| (parent, None)).into_iter().collect();
         while let Some((node, body)) = pending.pop() {
             let children: Vec<_> = (0..node.get_child_count()).filter_map(|index| node.get_child(index)).collect();
-            if node != *parent && children.iter().any(|child| child.is_dynamic_class_of::<TickGroupClient>()) {
+            if node != *parent && children.iter().any(|child| around.callbacks.is_client(child)) {
                 continue;
             }
-            let body = node.clone().try_cast::<CharacterBody3D>().ok().or(body);
+            let body = character_body(&node).or(body);
             pending.extend(children.into_iter().rev().map(|child| (child, body.clone())));
 
             let runs_scripts = choices.passes[pass as usize];
@@ -167,7 +166,7 @@ impl Members {
         }
         before.iter().for_each(|member| member.hand_back());
         self.0.replace(now);
-        ticks.gate.build_if_needed(runtime);
+        ticks.gate.build_if_needed(around);
     }
 
     /// Runs user code, which may hand the members back or free them.
@@ -179,7 +178,7 @@ impl Members {
             }
             match &member.work {
                 Work::Animation(mixer) => mixer.clone().advance(seconds),
-                Work::Script { body } => sliding.around(body.as_ref(), seconds / time.delta, || {
+                Work::Script { body } => sliding.around(body.as_deref(), seconds / time.delta, || {
                     // It fails only where the game has swapped the script for one without the callback.
                     let _ = node.try_call(time.pass.callback(), &[seconds.to_variant()]);
                 }),

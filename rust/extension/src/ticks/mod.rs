@@ -1,6 +1,5 @@
 //! Tick groups: one loop that runs far things less often, with all the time that has passed.
 
-mod client;
 mod client_state;
 mod gate;
 mod glide;
@@ -8,19 +7,38 @@ mod members;
 mod profile;
 mod ranking;
 mod sliding;
-mod volume;
+mod volumes;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
 use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::ticks::Stagger;
 
-use crate::engine::Stopwatch;
-use crate::runtime::Runtime;
-use client_state::ClientState;
-pub use volume::VolumeSet;
+use crate::engine::{StateCell, Stopwatch};
+use crate::spawner::Spawner;
+
+pub use client_state::{Choices, ClientState, anchor_of};
+pub use profile::{Profile, ProfileResource};
+pub use volumes::{VolumeNode, VolumeSet, VolumeState};
+
+/// What tick groups need a Godot class for.
+pub trait TickCallbacks {
+    /// A node that calls [`Ticks::close_gate`] in both passes.
+    fn new_gate(&self) -> Gd<Node>;
+    fn is_client(&self, node: &Gd<Node>) -> bool;
+    fn load_profile(&self, path: &GString) -> Option<Profile>;
+    fn new_profile(&self) -> Profile;
+}
+
+/// What a pass is handed.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub spawner: &'a Spawner,
+    pub server: InstanceId,
+    pub callbacks: &'a dyn TickCallbacks,
+}
 
 const LONGEST_FRAME_SECONDS: f64 = 1.0;
 
@@ -48,11 +66,11 @@ pub struct Ticks {
     pub last_frame_milliseconds: Cell<f64>,
     is_switched_off: Cell<bool>,
     /// Those with the same script side by side, which is kinder to the caches.
-    clients: RefCell<Vec<Rc<ClientState>>>,
-    arrivals: RefCell<Vec<Rc<ClientState>>>,
-    being_called: RefCell<Weak<ClientState>>,
+    clients: StateCell<Rc<[Rc<ClientState>]>>,
+    arrivals: StateCell<Vec<Rc<ClientState>>>,
+    being_called: StateCell<Weak<ClientState>>,
     has_departures: Cell<bool>,
-    stagger: RefCell<Stagger>,
+    stagger: StateCell<Stagger>,
     gate: gate::Gate,
     scripts: members::Scripts,
     clocks: [Cell<f64>; 2],
@@ -69,6 +87,24 @@ impl Ticks {
         self.is_switched_off.set(!on);
     }
 
+    pub fn add(&self, client: &Rc<ClientState>) {
+        self.arrivals.borrow_mut().push(client.clone());
+    }
+
+    /// The client whose scripts ran last.
+    pub fn being_called(&self) -> Option<Rc<ClientState>> {
+        self.being_called.borrow().upgrade()
+    }
+
+    pub fn close_gate(&self, pass: Pass) {
+        self.gate.close(pass);
+    }
+
+    pub fn clients_in(&self, volume: InstanceId) -> usize {
+        let is_in = |client: &ClientState| client.ranking.borrow().as_ref().is_some_and(|it| it.volume == Some(volume));
+        self.clients.borrow().iter().filter(|client| client.is_present() && is_in(client)).count()
+    }
+
     /// How many clients are in each tier.
     pub fn census(&self) -> Vec<i32> {
         let mut counts = Vec::new();
@@ -82,11 +118,11 @@ impl Ticks {
     }
 
     /// Runs after every other node of the pass, so a client that changes pace has been called, or not, for this frame.
-    pub fn run(&self, runtime: &Runtime, pass: Pass, delta: f64) {
+    pub fn run(&self, around: Surroundings, pass: Pass, delta: f64) {
         let stopwatch = Stopwatch::start();
         self.gate.open();
         self.admit_and_dismiss();
-        let (clients, engine) = (self.clients.borrow(), Engine::singleton());
+        let (clients, engine) = (self.clients.borrow().clone(), Engine::singleton());
         let step = match pass {
             Pass::Physics => 1.0,
             Pass::Process => {
@@ -99,24 +135,24 @@ impl Ticks {
         let time = PassTime { pass, delta, from: clock.get(), to: clock.get() + step };
         clock.set(time.to);
         if pass == Pass::Process {
-            self.rank(runtime, &clients, delta);
+            self.rank(around, &clients, delta);
         }
-        // The list is only ever changed above, so user code may run while it is read.
-        clients.iter().for_each(|client| client.run(self, runtime, time));
+
+        clients.iter().for_each(|client| client.run(self, around, time));
         self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());
         if pass == Pass::Process {
             self.last_frame_milliseconds.set(self.milliseconds.take());
         }
     }
 
+    /// Into a new list, so that user code may run while the old one is read.
     fn admit_and_dismiss(&self) {
-        let (mut clients, mut arrivals) = (self.clients.borrow_mut(), self.arrivals.borrow_mut());
-        if !arrivals.is_empty() {
-            clients.append(&mut arrivals);
+        let arrivals = self.arrivals.take();
+        if self.has_departures.take() || !arrivals.is_empty() {
+            let mut clients: Vec<_> =
+                self.clients.take().iter().cloned().chain(arrivals).filter(|it| it.is_present()).collect();
             clients.sort_by_key(|client| client.script);
-        }
-        if self.has_departures.take() {
-            clients.retain(|client| client.is_present());
+            self.clients.replace(clients.into());
         }
     }
 }

@@ -1,79 +1,23 @@
-use std::cell::RefCell;
 use std::sync::Arc;
 
-use godot::classes::ResourceLoader;
 use godot::prelude::*;
 use spawn_budget_core::ticks::Tiers;
 
-use crate::engine::{count_from, messages, setters};
+use super::TickCallbacks;
+use crate::engine::{StateCell, messages};
 
-/// Says where the tiers of tick group clients begin, and how often each runs.
-///
-/// ```gdscript
-/// var profile := TickGroupProfile.new()
-/// profile.intervals = [0.0, 0.1, -1.0]  # The last tier sleeps.
-/// profile.distances = [30.0, 120.0]
-/// ```
-#[derive(GodotClass)]
-#[class(init, tool, base = Resource)]
-pub struct TickGroupProfile {
-    /// Seconds per tier, rounded to whole physics ticks. The last serves all further tiers. A negative one sleeps: no
-    /// calls, and no time owed on waking.
-    #[export]
-    #[var(set)]
-    #[init(val = Tiers::DEFAULT_INTERVALS.into())]
-    intervals: PackedFloat64Array,
-    /// The distance in metres at which each further tier begins.
-    #[export]
-    #[var(set)]
-    #[init(val = Tiers::DEFAULT_DISTANCES.into())]
-    distances: PackedFloat64Array,
-    /// The share of a distance to pass before dropping a tier.
-    #[export(range = (0.0, 1.0, 0.01))]
-    #[var(set)]
-    #[init(val = Tiers::DEFAULT_HYSTERESIS)]
-    hysteresis: f64,
-    /// Tiers added while out of view, beyond the first distance.
-    #[export(range = (0.0, 4.0, or_greater))]
-    #[var(set)]
-    out_of_view_tiers: i64,
-    /// Above 0, only this many clients of this profile, the nearest, get tier 0.
-    #[export(range = (0.0, 256.0, or_greater))]
-    #[var(set)]
-    max_full_rate: i64,
-    pub(super) tiers: Arc<Tiers>,
-    base: Base<Resource>,
+pub trait ProfileResource {
+    fn tiers(&self) -> Arc<Tiers>;
+    fn warnings(&self) -> Vec<String>;
 }
 
-setters!(TickGroupProfile {
-    set_intervals => intervals: [PackedFloat64Array],
-    set_distances => distances: [PackedFloat64Array],
-    set_hysteresis => hysteresis: [f64],
-    set_out_of_view_tiers => out_of_view_tiers: [i64],
-    set_max_full_rate => max_full_rate: [i64],
-});
-
-impl TickGroupProfile {
-    pub(super) fn warnings(&self) -> Vec<String> {
-        let path = self.base().get_path();
-        let name = if path.is_empty() { String::new() } else { format!(" \"{path}\"") };
-        self.tiers.problems.iter().map(|problem| format!("TickGroupProfile{name}: {problem}")).collect()
-    }
-
-    fn edited(&mut self) {
-        let mut tiers = Tiers::new(self.intervals.as_slice(), self.distances.as_slice(), self.hysteresis);
-        (tiers.out_of_view_tiers, tiers.max_full_rate) =
-            (count_from(self.out_of_view_tiers).min(64), count_from(self.max_full_rate));
-        self.tiers = Arc::new(tiers);
-        self.base_mut().emit_changed();
-    }
-}
+pub type Profile = DynGd<Resource, dyn ProfileResource>;
 
 /// The profile of clients that have none. It is loaded when the first of them needs it.
 #[derive(Default)]
 pub struct DefaultProfile {
-    path: RefCell<GString>,
-    loaded: RefCell<Option<Gd<TickGroupProfile>>>,
+    path: StateCell<GString>,
+    loaded: StateCell<Option<Profile>>,
 }
 
 impl DefaultProfile {
@@ -82,19 +26,20 @@ impl DefaultProfile {
         self.loaded.take();
     }
 
-    pub(super) fn get(&self) -> Gd<TickGroupProfile> {
+    pub(super) fn get(&self, callbacks: &dyn TickCallbacks) -> Profile {
         if let Some(profile) = self.loaded.borrow().clone() {
             return profile;
         }
         let path = self.path.borrow().clone();
-        let profile =
-            (!path.is_empty() && ResourceLoader::singleton().exists(&path)).then(|| try_load(&path).ok()).flatten();
+        let profile = (!path.is_empty()).then(|| callbacks.load_profile(&path)).flatten();
         if profile.is_none() && !path.is_empty() {
             messages::warn(format!(
                 "Project setting \"spawn_budget/tick/default_profile\": \"{path}\" is no TickGroupProfile, so the built-in \
                  one is used. Correct the path."
             ));
         }
-        self.loaded.borrow_mut().insert(profile.unwrap_or_else(TickGroupProfile::new_gd)).clone()
+        let profile = profile.unwrap_or_else(|| callbacks.new_profile());
+        self.loaded.replace(Some(profile.clone()));
+        profile
     }
 }

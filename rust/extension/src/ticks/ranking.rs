@@ -9,10 +9,8 @@ use spawn_budget_core::Place;
 use spawn_budget_core::spawner::VIEW_MARGIN;
 use spawn_budget_core::ticks::Tiers;
 
-use super::profile::TickGroupProfile;
-use super::{ClientState, Ticks};
-use crate::engine::{ToCore, direct, emit, messages, name};
-use crate::runtime::{Runtime, in_tree};
+use super::{ClientState, Profile, Surroundings, Ticks};
+use crate::engine::{emit, messages, name};
 
 /// Reading positions is what costs, so each client and volume is looked at once in this many frames.
 const FRAMES_PER_LOOK: usize = 6;
@@ -29,15 +27,15 @@ pub(super) struct Ranking {
 }
 
 impl Ticks {
-    pub(super) fn rank(&self, runtime: &Runtime, clients: &[Rc<ClientState>], delta: f64) {
+    pub(super) fn rank(&self, around: Surroundings, clients: &[Rc<ClientState>], delta: f64) {
         let turn = self.frames.replace(self.frames.get() + 1) % FRAMES_PER_LOOK;
         if turn == 0 || self.volumes.has_changed() {
-            self.volumes.measure(runtime);
+            self.volumes.measure(around.spawner);
         }
         let (mut contenders, mut last_profile) = (Vec::new(), None);
         for (index, client) in clients.iter().enumerate().filter(|(_, client)| client.is_present()) {
             if index % FRAMES_PER_LOOK == turn || client.ranking.borrow().is_none() {
-                self.look_at(runtime, client, self.tiers_of(client, &mut last_profile));
+                self.look_at(around, client, self.tiers_of(around, client, &mut last_profile));
             }
             if let Some(ranking) =
                 client.ranking.borrow().as_ref().filter(|it| it.earned == 0 && it.tiers.max_full_rate > 0)
@@ -67,28 +65,30 @@ impl Ticks {
     }
 
     /// Most clients share their profile with the one before, and a bind costs a system call.
-    fn tiers_of(&self, client: &ClientState, last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>) -> Arc<Tiers> {
-        let own = client.profile.borrow().as_ref().map(Gd::instance_id_unchecked);
+    fn tiers_of(
+        &self,
+        around: Surroundings,
+        client: &ClientState,
+        last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>,
+    ) -> Arc<Tiers> {
+        let own = client.profile.borrow().as_ref().map(|it| it.instance_id_unchecked());
         last.take_if(|(profile, _)| *profile != own);
-        last.get_or_insert_with(|| (own, self.profile_of(client).bind().tiers.clone())).1.clone()
+        last.get_or_insert_with(|| (own, self.profile_of(around, client).dyn_bind().tiers())).1.clone()
     }
 
-    fn profile_of(&self, client: &ClientState) -> Gd<TickGroupProfile> {
+    fn profile_of(&self, around: Surroundings, client: &ClientState) -> Profile {
         let own = client.profile.borrow().clone();
-        own.unwrap_or_else(|| self.default_profile.get())
+        own.unwrap_or_else(|| self.default_profile.get(around.callbacks))
     }
 
-    fn look_at(&self, runtime: &Runtime, client: &ClientState, tiers: Arc<Tiers>) {
+    fn look_at(&self, around: Surroundings, client: &ClientState, tiers: Arc<Tiers>) {
         let before = client.ranking.take();
         if !tiers.problems.is_empty() && before.as_ref().is_none_or(|before| !Arc::ptr_eq(&before.tiers, &tiers)) {
-            self.profile_of(client).bind().warnings().into_iter().for_each(messages::warn);
+            let warnings = self.profile_of(around, client).dyn_bind().warnings();
+            warnings.into_iter().for_each(messages::warn);
         }
-        let anchor = client.anchor.as_ref().and_then(in_tree);
-        let place = anchor.map(|anchor| Place {
-            world: client.world,
-            position: direct::node_3d::get_global_position(&anchor).to_core(),
-        });
-        let viewers = &runtime.population.borrow().viewers;
+        let place = client.anchor.and_then(|(anchor, world)| Some(Place { world, position: anchor.position()? }));
+        let viewers = &around.spawner.population.borrow().viewers;
         let distance = place.and_then(|place| viewers.distance(place)).filter(|distance| distance.is_finite());
         let by_distance =
             distance.map(|distance| tiers.tier_by_distance(distance, before.as_ref().and_then(|it| it.by_distance)));

@@ -15,8 +15,12 @@ pub fn read(workspace: &Workspace) -> Result<Help> {
     let member = Regex::new(r"^(?:pub\S* )?(?:fn |const )?(\w+)[(:]")?;
     let setting = Regex::new(r#"(?m)^ *// (.*)\n *setting\(\s*"([^"]+)""#)?;
     let mut help = Help::new();
-    for file in files_below(&workspace.root.join("rust/extension/src"))? {
+    let folder = workspace.root.join("rust/extension/src");
+    for file in files_below(&folder.join("classes"))?.into_iter().chain([folder.join("tools/stats.rs")]) {
         let (source, mut class, mut comment) = (std::fs::read_to_string(file)?, String::new(), Vec::new());
+        if source.contains("macro_rules! statistics") {
+            class = "SpawnBudgetStats".into();
+        }
         for line in source.lines().map(str::trim) {
             if let Some(text) = line.strip_prefix("///") {
                 comment.push(text.strip_prefix(' ').unwrap_or(text));

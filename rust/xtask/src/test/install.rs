@@ -69,10 +69,14 @@ fn from_a_clone(game: &Game) -> Result<()> {
     let clone = game.folder.path().join("clone");
     let url = format!("file://{}", game.workspace.root.display());
     process::run(Command::new("git").args(["clone", "--quiet", &url]).arg(&clone))?;
+    // Apart from ours: cargo would take the clone's build for this checkout's.
+    let target = game.workspace.target.join("clone");
+    ["debug", "release"]
+        .iter()
+        .try_for_each(|it| copy_dependencies(&game.workspace.target.join(it), &target.join(it)))?;
     let install = || {
         let mut cargo = game.workspace.cargo("xtask install");
-        // Kept between runs, and apart from ours: cargo would take the clone's build for this checkout's.
-        cargo.current_dir(&clone).env("CARGO_TARGET_DIR", game.workspace.target.join("clone"));
+        cargo.current_dir(&clone).env("CARGO_TARGET_DIR", &target);
         process::run(cargo.arg(game.project()))
     };
     install()?;
@@ -93,6 +97,25 @@ fn from_a_clone(game: &Game) -> Result<()> {
     install()?;
     ensure!(game.addon()? == installed, "a second install left something other than a first one does");
     game.export_and_play()
+}
+
+/// Spares the clone the long build of the bindings. Cargo goes by the files' times, so those are kept.
+fn copy_dependencies(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let (name, metadata) = (entry.file_name(), entry.metadata()?);
+        match to.join(&name) {
+            _ if ["spawn_budget", "xtask", "incremental"].iter().any(|ours| name.to_string_lossy().contains(ours)) => {}
+            folder if metadata.is_dir() => copy_dependencies(&entry.path(), &folder)?,
+            file if file.exists() => {}
+            file => {
+                fs::copy(entry.path(), &file)?;
+                File::options().write(true).open(file)?.set_modified(metadata.modified()?)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_contents(addon: &Files) -> Result<()> {

@@ -12,49 +12,49 @@ use crate::process::{announce, capture};
 use crate::tally::Tally;
 use crate::workspace::Workspace;
 
-/// A test's full name is `setup/folder/suite/test`. A suite lists the set-ups that it runs in.
-struct Setup {
-    name: &'static str,
-    /// Feature tags, which select settings in `tests/project.godot`.
-    features: &'static str,
-    is_exported: bool,
-    has_display: bool,
+/// A test's full name is `setup/folder/suite/test`, and a suite lists the set-ups that it runs in. The words of a
+/// set-up's name say how it is run, and are the feature tags that select settings in `tests/project.godot`.
+pub const CHECKED: &[&str] = &["godot", "jolt", "alone-godot", "alone-jolt", "threaded-godot", "threaded-jolt"];
+/// These run the very library that is shipped.
+pub const SHIPPED: &[&str] = &["release-godot", "release-jolt", "display"];
+pub const QUICK: &[&str] = &["godot", "alone-godot"];
+
+pub fn is_named_by(filter: &str) -> bool {
+    CHECKED.iter().chain(SHIPPED).any(|setup| names(filter, setup))
 }
 
-const SETUPS: [Setup; 9] = [
-    Setup { name: "godot", features: "", is_exported: false, has_display: false },
-    Setup { name: "jolt", features: "jolt", is_exported: false, has_display: false },
-    Setup { name: "alone-godot", features: "", is_exported: false, has_display: false },
-    Setup { name: "alone-jolt", features: "jolt", is_exported: false, has_display: false },
-    Setup { name: "threaded-godot", features: "threaded", is_exported: false, has_display: false },
-    Setup { name: "threaded-jolt", features: "threaded,jolt", is_exported: false, has_display: false },
-    Setup { name: "release-godot", features: "", is_exported: true, has_display: false },
-    Setup { name: "release-jolt", features: "jolt", is_exported: true, has_display: false },
-    Setup { name: "display", features: "", is_exported: false, has_display: true },
-];
+fn names(filter: &str, setup: &str) -> bool {
+    filter.starts_with(&format!("{setup}/"))
+}
 
-pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tally, options: &[&str]) -> Result<()> {
-    if ["lint/", "rust/", "demo/", "editor/", "install/", "docs/"].iter().any(|other| tally.filter.starts_with(other)) {
-        return Ok(());
+pub fn run(
+    workspace: &Workspace,
+    godot: &Godot,
+    setups: &[&str],
+    build: fn(&Workspace) -> Result<Addon>,
+    tally: &mut Tally,
+    options: &[&str],
+) -> Result<()> {
+    let setups: Vec<_> = setups.iter().filter(|it| !is_named_by(&tally.filter) || names(&tally.filter, it)).collect();
+    if !setups.is_empty() {
+        godot.prepare(workspace, &workspace.tests(), &build(workspace)?)?;
     }
-    godot.prepare(workspace, &workspace.tests(), addon)?;
-    let named =
-        SETUPS.iter().find(|setup| tally.filter.starts_with(&format!("{}/", setup.name))).map(|setup| setup.name);
     let mut export = None;
-    for setup in SETUPS.iter().filter(|setup| named.is_none_or(|name| name == setup.name)) {
-        let mut command = godot.command(&workspace.tests());
-        command.env("GODOT_EDITOR_CUSTOM_FEATURES", setup.features);
-        if setup.is_exported {
+    for &setup in setups {
+        let (mut command, features, has_display) =
+            (godot.command(&workspace.tests()), setup.replace('-', ","), setup == "display");
+        command.env("GODOT_EDITOR_CUSTOM_FEATURES", &features);
+        if setup.starts_with("release") {
             let made =
                 export.map_or_else(|| Export::release(godot, &workspace.tests(), &workspace.scratch("tests")?), Ok)?;
-            command = made.command(setup.features)?;
+            command = made.command(&features)?;
             export = Some(made);
         }
-        command.args((!setup.has_display).then_some("--headless")).args(["--verbose", "--fixed-fps", "60", "--"]);
-        command.args(options).arg(format!("--setup={}", setup.name)).arg(format!("--filter={}", tally.filter));
-        command.arg(format!("--output={}", workspace.scratch(&format!("output-{}", setup.name))?.display()));
-        match if setup.has_display { on_virtual_display(&command) } else { Some(command) } {
-            Some(command) => run_runner(setup.name, command, tally)?,
+        command.args((!has_display).then_some("--headless")).args(["--verbose", "--fixed-fps", "60", "--"]);
+        command.args(options).arg(format!("--setup={setup}")).arg(format!("--filter={}", tally.filter));
+        command.arg(format!("--output={}", workspace.scratch(&format!("output-{setup}"))?.display()));
+        match if has_display { on_virtual_display(&command) } else { Some(command) } {
+            Some(command) => run_runner(setup, command, tally)?,
             None => tally.skip("display/", "xvfb-run is not installed"),
         }
     }

@@ -3,7 +3,7 @@
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use super::{Context, NodeHandler, Waking, is_any};
+use crate::space::handler::{HandlerContext, NodeHandler, Waking, is_any};
 
 // Far from the engine's own numbers.
 pub const NOTIFICATION_PARKED: i32 = 0x5b00;
@@ -33,7 +33,7 @@ impl NodeHandler for AddonNodes {
         node.clone().notify(NodeNotification::from(NOTIFICATION_PARKED));
     }
 
-    fn woken(&self, node: &Gd<Node>, waking: Waking, _context: &Context) {
+    fn woken(&self, node: &Gd<Node>, waking: Waking, _context: &HandlerContext) {
         match waking {
             Waking::Reborn => node.clone().notify(NodeNotification::from(NOTIFICATION_REBORN)),
             Waking::Resumed => node.clone().notify(NodeNotification::from(NOTIFICATION_RESUMED)),

@@ -1,8 +1,8 @@
 use godot::classes::{AnimationPlayer, AnimationTree};
 use godot::prelude::*;
 
-use super::{NodeHandler, Undo, cast, is_any};
 use crate::engine::{Valid, name};
+use crate::space::handler::{NodeHandler, Undo, cast, is_any};
 
 pub(super) struct Players;
 

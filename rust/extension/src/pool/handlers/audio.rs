@@ -1,7 +1,7 @@
 use godot::prelude::*;
 
-use super::{Context, NodeHandler, ParkedValue, Waking, hold, is_any};
 use crate::engine::name;
+use crate::space::handler::{HandlerContext, NodeHandler, ParkedValue, Waking, hold, is_any};
 
 pub(super) struct Audio;
 
@@ -20,7 +20,7 @@ impl NodeHandler for Audio {
     }
 
     /// The engine starts autoplay on entering the tree, which a reused node does not do.
-    fn woken(&self, node: &Gd<Node>, waking: Waking, _context: &Context) {
+    fn woken(&self, node: &Gd<Node>, waking: Waking, _context: &HandlerContext) {
         if waking == Waking::Reborn && node.get(name!(c"autoplay")).booleanize() {
             let _ = node.clone().try_call(name!(c"play"), &[]);
         }

@@ -3,7 +3,7 @@
 use godot::classes::sub_viewport::UpdateMode;
 use godot::prelude::*;
 
-use super::{NodeHandler, Obstacle, ParkedValue, hold, is_any};
+use crate::space::handler::{NodeHandler, Obstacle, ParkedValue, hold, is_any};
 
 /// These connect their own parts when they become ready, and cannot do so twice.
 const READY_ONCE: [&str; 4] = ["ScrollContainer", "SpinBox", "ColorPicker", "Bone2D"];

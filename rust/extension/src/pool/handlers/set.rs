@@ -3,12 +3,13 @@
 use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 
-use super::{Context, HANDLERS, NodeHandler, Obstacle, ParkedValue, Undo, Waking, hold};
+use super::HANDLERS;
 use crate::engine::direct::{self, Watchlist};
 use crate::engine::name;
-use crate::pool::snapshot::Snapshot;
+use crate::space::DIMENSIONS;
+use crate::space::handler::{HandlerContext, NodeHandler, Obstacle, ParkedValue, Undo, Waking, hold};
 
-pub(in crate::pool) struct HandlerSet {
+pub struct HandlerSet {
     pub holds: Vec<ParkedValue>,
     pub restored_at_parking: Vec<StringName>,
     pub starts_when_ready: bool,
@@ -19,7 +20,7 @@ pub(in crate::pool) struct HandlerSet {
 }
 
 /// The value that a hold replaced.
-pub(in crate::pool) struct ReplacedValue {
+pub struct ReplacedValue {
     node: Gd<Node>,
     property: StringName,
     value: Variant,
@@ -35,7 +36,8 @@ impl ReplacedValue {
 
 impl HandlerSet {
     pub fn of(node: &Gd<Node>, is_root: bool) -> Self {
-        let handlers: Vec<_> = HANDLERS.iter().copied().filter(|handler| handler.covers(node)).collect();
+        let all = DIMENSIONS.iter().flat_map(|dimension| dimension.handlers()).chain(HANDLERS);
+        let handlers: Vec<_> = all.copied().filter(|handler| handler.covers(node)).collect();
         let mut holds = vec![hold("process_mode", if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT })];
         // Visibility is inherited only from a parent of the same family.
         let starts_a_family =
@@ -54,6 +56,14 @@ impl HandlerSet {
             is_root,
             handlers,
         }
+    }
+
+    pub fn collides(&self) -> bool {
+        self.handlers.iter().any(|handler| handler.collides())
+    }
+
+    pub fn reenters(&self) -> bool {
+        self.handlers.iter().any(|handler| handler.reenters())
     }
 
     pub fn is_special(&self) -> bool {
@@ -98,7 +108,7 @@ impl HandlerSet {
         !self.is_root && self.handlers.iter().any(|handler| handler.is_spent(node))
     }
 
-    pub fn life_ends(&self, node: &Gd<Node>, context: &Context) {
+    pub fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
         self.each(node, |handler| handler.life_ends(node, context));
     }
 
@@ -110,11 +120,11 @@ impl HandlerSet {
         self.each(node, |handler| handler.stop(node));
     }
 
-    pub fn will_restore(&self, node: &Gd<Node>, value: &Variant, snapshot: &Snapshot) {
-        self.each(node, |handler| handler.will_restore(node, value, snapshot));
+    pub fn will_restore(&self, node: &Gd<Node>, value: &Variant, is_restored: &dyn Fn(&StringName) -> bool) {
+        self.each(node, |handler| handler.will_restore(node, value, is_restored));
     }
 
-    pub fn moved(&self, node: &Gd<Node>, context: &Context) {
+    pub fn moved(&self, node: &Gd<Node>, context: &HandlerContext) {
         self.each(node, |handler| handler.moved(node, context));
     }
 
@@ -122,7 +132,7 @@ impl HandlerSet {
         self.each(node, |handler| handler.place(node));
     }
 
-    pub fn woken(&self, node: &Gd<Node>, waking: Waking, context: &Context) {
+    pub fn woken(&self, node: &Gd<Node>, waking: Waking, context: &HandlerContext) {
         self.each(node, |handler| handler.woken(node, waking, context));
     }
 

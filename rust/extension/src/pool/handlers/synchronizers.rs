@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 
-use super::{NodeHandler, ParkedValue, hold};
+use crate::space::handler::{NodeHandler, ParkedValue, hold};
 
 pub(super) struct Synchronizers;
 

@@ -1,7 +1,7 @@
 use godot::classes::Timer;
 use godot::prelude::*;
 
-use super::{NodeHandler, ParkedValue, cast, hold};
+use crate::space::handler::{NodeHandler, ParkedValue, cast, hold};
 
 pub(super) struct Timers;
 

@@ -5,7 +5,7 @@ use godot::classes::class_db::ApiType;
 use godot::prelude::*;
 
 use super::addon_nodes::AddonNodes;
-use super::{NodeHandler, Obstacle, is_any};
+use crate::space::handler::{NodeHandler, Obstacle, is_any};
 
 /// They act on the world, or follow nothing, however they are disabled and hidden.
 const NEVER_INERT: [&str; 13] = [

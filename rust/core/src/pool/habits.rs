@@ -1,0 +1,73 @@
+//! What in a script defeats pooling.
+
+use super::Outline;
+
+pub const USE_RELEASE: &str = "A freed instance cannot be reused. Use SpawnBudget.release_or_free(node) instead.";
+
+/// What is known of the node that has the script.
+pub struct ScriptedNode<'a> {
+    pub is_root: bool,
+    pub full_reset: bool,
+    /// The script's variables, each with whether the scene sets it.
+    pub variables: &'a dyn Fn() -> Vec<(String, bool)>,
+    pub has_method: &'a dyn Fn(&str) -> bool,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Habits {
+    /// Each is a cause and its fix, and whether it keeps the whole scene out of the pool.
+    pub findings: Vec<(String, bool)>,
+    /// Root variables whose setters would misbehave on a reused instance.
+    pub unsafe_to_set: Vec<String>,
+}
+
+impl Outline {
+    pub fn habits(&self, node: &ScriptedNode) -> Habits {
+        let mut habits = Habits::default();
+        let mut add = |text: &str, prevents_pooling| habits.findings.push((text.into(), prevents_pooling));
+        if self.mentions("queue_free") {
+            add(&format!("its script calls queue_free. {USE_RELEASE}"), false);
+        }
+        if self.makes_unbound_tweens() {
+            let text = "its script makes a tween on the tree, which would run on into the next life. \
+                        Use create_tween() in place of get_tree().create_tween().";
+            add(text, node.full_reset);
+        }
+        if node.full_reset && self.mentions("add_user_signal") {
+            add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
+        }
+        if node.full_reset && self.mentions("get_contact_count") {
+            let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
+                        Use get_colliding_bodies() or body_entered.";
+            add(text, true);
+        }
+        if node.full_reset && (self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
+            self.add_readiness_tests(node, &mut habits);
+        }
+        habits
+    }
+
+    /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
+    fn add_readiness_tests(&self, node: &ScriptedNode, habits: &mut Habits) {
+        let early = ["_init", "_enter_tree"].into_iter().chain((!node.is_root).then_some("_ready"));
+        for callback in early.filter(|callback| self.reaches(callback, "is_node_ready", node.has_method)) {
+            let text = format!(
+                "its {callback} tests is_node_ready(), which stays true on a reused instance. \
+                 Await the ready signal without the test."
+            );
+            habits.findings.push((text, true));
+        }
+        for (variable, is_set_by_scene) in (node.variables)() {
+            let reaches = |test: &&str| self.setter_reaches(&variable, test, node.has_method);
+            let Some(test) = ["is_node_ready", "is_inside_tree"].into_iter().find(reaches) else { continue };
+            let consequence =
+                if is_set_by_scene { "" } else { " A spawn that sets it in properties gets a new instance." };
+            let text = format!(
+                "the setter of {variable} tests {test}(), which stays true on a reused instance. \
+                 Test one of the @onready variables for null instead.{consequence}"
+            );
+            habits.findings.extend((is_set_by_scene || node.is_root).then_some((text, is_set_by_scene)));
+            habits.unsafe_to_set.extend(node.is_root.then_some(variable));
+        }
+    }
+}

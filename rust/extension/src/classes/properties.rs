@@ -1,0 +1,102 @@
+//! Exported properties that check what they are given.
+
+use godot::classes::Engine;
+use godot::obj::WithBaseField;
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+
+/// A value that a property may have to turn down.
+pub trait Checked {
+    fn is_nan(&self) -> bool {
+        false
+    }
+}
+
+impl Checked for f64 {
+    fn is_nan(&self) -> bool {
+        f64::is_nan(*self)
+    }
+}
+
+impl Checked for Vector3 {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
+impl Checked for Vector2 {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
+impl Checked for bool {}
+impl Checked for i64 {}
+impl Checked for PackedFloat64Array {}
+impl<T: GodotClass> Checked for Option<Gd<T>> {}
+impl<T: godot::meta::Element> Checked for Array<T> {}
+
+/// Registers setters that turn down NaN and values outside an enum's range, then call `self.edited()`.
+///
+/// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
+/// signals too. The class's other members go in a secondary one.
+macro_rules! setters {
+    ($class:ident { $($setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)?,)+ } $($signals:tt)*) => {
+        #[godot_api]
+        impl $class {
+            $($signals)*
+            $(
+                #[func]
+                fn $setter(&mut self, value: $($type)+) {
+                    let mut expected = $crate::classes::properties::Checked::is_nan(&value).then(|| String::from("a number"));
+                    $(
+                        if !($range).contains(&value) {
+                            expected = Some(format!("one of its constants, {:?}", $range));
+                        }
+                    )?
+                    match expected.take() {
+                        Some(expected) => $crate::engine::messages::warn(format!(
+                            "{}: {} must be {expected}, so it keeps its value.",
+                            $crate::engine::messages::describe_object(self.base().clone().upcast()),
+                            stringify!($field),
+                        )),
+                        None => {
+                            let replaced = std::mem::replace(&mut self.$field, value.into());
+                            self.edited();
+                            // A switch or a choice may hide other properties. Rebuilding the inspector would end a drag.
+                            let is_a_choice = stringify!($($type)+) == "bool" || !stringify!($($range)?).is_empty();
+                            if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
+                                self.base_mut().notify_property_list_changed();
+                            }
+                            $crate::classes::properties::drop_unbound(self, replaced);
+                        }
+                    }
+                }
+            )+
+        }
+    };
+}
+pub(crate) use setters;
+
+/// The last reference to a resource runs its script as it goes, and that script may use the object that held it.
+pub fn drop_unbound<T: WithBaseField>(holder: &mut T, value: impl Sized) {
+    let _reentrant = holder.base_mut();
+    drop(value);
+}
+
+/// After an edit: the node's warnings, gizmos and list of shown properties may have changed.
+pub fn refresh_in_editor(node: &mut Node) {
+    if Engine::singleton().is_editor_hint() && godot::init::is_main_thread() && node.is_inside_tree() {
+        node.update_configuration_warnings();
+        if node.is_class("Node3D") {
+            node.call("update_gizmos", &[]);
+        }
+    }
+}
+
+/// Takes a property that the current mode ignores out of the inspector. It is still saved.
+pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {
+    if !shown {
+        property.usage = PropertyUsageFlags::NO_EDITOR;
+    }
+}

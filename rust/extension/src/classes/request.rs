@@ -1,0 +1,118 @@
+use godot::prelude::*;
+
+use super::collections::PropertyMap;
+use super::service::Service;
+use crate::engine::NodeRef;
+use crate::pool::SpawnProperties;
+use crate::space::{Pose, THREE_D};
+use crate::spawner::{Progress, RequestHandle, SharedProgress, SpawnOptions};
+
+/// One spawn with options. It is used once.
+///
+/// ```gdscript
+/// var request := SpawnBudgetRequest.create(preload("res://enemy.tscn"), global_transform)
+/// request.essential = true
+/// if SpawnBudget.submit(request):
+///     var boss: Node3D = await request.finished
+/// ```
+#[derive(GodotClass)]
+#[class(init, base = RefCounted)]
+pub struct SpawnBudgetRequest {
+    /// The scene to spawn. Its root must be a Node3D.
+    #[var]
+    scene: Option<Gd<PackedScene>>,
+    /// The instance's global transform.
+    #[var]
+    transform: Transform3D,
+    /// 2.0 queues as if half as far away.
+    #[var]
+    #[init(val = 1.0)]
+    weight: f64,
+    /// An essential request is never refused for a ceiling, and its instance is never despawned for one.
+    #[var]
+    essential: bool,
+    /// The instance lives in a container under this node. Null is the default parent.
+    #[var]
+    parent: NodeRef<Node>,
+    /// Its despawn ring. -1 is the project's default, or never if it is essential. 0 is never.
+    #[var]
+    #[init(val = SpawnOptions::DEFAULT_RING)]
+    despawn_distance: f64,
+    /// Set on the root before its `_ready`, for that life only.
+    #[var]
+    properties: PropertyMap,
+    progress: SharedProgress,
+    base: Base<RefCounted>,
+}
+
+#[godot_api]
+impl SpawnBudgetRequest {
+    /// The request ended: `node` is its instance, or null when it was cancelled.
+    #[signal]
+    fn finished(node: Option<Gd<Node3D>>);
+
+    /// A request for one instance of `scene` at a global transform, for `SpawnBudget.submit` or `submit_now`.
+    #[func]
+    fn create(scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Gd<Self> {
+        Self::plain(scene, transform, 1.0).0
+    }
+
+    /// Takes it out of the queue. Returns false when it was not waiting.
+    #[func(gd_self)]
+    fn cancel(this: Gd<Self>) -> bool {
+        let Progress::Waiting(id) = this.bind().progress.get() else { return false };
+        Service::for_call("SpawnBudgetRequest.cancel").is_some_and(|service| service.spawner.cancel(id))
+    }
+
+    /// Whether it waits in the queue.
+    #[func]
+    fn is_pending(&self) -> bool {
+        matches!(self.progress.get(), Progress::Waiting(_))
+    }
+
+    /// Its instance. Null before the spawn, and once that life is over.
+    #[func]
+    fn get_instance(&self) -> Option<Gd<Node3D>> {
+        let Progress::Spawned(life) = self.progress.get() else { return None };
+        Service::for_call("SpawnBudgetRequest.get_instance")?.spawner.roots_of(&[life]).front()
+    }
+}
+
+impl SpawnBudgetRequest {
+    /// With its options, whole from the start: with threads on, each bind costs a system call.
+    pub fn plain(scene: Option<Gd<PackedScene>>, transform: Transform3D, weight: f64) -> (Gd<Self>, SpawnOptions) {
+        let (options, progress) =
+            (SpawnOptions::plain(scene.clone(), THREE_D, Pose::ThreeD(transform)), SharedProgress::default());
+        let SpawnOptions { essential, parent, despawn_distance, .. } = options;
+        let request = Gd::from_init_fn(|base| Self {
+            scene,
+            transform,
+            weight,
+            essential,
+            parent,
+            despawn_distance,
+            properties: PropertyMap::default(),
+            progress: progress.clone(),
+            base,
+        });
+        let handle = Some(RequestHandle { object: request.clone().upcast(), progress });
+        (request, SpawnOptions { weight, handle, ..options })
+    }
+
+    pub fn options_of(this: Option<Gd<Self>>) -> Result<SpawnOptions, &'static str> {
+        let this = this.ok_or("the request is null. Make one with SpawnBudgetRequest.create")?;
+        let request = this.bind();
+        if request.progress.get() != Progress::Unused {
+            return Err("the request has been used. Make a new one for each spawn");
+        }
+        Ok(SpawnOptions {
+            weight: request.weight,
+            essential: request.essential,
+            parent: request.parent,
+            despawn_distance: request.despawn_distance,
+            properties: SpawnProperties::of_request(&request.properties.0),
+            handle: Some(RequestHandle { object: this.clone().upcast(), progress: request.progress.clone() }),
+            ..SpawnOptions::plain(request.scene.clone(), THREE_D, Pose::ThreeD(request.transform))
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! The autoload's methods. Each takes `gd_self`, because a bind must not last while user code runs.
+
+use godot::prelude::*;
+
+use super::{SpawnBudgetServer, with};
+use crate::classes::request::SpawnBudgetRequest;
+use crate::classes::service::Service;
+use crate::classes::source::SpawnSource;
+use crate::classes::stats::SpawnBudgetStats;
+use crate::engine::{count_from, object_from};
+use crate::pool;
+use crate::space::{Pose, THREE_D};
+use crate::spawner::{PrewarmRequest, SpawnOptions};
+use crate::tools::commands;
+use crate::tools::stats::Stats;
+
+#[godot_api(secondary)]
+impl SpawnBudgetServer {
+    /// Queues one instance at a global transform. Returns null when it is refused.
+    #[func(gd_self)]
+    fn request_spawn(
+        _this: Gd<Self>,
+        scene: Option<Gd<PackedScene>>,
+        transform: Transform3D,
+        #[opt(default = 1.0)] weight: f64,
+    ) -> Option<Gd<SpawnBudgetRequest>> {
+        with("SpawnBudget.request_spawn", |it| {
+            let (request, options) = SpawnBudgetRequest::plain(scene, transform, weight);
+            it.spawner.enqueue(Ok(options)).then_some(request)
+        })
+    }
+
+    /// Spawns at once, from the pool, and charges the time to this frame's budget. Returns null when it is refused.
+    #[func(gd_self)]
+    fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
+        let options = SpawnOptions::plain(scene, THREE_D, Pose::ThreeD(transform));
+        with("SpawnBudget.spawn_now", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
+    }
+
+    /// Queues a request that has options. Returns false when it is refused.
+    #[func(gd_self)]
+    fn submit(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> bool {
+        with("SpawnBudget.submit", |it| it.spawner.enqueue(SpawnBudgetRequest::options_of(request)))
+    }
+
+    /// Spawns a request that has options at once. Returns null when it is refused.
+    #[func(gd_self)]
+    fn submit_now(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
+        with("SpawnBudget.submit_now", |it| {
+            it.spawner.spawn_immediately(SpawnBudgetRequest::options_of(request))?.try_cast().ok()
+        })
+    }
+
+    /// Ends an instance's life, from any callback. It is parked when `queue_free()` would have freed it.
+    /// Returns false for null, a freed or foreign node, and a second release.
+    #[func(gd_self)]
+    fn release(_this: Gd<Self>, node: Variant) -> bool {
+        with("SpawnBudget.release", |it| node.object_id_unchecked().is_some_and(|root| it.spawner.release(root)))
+    }
+
+    /// The replacement for `queue_free()`: releases an instance, frees any other node, and ignores a repeat.
+    #[func(gd_self)]
+    fn release_or_free(_this: Gd<Self>, node: Variant) {
+        with("SpawnBudget.release_or_free", |it| {
+            node.object_id_unchecked().map(|node| it.spawner.release_or_free(node))
+        });
+    }
+
+    /// Calls `release_or_free` after this much game time, unless the present life ends first. A second call replaces
+    /// the first.
+    #[func(gd_self)]
+    fn release_after(_this: Gd<Self>, node: Variant, seconds: f64) {
+        with("SpawnBudget.release_after", |it| {
+            node.object_id_unchecked().map(|node| it.spawner.release_after(node, seconds))
+        });
+    }
+
+    /// The replacement for `is_instance_valid()`: false for null and for a freed, released or parked node or any part
+    /// of one, true for any other.
+    #[func(gd_self)]
+    fn is_alive(_this: Gd<Self>, node: Variant) -> bool {
+        with("SpawnBudget.is_alive", |it| node.object_id_unchecked().is_some_and(|node| it.spawner.is_alive(node)))
+    }
+
+    /// The source of a live instance, or null.
+    #[func(gd_self)]
+    fn get_source_of(_this: Gd<Self>, node: Variant) -> Option<Gd<SpawnSource>> {
+        with("SpawnBudget.get_source_of", |it| {
+            it.spawner.life_of(node.object_id_unchecked()?)?.source_node()?.try_cast().ok()
+        })
+    }
+
+    /// A number that is new for every life, and 0 for anything but a live instance. It tells a remembered target from
+    /// its reuse.
+    #[func(gd_self)]
+    fn get_life_id(_this: Gd<Self>, node: Variant) -> i64 {
+        with("SpawnBudget.get_life_id", |it| node.object_id_unchecked().map_or(0, |node| it.spawner.life_number(node)))
+    }
+
+    /// Spreads extra requests over the sources in range, ignoring `max_alive`. Returns how many were accepted.
+    #[func(gd_self)]
+    fn request_stress(_this: Gd<Self>, #[opt(default = 1000)] count: i64) -> i64 {
+        with("SpawnBudget.request_stress", |it| it.spawner.request_stress(count_from(count)) as i64)
+    }
+
+    /// Cancels every waiting spawn, and touches nothing alive.
+    #[func(gd_self)]
+    fn flush_queue(_this: Gd<Self>) {
+        with("SpawnBudget.flush_queue", |it| it.spawner.flush_queue());
+    }
+
+    /// Cancels everything, despawns everything and frees the parked instances, without waiting for the budget.
+    #[func(gd_self)]
+    fn clear_all(_this: Gd<Self>) {
+        with("SpawnBudget.clear_all", |it| it.spawner.clear_all());
+    }
+
+    /// Sets the three ceilings of a frame. A negative value leaves that ceiling alone.
+    #[func(gd_self)]
+    fn set_budget(
+        _this: Gd<Self>,
+        spawns: i64,
+        #[opt(default = -1)] despawns: i64,
+        #[opt(default = -1.0)] milliseconds: f64,
+    ) {
+        let given = |count: i64| (count >= 0).then(|| count_from(count));
+        let time = (milliseconds >= 0.0).then_some(if milliseconds.is_finite() { milliseconds } else { 0.0 });
+        with("SpawnBudget.set_budget", |it| it.spawner.set_ceilings(given(spawns), given(despawns), time));
+    }
+
+    /// The number of live instances.
+    #[func(gd_self)]
+    fn get_population(_this: Gd<Self>) -> i64 {
+        with("SpawnBudget.get_population", |it| it.spawner.population.borrow().live_count() as i64)
+    }
+
+    /// Waiting spawns plus waiting despawns.
+    #[func(gd_self)]
+    fn get_queue_length(this: Gd<Self>) -> i64 {
+        Self::get_spawn_queue_length(this.clone()) + Self::get_despawn_queue_length(this)
+    }
+
+    /// The number of requests that wait to be spawned.
+    #[func(gd_self)]
+    fn get_spawn_queue_length(_this: Gd<Self>) -> i64 {
+        with("SpawnBudget.get_spawn_queue_length", |it| it.spawner.population.borrow().waiting() as i64)
+    }
+
+    /// The number of live instances that wait to be despawned.
+    #[func(gd_self)]
+    fn get_despawn_queue_length(_this: Gd<Self>) -> i64 {
+        with("SpawnBudget.get_despawn_queue_length", |it| it.spawner.population.borrow().despawns_waiting() as i64)
+    }
+
+    /// Every source in the tree.
+    #[func(gd_self)]
+    fn get_sources(_this: Gd<Self>) -> Array<Gd<SpawnSource>> {
+        with("SpawnBudget.get_sources", |it| {
+            it.spawner.sources().into_iter().filter_map(|(_, source)| source.try_cast().ok()).collect()
+        })
+    }
+
+    /// Cancels a source's waiting requests and despawns its instances, under the budget.
+    #[func(gd_self)]
+    fn despawn_source(_this: Gd<Self>, source: Variant) {
+        with("SpawnBudget.despawn_source", |_| object_from(&source).map(SpawnSource::despawn_all));
+    }
+
+    /// A snapshot of every statistic.
+    #[func(gd_self)]
+    fn get_stats(_this: Gd<Self>) -> Gd<SpawnBudgetStats> {
+        let stats = Service::for_call("SpawnBudget.get_stats").map(|it| Stats::read(&it));
+        stats.map_or_else(SpawnBudgetStats::new_gd, SpawnBudgetStats::of)
+    }
+
+    /// Runs one command, such as `budget 8`, and answers in text. `help` lists them.
+    #[func(gd_self)]
+    fn run_command(_this: Gd<Self>, line: GString) -> GString {
+        with("SpawnBudget.run_command", |it| GString::from(&commands::run(it, &line.to_string())))
+    }
+
+    /// What in a scene will defeat pooling, each with its node and its fix. Empty when there is nothing.
+    #[func(gd_self)]
+    fn check_scene(_this: Gd<Self>, scene: Option<Gd<PackedScene>>) -> PackedStringArray {
+        with("SpawnBudget.check_scene", |it| {
+            let findings = scene.map(|scene| pool::check_scene(&scene, Some(&it.pool)));
+            let findings = findings.unwrap_or_else(|| vec!["The scene is null. Pass a PackedScene.".into()]);
+            findings.iter().map(GString::from).collect()
+        })
+    }
+
+    /// Builds parked instances under the budget until the default parent's pool holds `count`. It works while paused.
+    #[func(gd_self)]
+    fn prewarm(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, count: i64) {
+        with("SpawnBudget.prewarm", |it| it.spawner.prewarm(PrewarmRequest::Scene(scene, count_from(count))));
+    }
+
+    /// How much of the prewarming is done, from 0 to 1. It is 1 when there is none.
+    #[func(gd_self)]
+    fn get_prewarm_progress(_this: Gd<Self>) -> f64 {
+        with("SpawnBudget.get_prewarm_progress", |it| it.spawner.prewarm_progress())
+    }
+}

@@ -1,0 +1,132 @@
+//! The source's constants and methods.
+
+use godot::prelude::*;
+use spawn_budget_core::spawner::{Blocker, SourceId, pick_weighted};
+
+use super::SpawnSource;
+use super::warnings::source_warnings;
+use crate::classes::service::Service;
+use crate::engine::random_from;
+use crate::space::{ToEngine, affine_of};
+use crate::spawner::{Choice, SourceNode};
+
+#[godot_api(secondary)]
+impl SpawnSource {
+    /// Every instance starts at this node.
+    #[constant]
+    pub(super) const SCATTER_POINT: i64 = 0;
+    /// A level disc of `scatter_radius`, or a ring from `scatter_inner_radius`.
+    #[constant]
+    pub(super) const SCATTER_CIRCLE: i64 = 1;
+    /// A box of `scatter_extents`, which turns and scales with this node.
+    #[constant]
+    pub(super) const SCATTER_BOX: i64 = 2;
+    /// Along `scatter_path`, up to `scatter_radius` to either side.
+    #[constant]
+    pub(super) const SCATTER_PATH: i64 = 3;
+    /// Points stay where they are drawn.
+    #[constant]
+    pub(super) const GROUND_NONE: i64 = 0;
+    /// A ray puts each point on the ground. It never lands on an instance, a character or a viewer.
+    #[constant]
+    pub(super) const GROUND_RAYCAST: i64 = 1;
+    /// Each point is pulled onto the navmesh. It waits for the map, and falls back to the ray in a level without one.
+    #[constant]
+    pub(super) const GROUND_NAVMESH: i64 = 2;
+
+    /// The number of its live instances.
+    #[func]
+    fn get_live_count(&self) -> i64 {
+        self.ask("SpawnSource.get_live_count", |service, id| {
+            Some(service.spawner.population.borrow().get_source(id)?.live as i64)
+        })
+        .unwrap_or(0)
+    }
+
+    /// The number of its waiting requests.
+    #[func]
+    fn get_pending_count(&self) -> i64 {
+        self.ask("SpawnSource.get_pending_count", |service, id| {
+            Some(service.spawner.population.borrow().get_source(id)?.pending as i64)
+        })
+        .unwrap_or(0)
+    }
+
+    /// Its live instances.
+    #[func]
+    fn get_instances(&self) -> Array<Gd<Node3D>> {
+        let instances =
+            |service: &Service, id| Some(service.spawner.roots_of(&service.spawner.population.borrow().lives_of(id)));
+        self.ask("SpawnSource.get_instances", instances).unwrap_or_default()
+    }
+
+    /// The distance to the nearest viewer. -1 until it has been measured, and while there is no viewer.
+    #[func]
+    fn get_viewer_distance(&self) -> f64 {
+        self.ask("SpawnSource.get_viewer_distance", |service, id| {
+            service.spawner.population.borrow().source_distance(id)
+        })
+        .map_or(-1.0, f64::from)
+    }
+
+    /// Whether a viewer is inside `ring_keep_alive`.
+    #[func]
+    fn is_in_range(&self) -> bool {
+        self.ask("SpawnSource.is_in_range", |service, id| {
+            Some(service.spawner.population.borrow().is_source_in_range(id))
+        })
+        .unwrap_or(false)
+    }
+
+    /// One of its entries' scenes, picked by weight. Null when none is usable.
+    #[func]
+    fn pick_scene(&self) -> Option<Gd<PackedScene>> {
+        let choices = Choice::with_warnings(&self.base(), self.choices());
+        let pick = |random: &mut _| pick_weighted(choices.iter().map(|choice| choice.weight), random);
+        let in_sequence =
+            |service: &Service, id| pick(&mut service.spawner.population.borrow_mut().source_data_mut(id)?.random);
+        let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
+        Some(choices[index].scene.clone())
+    }
+
+    /// Cancels its waiting requests and despawns its instances, under the budget. An enabled source in range refills.
+    #[func(gd_self)]
+    pub fn despawn_all(this: Gd<Self>) {
+        let membership = this.bind().open("SpawnSource.despawn_all");
+        membership.inspect(|(service, id)| service.spawner.despawn_source(*id));
+    }
+
+    /// Up to 1,024 points of its scatter shape, in world space and before grounding. They are the same on every call.
+    #[func]
+    fn get_sample_points(&self, count: i64) -> PackedVector3Array {
+        let (placement, mut random) = (self.placement(), random_from(1));
+        let frame =
+            if self.base().is_inside_tree() { self.base().get_global_transform() } else { self.base().get_transform() };
+        (0..count.min(1024))
+            .filter_map(|_| placement.sample(affine_of(frame), &mut random).ok())
+            .map(ToEngine::to_engine)
+            .collect()
+    }
+
+    /// Its configuration warnings, each with its fix.
+    #[func(gd_self)]
+    pub(super) fn get_warnings(this: Gd<Self>) -> PackedStringArray {
+        let warnings = source_warnings(&this.bind());
+        warnings.with_scenes_checked()
+    }
+
+    /// Why it is not spawning, and what to change. Empty while it spawns or is full.
+    #[func]
+    fn get_blocker(&self) -> GString {
+        let blocker = match self.open("SpawnSource.get_blocker") {
+            Some((service, id)) => service.spawner.source_blocker(id),
+            None if self.base().is_inside_tree() && Service::current().is_none() => Some(Blocker::NoServer),
+            None => Some(Blocker::NotInTree),
+        };
+        blocker.map(|blocker| GString::from(&blocker.to_string())).unwrap_or_default()
+    }
+
+    fn ask<R>(&self, member: &str, question: impl FnOnce(&Service, SourceId) -> Option<R>) -> Option<R> {
+        self.open(member).and_then(|(service, id)| question(&service, id))
+    }
+}

@@ -1,0 +1,378 @@
+//! The source's properties and signals, and its place in the population.
+
+mod methods;
+mod warnings;
+
+use std::rc::Rc;
+
+use godot::classes::Path3D;
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use spawn_budget_core::spawner::{Rings, Scatter, SourceId, SourceRules};
+
+use super::collections::{ObjectList, PropertyMap};
+use super::entry::{SpawnBudgetEntry, usable_entries};
+use super::membership::{Membership, Presence};
+use super::properties::{hide_unless, refresh_in_editor, setters};
+use super::service::Service;
+use crate::engine::{Link, NodeRef, count_from, random_from};
+use crate::space::{GroundMode, GroundRules, Spatial, ToCore};
+use crate::spawner::{Choice, Placement, PrewarmRequest, SourceData, SourceNode, SourceOptions};
+
+/// Keeps a place populated while a viewer is near.
+///
+/// Inside `ring_spawn_in` it fills up to `max_alive`, out to `ring_keep_alive` it holds, and an instance beyond
+/// `ring_despawn` is despawned. All of it happens under SpawnBudget's frame budget.
+///
+/// ```gdscript
+/// var entry := SpawnBudgetEntry.new()
+/// entry.scene = preload("res://enemy.tscn")
+/// var source := SpawnSource.new()
+/// source.entries = [entry]
+/// add_child(source)
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct SpawnSource {
+    /// The scenes to pick from, by weight. Empty slots and entries that are off, sceneless or weightless are skipped.
+    #[export]
+    #[var(set)]
+    entries: ObjectList<SpawnBudgetEntry>,
+    /// How many it keeps alive, waiting requests included. 0 spawns nothing.
+    #[export(range = (0.0, 256.0, or_greater))]
+    #[var(set)]
+    #[init(val = 24)]
+    max_alive: i64,
+    /// Off stops the asking and takes nothing away.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    enabled: bool,
+    /// Set on each instance, under the entry's own. A NodePath for an object property is resolved from this node.
+    #[export]
+    properties: PropertyMap,
+
+    /// The shape that points are drawn from, uniformly: one of the `SCATTER_` constants.
+    #[export_group(name = "Scatter")]
+    #[export(enum = (Point = 0, Circle = 1, Box = 2, Path = 3))]
+    #[var(set)]
+    #[init(val = Self::SCATTER_CIRCLE)]
+    scatter: i64,
+    /// The circle's radius, or how far to the side of the path.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 15.0)]
+    scatter_radius: f64,
+    /// Above 0, the circle is a ring, and the middle of the path stays free.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    scatter_inner_radius: f64,
+    /// Half the size of the box, in this node's own space.
+    #[export]
+    #[var(set, hint_string = "suffix:m", hint = NONE)]
+    #[init(val = Vector3::new(15.0, 0.0, 15.0))]
+    scatter_extents: Vector3,
+    /// The path to scatter along.
+    #[export]
+    #[var(set)]
+    scatter_path: NodeRef<Path3D>,
+    /// Turns each instance to a random heading. Off keeps this node's rotation. Its scale is never inherited.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    random_yaw: bool,
+    /// Not 0: the same picks and points on every run.
+    #[export]
+    #[var(set)]
+    random_seed: i64,
+
+    /// How a point finds its height: one of the `GROUND_` constants. A point with no ground is drawn again.
+    #[export_group(name = "Placement")]
+    #[export(enum = (None = 0, Raycast = 1, Navmesh = 2))]
+    #[var(set)]
+    #[init(val = Self::GROUND_RAYCAST)]
+    ground_mode: i64,
+    /// The ray runs from this far above the point to this far below, and takes the floor nearest the source's height.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 20.0)]
+    ground_trace_height: f64,
+    /// How far a point may be pulled onto the navmesh.
+    #[export(range = (0.0, 20.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 3.0)]
+    navmesh_max_distance: f64,
+    /// Lifts each instance after it has been put on the ground.
+    #[export(range = (-5.0, 5.0, 0.01, or_greater, or_less, suffix = "m"))]
+    #[var(set)]
+    height_offset: f64,
+    /// Above 0, a point is drawn again if a body or another waiting spawn is this near.
+    #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    clearance_radius: f64,
+    /// Nothing appears this near to a viewer. It is checked again at the moment of spawning.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    min_viewer_distance: f64,
+    /// Nothing appears in view, or within 2 m of it. It is checked again at the moment of spawning.
+    #[export]
+    #[var(set)]
+    avoid_view: bool,
+
+    /// With a viewer this near, the source fills.
+    #[export_group(name = "Rings", prefix = "ring_")]
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().spawn_in.into())]
+    ring_spawn_in: f64,
+    /// Out to here it asks for nothing and keeps its waiting requests. Beyond, they are cancelled.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().keep_alive.into())]
+    ring_keep_alive: f64,
+    /// An instance this far from every viewer is despawned.
+    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = Rings::default().despawn.into())]
+    ring_despawn: f64,
+
+    /// The least time between two batches of requests.
+    #[export_group(name = "Refilling")]
+    #[export(range = (0.0, 60.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    refill_interval: f64,
+    /// How long a slot stays empty after a kill. Negative is for ever: a camp that stays cleared.
+    #[export(range = (-1.0, 120.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    respawn_delay: f64,
+    /// The size of a batch.
+    #[export(range = (1.0, 256.0, or_greater))]
+    #[var(set)]
+    #[init(val = 16)]
+    max_requests_per_evaluation: i64,
+
+    /// 2.0 queues as if half as far away.
+    #[export_group(name = "Budget")]
+    #[export(range = (0.1, 10.0, 0.05, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    weight: f64,
+    /// Its requests are never refused for a ceiling, and its instances are never despawned for one.
+    #[export]
+    #[var(set)]
+    essential: bool,
+    /// On entering the tree, builds `max_alive` parked instances under the budget, shared out by weight.
+    #[export]
+    #[var(set)]
+    prewarm: bool,
+
+    /// Instances live in a container under this node. Null is the default parent.
+    #[export_group(name = "Ownership")]
+    #[export]
+    #[var(set)]
+    spawn_parent: NodeRef<Node>,
+    /// When the source leaves the tree its instances are released. With this on they stay, sourceless.
+    #[export]
+    #[var(set)]
+    keep_instances_on_exit: bool,
+    /// Runs only on this node's multiplayer authority.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    authority_only: bool,
+
+    membership: Option<Membership<SourceId>>,
+    /// The seed and the prewarming that the service has been told of.
+    in_force: (i64, bool),
+    base: Base<Node3D>,
+}
+
+setters!(SpawnSource {
+    set_entries => entries: [ObjectList<SpawnBudgetEntry>],
+    set_max_alive => max_alive: [i64],
+    set_enabled => enabled: [bool],
+    set_scatter => scatter: [i64] in 0..=3,
+    set_scatter_radius => scatter_radius: [f64],
+    set_scatter_inner_radius => scatter_inner_radius: [f64],
+    set_scatter_extents => scatter_extents: [Vector3],
+    set_scatter_path => scatter_path: [Option<Gd<Path3D>>],
+    set_random_yaw => random_yaw: [bool],
+    set_random_seed => random_seed: [i64],
+    set_ground_mode => ground_mode: [i64] in 0..=2,
+    set_ground_trace_height => ground_trace_height: [f64],
+    set_navmesh_max_distance => navmesh_max_distance: [f64],
+    set_height_offset => height_offset: [f64],
+    set_clearance_radius => clearance_radius: [f64],
+    set_min_viewer_distance => min_viewer_distance: [f64],
+    set_avoid_view => avoid_view: [bool],
+    set_ring_spawn_in => ring_spawn_in: [f64],
+    set_ring_keep_alive => ring_keep_alive: [f64],
+    set_ring_despawn => ring_despawn: [f64],
+    set_refill_interval => refill_interval: [f64],
+    set_respawn_delay => respawn_delay: [f64],
+    set_max_requests_per_evaluation => max_requests_per_evaluation: [i64],
+    set_weight => weight: [f64],
+    set_essential => essential: [bool],
+    set_prewarm => prewarm: [bool],
+    set_spawn_parent => spawn_parent: [Option<Gd<Node>>],
+    set_keep_instances_on_exit => keep_instances_on_exit: [bool],
+    set_authority_only => authority_only: [bool],
+}
+    /// One of its instances began a life.
+    #[signal]
+    fn spawned(node: Gd<Node3D>);
+    /// One of its instances ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    #[signal]
+    fn despawned(node: Gd<Node3D>, reason: i64);
+);
+
+#[godot_api]
+impl INode3D for SpawnSource {
+    /// Notifications, because a script that extends this class replaces `_ready` and `_process`.
+    fn on_notification(&mut self, what: Node3DNotification) {
+        use Node3DNotification as Notification;
+        match (Presence::from_notification(what), what) {
+            (Some(Presence::Arrives | Presence::Reborn), _) => self.join(),
+            (Some(Presence::Leaves), _) => self.leave(),
+            (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
+                if let Some(((service, id), place)) = self.open("SpawnSource").zip(self.spatial().place()) {
+                    service.spawner.population.borrow_mut().move_source(id, place);
+                }
+            }
+            (_, Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED) => {
+                self.edited()
+            }
+            _ => {}
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let shown = match property.property_name.to_string().as_str() {
+            "scatter_radius" | "scatter_inner_radius" => {
+                matches!(self.scatter, Self::SCATTER_CIRCLE | Self::SCATTER_PATH)
+            }
+            "scatter_extents" => self.scatter == Self::SCATTER_BOX,
+            "scatter_path" => self.scatter == Self::SCATTER_PATH,
+            "ground_trace_height" => self.ground_mode != Self::GROUND_NONE,
+            "navmesh_max_distance" => self.ground_mode == Self::GROUND_NAVMESH,
+            _ => true,
+        };
+        hide_unless(shown, property);
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        Self::get_warnings(this)
+    }
+}
+
+impl SpawnSource {
+    pub fn id(&self) -> Option<SourceId> {
+        self.membership.as_ref().map(|membership| membership.id)
+    }
+
+    fn rules(&self) -> SourceRules {
+        let [spawn_in, keep_alive, despawn] =
+            [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(|ring| ring as f32);
+        SourceRules {
+            rings: Rings { spawn_in, keep_alive, despawn },
+            max_alive: count_from(self.max_alive),
+            batch: count_from(self.max_requests_per_evaluation),
+            enabled: self.enabled,
+            essential: self.essential,
+            refill_interval: self.refill_interval,
+            respawn_delay: self.respawn_delay,
+            can_process: self.base().is_inside_tree() && self.base().can_process(),
+        }
+    }
+
+    fn spatial(&self) -> Spatial {
+        Spatial::from(&*self.base())
+    }
+
+    fn open(&self, member: &str) -> Option<(Rc<Service>, SourceId)> {
+        self.membership.as_ref()?.open(member)
+    }
+
+    fn edited(&mut self) {
+        refresh_in_editor(self.base_mut().upcast_mut());
+        let Some((service, id)) = self.open("A SpawnSource's property") else { return };
+        let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
+        let mut population = service.spawner.population.borrow_mut();
+        population.set_source_rules(id, self.rules());
+        population.clear_setback(id);
+        if let Some(data) = population.source_data_mut(id).filter(|_| seed != self.random_seed) {
+            data.random = random_from(self.random_seed);
+        }
+        if self.prewarm && !prewarm {
+            service.spawner.prewarm(PrewarmRequest::Source(id));
+        }
+    }
+
+    fn join(&mut self) {
+        let Some(service) = Service::for_node(self.base().upcast_ref()).filter(|_| self.membership.is_none()) else {
+            return;
+        };
+        self.base_mut().set_notify_transform(true);
+        let data = SourceData {
+            link: Link::to(&self.to_gd()),
+            spatial: self.spatial(),
+            random: random_from(self.random_seed),
+        };
+        let place = data.spatial.place().unwrap_or_default();
+        let id = service.spawner.population.borrow_mut().add_source(data, self.rules(), place);
+        self.membership = Some(Membership::new(&service, id));
+        self.in_force = (self.random_seed, false);
+        self.edited();
+    }
+
+    fn leave(&mut self) {
+        let Some((service, id)) = self.membership.take().and_then(|membership| membership.open("SpawnSource")) else {
+            return;
+        };
+        let keep_instances = self.keep_instances_on_exit;
+        // Gives up the bind: the handlers of `despawned` may use this source.
+        let _reentrant = self.base_mut();
+        service.spawner.remove_source(id, keep_instances);
+    }
+}
+
+#[godot_dyn]
+impl SourceNode for SpawnSource {
+    fn choices(&self) -> (Vec<Choice>, Vec<String>) {
+        usable_entries(&self.entries)
+    }
+
+    fn options(&self) -> SourceOptions {
+        let Self { weight, authority_only, spawn_parent, .. } = *self;
+        SourceOptions { weight, authority_only, spawn_parent, properties: self.properties.0.clone() }
+    }
+
+    fn placement(&self) -> Placement {
+        let (inner_radius, radius) = (self.scatter_inner_radius as f32, self.scatter_radius as f32);
+        Placement {
+            scatter: match self.scatter {
+                Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
+                Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
+                Self::SCATTER_PATH => Scatter::Path { inner_radius, radius },
+                _ => Scatter::Point,
+            },
+            path: Some(Spatial::ThreeD(self.scatter_path.upcast())),
+            ground: GroundRules {
+                mode: match self.ground_mode {
+                    Self::GROUND_RAYCAST => GroundMode::Raycast,
+                    Self::GROUND_NAVMESH => GroundMode::Navmesh,
+                    _ => GroundMode::None,
+                },
+                trace_height: self.ground_trace_height as f32,
+                navmesh_max_distance: self.navmesh_max_distance as f32,
+                height_offset: self.height_offset as f32,
+                clearance_radius: self.clearance_radius as f32,
+            },
+            random_yaw: self.random_yaw,
+            min_viewer_distance: self.min_viewer_distance as f32,
+            avoid_view: self.avoid_view,
+        }
+    }
+}

@@ -1,0 +1,157 @@
+use std::sync::Arc;
+
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use spawn_budget_core::ticks::Shape;
+
+use super::collections::ObjectList;
+use super::membership::{Membership, Presence};
+use super::properties::{hide_unless, refresh_in_editor, setters};
+use super::service::Service;
+use super::warnings::missing_plugin_warning;
+use crate::engine::Link;
+use crate::space::{Spatial, ToCore};
+use crate::ticks::{VolumeNode, VolumeState};
+
+/// A room for tick groups: the clients in it get their tier from the number of rooms between them and a viewer.
+///
+/// It needs no physics, and may be turned and moved. Where volumes overlap, the lowest tier wins.
+///
+/// ```gdscript
+/// var room := TickGroupVolume.new()
+/// room.size = Vector3(12, 4, 30)
+/// add_child(room)
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct TickGroupVolume {
+    /// `SHAPE_BOX` or `SHAPE_SPHERE`.
+    #[export(enum = (Box = 0, Sphere = 1))]
+    #[var(set)]
+    shape: i64,
+    /// The whole size of the box.
+    #[export]
+    #[var(set, hint = NONE, hint_string = "suffix:m")]
+    #[init(val = Vector3::new(20.0, 10.0, 20.0))]
+    size: Vector3,
+    /// The radius of the sphere.
+    #[export(range = (0.1, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = 10.0)]
+    radius: f64,
+    /// The volumes that are one step away. Links go both ways.
+    #[export]
+    #[var(set)]
+    neighbors: ObjectList<TickGroupVolume>,
+    /// Also links the previous and the next sibling volume, if that one has this on too: a linear level needs no set-up.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    link_siblings: bool,
+    state: Arc<VolumeState>,
+    membership: Option<Membership<()>>,
+    base: Base<Node3D>,
+}
+
+setters!(TickGroupVolume {
+    set_shape => shape: [i64] in 0..=1,
+    set_size => size: [Vector3],
+    set_radius => radius: [f64],
+    set_neighbors => neighbors: [ObjectList<TickGroupVolume>],
+    set_link_siblings => link_siblings: [bool],
+}
+    /// Its tier changed. It is -1 while no viewer is in any volume.
+    #[signal]
+    fn tier_changed(tier: i64);
+);
+
+#[godot_api]
+impl INode3D for TickGroupVolume {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        let Some(presence) = Presence::from_notification(what) else { return };
+        let id = self.base().instance_id();
+        if let Some((service, ())) = self.membership.take().and_then(|membership| membership.open("TickGroupVolume")) {
+            service.ticks.volumes.remove(id);
+        }
+        self.state = Arc::default();
+        if let Some(service) = (presence != Presence::Leaves).then(|| Service::for_node(&self.base())).flatten() {
+            let node = self.to_gd();
+            service.ticks.volumes.add(Link::to(&node), Spatial::from(&node), self.state.clone());
+            self.membership = Some(Membership::new(&service, ()));
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        hide_unless(property.property_name != if self.shape == Self::SHAPE_BOX { "radius" } else { "size" }, property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.get_warnings()
+    }
+}
+
+#[godot_api(secondary)]
+impl TickGroupVolume {
+    /// A box of `size`, centred on this node.
+    #[constant]
+    const SHAPE_BOX: i64 = 0;
+    /// A sphere of `radius`.
+    #[constant]
+    const SHAPE_SPHERE: i64 = 1;
+
+    /// The steps from the nearest volume that holds a viewer. -1 while no viewer is in any.
+    #[func]
+    fn get_tier(&self) -> i64 {
+        self.state.tier()
+    }
+
+    /// The number of clients in it. Where volumes overlap, a client counts in the one that gives it its tier.
+    #[func]
+    fn get_client_count(&self) -> i64 {
+        let Some((service, ())) = self.membership.as_ref().and_then(|it| it.open("TickGroupVolume")) else { return 0 };
+        service.ticks.clients_in(self.base().instance_id()) as i64
+    }
+
+    /// The volumes that it links to, through `neighbors` and `link_siblings`.
+    #[func]
+    fn get_linked_volumes(&self) -> Array<Gd<TickGroupVolume>> {
+        let sibling = |step: i32| {
+            let (parent, own) = (self.base().get_parent().filter(|_| self.link_siblings)?, self.base().get_index());
+            let indices =
+                (1..).map(|count| own + count * step).take_while(|index| (0..parent.get_child_count()).contains(index));
+            indices
+                .filter_map(|index| parent.get_child(index)?.try_cast::<Self>().ok())
+                .next()
+                .filter(|it| it.bind().link_siblings)
+        };
+        self.neighbors.objects().into_iter().chain([-1, 1].into_iter().filter_map(sibling)).collect()
+    }
+
+    /// Its configuration warnings, each with its fix.
+    #[func]
+    fn get_warnings(&self) -> PackedStringArray {
+        let is_flat =
+            if self.shape == Self::SHAPE_BOX { self.size.to_core().min_element() <= 0.0 } else { self.radius <= 0.0 };
+        let flat = is_flat.then(|| "It has no inside. Give it a size or a radius above 0.".to_owned());
+        missing_plugin_warning().into_iter().chain(flat).map(|text| GString::from(&text)).collect()
+    }
+
+    fn edited(&mut self) {
+        refresh_in_editor(self.base_mut().upcast_mut());
+    }
+}
+
+#[godot_dyn]
+impl VolumeNode for TickGroupVolume {
+    fn shape(&self) -> Shape {
+        match self.shape {
+            Self::SHAPE_BOX => Shape::Box { size: self.size.to_core() },
+            _ => Shape::Sphere { radius: self.radius as f32 },
+        }
+    }
+
+    fn linked(&self) -> Vec<InstanceId> {
+        self.get_linked_volumes().iter_shared().map(|other| other.instance_id()).collect()
+    }
+}

@@ -1,0 +1,165 @@
+//! Engine calls for the hottest loops.
+//!
+//! gdext checks an object twice for each call, and each check takes a global lock: together several times what a getter
+//! costs. These look the object up once. On a freed one they do nothing, and answer with their type's default.
+//! `build/methods.rs` lists them. If the self-check fails, each is called by its name instead.
+
+mod watchlist;
+
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use godot::obj::Inherits;
+use godot::prelude::*;
+use godot::sys::{self, GDExtensionConstTypePtr, GDExtensionObjectPtr, GodotFfi, interface_fn};
+
+use super::trust::Internal;
+use crate::engine::objects::{NodeRef, Valid};
+pub use watchlist::Watchlist;
+
+include!(concat!(env!("OUT_DIR"), "/methods.rs"));
+
+/// Stands for an object of the class, which may have been freed.
+pub trait Handle<Class> {
+    fn object(&self) -> Option<InstanceId>;
+}
+
+impl<Class: GodotClass, T: Inherits<Class>> Handle<Class> for Gd<T> {
+    fn object(&self) -> Option<InstanceId> {
+        Some(self.instance_id_unchecked())
+    }
+}
+
+impl<Class: GodotClass, T: Inherits<Class>> Handle<Class> for NodeRef<T> {
+    fn object(&self) -> Option<InstanceId> {
+        self.id()
+    }
+}
+
+struct Method {
+    class: &'static str,
+    name: &'static str,
+    hash: u32,
+    bind: OnceLock<Option<Bind>>,
+}
+
+/// The engine's record of a method, which lasts as long as the engine and never changes.
+#[derive(Clone, Copy, Debug)]
+struct Bind(sys::GDExtensionMethodBindPtr);
+
+// SAFETY: see above.
+unsafe impl Send for Bind {}
+// SAFETY: see above.
+unsafe impl Sync for Bind {}
+
+impl Method {
+    const fn new(class: &'static str, name: &'static str, hash: u32) -> Self {
+        Self { class, name, hash, bind: OnceLock::new() }
+    }
+
+    #[inline]
+    fn bind(&self) -> Option<Bind> {
+        *self.bind.get_or_init(|| {
+            let (class, name) = (StringName::from(self.class), StringName::from(self.name));
+            // SAFETY: both names outlive the call.
+            let bind = unsafe {
+                interface_fn!(classdb_get_method_bind)(class.string_sys(), name.string_sys(), self.hash.into())
+            };
+            (!bind.is_null()).then_some(Bind(bind))
+        })
+    }
+
+    /// # Safety
+    /// The object, the arguments and `R` are of the types that the method declares.
+    #[inline]
+    unsafe fn call<R: GodotFfi + Default>(
+        &self,
+        object: Option<InstanceId>,
+        arguments: &[GDExtensionConstTypePtr],
+    ) -> R {
+        let mut result = R::default();
+        // SAFETY: passed on.
+        unsafe { self.call_into(object, arguments, result.sys_mut()) };
+        result
+    }
+
+    /// # Safety
+    /// As for [`Self::call`], and the method returns a node.
+    #[inline]
+    unsafe fn call_for_node(
+        &self,
+        object: Option<InstanceId>,
+        arguments: &[GDExtensionConstTypePtr],
+    ) -> Option<InstanceId> {
+        let mut node: GDExtensionObjectPtr = null_mut();
+        // SAFETY: a node is returned as a plain pointer, and is alive when it is.
+        unsafe {
+            self.call_into(object, arguments, (&raw mut node).cast());
+            (!node.is_null()).then(|| InstanceId::try_from_i64(interface_fn!(object_get_instance_id)(node) as i64))?
+        }
+    }
+
+    #[cold]
+    fn call_by_name(&self, object: Option<InstanceId>, arguments: &[Variant]) -> Variant {
+        let object = object.and_then(|id| Gd::<Object>::try_from_instance_id(id).ok());
+        object.map(|mut object| object.call(self.name, arguments)).unwrap_or_default()
+    }
+
+    #[inline]
+    unsafe fn call_into(
+        &self,
+        object: Option<InstanceId>,
+        arguments: &[GDExtensionConstTypePtr],
+        out: sys::GDExtensionTypePtr,
+    ) {
+        if let Some((Bind(bind), object)) = self.bind().zip(object.and_then(look_up)) {
+            // SAFETY: the object is alive, and the caller vouches for the types.
+            unsafe { interface_fn!(object_method_bind_ptrcall)(bind, object, arguments.as_ptr(), out) };
+        }
+    }
+}
+
+#[inline]
+fn look_up(object: InstanceId) -> Option<GDExtensionObjectPtr> {
+    // SAFETY: the engine answers any id, with null where there is no such object.
+    let object = unsafe { interface_fn!(object_get_instance_from_id)(object.to_i64() as u64) };
+    (!object.is_null()).then_some(object)
+}
+
+/// A new handle, unless the node has been freed.
+#[inline]
+pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
+    if !Internal::DirectCalls.holds() {
+        return node.valid();
+    }
+    // SAFETY: a node is not reference counted, so its handle owns nothing and a copy of its bits is a clone.
+    look_up(node.instance_id_unchecked()).map(|_| unsafe { std::ptr::read(node) })
+}
+
+/// Asks the processor for a node that is about to be used, so that the waits for several overlap.
+#[inline]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "stable Rust has a prefetch only for x86"))]
+pub fn prefetch(node: &Gd<Node>) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        const BYTES_OF_A_NODE: usize = 1024;
+        for offset in (0..BYTES_OF_A_NODE).step_by(64) {
+            // SAFETY: a prefetch reads nothing and cannot fault, whatever the address.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(node.obj_sys().cast::<i8>().wrapping_add(offset)) };
+        }
+    }
+}
+
+pub(super) fn self_check(server: &Gd<Node>) -> bool {
+    let (property, priority) = (StringName::from("process_priority"), server.get_process_priority());
+    let is_suspect = |value: i32| {
+        let watchlist = Watchlist::new(server, [(&property, Some(&value.to_variant()))].into_iter());
+        watchlist.suspects(server.instance_id()).next().is_some()
+    };
+    alive(server).is_some_and(|copy| copy == *server)
+        && node::get_name(server) == server.get_name()
+        && node::get_parent(server) == server.get_parent().map(|parent| parent.instance_id())
+        && node::get_index(server, false) == i64::from(server.get_index())
+        && [priority, priority ^ 1].map(is_suspect) == [false, true]
+}

@@ -1,0 +1,135 @@
+//! Tells which properties of an object may no longer have their expected values, without asking for them by name.
+
+use std::ptr::from_ref;
+
+use godot::classes::ClassDb;
+use godot::prelude::*;
+use godot::sys::{self, GDExtensionObjectPtr, GodotFfi, interface_fn};
+
+use super::{Bind, Internal, Method, look_up};
+
+struct Getter {
+    property: &'static str,
+    method: Method,
+    /// The argument of a getter that serves several properties.
+    index: Option<i64>,
+    /// What it returns, if that is plain bytes.
+    plain: Option<VariantType>,
+}
+
+include!(concat!(env!("OUT_DIR"), "/getters.rs"));
+
+/// Room for the largest plain type, a Transform3D.
+type Bytes = [u64; 6];
+
+#[derive(Debug)]
+enum Expectation {
+    Bytes(Bind, Option<i64>, Bytes),
+    Value(Bind, Option<i64>, Variant),
+    /// Only the caller can tell.
+    Unknown,
+}
+
+#[derive(Debug, Default)]
+pub struct Watchlist {
+    class: StringName,
+    expectations: Vec<Expectation>,
+}
+
+impl Watchlist {
+    /// For objects of the same class as `sample`. A property without a value is always a suspect.
+    pub fn new<'a>(sample: &Object, values: impl Iterator<Item = (&'a StringName, Option<&'a Variant>)>) -> Self {
+        let class = StringName::from(&sample.get_class());
+        let expectation = |(property, value): (&StringName, Option<&Variant>)| {
+            value.and_then(|value| getter_of(&class, property)?.expectation_of(value)).unwrap_or(Expectation::Unknown)
+        };
+        Self { expectations: values.map(expectation).collect(), class }
+    }
+
+    /// The index of the first property, from `start` on, that is not known to have its value.
+    fn next_suspect(&self, object: InstanceId, start: usize) -> Option<usize> {
+        let rest = self.expectations.get(start..).filter(|rest| !rest.is_empty())?;
+        let object = look_up(object)?;
+        // SAFETY: the object is alive and of the class that the getters were found for. An engine getter frees nothing.
+        unsafe {
+            if class_of(object) != self.class {
+                return Some(start);
+            }
+            rest.iter().position(|expectation| !expectation.is_met_by(object)).map(|offset| start + offset)
+        }
+    }
+
+    /// Each is looked for when its turn comes, so setting one may change the next.
+    pub fn suspects(&self, object: InstanceId) -> impl Iterator<Item = usize> {
+        let mut start = 0;
+        std::iter::from_fn(move || self.next_suspect(object, start).inspect(|index| start = index + 1))
+    }
+}
+
+/// The running engine has the last word on which getter a property has.
+fn getter_of(class: &StringName, property: &StringName) -> Option<&'static Getter> {
+    let (database, text) = (ClassDb::singleton(), property.to_string());
+    let first = GETTERS.partition_point(|getter| getter.property < text.as_str());
+    let mut namesakes = GETTERS[first..].iter().take_while(|getter| getter.property == text);
+    let name = namesakes.clone().next().map(|_| database.clone().class_get_property_getter(class, property))?;
+    let name = name.to_string();
+    namesakes.find(|getter| getter.method.name == name && database.is_parent_class(class, getter.method.class))
+}
+
+impl Getter {
+    fn expectation_of(&self, value: &Variant) -> Option<Expectation> {
+        let bind = self.method.bind().filter(|_| Internal::DirectCalls.holds())?;
+        let Some(kind) = self.plain.filter(|kind| *kind == value.get_type()) else {
+            return Some(Expectation::Value(bind, self.index, value.clone()));
+        };
+        let mut bytes = Bytes::default();
+        // SAFETY: the variant holds this type, which fits into the buffer and owns nothing.
+        unsafe {
+            let unpack = interface_fn!(get_variant_to_type_constructor)(kind.sys())?;
+            unpack(bytes.as_mut_ptr().cast(), value.var_sys().cast_mut());
+        }
+        Some(Expectation::Bytes(bind, self.index, bytes))
+    }
+}
+
+impl Expectation {
+    /// # Safety
+    /// The object is alive, and of a class that has the getter.
+    #[inline]
+    unsafe fn is_met_by(&self, object: GDExtensionObjectPtr) -> bool {
+        match self {
+            Self::Bytes(Bind(bind), index, expected) => {
+                let (index, mut bytes) = (index.unwrap_or(0), Bytes::default());
+                let (arguments, out) = ([from_ref(&index).cast()], bytes.as_mut_ptr().cast());
+                // SAFETY: the getter takes the index or nothing, and what it returns fits into the buffer.
+                unsafe { interface_fn!(object_method_bind_ptrcall)(*bind, object, arguments.as_ptr(), out) };
+                bytes == *expected
+            }
+            Self::Value(Bind(bind), index, expected) => {
+                let index = index.map(|index| index.to_variant());
+                let argument = index.as_ref().map(Variant::var_sys);
+                let (arguments, mut error) = (argument.as_slice(), sys::default_call_error());
+                let call = interface_fn!(object_method_bind_call);
+                // SAFETY: the engine checks the arguments of such a call, and always constructs its result.
+                let value = unsafe {
+                    Variant::new_with_var_uninit(|out| {
+                        call(*bind, object, arguments.as_ptr(), arguments.len() as i64, out, &raw mut error);
+                    })
+                };
+                value == *expected
+            }
+            Self::Unknown => false,
+        }
+    }
+}
+
+/// # Safety
+/// The object is alive.
+unsafe fn class_of(object: GDExtensionObjectPtr) -> StringName {
+    // SAFETY: the engine constructs the name for any live object.
+    unsafe {
+        StringName::new_with_uninit(|out| {
+            interface_fn!(object_get_class_name)(object, sys::get_library(), out.cast());
+        })
+    }
+}

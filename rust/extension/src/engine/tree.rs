@@ -1,0 +1,64 @@
+//! Walking and asking the scene tree.
+
+use godot::classes::Engine;
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::classes::node::InternalMode;
+use godot::prelude::*;
+
+use super::internals::direct;
+use super::objects::Valid;
+
+pub fn scene_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+pub fn is_paused() -> bool {
+    scene_tree().is_some_and(|tree| tree.is_paused())
+}
+
+/// The node, if it has not been freed and is in the tree.
+pub fn in_tree<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
+    direct::node::is_inside_tree(node).then(|| direct::alive(node))?
+}
+
+/// The node, and then each of its ancestors.
+pub fn lineage(node: Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
+    std::iter::successors(Some(node), |node| node.get_parent())
+}
+
+/// The node and all below it, parents first.
+pub fn nodes_from(root: Gd<Node>) -> Vec<Gd<Node>> {
+    let (mut nodes, mut pending) = (Vec::new(), vec![root]);
+    while let Some(node) = pending.pop() {
+        pending.extend((0..node.get_child_count()).rev().filter_map(|index| node.get_child(index)));
+        nodes.push(node);
+    }
+    nodes
+}
+
+/// Leaving the tree clears an owner that stays behind, and `%Name` with it.
+pub fn owners_below(node: &Gd<Node>) -> Vec<(Gd<Node>, Gd<Node>)> {
+    nodes_from(node.clone()).into_iter().filter_map(|node| node.get_owner().map(|owner| (node, owner))).collect()
+}
+
+/// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
+pub fn is_idle(parent: &Gd<Node>) -> bool {
+    let (mut engine, mut parent, probe) = (Engine::singleton(), parent.clone(), Node::new_alloc());
+    let (prints_errors, blocks_signals) = (engine.is_printing_error_messages(), parent.is_blocking_signals());
+    engine.set_print_error_messages(false);
+    parent.set_block_signals(true);
+    parent.add_child_ex(&probe).internal(InternalMode::BACK).done();
+    engine.set_print_error_messages(prints_errors);
+    let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
+    probe.valid().into_iter().for_each(Gd::free);
+    parent.valid().map(|mut parent| parent.set_block_signals(blocks_signals)).is_some() && was_taken
+}
+
+/// Unlike `is_multiplayer_authority()`, this is quiet without a peer or with one that has been closed.
+pub fn is_authority(node: &Node) -> bool {
+    let Some(peer) = node.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer()) else {
+        return true;
+    };
+    peer.get_connection_status() != ConnectionStatus::DISCONNECTED
+        && peer.get_unique_id() == node.get_multiplayer_authority()
+}

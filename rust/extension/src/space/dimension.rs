@@ -1,0 +1,69 @@
+use std::rc::Rc;
+
+use glam::Vec3;
+use godot::classes::Viewport;
+use godot::prelude::*;
+use spawn_budget_core::{Viewers, WorldId};
+
+use super::ground::Ground;
+use super::handler::NodeHandler;
+use super::projectiles::{ProjectileDrawing, Sweeper};
+use super::spatial::{Pose, Spatial};
+
+/// 2D or 3D. Vectors are in the core's space: metres, with Y up.
+pub trait Dimension {
+    /// Its place in `DIMENSIONS`.
+    fn index(&self) -> usize;
+    /// The class that the root of a scene has to extend.
+    fn root_class(&self) -> &'static str;
+    fn spatial(&self, node: &Gd<Node>) -> Option<Spatial>;
+    fn character_body(&self, node: &Gd<Node>) -> Option<Rc<dyn CharacterBody>>;
+    /// What its node classes need to be parked and woken.
+    fn handlers(&self) -> &'static [&'static dyn NodeHandler];
+
+    /// Whether this listener of the engine's must hear that a node leaves the tree, when it is only parked.
+    fn prepare_for_exit(&self, listener: Gd<Object>, for_good: bool) -> bool;
+
+    /// The world that the node's children are in.
+    fn world_of(&self, node: &Node) -> WorldId;
+    fn has_camera(&self, viewport: &Viewport) -> bool;
+    /// Adds what the viewport shows, and returns its camera.
+    fn add_camera(&self, viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>>;
+
+    fn position_in(&self, pose: Pose) -> Vec3;
+    fn pose_in_flight(&self, position: Vec3, velocity: Vec3) -> Pose;
+    fn pose_on_surface(&self, position: Vec3, normal: Vec3) -> Pose;
+
+    /// A parent whose children are in world space.
+    fn new_top_level_node(&self) -> Gd<Node>;
+    fn new_ground(&self) -> Box<dyn Ground>;
+    fn new_sweeper(&self) -> Rc<dyn Sweeper>;
+    fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing>;
+    /// `None` for a world of another dimension.
+    fn new_line_drawing(&self, world: WorldId) -> Option<Box<dyn LineDrawing>>;
+}
+
+/// On a freed body each does nothing, and answers with its type's default.
+pub trait CharacterBody {
+    fn is_in_tree(&self) -> bool;
+    /// `None` outside the tree.
+    fn position(&self) -> Option<Vec3>;
+    /// How far its last slide took it.
+    fn position_delta(&self) -> Vec3;
+    fn up(&self) -> Vec3;
+    fn is_on_floor(&self) -> bool;
+    fn velocity(&self) -> Vec3;
+    fn set_velocity(&self, velocity: Vec3);
+    /// Whether it collided.
+    fn slide(&self) -> bool;
+    /// As [`Self::slide`], and it snaps to a floor that is this many times as far.
+    fn slide_snapping(&self, factor: f32) -> bool;
+}
+
+/// Each has two ends and a colour.
+pub type Lines = Vec<([Vec3; 2], Color)>;
+
+/// Lines in one world, straight in the renderer. They go when this does.
+pub trait LineDrawing {
+    fn show(&self, lines: &Lines);
+}

@@ -1,0 +1,69 @@
+//! All that is solid or detects: collision objects, CSG and GridMap.
+
+use godot::classes::collision_object_3d::DisableMode;
+use godot::classes::physics_server_3d::{BodyMode, BodyState};
+use godot::classes::{PhysicsBody3D, PhysicsServer3D};
+use godot::prelude::*;
+
+use crate::engine::object_from;
+use crate::space::handler::{NodeHandler, Obstacle, ParkedValue, cast, hold, is_any};
+
+pub(super) struct Colliders;
+
+impl NodeHandler for Colliders {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        is_any(node, &["CollisionObject3D", "CSGShape3D", "GridMap"])
+    }
+
+    fn collides(&self) -> bool {
+        true
+    }
+
+    fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
+        (node.is_class("GridMap") && node.get("bake_navigation").booleanize()).then(|| Obstacle {
+            text: "a GridMap's own navigation regions cannot be switched off. Use a NavigationRegion3D.".into(),
+            even_without_reset: true,
+        })
+    }
+
+    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+        if node.is_class("CollisionObject3D") {
+            vec![hold("disable_mode", DisableMode::REMOVE)]
+        } else {
+            // These two have no disable mode.
+            vec![hold("collision_layer", 0), hold("collision_mask", 0)]
+        }
+    }
+
+    fn stop(&self, node: &Gd<Node>) {
+        clear_collision_exceptions(node);
+    }
+
+    /// The physics server would otherwise hear of the move only after the node has been enabled at its old place.
+    fn place(&self, node: &Gd<Node>) {
+        if let Some(mut node) = cast::<Node3D>(node) {
+            node.force_update_transform();
+        }
+        cast(node).inspect(teleport_kinematic);
+    }
+}
+
+/// A kinematic body takes a new transform as a motion to carry out, through all that lies between. A static one jumps.
+fn teleport_kinematic(body: &Gd<PhysicsBody3D>) {
+    let (mut server, rid) = (PhysicsServer3D::singleton(), body.get_rid());
+    if server.body_get_mode(rid) != BodyMode::KINEMATIC {
+        return;
+    }
+    server.body_set_mode(rid, BodyMode::STATIC);
+    server.body_set_state(rid, BodyState::TRANSFORM, &body.get_global_transform().to_variant());
+    server.body_set_mode(rid, BodyMode::KINEMATIC);
+}
+
+fn clear_collision_exceptions(node: &Gd<Node>) {
+    let Some(mut body) = cast::<PhysicsBody3D>(node) else { return };
+    for other in body.get_collision_exceptions().upcast_any_array().iter_shared() {
+        if let Some(other) = object_from::<Node>(&other) {
+            body.remove_collision_exception_with(&other);
+        }
+    }
+}

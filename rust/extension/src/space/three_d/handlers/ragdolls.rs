@@ -1,0 +1,38 @@
+use godot::classes::PhysicalBoneSimulator3D;
+use godot::prelude::*;
+
+use crate::space::handler::{HandlerContext, NodeHandler, Obstacle, cast, is_any};
+
+pub(super) struct Ragdolls;
+
+impl NodeHandler for Ragdolls {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        is_any(node, &["PhysicalBoneSimulator3D", "PhysicalBone3D"])
+    }
+
+    /// A bone's place follows from the skeleton's pose.
+    fn skips(&self, node: &Gd<Node>, property: &str) -> bool {
+        node.is_class("PhysicalBone3D") && (property == "transform" || property == "top_level")
+    }
+
+    fn life_ends(&self, node: &Gd<Node>, _context: &HandlerContext) {
+        if let Some(mut simulator) = cast::<PhysicalBoneSimulator3D>(node) {
+            simulator.physical_bones_stop_simulation();
+        }
+    }
+
+    /// A simulator caches the pose that its bones fell into. Under a new one they go back to rest.
+    fn is_spent(&self, node: &Gd<Node>) -> bool {
+        node.is_class("PhysicalBoneSimulator3D")
+    }
+
+    fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
+        let has_no_simulator =
+            node.is_class("PhysicalBone3D") && node.get_parent().is_some_and(|parent| parent.is_class("Skeleton3D"));
+        has_no_simulator.then(|| Obstacle {
+            text: "a bone directly under its skeleton keeps its last pose. Put it under a PhysicalBoneSimulator3D."
+                .into(),
+            even_without_reset: false,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Finds the viewers and the cameras.
+
+use std::cell::Cell;
+
+use godot::classes::sub_viewport::UpdateMode;
+use godot::classes::{SubViewport, Viewport};
+use godot::prelude::*;
+use spawn_budget_core::Viewers;
+
+use super::{DIMENSIONS, spatial};
+use crate::engine::internals::groups::{viewport_count, viewports};
+use crate::engine::{StateCell, in_tree, name, scene_tree};
+
+/// Up to this many viewports, all are asked for a camera in every frame.
+const FEW_VIEWPORTS: i32 = 16;
+/// With more, as when every enemy has one for its health bar, they are asked once in this many reads.
+const READS_PER_SEARCH: u32 = 30;
+
+#[derive(Default)]
+pub struct ViewerReader {
+    with_cameras: StateCell<Vec<Gd<Viewport>>>,
+    reads_until_search: Cell<u32>,
+    nodes: StateCell<Vec<Gd<Node>>>,
+}
+
+impl ViewerReader {
+    pub fn group() -> &'static StringName {
+        name!(c"spawn_viewers")
+    }
+
+    pub fn read(&self, viewers: &mut Viewers) {
+        let Some(tree) = scene_tree() else { return };
+        self.search_viewports(&tree);
+        let mut nodes = self.nodes.borrow_mut();
+        viewers.clear();
+        nodes.clear();
+        for node in tree.get_nodes_in_group(Self::group()).iter_shared() {
+            nodes.extend(spatial(&node).map(|member| member.add_as_viewer(viewers)).map(|()| node));
+        }
+        for viewport in self.with_cameras.borrow().iter().filter_map(in_tree).filter(is_updated) {
+            nodes.extend(DIMENSIONS.iter().filter_map(|dimension| dimension.add_camera(&viewport, viewers)));
+        }
+    }
+
+    /// Whether the node carries a viewer or a camera.
+    pub fn is_carried_by(&self, node: &Node) -> bool {
+        self.nodes.borrow().iter().any(|viewer| viewer.is_instance_valid() && node.is_ancestor_of(viewer))
+    }
+
+    fn search_viewports(&self, tree: &SceneTree) {
+        let reads_left = self.reads_until_search.get();
+        if reads_left > 0 && viewport_count(tree) > FEW_VIEWPORTS {
+            return self.reads_until_search.set(reads_left - 1);
+        }
+        self.reads_until_search.set(READS_PER_SEARCH);
+        let mut found = viewports(tree);
+        found.retain(|it| it.get_parent().is_none() || DIMENSIONS.iter().any(|dimension| dimension.has_camera(it)));
+        self.with_cameras.replace(found);
+    }
+}
+
+fn is_updated(viewport: &Gd<Viewport>) -> bool {
+    !viewport.clone().try_cast::<SubViewport>().is_ok_and(|view| view.get_update_mode() == UpdateMode::DISABLED)
+}

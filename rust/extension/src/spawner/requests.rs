@@ -1,0 +1,88 @@
+//! What a request is for, from the call until it is spawned.
+
+use std::rc::Rc;
+use std::sync::{Arc, Mutex};
+
+use godot::prelude::*;
+use spawn_budget_core::Random;
+use spawn_budget_core::spawner::{LifeId, RequestId};
+
+use super::{LifeObserver, SpawnParent};
+use crate::engine::NodeRef;
+use crate::pool::{Scene, SpawnProperties};
+use crate::space::{Dimension, Pose};
+
+/// A direct request's options, copied out so that its object is not bound while user code runs.
+pub struct SpawnOptions {
+    pub scene: Option<Gd<PackedScene>>,
+    pub dimension: &'static dyn Dimension,
+    pub pose: Pose,
+    pub weight: f64,
+    pub essential: bool,
+    pub parent: NodeRef<Node>,
+    pub despawn_distance: f64,
+    pub properties: SpawnProperties,
+    pub handle: Option<RequestHandle>,
+}
+
+impl SpawnOptions {
+    /// The `despawn_distance` that stands for the project's.
+    pub const DEFAULT_RING: f64 = -1.0;
+
+    pub fn plain(scene: Option<Gd<PackedScene>>, dimension: &'static dyn Dimension, pose: Pose) -> Self {
+        let (parent, properties, handle) = Default::default();
+        let despawn_distance = Self::DEFAULT_RING;
+        Self { scene, dimension, pose, weight: 1.0, essential: false, parent, despawn_distance, properties, handle }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Progress {
+    #[default]
+    Unused,
+    Waiting(RequestId),
+    Spawned(LifeId),
+    Cancelled,
+}
+
+/// Beside the request's object, not in it: with threads on, each bind costs a system call.
+#[derive(Clone, Default)]
+pub struct SharedProgress(Arc<Mutex<Progress>>);
+
+impl SharedProgress {
+    pub fn get(&self) -> Progress {
+        self.0.lock().map_or(Progress::Cancelled, |progress| *progress)
+    }
+
+    pub(super) fn set(&self, progress: Progress) {
+        self.0.lock().into_iter().for_each(|mut shared| *shared = progress);
+    }
+}
+
+/// The object that a script holds. It emits `finished`.
+pub struct RequestHandle {
+    pub object: Gd<RefCounted>,
+    pub progress: SharedProgress,
+}
+
+pub struct RequestData {
+    pub(super) scene: Rc<Scene>,
+    pub(super) spawn_parent: Rc<SpawnParent>,
+    /// For a source's request, only once it has been placed.
+    pub(super) pose: Option<Pose>,
+    pub(super) origin: Origin,
+    pub(super) observer: Option<Rc<dyn LifeObserver>>,
+}
+
+pub(super) enum Origin {
+    Direct {
+        handle: Option<RequestHandle>,
+        properties: SpawnProperties,
+    },
+    /// Each request draws from its own generator, so its point does not depend on when the others are placed.
+    Source {
+        entry: Gd<Resource>,
+        random: Random,
+        attempts: usize,
+    },
+}

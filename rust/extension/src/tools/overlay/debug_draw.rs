@@ -1,0 +1,112 @@
+//! Lines in the world: rings, waiting spawn points and tick volumes. They go straight to the renderer, and add no node to a level.
+
+use std::f32::consts::TAU;
+
+use glam::{Affine3A, Vec3};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::WorldId;
+use spawn_budget_core::ticks::Shape;
+
+use super::style::{BUSY, GOOD, MUTED, OVER};
+use crate::space::{self, DIMENSIONS, LineDrawing};
+use crate::tools::context::ToolContext;
+
+/// Only the nearest sources are drawn: thousands of rings would say nothing.
+const MOST_SOURCES: usize = 64;
+const CIRCLE_SEGMENTS: usize = 64;
+const WAITING_POINT: Color = Color::from_rgb(0.4, 0.85, 1.0);
+
+#[derive(Default)]
+struct Lines(space::Lines);
+
+impl Lines {
+    pub fn line(&mut self, from: Vec3, to: Vec3, color: Color) {
+        if from.is_finite() && to.is_finite() {
+            self.0.push(([from, to], color));
+        }
+    }
+
+    /// The circle that `x` and `z` span around `centre`.
+    pub fn circle(&mut self, centre: Vec3, x: Vec3, z: Vec3, color: Color) {
+        let at = |step: usize| {
+            let (sine, cosine) = (step as f32 * TAU / CIRCLE_SEGMENTS as f32).sin_cos();
+            centre + x * cosine + z * sine
+        };
+        (0..CIRCLE_SEGMENTS).for_each(|step| self.line(at(step), at(step + 1), color));
+    }
+
+    fn volume(&mut self, frame: Affine3A, shape: Shape, color: Color) {
+        let [x, y, z, origin] = frame.to_cols_array_2d().map(Vec3::from);
+        let axes = [x, y, z];
+        for first in 0..3 {
+            let [a, b, c] = [first, (first + 1) % 3, (first + 2) % 3];
+            match shape {
+                Shape::Sphere { radius } => self.circle(origin, axes[a] * radius, axes[b] * radius, color),
+                Shape::Box { size } => {
+                    let [along, up, across] = [a, b, c].map(|axis| axes[axis] * size[axis] / 2.0);
+                    for edge in [up + across, up - across, across - up, -up - across] {
+                        self.line(origin + edge - along, origin + edge + along, color);
+                    }
+                }
+            }
+        }
+    }
+
+    fn marker(&mut self, at: Vec3, size: f32, color: Color) {
+        self.line(at, at + Vec3::Y * size * 3.0, color);
+        self.line(at - Vec3::X * size, at + Vec3::X * size, color);
+        self.line(at - Vec3::Z * size, at + Vec3::Z * size, color);
+    }
+}
+
+#[derive(Default)]
+pub struct DebugDraw {
+    drawings: FxHashMap<WorldId, Box<dyn LineDrawing>>,
+}
+
+impl DebugDraw {
+    pub fn update(&mut self, context: &ToolContext) {
+        if !context.display.debug_draw.get() {
+            return self.drawings.clear();
+        }
+        let mut worlds = gather(context);
+        worlds.retain(|_, lines| !lines.0.is_empty());
+        self.drawings.retain(|world, _| worlds.contains_key(world));
+
+        for (world, lines) in worlds {
+            let drawing =
+                self.drawings.remove(&world).or_else(|| DIMENSIONS.iter().find_map(|it| it.new_line_drawing(world)));
+            self.drawings.extend(drawing.inspect(|drawing| drawing.show(&lines.0)).map(|drawing| (world, drawing)));
+        }
+    }
+}
+
+fn gather(context: &ToolContext) -> FxHashMap<WorldId, Lines> {
+    let mut worlds = FxHashMap::<WorldId, Lines>::default();
+    let nearest = context.spawner.sources_nearest_first();
+    let population = context.spawner.population.borrow();
+    for (id, _) in nearest.into_iter().take(MOST_SOURCES) {
+        let Some((source, place)) = population.get_source(id).zip(population.source_place(id)) else { continue };
+        let (lines, centre) = (worlds.entry(place.world).or_default(), place.position);
+        let in_range = population.is_source_in_range(id);
+        lines.marker(centre, 1.0, if in_range { GOOD } else { MUTED });
+        if population.is_source_driven(id) {
+            continue;
+        }
+        let rings = source.rules.rings.in_force(population.limits.ring_scale as f32);
+        let all = [(rings.spawn_in, GOOD), (rings.keep_alive, BUSY), (rings.despawn, OVER)];
+        let dormant = [(rings.spawn_in, MUTED.with_alpha(0.45))];
+        for &(radius, color) in if in_range { &all[..] } else { &dormant[..] } {
+            lines.circle(centre, Vec3::X * radius, Vec3::Z * radius, color);
+        }
+    }
+    for place in population.waiting_points() {
+        worlds.entry(place.world).or_default().marker(place.position, 0.35, WAITING_POINT);
+    }
+    for (volume, tier) in context.ticks.volumes.all() {
+        let color = tier.map_or(MUTED, |tier| [GOOD, BUSY, OVER][tier.min(2)]);
+        worlds.entry(volume.world).or_default().volume(volume.to_local.inverse(), volume.shape, color);
+    }
+    worlds
+}

@@ -1,0 +1,101 @@
+//! The statistics. Each is declared once, here: its property, its help and its place in the dictionary follow.
+
+use godot::prelude::*;
+
+use super::context::ToolContext;
+
+/// Hands the list to another macro. The Godot class is made from it too.
+macro_rules! statistics {
+    ($then:ident) => {
+        $then! { |context, frame, population, census|
+            /// Instances that the queue spawned in the last frame. Immediate spawns are not among them.
+            spawns_this_frame: [i64] = population.limits.spawns.used_last_frame as i64,
+            /// Instances that the budget despawned in the last frame. Releases are not among them.
+            despawns_this_frame: [i64] = population.limits.despawns.used_last_frame as i64,
+            /// All the time that the spawner and the pool took in the last frame.
+            tick_milliseconds: [f64] = frame.tick_milliseconds,
+            /// The part of that time which counts against `max_milliseconds_per_frame`.
+            service_milliseconds: [f64] = frame.budgeted.milliseconds,
+            /// Whether a ceiling left work waiting in the last frame.
+            budget_saturated: [bool] = frame.budgeted.saturated,
+            /// Whether that was the time ceiling.
+            time_slice_hit: [bool] = frame.budgeted.time_slice_hit,
+            /// Live instances.
+            population: [i64] = population.live_count() as i64,
+            /// Requests that wait to be spawned.
+            spawn_queue_length: [i64] = population.waiting() as i64,
+            /// Live instances that wait to be despawned.
+            despawn_queue_length: [i64] = population.despawns_waiting() as i64,
+            /// Instances that wait in a pool for another life.
+            parked: [i64] = context.pool.parked_count() as i64,
+            /// Sources that are enabled, can process and are inside their keep-alive ring.
+            active_sources: [i64] = population.active_sources() as i64,
+            /// Sources in the tree.
+            registered_sources: [i64] = population.source_ids().len() as i64,
+            /// Requests accepted since the start. Always `spawned + cancelled + spawn_queue_length`.
+            accepted: [i64] = population.totals().accepted as i64,
+            /// Lives begun since the start.
+            spawned: [i64] = population.totals().spawned as i64,
+            /// Accepted requests that ended without an instance.
+            cancelled: [i64] = population.totals().cancelled as i64,
+            /// Requests that were not accepted.
+            refused: [i64] = population.totals().refused as i64,
+            /// Spawns that reused a parked instance.
+            pool_hits: [i64] = context.pool.hits.get() as i64,
+            /// Scenes instantiated, prewarmed ones included. In a steady state this stands still.
+            new_allocations: [i64] = context.pool.allocations.get() as i64,
+            /// Live instances that the game freed or reparented itself: the usual reason why allocations keep climbing.
+            freed_by_game: [i64] = context.spawner.freed_by_game.get() as i64,
+            /// Tick group clients in the tree, parked ones aside.
+            tick_clients: [i64] = census.iter().sum::<i32>().into(),
+            /// How many of them are in each tier.
+            tick_clients_per_tier: [PackedInt32Array] = census.as_slice().into(),
+            /// The time of the tick groups' loop in the last frame, with the scripts that it ran.
+            tick_group_milliseconds: [f64] = context.ticks.last_frame_milliseconds.get(),
+            /// Projectiles in flight.
+            projectiles: [i64] = context.projectiles.count() as i64,
+            /// The time of moving, sweeping and drawing them in the last frame, with the handlers of their signals.
+            projectile_milliseconds: [f64] = context.projectiles.last_frame_milliseconds.get(),
+            /// The spawn ceiling in force.
+            max_spawns_per_frame: [i64] = context.spawner.population.borrow().limits.spawns.most as i64,
+            /// The despawn ceiling in force.
+            max_despawns_per_frame: [i64] = context.spawner.population.borrow().limits.despawns.most as i64,
+            /// The time ceiling in force.
+            max_milliseconds_per_frame: [f64] = context.scheduler.budget.borrow().max_milliseconds,
+            /// The population ceiling in force.
+            max_population: [i64] = population.limits.max_population as i64,
+            /// Whether instances are reused.
+            pooling_enabled: [bool] = context.pool.settings.get().enabled,
+            /// The factor on every ring.
+            ring_scale: [f64] = population.limits.ring_scale,
+        }
+    };
+}
+pub(crate) use statistics;
+
+macro_rules! declare {
+    (|$context:ident, $frame:ident, $population:ident, $census:ident| $($(#[$help:meta])+ $name:ident: [$type:ty] = $value:expr,)+) => {
+        pub struct Stats {
+            $(pub $name: $type,)+
+        }
+
+        impl Stats {
+            pub fn read($context: &ToolContext) -> Self {
+                let ($frame, $population) = ($context.scheduler.last_frame.get(), $context.spawner.population.borrow());
+                let $census = $context.ticks.census();
+                Self { $($name: $value,)+ }
+            }
+
+            pub fn entries(&self) -> Vec<(&'static str, Variant)> {
+                vec![$((stringify!($name), self.$name.to_variant()),)+]
+            }
+        }
+    };
+}
+statistics!(declare);
+
+impl Stats {
+    pub fn to_dictionary(&self) -> VarDictionary {
+        self.entries().into_iter().map(|(name, value)| (name.to_variant(), value)).collect()
+    }
+}
