@@ -8,6 +8,7 @@ const LEVELS: Array[Array] = [
 	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
 	["Arena", "An endless horde, with a ramp, a recycler and pacing", "res://arena/arena.tscn"],
 	["Loading screen", "Prewarming behind a progress bar", "res://examples/loading_screen/loading_screen.tscn"],
+	["Streaming", "Heavy scenes that arrive and leave in stages", "res://examples/streaming/streaming.tscn"],
 	["Navmesh", "Spawning on a navmesh and along a path", "res://examples/navmesh/navmesh.tscn"],
 	["Split screen", "Two cameras, and both count as viewers", "res://examples/split_screen/split_screen.tscn"],
 	["Ambush", "A director's one-shot crowd", "res://examples/encounters/ambush.tscn"],

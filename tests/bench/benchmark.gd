@@ -28,6 +28,15 @@ func typical_frame(count = 60, each_frame = func(_frame): pass):
 	return median(await frame_times(count, each_frame))
 
 
+## The milliseconds that an action adds to two paused frames. By their end the pool has parked and restored.
+func added_milliseconds(action):
+	get_tree().paused = true
+	var idle = await typical_frame(5)
+	var times = await frame_times(1, func(_frame): action.call()) + await frame_times(1)
+	get_tree().paused = false
+	return sum(times) - 2 * idle
+
+
 ## The median of each measure. They take turns, so that a slow spell of the machine falls on all alike.
 func in_turns(rounds, measures):
 	var results = measures.map(func(_measure): return [])
@@ -69,7 +78,7 @@ func report_gain(title, baseline, ours, unit, target = null, extra = {}):
 	var row = {value = gain, shown = "%.1f×" % gain, details = details, baseline = baseline, ours = ours}
 	if target != null:
 		row.merge({target = "≥ %s×" % _rounded(target), met = gain >= target})
-	_report(title, row.merged(extra))
+	_report(title, row.merged(extra, true))
 
 
 ## A figure with an upper limit, which may be null.

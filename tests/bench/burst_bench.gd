@@ -103,10 +103,13 @@ func bench_enemies():
 		return runs[ROUNDS / 2]
 	var runs = range(4).map(middle_run)
 	var worst = runs.map(func(it): return it.max())
+	var target = 15 if OS.has_feature("jolt") else 25
 	var chart = {frames = {"instantiate": runs[0], "hand-written pool": runs[1], "SpawnBudget": runs[2]}}
-	report_gain("1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", 25, chart)
+	report_gain(
+		"1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", target, chart
+	)
 	report_gain("The same, against a hand-written pool", worst[1], worst[2], "ms", 12)
-	report_gain("1,000 `request_spawn` calls: worst frame, against `instantiate`", worst[0], worst[3], "ms", 25)
+	report_gain("1,000 `request_spawn` calls: worst frame, against `instantiate`", worst[0], worst[3], "ms", target)
 	report_gain("The same, against a hand-written pool", worst[1], worst[3], "ms", 12)
 	report_figure("For scale: a frame with the 1,000 standing there", median(runs[2].slice(-10)), " ms")
 

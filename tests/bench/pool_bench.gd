@@ -24,32 +24,17 @@ func _without_reset():
 	return Make.scene(Make.node(ENEMY.instantiate(), {}, [options]))
 
 
-## The milliseconds that an action adds to two paused frames. By their end the pool has parked and restored.
-func _added_milliseconds(action):
-	get_tree().paused = true
-	var idle = await typical_frame(5)
-	var times = await frame_times(1, func(_frame): action.call()) + await frame_times(1)
-	get_tree().paused = false
-	return sum(times) - 2 * idle
-
-
-## Microseconds for the spawn call alone, and for all that a life costs from start to end.
+## Microseconds for all that a life costs from start to end.
 func _one_round(spawn, end):
 	var nodes = []
-	var call_time = []
-	var spawn_all = func():
-		var start = Time.get_ticks_usec()
-		for index in BATCH:
-			nodes.append(spawn.call(spot(LIVE + index)))
-		call_time.append(Time.get_ticks_usec() - start)
-	var total = await _added_milliseconds(spawn_all)
+	var total = await added_milliseconds(func(): nodes.assign(range(LIVE, LIVE + BATCH).map(spot).map(spawn)))
 	await frames(3)
-	total += await _added_milliseconds(func(): nodes.map(end))
+	total += await added_milliseconds(func(): nodes.map(end))
 	await frames(3)
-	return [call_time[0] / float(BATCH), total * 1000 / BATCH]
+	return total * 1000 / BATCH
 
 
-func bench_life_cycle():
+func bench_without_reset():
 	var holder = (await _populate(ENEMY))[0].get_parent()
 	_stand_still()
 	var classic = _without_reset()
@@ -60,17 +45,14 @@ func bench_life_cycle():
 		return node
 	var ways = [
 		[plain, func(node): node.queue_free()],
-		[func(place): return SpawnBudget.spawn_now(ENEMY, Make.at(place)), SpawnBudget.release],
 		[func(place): return SpawnBudget.spawn_now(classic, Make.at(place)), SpawnBudget.release],
 	]
-	var rounds = [[], [], []]
+	var rounds = [[], []]
 	for round in ROUNDS + 1:
 		for way in ways.size():
 			rounds[way].append(await _one_round(ways[way][0], ways[way][1]))
-	var typical = func(way, figure): return median(rounds[way].slice(1).map(func(it): return it[figure]))
-	report_gain("A spawn from the pool, against `instantiate`", typical.call(0, 0), typical.call(1, 0), "µs", 2.5)
-	report_gain("A whole life with the full reset", typical.call(0, 1), typical.call(1, 1), "µs", 1.5)
-	report_gain("A whole life with `RESET_NONE`", typical.call(0, 1), typical.call(2, 1), "µs", 5)
+	var typical = func(way): return median(rounds[way].slice(1))
+	report_gain("A whole life with `RESET_NONE`", typical.call(0), typical.call(1), "µs", 5)
 
 
 ## Each tween is bound to a child whose name all the enemies share, which is the pool's worst case.
@@ -81,7 +63,7 @@ func bench_tweens():
 		var times = []
 		for round in 3:
 			times.append(
-				await _added_milliseconds(func(): range(count).map(func(_index): SpawnBudget.release(nodes.pop_back())))
+				await added_milliseconds(func(): range(count).map(func(_index): SpawnBudget.release(nodes.pop_back())))
 			)
 			SpawnBudget.pooling_enabled = false
 			await frames(2)

@@ -141,7 +141,10 @@ func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 		var is_ours = ClassDB.class_get_api_type(kind) in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
 		if (
 			is_ours
-			and not kind in ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
+			and not (
+				kind
+				in ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
+			)
 		):
 			_expect(ResourceLoader.exists(extension.get_value("icons", kind, "")), true, kind)
 			EditorInterface.get_script_editor().goto_help("class_name:" + kind)

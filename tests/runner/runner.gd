@@ -68,6 +68,10 @@ func _reset(test):
 	Engine.time_scale = 1.0
 	Engine.physics_ticks_per_second = 60
 	test.clean_up()
-	await test.frames(3)
+	await test.frames(2)
+	# Stocked instances, and those that wait to be freed, are outside the tree.
+	SpawnBudget.max_milliseconds_per_frame = 0
+	SpawnBudget.clear_all()
+	await test.frames(2)
 	for property in _server_defaults:
 		SpawnBudget.set(property, _server_defaults[property])

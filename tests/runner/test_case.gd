@@ -49,6 +49,14 @@ func lift_budget():
 	SpawnBudget.set_budget(100000, 100000, 0)
 
 
+## Has the scene analysed, which the pool otherwise does under the budget when its first instance comes back.
+func analyse(scene):
+	SpawnBudget.prewarm(scene, 1)
+	await SpawnBudget.prewarm_finished
+	SpawnBudget.clear_all()
+	await frames(2)
+
+
 func add(node, position = null):
 	if position != null:
 		node.position = position

@@ -9,7 +9,7 @@ const NARROWEST_COLUMN: int = 80
 const COLUMN_WIDTHS: Array[int] = [6, 1, 1, 1, 6]
 const COLUMNS: Dictionary[String, Array] = {
 	"Sources": ["Source", "Distance", "Alive", "Waiting", "Blocker"],
-	"Pools": ["Scene", "Parked", "Limit", "In use", "Why not pooled"],
+	"Pools": ["Scene", "Parked", "Limit", "In use", "Notes"],
 	"Directors": ["Director", "Alive", "Total", "Rate", "Blocker"],
 	"Stats": ["Statistic", "Value"],
 }

@@ -4,20 +4,22 @@
 //! seeds are handed in, so a test can drive every rule.
 
 pub mod commands;
-mod cost;
+
 pub mod director;
+pub mod jobs;
 pub mod pool;
 pub mod projectiles;
 mod scheduler;
 pub mod spawner;
 mod spelling;
 pub mod ticks;
+mod timers;
 mod viewers;
 
-pub use cost::Cost;
-pub use scheduler::{Budget, FrameReport, Offer, Quota};
+pub use scheduler::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
 pub use spelling::nearest_name;
-pub use viewers::{Place, View, Viewers, WorldId, WorldViewers};
+pub use timers::Timers;
+pub use viewers::{Odometer, Place, View, Viewers, WorldId, WorldViewers};
 
 /// Gives the same numbers on every platform, and can be saved with a game.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;

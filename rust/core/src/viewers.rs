@@ -163,6 +163,37 @@ impl ViewerPositions {
     }
 }
 
+/// The furthest that any viewer can have come. What is so many metres from all of them need not be looked at again
+/// until it has gone on by as many.
+#[derive(Debug, Default)]
+pub struct Odometer {
+    pub metres: f64,
+    positions: ViewerPositions,
+}
+
+impl Odometer {
+    /// Below every reading.
+    pub const AT_ONCE: f64 = -1.0;
+
+    /// False when it has started again, and every earlier reading is void.
+    pub fn follow(&mut self, viewers: &Viewers) -> bool {
+        /// Starting again before this keeps it exact to a hair, however far a viewer jumps.
+        const MOST_METRES: f64 = 1e9;
+        self.metres += f64::from(self.positions.travel_to(viewers));
+        self.positions.remember(viewers);
+        let goes_on = self.metres <= MOST_METRES;
+        self.metres = if goes_on { self.metres } else { 0.0 };
+        goes_on
+    }
+
+    /// The reading before which no viewer can cross the ring. With no viewer, whose distance is NaN, there is none.
+    pub fn reading_at(&self, distance: f32, ring: f32) -> f64 {
+        // Less what rounding could add.
+        let leeway = ((distance - ring).abs() - distance * 1e-4).max(0.0);
+        if distance.is_finite() { self.metres + f64::from(leeway) } else { f64::INFINITY }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -54,6 +54,7 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
             essential: false,
             ring: DespawnRing::OfSource,
             source: Some(shortfall.source),
+            group: Default::default(),
         };
         (0..population.grant(*shortfall).unwrap_or(0)).for_each(|_| assert!(population.request(order, ()).is_ok()));
     }
@@ -61,7 +62,8 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
     population.enforce_ceiling(|_| None);
     population.rescore_if_due();
     loop {
-        let (despawn, spawn) = (population.next_despawn(|_| None), population.next_to_spawn());
+        let (despawn, spawn) =
+            (population.next_despawn(|_| None), population.next_to_spawn(&Default::default()).map(|next| next.0));
         let Limits { despawns, spawns, .. } = &mut population.limits;
         let offers = [despawn.map(|_| despawns.offer(0.1)), spawn.map(|_| spawns.offer(0.1))];
         let Some(worker) = budget.next(&offers) else { break };

@@ -1,4 +1,4 @@
-use spawn_budget_core::pool::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, reusable_at};
+use spawn_budget_core::pool::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, Stock, Variable, reusable_at};
 
 #[test]
 fn a_ready_instance_is_reused_first_and_the_newest_is_the_surplus() {
@@ -56,4 +56,59 @@ fn a_readiness_test_matters_only_where_it_runs_before_ready() {
     assert_eq!(habits(setter, false, true, false), (vec![], vec![]));
     let in_ready = "func _ready():\n\tif owner.is_node_ready(): pass\n";
     assert_eq!([true, false].map(|is_root| habits(in_ready, is_root, true, false).0.len()), [0, 1]);
+}
+
+#[test]
+fn a_stock_follows_the_largest_recent_burst_and_trims_to_what_was_prewarmed() {
+    let mut stock = Stock::default();
+    let mut after = |times: &[f64]| {
+        times.iter().for_each(|now| _ = stock.draw(*now));
+        stock.ready.clear();
+        while stock.is_short() {
+            stock.ready.push(());
+        }
+        stock.ready.len()
+    };
+    assert_eq!([after(&[1.0, 1.1, 1.2]), after(&[5.0]), after(&[30.0]), after(&[31.0; 500])], [3, 3, 1, 64]);
+    stock.prewarmed = 4;
+    assert_eq!([stock.trim(true).len(), stock.trim(false).len()], [60, 4]);
+    assert!(!stock.is_short());
+}
+
+#[test]
+fn only_a_script_that_cannot_tell_when_it_was_made_may_be_stocked() {
+    let dependence = |source: &str| {
+        let variables = [("a", false), ("speed", false), ("stats", true)].map(|(name, may_be_shared)| Variable {
+            name: name.into(),
+            is_exported: source.contains("@export"),
+            may_be_shared,
+        });
+        let outline = Outline::from_source(&format!("extends Node\n{source}\nvar speed := 1.0\nvar stats: Stats\n"));
+        outline.moment_dependence(&variables, &["changed".into()], |class| class == "Curve")
+    };
+    for timeless in [
+        "var a: Vector3 = speed * Vector3.UP",
+        "var a := deg_to_rad(MAX_ANGLE)",
+        "var a := Curve.new()",
+        "@onready var a = Time.get_ticks_msec()",
+        "@onready\nvar a = get_parent()",
+        "var a = 0:\n\tset(value):\n\t\tprint(value)",
+        "var a:\n\tget:\n\t\treturn randf()",
+        "@export_range(LOW, 9) var a := 3:\n\tset(value):\n\t\ta = clampi(value, 0, 9)\n\t\tchanged.emit()",
+    ] {
+        assert_eq!(dependence(timeless), None, "{timeless}");
+    }
+    for (source, cause) in [
+        ("var a := Time.get_ticks_msec()", "a"),
+        ("var a = [\n\trandf(),\n]", "a"),
+        ("var a = Game.speed", "a"),
+        ("var a = stats.speed", "a"),
+        ("var a = Brain.new()", "a"),
+        ("static var count = 0\nvar a = count", "a"),
+        ("var a\nfunc _init():\n\tpass", "_init"),
+        ("@export var a = 0:\n\tset(value):\n\t\tprint(value)", "a"),
+        ("@export var a: int: set = _set_a", "a"),
+    ] {
+        assert_eq!(dependence(source).as_deref(), Some(cause), "{source}");
+    }
 }

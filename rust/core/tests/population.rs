@@ -53,7 +53,7 @@ fn at(x: f32) -> Place {
 
 fn order(x: f32, weight: f32, essential: bool, source: Option<SourceId>) -> Order {
     let ring = if source.is_some() { DespawnRing::OfSource } else { DespawnRing::ProjectDefault };
-    Order { destination: Destination::At(at(x)), weight, essential, ring, source }
+    Order { destination: Destination::At(at(x)), weight, essential, ring, source, group: Default::default() }
 }
 
 fn pick<T>(items: impl Iterator<Item = T>, index: usize) -> Option<T> {
@@ -122,8 +122,12 @@ impl Game {
         let score = |order: &Order| (order.destination.place().position.x - self.viewer).abs() / order.weight;
         let best =
             self.waiting.iter().min_by(|a, b| score(&a.1.1).total_cmp(&score(&b.1.1))).map(|(number, _)| *number);
-        let served =
-            self.population.next_to_spawn().and_then(|id| self.population.begin_life(id, ())).map(|(_, number)| number);
+        let served = self
+            .population
+            .next_to_spawn(&Default::default())
+            .map(|next| next.0)
+            .and_then(|id| self.population.begin_life(id, ()))
+            .map(|(_, number)| number);
         assert_eq!(served, best, "lowest score first, then order of arrival");
         served.map(|number| self.waiting.remove(&number));
     }
@@ -177,9 +181,9 @@ impl Game {
         assert_eq!((self.population.waiting(), totals.refused), (self.waiting.len(), self.refusals));
         assert!(self.population.despawns_waiting() <= self.population.live_count());
         for (id, source) in self.population.source_ids().filter_map(|id| Some((id, self.population.get_source(id)?))) {
-            assert_eq!(source.live, self.population.lives().filter(|(_, life)| life.source == Some(id)).count());
+            assert_eq!(source.live(), self.population.lives().filter(|(_, life)| life.source == Some(id)).count());
             assert_eq!(source.pending, self.waiting.values().filter(|(_, order)| order.source == Some(id)).count());
-            assert!(source.live + source.pending <= source.rules.max_alive);
+            assert!(source.live() + source.pending <= source.rules.max_alive);
         }
     }
 }
@@ -246,7 +250,12 @@ fn a_long_queue_is_in_order_again_within_four_frames_of_a_jump() {
     }
     watch_from(&mut population, &[9000.0]);
     (0..4).for_each(|_| population.rescore_if_due());
-    let serve =
-        || population.next_to_spawn().and_then(|request| population.begin_life(request, ())).map(|(_, number)| number);
+    let serve = || {
+        population
+            .next_to_spawn(&Default::default())
+            .map(|next| next.0)
+            .and_then(|request| population.begin_life(request, ()))
+            .map(|(_, number)| number)
+    };
     assert!(std::iter::from_fn(serve).eq((0..8192).rev()));
 }

@@ -1,7 +1,8 @@
 mod support;
 
 use proptest::prelude::*;
-use spawn_budget_core::{Budget, FrameReport, Offer, Quota};
+use spawn_budget_core::jobs::JobQueue;
+use spawn_budget_core::{Budget, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
 
 /// Three workers, each with a queue of costs.
 struct Frame {
@@ -46,10 +47,43 @@ fn the_workers_take_turns_when_only_one_item_fits() {
 }
 
 #[test]
-fn an_urgent_offer_goes_before_those_listed_earlier() {
-    let offers = [Offer::costing(0.1), Offer { is_urgent: true, ..Offer::costing(0.1) }].map(Some);
-    let mut budget = Budget::default();
-    assert_eq!([(); 3].map(|()| budget.next(&offers)), [Some(0), Some(1), Some(1)]);
+fn an_overdue_item_needs_no_room_and_a_spare_one_gets_only_what_is_left() {
+    let offer = |milliseconds, need| Some(Offer { milliseconds, need });
+    let mut budget = Frame::new([0; 3], 1.0, Default::default()).budget;
+    assert_eq!(budget.next(&[offer(2.0, Need::Spare)]), None);
+    assert_eq!(budget.next(&[offer(0.1, Need::Held), offer(0.1, Need::Spare)]), Some(1));
+    assert_eq!(budget.next(&[offer(0.1, Need::Normal), offer(9.0, Need::Overdue)]), Some(1));
+    assert!(!budget.close_frame().saturated);
+}
+
+#[test]
+fn a_group_stops_at_its_share_and_the_one_that_waited_longest_goes_first() {
+    let (mut budget, mut turns, [a, b]) = (Budget::default(), GroupTurns::default(), [GroupId(1), GroupId(2)]);
+    budget.set_group(a, Some(0.25));
+    let mut served = 0;
+    while turns.rank(a, &budget).is_some() {
+        turns.note(a, &budget);
+        budget.charge_group(a, 0.1);
+        served += 1;
+    }
+    assert_eq!(served, 2);
+    budget.close_frame();
+    assert!(turns.rank(b, &budget).is_some_and(|rank| Some(rank) < turns.rank(a, &budget)));
+}
+
+#[test]
+fn jobs_wait_a_frame_keep_their_order_and_let_an_overdue_one_pass() {
+    let (mut jobs, budget) = (JobQueue::default(), Budget::default());
+    let [first, second, hurried] = [None, None, Some(5.0)].map(|deadline| jobs.add(deadline));
+    assert_eq!(jobs.next(0.0, &budget), None);
+    jobs.begin_frame(|deadline| *deadline);
+    jobs.set_aside(first, GroupId::default());
+    assert_eq!(jobs.next(0.0, &budget), Some((second, Need::Normal)));
+    jobs.begin_frame(|deadline| *deadline);
+    assert_eq!(
+        [0.0, 5.0].map(|now| jobs.next(now, &budget)),
+        [Some((first, Need::Normal)), Some((hurried, Need::Overdue))]
+    );
 }
 
 #[test]

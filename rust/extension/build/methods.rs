@@ -19,6 +19,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "get_index",
             "get_multiplayer_authority",
             "get_name",
+            "get_owner",
             "get_parent",
             "is_inside_tree",
             "is_physics_processing",
@@ -44,6 +45,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "set_velocity",
         ],
     ),
+    ("scene_state", "SceneState", &["get_node_type"]),
     ("ray_query", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
     ("space", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
 ];

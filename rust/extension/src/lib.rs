@@ -3,6 +3,7 @@
 mod classes;
 mod director;
 mod engine;
+mod jobs;
 mod pool;
 mod projectiles;
 mod runtime;

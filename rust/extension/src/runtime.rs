@@ -8,18 +8,20 @@ use godot::prelude::*;
 
 use crate::director::Directors;
 use crate::engine::{is_paused, scoped};
+use crate::jobs::Jobs;
 use crate::pool::Pool;
 use crate::projectiles::Projectiles;
 use crate::scheduler::Scheduler;
 use crate::spawner::{Spawner, SpawnerCallbacks};
 use crate::ticks::{Pass, Surroundings, TickCallbacks, Ticks};
 
-/// How many frames pass between two looks for scenes and parents that are gone.
-const TIDY_INTERVAL: u64 = 120;
+/// How many frames pass between two looks for what is idle or gone.
+const TIDY_INTERVAL: u64 = 30;
 
 pub struct Runtime {
     pub server: InstanceId,
     pub directors: Directors,
+    pub jobs: Jobs,
     pub ticks: Ticks,
     pub projectiles: Projectiles,
     pub spawner: Spawner,
@@ -31,23 +33,28 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(server: InstanceId, callbacks: Rc<impl SpawnerCallbacks + TickCallbacks + 'static>) -> Self {
-        let (pool, scheduler): (Rc<Pool>, Rc<Scheduler>) = Default::default();
-        let spawner = Spawner::new(server, pool.clone(), scheduler.clone(), callbacks.clone());
-        let (directors, ticks, projectiles, is_ticking) = Default::default();
-        Self { server, directors, ticks, projectiles, spawner, pool, scheduler, callbacks, is_ticking }
+        let pool = Rc::<Pool>::default();
+        let scheduler = pool.scheduler.clone();
+        let spawner = Spawner::new(server, pool.clone(), callbacks.clone());
+        let (directors, jobs, ticks, projectiles, is_ticking) = Default::default();
+        Self { server, directors, jobs, ticks, projectiles, spawner, pool, scheduler, callbacks, is_ticking }
     }
 
     /// `show` is for the tools, whose time counts towards the tick.
     pub fn tick(&self, delta: f64, show: impl FnOnce()) {
         let (Self { spawner, scheduler, pool, .. }, Some(_ticking)) = (self, self.begin_tick()) else { return };
+        scheduler.note_step_is_over();
+        scheduler.end_pass();
         scheduler.timed(|| spawner.read_viewers());
         self.ticks.run(self.surroundings(), Pass::Process, delta);
         self.projectiles.draw(spawner);
         scheduler.timed(|| {
-            let is_paused = is_paused();
-            if !is_paused {
+            if !is_paused() {
                 spawner.advance(delta);
                 self.directors.tick(spawner, delta);
+            }
+            let is_paused = spawner.is_held_by_a_pause();
+            if !is_paused {
                 spawner.fill_sources();
                 spawner.scan_rings();
             }
@@ -55,31 +62,39 @@ impl Runtime {
             scheduler.serve([
                 &spawner.despawn_worker(is_paused),
                 &spawner.spawn_worker(is_paused),
-                &**pool,
+                &spawner.arrival_worker(is_paused),
+                &self.jobs.worker(spawner),
+                &pool.restoring_worker(),
+                &pool.freeing_worker(),
                 &spawner.prewarm_worker(),
+                &self.jobs.availability_worker(self.server, scheduler),
+                &pool.stock_worker(),
             ]);
             spawner.report_prewarming();
             if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
                 spawner.close_lost_parents();
-                pool.forget_unused_scenes();
+                pool.tidy();
             }
             show();
         });
         scheduler.close_frame();
         spawner.population.borrow_mut().close_frame();
+        spawner.report_settling();
+        scheduler.end_pass();
     }
 
     pub fn physics_tick(&self, delta: f64) {
         let Some(_ticking) = self.begin_tick() else { return };
         self.ticks.run(self.surroundings(), Pass::Physics, delta);
-        if !is_paused() {
-            self.scheduler.timed(|| {
-                self.pool.physics_stepped();
-                self.spawner.place_waiting();
-                self.directors.physics_tick(&self.spawner);
-            });
-        }
+        self.scheduler.timed(|| {
+            let is_paused = is_paused();
+            (!is_paused).then(|| self.pool.physics_stepped());
+            (!self.spawner.is_held_by_a_pause()).then(|| self.spawner.place_waiting());
+            (!is_paused).then(|| self.directors.physics_tick(&self.spawner));
+        });
         self.projectiles.physics_tick(&self.spawner, delta);
+        self.scheduler.end_pass();
+        self.scheduler.note_step_begins();
     }
 
     /// Keeps a script from starting one tick inside another.

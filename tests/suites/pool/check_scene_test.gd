@@ -45,7 +45,7 @@ func test_why_a_scene_is_not_pooled_is_told_for_as_long_as_the_game_holds_it():
 	contains(SpawnBudget.run_command("pools"), "tween on the tree")
 	scene = null
 	await seconds(5)
-	equal(SpawnBudget.run_command("pools"), "No pools yet.")
+	contains(SpawnBudget.run_command("pools"), "No pools yet.")
 
 
 func test_a_setter_that_tests_readiness_costs_only_the_spawns_that_set_it():
@@ -54,13 +54,8 @@ func test_a_setter_that_tests_readiness_costs_only_the_spawns_that_set_it():
 	equal(await _is_reused(_hazard("ready_setter")), true)
 
 
-func test_each_queue_free_is_named_and_the_scene_is_still_pooled():
-	var findings = SpawnBudget.check_scene(_hazard("frees_itself"))
-	equal(findings.size(), 3)
-	contains(findings[0], 'Node "FreesItself": its script calls queue_free')
-	contains(findings[1], 'Node "Life": its signal timeout is connected to queue_free')
-	contains(findings[2], 'Node "Player": its animation "die" calls queue_free')
-	check(Array(findings).all(func(it): return "release_or_free" in it))
+func test_queue_free_is_no_finding():
+	equal(SpawnBudget.check_scene(_hazard("frees_itself")), PackedStringArray())
 	equal(await _is_reused(_hazard("frees_itself")), true)
 
 
@@ -74,6 +69,7 @@ func test_a_property_that_does_not_take_its_value_back_ends_pooling_aloud():
 	AudioServer.set_bus_name(1, "Cave")
 	var sound = Make.node(AudioStreamPlayer.new(), {name = "Drip", bus = &"Cave"})
 	var scene = Make.scene(Make.node(Node3D.new(), {name = "Stubborn"}, [sound]))
+	await analyse(scene)
 	SpawnBudget.spawned.connect(func(_node, _source): AudioServer.remove_bus(1), CONNECT_ONE_SHOT)
 	equal(await _is_reused(scene), false)
 	contains(expect_message('Node "Drip": bus does not take its authored value back'), "Stubborn")

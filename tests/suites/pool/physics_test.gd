@@ -217,11 +217,13 @@ func test_a_freed_area_and_a_parked_one_both_report_what_they_held():
 
 func test_a_spawn_inside_a_physics_callback_may_restore_on_the_spot():
 	var scene = load("res://zoo/pickup.tscn")
+	var dust = Make.plain_scene()
+	await analyse(scene)
+	await analyse(dust)
 	var pickup = _spawn(scene, Vector3(30, 0, 0))
 	pickup.die()
 	await frames(2)
 	SpawnBudget.set_budget(-1, -1, 0.000001)
-	var dust = Make.plain_scene()
 	range(200).map(func(_index): return _spawn(dust)).map(SpawnBudget.release)
 	SpawnBudget.release(pickup)
 	await frames(3)

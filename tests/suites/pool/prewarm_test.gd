@@ -15,7 +15,8 @@ func test_prewarming_works_while_paused_with_progress_and_runs_no_ready():
 	SpawnBudget.set_budget(-1, -1, 0.000001)
 	SpawnBudget.prewarm(scene, 10)
 	SpawnBudget.prewarm(scene, 10)
-	for built in 10:
+	await until(func(): return SpawnBudget.get_stats().parked > 0)
+	for built in range(1, 10):
 		near(SpawnBudget.get_prewarm_progress(), built / 10.0, 0.001)
 		equal(finished, [])
 		await frames()
@@ -39,9 +40,9 @@ func test_the_signal_comes_when_the_level_goes_meanwhile():
 	var finished = record(SpawnBudget.prewarm_finished)
 	SpawnBudget.set_budget(-1, -1, 0.000001)
 	SpawnBudget.prewarm(Make.plain_scene(), 100)
-	await frames(3)
+	await until(func(): return SpawnBudget.get_stats().parked > 0)
 	level.free()
-	await frames(2)
+	await frames(5)
 	equal([finished, SpawnBudget.get_stats().parked], [[[]], 0])
 
 

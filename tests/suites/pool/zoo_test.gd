@@ -140,6 +140,24 @@ func test_a_mauled_and_reused_instance_behaves_like_a_fresh_one():
 			await _expect_same(file, scene, "third life")
 
 
+## A local resource in a script's variable is lost with the script, so the pool cannot show it to be as new.
+func test_one_that_lived_before_the_analysis_is_as_fresh_or_is_retired():
+	await _build_level()
+	var retired = []
+	for file in _scene_files():
+		var scene = ResourceLoader.load(ZOO + file, "", ResourceLoader.CACHE_MODE_IGNORE)
+		SpawnBudget.max_milliseconds_per_frame = 1e-9
+		await _live_a_life(scene)
+		SpawnBudget.max_milliseconds_per_frame = 0
+		await frames(2)
+		var found = await _compare(scene)
+		if found and found[0].begins_with("it was not reused"):
+			retired.append(file)
+		else:
+			equal(found, [], file)
+	equal(retired, ["brute.tscn"])
+
+
 func test_a_prewarmed_instance_behaves_like_a_fresh_one():
 	await _build_level()
 	for file in _scene_files():

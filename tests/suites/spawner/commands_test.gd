@@ -42,7 +42,7 @@ func test_commands_report_and_act_on_the_world():
 	SpawnBudget.debug_draw = true
 	await frames(3)
 	equal(SpawnBudget.run_command("sources"), "Den: 5.0 m, 2/2 alive, 0 waiting, rings 30/45/60")
-	equal(SpawnBudget.run_command("pools"), "Wolf under Level: 0 parked of at most 256, 2 in use")
+	contains(SpawnBudget.run_command("pools"), "Wolf under Level: 0 parked of at most 256, 2 in use")
 	contains(SpawnBudget.run_command("stats"), "population: 2\n")
 	contains(SpawnBudget.run_command("help"), "budget [spawns] [despawns] [ms]")
 	equal([SpawnBudget.run_command("stress 5"), SpawnBudget.get_spawn_queue_length()], ["Requested 5.", 5])

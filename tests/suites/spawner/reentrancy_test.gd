@@ -15,6 +15,9 @@ const PLACES = [
 	"refused",
 	"finished",
 	"prewarm_finished",
+	"job",
+	"settled",
+	"budget_available",
 ]
 
 var _scene = Make.probe_scene()
@@ -37,6 +40,10 @@ func _actions():
 		despawn_source = func(_node): SpawnBudget.despawn_source(_source),
 		run_command = func(_node): ["sources", "pools", "stats", "clear"].map(SpawnBudget.run_command),
 		check_scene = func(_node): SpawnBudget.check_scene(_scene),
+		instantiate = func(_node): SpawnBudget.instantiate(_scene).free(),
+		queue_job = func(_node): SpawnBudget.queue_job(check_accounts).cancel(),
+		queue_for_each = func(node): SpawnBudget.queue_for_each([node], SpawnBudget.release),
+		settle = func(_node): SpawnBudget.settle(),
 		prewarm = func(_node): SpawnBudget.prewarm(_scene, 2),
 	}
 	for method in ClassDB.class_get_method_list(&"SpawnBudgetServer", true):
@@ -83,6 +90,10 @@ func _reach_every_place():
 		SpawnBudget.request_spawn(_scene, Transform3D())
 		SpawnBudget.max_queue_length = 100
 		SpawnBudget.prewarm(_scene, 0)
+		SpawnBudget.queue_job(_reached.bind(null, "job"))
+		if _place == "settled":
+			SpawnBudget.settle()
+			await frames(3)
 		await frames(3)
 		_unbalanced.keys().map(func(id): SpawnBudget.release(instance_from_id(id)))
 		await frames()
@@ -98,6 +109,8 @@ func test_every_member_from_every_hook_and_signal():
 	SpawnBudget.despawned.connect(_on_despawned)
 	SpawnBudget.refused.connect(func(_packed, _reason): _reached(null, "refused"))
 	SpawnBudget.prewarm_finished.connect(func(): _reached(null, "prewarm_finished"))
+	SpawnBudget.settled.connect(_reached.bind(null, "settled"))
+	SpawnBudget.budget_available.connect(_reached.bind(null, "budget_available"))
 	var actions = _actions()
 	for place in PLACES:
 		for member in actions:

@@ -53,7 +53,9 @@ func test_despawn_distance_is_the_default_never_or_its_own():
 
 func test_a_spawn_is_announced_in_order_and_a_release_in_between_comes_after():
 	add(Make.viewer())
-	var source = add(Make.source(Make.probe_scene(), {max_alive = 1, respawn_delay = -1}))
+	var scene = Make.probe_scene()
+	await analyse(scene)
+	var source = add(Make.source(scene, {max_alive = 1, respawn_delay = -1}))
 	var steps = []
 	Bus.event.connect(func(_node, what): steps.append(what))
 	source.spawned.connect(func(node): steps.append(["source", SpawnBudget.release(node), SpawnBudget.release(node)]))

@@ -18,6 +18,7 @@ func _play(seed_number, frame_count):
 		chaos.play_frame()
 		await frames()
 		chaos.check_against_the_tree()
+		chaos.check_jobs()
 		_excuse_our_messages()
 		if not equal(chaos.faults + errors.take(), [], "seed %d, frame %d" % [seed_number, frame]):
 			break
@@ -26,6 +27,7 @@ func _play(seed_number, frame_count):
 	get_tree().change_scene_to_packed(Make.plain_scene())
 	chaos = null
 	await frames(3)
+	SpawnBudget.max_milliseconds_per_frame = 0
 	SpawnBudget.clear_all()
 	await frames(130)
 

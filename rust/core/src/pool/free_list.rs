@@ -8,6 +8,11 @@ pub struct FreeList<T> {
     pub members: usize,
     /// Prewarming raises the limit to this.
     pub least_limit: usize,
+    /// What it is trimmed to when it is idle.
+    pub prewarmed: usize,
+    /// When one was last taken or added.
+    pub last_used: f64,
+    trimmed_to: Option<usize>,
     /// What the sources that prewarm have asked for between them.
     wanted_by_sources: usize,
     /// Oldest first: that one is the first to be restored, and the first that physics has forgotten.
@@ -16,7 +21,15 @@ pub struct FreeList<T> {
 
 impl<T> Default for FreeList<T> {
     fn default() -> Self {
-        Self { members: 0, least_limit: 0, wanted_by_sources: 0, parked: VecDeque::new() }
+        Self {
+            members: 0,
+            least_limit: 0,
+            prewarmed: 0,
+            last_used: 0.0,
+            trimmed_to: None,
+            wanted_by_sources: 0,
+            parked: VecDeque::new(),
+        }
     }
 }
 
@@ -31,7 +44,16 @@ impl<T> FreeList<T> {
 
     /// `configured` is `None` for a scene that is not pooled.
     pub fn limit(&self, configured: Option<usize>) -> usize {
-        configured.map_or(0, |limit| limit.max(self.least_limit))
+        configured.map_or(0, |limit| limit.max(self.least_limit).min(self.trimmed_to.unwrap_or(usize::MAX)))
+    }
+
+    pub fn note_use(&mut self, now: f64) {
+        (self.last_used, self.trimmed_to) = (now, None);
+    }
+
+    /// Until its next use, all beyond what was prewarmed is surplus. A scene that the game has let go keeps none.
+    pub fn trim(&mut self, is_scene_held: bool) {
+        self.trimmed_to = Some(if is_scene_held { self.prewarmed } else { 0 });
     }
 
     pub fn next(&self) -> Option<&T> {
@@ -60,7 +82,7 @@ impl<T> FreeList<T> {
 
     /// Forgets what was prewarmed too.
     pub fn clear(&mut self) -> VecDeque<T> {
-        (self.least_limit, self.wanted_by_sources) = (0, 0);
+        (self.least_limit, self.prewarmed, self.wanted_by_sources) = (0, 0, 0);
         std::mem::take(&mut self.parked)
     }
 }

@@ -2,8 +2,6 @@
 
 use super::Outline;
 
-pub const USE_RELEASE: &str = "A freed instance cannot be reused. Use SpawnBudget.release_or_free(node) instead.";
-
 /// What is known of the node that has the script.
 pub struct ScriptedNode<'a> {
     pub is_root: bool,
@@ -25,9 +23,7 @@ impl Outline {
     pub fn habits(&self, node: &ScriptedNode) -> Habits {
         let mut habits = Habits::default();
         let mut add = |text: &str, prevents_pooling| habits.findings.push((text.into(), prevents_pooling));
-        if self.mentions("queue_free") {
-            add(&format!("its script calls queue_free. {USE_RELEASE}"), false);
-        }
+
         if self.makes_unbound_tweens() {
             let text = "its script makes a tween on the tree, which would run on into the next life. \
                         Use create_tween() in place of get_tree().create_tween().";
@@ -41,14 +37,17 @@ impl Outline {
                         Use get_colliding_bodies() or body_entered.";
             add(text, true);
         }
-        if node.full_reset && (self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
+        if node.full_reset {
             self.add_readiness_tests(node, &mut habits);
         }
         habits
     }
 
     /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
-    fn add_readiness_tests(&self, node: &ScriptedNode, habits: &mut Habits) {
+    pub fn add_readiness_tests(&self, node: &ScriptedNode, habits: &mut Habits) {
+        if !(self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
+            return;
+        }
         let early = ["_init", "_enter_tree"].into_iter().chain((!node.is_root).then_some("_ready"));
         for callback in early.filter(|callback| self.reaches(callback, "is_node_ready", node.has_method)) {
             let text = format!(

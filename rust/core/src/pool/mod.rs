@@ -5,10 +5,14 @@ mod habits;
 mod outline;
 mod prewarming;
 mod source_text;
+mod stock;
+mod timeless;
 mod tokens;
 
 pub use free_list::{FreeList, reusable_at};
-pub use habits::{Habits, ScriptedNode, USE_RELEASE};
+pub use habits::{Habits, ScriptedNode};
 pub use outline::Outline;
 pub use prewarming::PrewarmQueue;
+pub use stock::Stock;
+pub use timeless::Variable;
 pub use tokens::TokenFile;

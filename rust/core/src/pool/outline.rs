@@ -3,13 +3,16 @@
 /// That much survives an export, so the pool comes to the same verdict with and without source text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
-    declarations: Vec<Declaration>,
+    pub(super) declarations: Vec<Declaration>,
+    /// An `@onready` stands on a line of its own.
+    next_is_onready: bool,
 }
 
 /// An unindented line and the indented ones after it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Declaration {
-    lines: Vec<Vec<String>>,
+pub(super) struct Declaration {
+    pub lines: Vec<Vec<String>>,
+    pub is_onready: bool,
 }
 
 impl Declaration {
@@ -17,7 +20,7 @@ impl Declaration {
         self.lines.iter().flatten().map(String::as_str)
     }
 
-    fn name(&self) -> Option<&str> {
+    pub fn name(&self) -> Option<&str> {
         self.words().next()
     }
 
@@ -27,11 +30,15 @@ impl Declaration {
 }
 
 impl Outline {
-    pub(super) fn push_line(&mut self, indented: bool, words: Vec<String>) {
+    pub(super) fn push_line(&mut self, indented: bool, mut words: Vec<String>) {
+        self.next_is_onready |= !indented && words.iter().any(|word| word == "@onready");
+        words.retain(|word| !word.starts_with('@'));
         match self.declarations.last_mut() {
             _ if words.is_empty() => {}
             Some(open) if indented => open.lines.push(words),
-            _ => self.declarations.push(Declaration { lines: vec![words] }),
+            _ => self
+                .declarations
+                .push(Declaration { lines: vec![words], is_onready: std::mem::take(&mut self.next_is_onready) }),
         }
     }
 

@@ -48,9 +48,13 @@ impl<List: PartialEq> PrewarmQueue<List> {
         self.jobs.iter_mut().take(1).for_each(|job| job.left = job.left.saturating_sub(1));
     }
 
+    pub fn left(&self) -> usize {
+        self.jobs.iter().map(|job| job.left).sum()
+    }
+
     /// From 0 to 1, with `unplanned` more to come.
     pub fn progress(&self, unplanned: usize) -> f64 {
-        let left = unplanned + self.jobs.iter().map(|job| job.left).sum::<usize>();
+        let left = unplanned + self.left();
         if left == 0 { 1.0 } else { 1.0 - left as f64 / (unplanned + self.planned) as f64 }
     }
 }

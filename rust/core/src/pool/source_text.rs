@@ -1,5 +1,7 @@
 //! An outline from GDScript source text.
 
+use rustc_hash::FxHashSet;
+
 use super::Outline;
 
 /// Godot gives these tokens of their own, so a token file holds no identifier for them.
@@ -9,12 +11,14 @@ const KEYWORDS: &str = "and as assert await break breakpoint class class_name co
 
 impl Outline {
     pub fn from_source(source: &str) -> Self {
-        let mut outline = Self::default();
+        let (mut outline, keywords) = (Self::default(), KEYWORDS.split(' ').collect::<FxHashSet<_>>());
         for line in without_strings_and_comments(source).lines() {
             let words = line
                 .split(|letter: char| !(letter.is_alphanumeric() || letter == '_' || letter == '@'))
-                .filter(|word| word.starts_with(|letter: char| letter.is_alphabetic() || letter == '_'))
-                .filter(|word| !KEYWORDS.split(' ').any(|keyword| keyword == *word));
+                .filter(|word| {
+                    word.starts_with(|letter: char| letter.is_alphabetic() || letter == '_' || letter == '@')
+                })
+                .filter(|word| !keywords.contains(word));
             outline.push_line(line.starts_with(char::is_whitespace), words.map(str::to_owned).collect());
         }
         outline

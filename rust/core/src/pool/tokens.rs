@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Outline;
 
-const IDENTIFIER_TOKEN: u32 = 2;
+/// An annotation and an identifier.
+const NAMING_TOKENS: [u32; 2] = [1, 2];
 const IDENTIFIER_MASK: u32 = 0xb6b6_b6b6;
 /// A token is its type and its line; a column entry is a token's index and its column.
 const PAIR_BYTES: usize = 8;
@@ -45,7 +46,7 @@ impl<'a> TokenFile<'a> {
                 outline.push_line(std::mem::replace(&mut indented, column > 1), std::mem::take(&mut words));
             }
             let token = word(token, 0)?;
-            if token & 0x7f == IDENTIFIER_TOKEN {
+            if NAMING_TOKENS.contains(&(token & 0x7f)) {
                 words.push(identifiers.get((token >> 8) as usize)?.clone());
             }
         }

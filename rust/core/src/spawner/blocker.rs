@@ -33,7 +33,7 @@ pub enum Blocker {
     StaysCleared,
     #[error("It is waiting out refill_interval. Lower it to refill sooner.")]
     RefillInterval,
-    #[error("No room under the ceiling: {}. Raise it on SpawnBudget, or mark this node essential.", .0.reason())]
+    #[error("No room under the ceiling: {}. Raise it {}, or mark this node essential.", .0.reason(), if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" })]
     NoRoom(Refusal),
     #[error("The spawn budget is 0. Raise SpawnBudget.max_spawns_per_frame.")]
     NoBudget,

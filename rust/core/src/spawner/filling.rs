@@ -1,16 +1,11 @@
 //! When a source asks, for how many, and why it does not.
 
 use super::sources::{AT_ONCE, Setback};
-use super::{Blocker, DespawnRing, Destination, Host, Population, Refusal, RequestId, SourceId};
+use super::{Blocker, DespawnRing, Destination, Host, Population, Refusal, RequestId, Source, SourceId};
 
 /// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
 const FIRST_RETRY_SECONDS: f64 = 0.05;
 const LONGEST_RETRY_SECONDS: f64 = 1.0;
-
-/// How far a viewer can go without crossing the ring, less what rounding could add. With no viewer there is no limit.
-fn leeway(distance: f32, ring: f32) -> f64 {
-    if distance.is_nan() { f64::INFINITY } else { f64::from(((distance - ring).abs() - distance * 1e-4).max(0.0)) }
-}
 
 /// A source that wants a batch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,19 +20,19 @@ impl<H: Host> Population<H> {
     pub fn survey(&mut self, shortfalls: &mut Vec<Shortfall>) {
         shortfalls.clear();
         let scale = self.limits.ring_scale as f32;
-        let has_room = self.room_in_queue(false).is_ok();
+        let is_settling = self.is_settling;
         let mut any_went_inactive = false;
         self.sources.follow(&self.viewers, self.limits.ring_scale);
-        let odometer = self.sources.odometer;
+        let odometer = &self.sources.odometer;
         let mut lookup = self.viewers.lookup();
         let probes = self.sources.probes.iter_mut().zip(&mut self.sources.safe_until);
-        for (probe, safe_until) in probes.filter(|(_, safe_until)| **safe_until <= odometer) {
+        for (probe, safe_until) in probes.filter(|(_, safe_until)| **safe_until <= odometer.metres) {
             let viewers = lookup(probe.place.world);
             let distance_squared = viewers.map_or(f32::NAN, |world| world.distance_squared(probe.place.position));
             let in_range = distance_squared <= (probe.keep_alive * scale).powi(2);
             self.sources.active += usize::from(in_range && probe.runs);
             self.sources.active -= usize::from(std::mem::replace(&mut probe.is_active, in_range && probe.runs));
-            *safe_until = odometer + leeway(distance_squared.sqrt(), probe.keep_alive * scale);
+            *safe_until = odometer.reading_at(distance_squared.sqrt(), probe.keep_alive * scale);
             if probe.settled && in_range == probe.in_range {
                 continue;
             }
@@ -50,7 +45,7 @@ impl<H: Host> Population<H> {
             while source.kills.front().is_some_and(is_refilled) {
                 source.kills.pop_front();
             }
-            let inactive = !rules.can_process || (!in_range && viewers.is_some());
+            let inactive = !rules.may_process(is_settling) || (!in_range && viewers.is_some());
             any_went_inactive |= inactive && source.pending > 0 && source.drivers == 0;
 
             let may_fill = in_range && probe.runs && source.drivers == 0;
@@ -59,16 +54,26 @@ impl<H: Host> Population<H> {
             if !probe.settled {
                 *safe_until = AT_ONCE;
             }
-            let is_due = self.now - source.asked_at >= rules.refill_interval.max(0.0)
-                && source.setback.is_none_or(|setback| self.now >= setback.retry_at && source.pending == 0)
-                && (has_room || rules.essential || !source.starved);
+            let has_waited = self.now - source.asked_at >= rules.refill_interval.max(0.0)
+                && source.setback.is_none_or(|setback| self.now >= setback.retry_at);
+            let is_due = (has_waited || is_settling) && (source.setback.is_none() || source.pending == 0);
             if may_fill && is_due && distance_squared <= rules.rings.in_force(scale).spawn_in.powi(2) {
-                let batch =
-                    if source.setback.is_some_and(|setback| setback.blocker.is_placement()) { 1 } else { rules.batch };
+                let is_on_trial = source.setback.is_some_and(|setback| setback.blocker.is_placement());
+                let batch = if is_on_trial {
+                    1
+                } else if is_settling && rules.batch > 0 {
+                    usize::MAX
+                } else {
+                    rules.batch
+                };
                 let count = source.lacks().min(batch);
                 shortfalls.extend((count > 0).then_some(Shortfall { source: probe.id, count, distance_squared }));
             }
         }
+
+        let is_still_starved =
+            |it: &Source<_>| it.starved && self.room_in_queue(it.rules.essential, it.rules.group).is_err();
+        shortfalls.retain(|shortfall| !is_still_starved(&self.sources.records[shortfall.source]));
         shortfalls
             .sort_unstable_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared).then(a.source.cmp(&b.source)));
         if any_went_inactive {
@@ -79,18 +84,16 @@ impl<H: Host> Population<H> {
     /// How many of a batch there is room for.
     pub fn grant(&mut self, shortfall: Shortfall) -> Result<usize, Option<Refusal>> {
         let essential = self.sources.get(shortfall.source).is_some_and(|source| source.rules.essential);
-        self.claim_room(shortfall.source, essential)?;
-        let spare = (self.limits.max_population.saturating_sub(self.live_count() + self.waiting()))
-            .min(self.limits.max_queue_length.saturating_sub(self.waiting()));
+        let room = self.claim_room(shortfall.source, essential)?;
         let source = self.sources.edit(Some(shortfall.source)).ok_or(None)?;
         source.asked_at = self.now;
         source.setback.take_if(|setback| !setback.blocker.is_placement());
-        Ok(if essential { shortfall.count } else { shortfall.count.min(spare) })
+        Ok(shortfall.count.min(room))
     }
 
     /// A source that finds no room counts one refusal, which is returned, and no more until it has had room again.
-    pub fn claim_room(&mut self, id: SourceId, essential: bool) -> Result<(), Option<Refusal>> {
-        let room = self.room_in_queue(essential);
+    pub fn claim_room(&mut self, id: SourceId, essential: bool) -> Result<usize, Option<Refusal>> {
+        let room = self.room_in_queue(essential, self.sources.get(id).ok_or(None)?.rules.group);
         let was_starved = std::mem::replace(&mut self.sources.edit(Some(id)).ok_or(None)?.starved, room.is_err());
         room.map_err(|refusal| (!was_starved).then_some(refusal).inspect(|_| self.count_refusal()))
     }
@@ -146,7 +149,7 @@ impl<H: Host> Population<H> {
         if rules.max_alive == 0 || rules.batch == 0 {
             return Some(if rules.max_alive == 0 { Blocker::NoneWanted } else { Blocker::NoBatch });
         }
-        if source.live >= rules.max_alive {
+        if source.live() >= rules.max_alive {
             return None;
         }
         if !rules.can_process {
@@ -161,16 +164,18 @@ impl<H: Host> Population<H> {
             Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring }),
             _ if source.lacks() == 0 && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
             _ if source.lacks() == 0 => Some(Blocker::RespawnDelay),
-            _ => (self.room_in_queue(rules.essential).err().map(Blocker::NoRoom))
-                .or(setback)
-                .or((self.now - source.asked_at < rules.refill_interval).then_some(Blocker::RefillInterval)),
+            _ => {
+                (self.room_in_queue(rules.essential, rules.group).err().map(Blocker::NoRoom))
+                    .or(setback)
+                    .or((self.now - source.asked_at < rules.refill_interval).then_some(Blocker::RefillInterval))
+            }
         }
     }
 
     fn cancel_requests_of_inactive_sources(&mut self) {
         let is_inactive = |id: SourceId| {
             let out_of_range = !self.is_source_in_range(id) && self.source_distance(id).is_some();
-            out_of_range || self.sources.get(id).is_some_and(|source| !source.rules.can_process)
+            out_of_range || self.sources.get(id).is_some_and(|source| !source.rules.may_process(self.is_settling))
         };
         let unwanted: Vec<_> = (self.requests.iter())
             .filter(|(_, request)| request.order.ring == DespawnRing::OfSource)

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use glam::Vec3;
 
 use super::{DespawnRing, Host, LifeId, Order, Population, Refusal, RequestId, SourceId};
-use crate::Place;
+use crate::{GroupId, Place};
 
 const VISITS_PER_LOOK: usize = 4;
 
@@ -33,11 +33,14 @@ pub struct Life<T> {
     pub data: T,
     pub source: Option<SourceId>,
     pub essential: bool,
+    pub group: GroupId,
     /// Where it was last seen.
     pub place: Place,
     pub(super) ring: DespawnRing,
     /// Set while it waits in the despawn queue.
     pub(super) despawn_reason: Option<Reason>,
+    /// Its place in its source's list.
+    slot: usize,
     visits: u8,
     /// Half its despawn ring at the last look, before `ring_scale`. Reading the ring anew means reading its source.
     inner_half: f32,
@@ -65,7 +68,7 @@ impl<H: Host> Population<H> {
 
     /// Starts a life that never waited. A refusal is left for the caller to count.
     pub fn begin_life_now(&mut self, order: Order, data: H::Life) -> Result<LifeId, Refusal> {
-        self.room_for_instance(order.essential)?;
+        self.room_for_instance(order.essential, order.group)?;
         self.admit();
         Ok(self.insert_life(order, data))
     }
@@ -73,8 +76,10 @@ impl<H: Host> Population<H> {
     pub fn end_life(&mut self, id: LifeId, reason: Reason) -> Option<Life<H::Life>> {
         let life = self.lives.remove(id)?;
         self.despawns.queued -= usize::from(life.despawn_reason.is_some());
+        self.count_member(life.group, -1);
         if let Some(source) = self.sources.edit(life.source) {
-            source.live -= 1;
+            source.lives.swap_remove(life.slot);
+            source.lives.get(life.slot).inspect(|moved| self.lives[**moved].slot = life.slot);
             if reason.is_kill() && life.ring == DespawnRing::OfSource {
                 source.note_kill(self.now);
             }
@@ -117,7 +122,7 @@ impl<H: Host> Population<H> {
     /// Checks the next window of instances against their despawn rings.
     pub fn scan(&mut self, mut locate: impl FnMut(&H::Life) -> Option<Vec3>) {
         let window = match self.limits.max_live_scans_per_frame {
-            0 => self.lives.len(),
+            most if most == 0 || self.is_settling => self.lives.len(),
             most => most.min(self.lives.len()),
         };
         let (is_crowded, scale) = (window < self.lives.len(), self.limits.ring_scale as f32);
@@ -180,19 +185,24 @@ impl<H: Host> Population<H> {
 
     fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
         self.totals.spawned += 1;
-        if let Some(source) = self.sources.edit(order.source) {
-            source.live += 1;
-        }
-        let Order { source, essential, ring, .. } = order;
-        self.lives.insert(Life {
+        self.count_member(order.group, 1);
+        let (Order { source, essential, ring, group, .. }, place) = (order, order.destination.place());
+        let id = self.lives.insert(Life {
             data,
             source,
             essential,
-            place: order.destination.place(),
+            group,
+            place,
             ring,
             despawn_reason: None,
+            slot: 0,
             visits: 0,
             inner_half: 0.0,
-        })
+        });
+        if let Some(source) = self.sources.edit(source) {
+            self.lives[id].slot = source.lives.len();
+            source.lives.push(id);
+        }
+        id
     }
 }

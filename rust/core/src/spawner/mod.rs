@@ -5,30 +5,33 @@
 mod blocker;
 mod ceiling;
 mod filling;
+mod groups;
 mod lives;
 mod placement;
 mod queue;
 mod requests;
 mod rings;
 mod scatter;
+mod settling;
 mod sources;
-mod timers;
 
+use rustc_hash::FxHashMap;
 use slotmap::{DenseSlotMap, SlotMap};
 
 use crate::viewers::ViewerPositions;
-use crate::{Quota, Viewers};
+use crate::{GroupId, Quota, Timers, Viewers};
 pub use blocker::Blocker;
 pub use filling::Shortfall;
+pub use groups::GroupLimits;
 pub use lives::{Despawn, Life, Reason};
 pub use placement::{FloorSearch, Keepout, VIEW_MARGIN};
-use queue::Queue;
+use queue::Queues;
 pub use requests::{Destination, Order, Refusal, Request};
 pub use rings::{DespawnRing, Rings};
 pub use scatter::{Sample, Scatter, pick_weighted, share_by_weight};
+pub use settling::Settling;
 use sources::Sources;
 pub use sources::{Source, SourceRules};
-pub use timers::Timers;
 
 slotmap::new_key_type! {
     pub struct SourceId;
@@ -93,8 +96,11 @@ pub struct Population<H: Host> {
     totals: Totals,
     sources: Sources<H::Source>,
     requests: SlotMap<RequestId, Request<H::Request>>,
-    unplaced: Queue,
-    placed: Queue,
+    unplaced: Queues,
+    placed: Queues,
+    groups: FxHashMap<GroupId, groups::Group>,
+    deadlines: Timers<RequestId>,
+    is_settling: bool,
     rescored_at: f64,
     rescored_for: ViewerPositions,
     cancelled: Vec<H::Request>,
@@ -114,8 +120,11 @@ impl<H: Host> Default for Population<H> {
             totals: Totals::default(),
             sources: Sources::default(),
             requests: SlotMap::default(),
-            unplaced: Queue::default(),
-            placed: Queue::default(),
+            unplaced: Queues::default(),
+            placed: Queues::default(),
+            groups: FxHashMap::default(),
+            deadlines: Timers::default(),
+            is_settling: false,
             rescored_at: 0.0,
             rescored_for: ViewerPositions::default(),
             cancelled: Vec::new(),
@@ -137,6 +146,15 @@ impl<H: Host> Population<H> {
     pub fn close_frame(&mut self) {
         self.limits.spawns.close_frame();
         self.limits.despawns.close_frame();
+    }
+
+    /// While it settles, the counts are lifted, and sources ask for all that they lack, even in a pause.
+    pub fn set_settling(&mut self, is_settling: bool) {
+        self.is_settling = is_settling;
+        (self.limits.spawns.is_lifted, self.limits.despawns.is_lifted) = (is_settling, is_settling);
+        for id in self.source_ids().collect::<Vec<_>>() {
+            self.set_source_rules(id, self.sources.records[id].rules);
+        }
     }
 
     pub fn now(&self) -> f64 {

@@ -1,10 +1,10 @@
 //! Waiting requests, lowest score first.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use super::RequestId;
-use crate::{Place, Viewers, WorldViewers};
+use crate::{Budget, GroupId, GroupTurns, Place, Viewers, WorldViewers};
 
 /// One stay of a request in a queue. It carries all that a score needs, so re-scoring reads one dense array.
 #[derive(Clone, Copy, Debug)]
@@ -63,14 +63,14 @@ const MOST_BATCHES: usize = 32;
 
 /// A request that leaves does not take its ticket out, which would be linear: stale tickets are dropped when met.
 #[derive(Debug, Default)]
-pub(super) struct Queue {
+struct Queue {
     batches: Vec<BinaryHeap<Ticket>>,
     next_to_rescore: usize,
     left_to_rescore: usize,
 }
 
 impl Queue {
-    pub fn push(&mut self, ticket: Ticket) {
+    fn push(&mut self, ticket: Ticket) {
         let has_room = self.batches.iter().position(|batch| batch.len() < BATCH);
         let smallest = || (0..self.batches.len()).min_by_key(|index| self.batches[*index].len());
         match has_room.or_else(|| smallest().filter(|_| self.batches.len() == MOST_BATCHES)) {
@@ -79,29 +79,29 @@ impl Queue {
         }
     }
 
-    pub fn best(&mut self, is_current: impl Fn(&Ticket) -> bool) -> Option<RequestId> {
+    fn best(&mut self, is_current: impl Fn(&Ticket) -> bool) -> Option<Ticket> {
         loop {
             let batch = self.batches.iter_mut().max_by(|a, b| a.peek().cmp(&b.peek()))?;
             match batch.peek()? {
-                ticket if is_current(ticket) => return Some(ticket.request),
+                ticket if is_current(ticket) => return Some(*ticket),
                 _ => batch.pop(),
             };
         }
     }
 
     /// Keeps stale tickets from outnumbering `waiting` requests while nothing is served.
-    pub fn compact(&mut self, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
+    fn compact(&mut self, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
         if self.batches.iter().map(BinaryHeap::len).sum::<usize>() > 2 * waiting + 64 {
             self.batches.iter_mut().for_each(|batch| batch.retain(&is_current));
         }
     }
 
-    pub fn outdate_scores(&mut self) {
+    fn outdate_scores(&mut self) {
         self.left_to_rescore = self.batches.len();
     }
 
     /// Re-scores the next outdated batch that has tickets. False when there was none.
-    pub fn rescore_a_batch(&mut self, viewers: &Viewers, visible_multiplier: f32) -> bool {
+    fn rescore_a_batch(&mut self, viewers: &Viewers, visible_multiplier: f32) -> bool {
         while self.left_to_rescore > 0 {
             self.left_to_rescore -= 1;
             self.next_to_rescore = (self.next_to_rescore + 1) % self.batches.len();
@@ -116,7 +116,48 @@ impl Queue {
         false
     }
 
-    pub fn tickets(&self) -> impl Iterator<Item = &Ticket> {
+    fn tickets(&self) -> impl Iterator<Item = &Ticket> {
         self.batches.iter().flatten()
+    }
+}
+
+/// One queue for each budget group.
+#[derive(Debug, Default)]
+pub(super) struct Queues {
+    all: Vec<(GroupId, Queue)>,
+    pub turns: GroupTurns,
+}
+
+impl Queues {
+    pub fn push(&mut self, group: GroupId, ticket: Ticket, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
+        let index = self.all.iter().position(|(other, _)| *other == group).unwrap_or_else(|| {
+            self.all.retain_mut(|(_, queue)| queue.best(&is_current).is_some());
+            (self.all.len(), self.all.push((group, Queue::default()))).0
+        });
+        self.all[index].1.compact(waiting, is_current);
+        self.all[index].1.push(ticket);
+    }
+
+    /// With whether its group has had its share of the frame.
+    pub fn best(&mut self, budget: &Budget, is_current: impl Fn(&Ticket) -> bool) -> Option<(RequestId, bool)> {
+        let heads = self
+            .all
+            .iter_mut()
+            .filter_map(|(group, queue)| Some((queue.best(&is_current)?, self.turns.rank(*group, budget))));
+        let (ticket, rank) = heads.min_by_key(|(ticket, rank)| (rank.unwrap_or(u64::MAX), Reverse(*ticket)))?;
+        Some((ticket.request, rank.is_none()))
+    }
+
+    pub fn outdate_scores(&mut self) {
+        self.all.iter_mut().for_each(|(_, queue)| queue.outdate_scores());
+    }
+
+    /// One of each group's. False when there was none.
+    pub fn rescore_a_batch(&mut self, viewers: &Viewers, visible_multiplier: f32) -> bool {
+        self.all.iter_mut().fold(false, |any, (_, queue)| queue.rescore_a_batch(viewers, visible_multiplier) | any)
+    }
+
+    pub fn tickets(&self) -> impl Iterator<Item = &Ticket> {
+        self.all.iter().flat_map(|(_, queue)| queue.tickets())
     }
 }

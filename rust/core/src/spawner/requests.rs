@@ -3,8 +3,8 @@
 use slotmap::SlotMap;
 
 use super::queue::Ticket;
-use super::{DespawnRing, Host, MOST_INSTANCES, Population, RequestId, SourceId};
-use crate::Place;
+use super::{DespawnRing, Host, Population, RequestId, SourceId};
+use crate::{Budget, GroupId, Need, Place};
 
 /// Keeps every score finite, and puts a request without weight behind all that have one.
 const LEAST_WEIGHT: f32 = 1e-9;
@@ -33,6 +33,7 @@ pub struct Order {
     pub essential: bool,
     pub ring: DespawnRing,
     pub source: Option<SourceId>,
+    pub group: GroupId,
 }
 
 #[derive(Debug)]
@@ -47,6 +48,7 @@ pub struct Request<T> {
 pub enum Refusal {
     Population,
     QueueFull,
+    GroupFull,
     NoParent,
     Invalid,
     TooDeep,
@@ -58,6 +60,7 @@ impl Refusal {
         match self {
             Self::Population => "max_population reached",
             Self::QueueFull => "max_queue_length reached",
+            Self::GroupFull => "max_population of its budget_group reached",
             Self::NoParent => "parent absent or busy",
             Self::Invalid => "invalid request",
             Self::TooDeep => "immediate spawns nested too deeply",
@@ -70,29 +73,18 @@ pub(super) fn is_current<T>(requests: &SlotMap<RequestId, Request<T>>, ticket: &
 }
 
 impl<H: Host> Population<H> {
-    /// Why one more instance would be refused. It counts nothing.
-    pub fn room_for_instance(&self, essential: bool) -> Result<(), Refusal> {
-        let ceiling = if essential { MOST_INSTANCES } else { self.limits.max_population };
-        if self.live_count() + self.waiting() < ceiling { Ok(()) } else { Err(Refusal::Population) }
-    }
-
-    /// Why one more waiting request would be refused. It counts nothing.
-    pub fn room_in_queue(&self, essential: bool) -> Result<(), Refusal> {
-        self.room_for_instance(essential)?;
-        if essential || self.waiting() < self.limits.max_queue_length { Ok(()) } else { Err(Refusal::QueueFull) }
-    }
-
     pub fn count_refusal(&mut self) {
         self.totals.refused += 1;
     }
 
     /// Queues a request, or counts the refusal and hands the data back.
     pub fn request(&mut self, order: Order, data: H::Request) -> Result<RequestId, (Refusal, H::Request)> {
-        if let Err(refusal) = self.room_in_queue(order.essential) {
+        if let Err(refusal) = self.room_in_queue(order.essential, order.group) {
             self.count_refusal();
             return Err((refusal, data));
         }
         let arrival = self.admit();
+        self.count_member(order.group, 1);
         if let Some(source) = self.sources.edit(order.source) {
             source.pending += 1;
         }
@@ -106,7 +98,7 @@ impl<H: Host> Population<H> {
         let Some(request) = self.requests.get_mut(id) else { return };
         request.order.destination = destination;
         request.stay = request.stay.wrapping_add(1);
-        let weight = request.order.weight;
+        let Order { weight, group, .. } = request.order;
         let mut ticket = Ticket {
             request: id,
             stay: request.stay,
@@ -120,16 +112,37 @@ impl<H: Host> Population<H> {
             Destination::At(_) => &mut self.placed,
             Destination::Around(_) => &mut self.unplaced,
         };
-        queue.compact(self.requests.len(), |ticket| is_current(&self.requests, ticket));
-        queue.push(ticket);
+        queue.push(group, ticket, self.requests.len(), |ticket| is_current(&self.requests, ticket));
     }
 
-    pub fn next_to_place(&mut self) -> Option<RequestId> {
-        self.unplaced.best(|ticket| is_current(&self.requests, ticket))
+    /// It is spawned after this much game time, whatever the budget.
+    pub fn set_deadline(&mut self, id: RequestId, seconds: f64) {
+        self.deadlines.set(id, self.now + seconds);
     }
 
-    pub fn next_to_spawn(&mut self) -> Option<RequestId> {
-        self.placed.best(|ticket| is_current(&self.requests, ticket))
+    /// Takes it out of its queue. It goes on waiting, for the host to spawn or cancel.
+    pub fn set_aside(&mut self, id: RequestId) {
+        self.requests.get_mut(id).into_iter().for_each(|request| request.stay = request.stay.wrapping_add(1));
+    }
+
+    pub fn next_to_place(&mut self, budget: &Budget) -> Option<RequestId> {
+        Some(self.unplaced.best(budget, |ticket| is_current(&self.requests, ticket))?.0)
+    }
+
+    pub fn next_to_spawn(&mut self, budget: &Budget) -> Option<(RequestId, Need)> {
+        if let Some(id) = self.deadlines.next_due(self.now) {
+            return Some((id, Need::Overdue));
+        }
+        let (id, is_held) = self.placed.best(budget, |ticket| is_current(&self.requests, ticket))?;
+        Some((id, if is_held { Need::Held } else { self.limits.spawns.offer(0.0).need }))
+    }
+
+    /// Its group has had a turn at being placed, or at being spawned.
+    pub fn note_turn(&mut self, id: RequestId, budget: &Budget) {
+        if let Some(Order { destination, group, .. }) = self.requests.get(id).map(|request| request.order) {
+            let queues = if matches!(destination, Destination::At(_)) { &mut self.placed } else { &mut self.unplaced };
+            queues.turns.note(group, budget);
+        }
     }
 
     pub fn get_request(&self, id: RequestId) -> Option<&Request<H::Request>> {
@@ -205,6 +218,8 @@ impl<H: Host> Population<H> {
 
     pub(super) fn withdraw(&mut self, id: RequestId) -> Option<Request<H::Request>> {
         let request = self.requests.remove(id)?;
+        self.deadlines.cancel(id);
+        self.count_member(request.order.group, -1);
         if let Some(source) = self.sources.edit(request.order.source) {
             source.pending -= 1;
         }

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use slotmap::SlotMap;
 
 use super::{Blocker, DespawnRing, Host, LifeId, Limits, Population, Rings, SourceId};
-use crate::viewers::ViewerPositions;
-use crate::{Place, Viewers};
+
+use crate::{GroupId, Odometer, Place, Viewers};
 
 /// The part of a source's properties that decides when it asks, and for how many.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +20,15 @@ pub struct SourceRules {
     /// Negative is for ever.
     pub respawn_delay: f64,
     pub can_process: bool,
+    /// It could, were the tree not paused.
+    pub can_process_unpaused: bool,
+    pub group: GroupId,
+}
+
+impl SourceRules {
+    pub(super) fn may_process(&self, is_settling: bool) -> bool {
+        if is_settling { self.can_process_unpaused } else { self.can_process }
+    }
 }
 
 impl Default for SourceRules {
@@ -33,6 +42,8 @@ impl Default for SourceRules {
             refill_interval: 0.0,
             respawn_delay: 0.0,
             can_process: true,
+            can_process_unpaused: true,
+            group: GroupId::default(),
         }
     }
 }
@@ -41,7 +52,7 @@ impl Default for SourceRules {
 pub struct Source<T> {
     pub data: T,
     pub rules: SourceRules,
-    pub live: usize,
+    pub(super) lives: Vec<LifeId>,
     pub pending: usize,
     /// How many others decide for it. While any does, it does not fill itself.
     pub(super) drivers: usize,
@@ -56,9 +67,13 @@ pub struct Source<T> {
 }
 
 impl<T> Source<T> {
+    pub fn live(&self) -> usize {
+        self.lives.len()
+    }
+
     /// Such as "3/24". A source that another decides for has no limit of its own to show.
     pub fn census(&self) -> String {
-        if self.drivers > 0 { self.live.to_string() } else { format!("{}/{}", self.live, self.rules.max_alive) }
+        if self.drivers > 0 { self.live().to_string() } else { format!("{}/{}", self.live(), self.rules.max_alive) }
     }
 }
 
@@ -78,7 +93,7 @@ impl<T> Source<T> {
     }
 
     pub(super) fn lacks(&self) -> usize {
-        self.rules.max_alive.saturating_sub(self.live + self.pending + self.kills.len())
+        self.rules.max_alive.saturating_sub(self.live() + self.pending + self.kills.len())
     }
 }
 
@@ -102,13 +117,11 @@ pub(super) struct Sources<T> {
     pub active: usize,
     /// For each probe, the reading of the odometer before which no viewer can have crossed its keep-alive ring.
     pub safe_until: Vec<f64>,
-    /// The furthest that any viewer can have come.
-    pub odometer: f64,
-    surveyed_for: (ViewerPositions, f64),
+    pub odometer: Odometer,
+    ring_scale: f64,
 }
 
-/// Below every reading of the odometer.
-pub(super) const AT_ONCE: f64 = -1.0;
+pub(super) const AT_ONCE: f64 = Odometer::AT_ONCE;
 
 impl<T> Default for Sources<T> {
     fn default() -> Self {
@@ -117,8 +130,8 @@ impl<T> Default for Sources<T> {
             probes: Vec::new(),
             active: 0,
             safe_until: Vec::new(),
-            odometer: 0.0,
-            surveyed_for: Default::default(),
+            odometer: Odometer::default(),
+            ring_scale: 0.0,
         }
     }
 }
@@ -149,13 +162,7 @@ impl<T> Sources<T> {
     }
 
     pub fn follow(&mut self, viewers: &Viewers, ring_scale: f64) {
-        /// Starting again before this keeps the odometer exact to a hair, however far a viewer jumps.
-        const MOST_METRES: f64 = 1e9;
-        let (positions, scale) = &mut self.surveyed_for;
-        self.odometer += f64::from(positions.travel_to(viewers));
-        positions.remember(viewers);
-        if std::mem::replace(scale, ring_scale) != ring_scale || self.odometer > MOST_METRES {
-            self.odometer = 0.0;
+        if !self.odometer.follow(viewers) | (std::mem::replace(&mut self.ring_scale, ring_scale) != ring_scale) {
             self.safe_until.fill(AT_ONCE);
         }
     }
@@ -166,7 +173,7 @@ impl<H: Host> Population<H> {
         let id = self.sources.records.insert(Source {
             data,
             rules,
-            live: 0,
+            lives: Vec::new(),
             pending: 0,
             drivers: 0,
             kills: VecDeque::new(),
@@ -218,7 +225,7 @@ impl<H: Host> Population<H> {
         let probe = source.probe;
         let probe = &mut self.sources.probes[probe];
         probe.keep_alive = rules.rings.in_force(1.0).keep_alive;
-        probe.runs = rules.can_process && rules.enabled;
+        probe.runs = rules.may_process(self.is_settling) && rules.enabled;
     }
 
     pub fn move_source(&mut self, id: SourceId, place: Place) {
@@ -280,7 +287,6 @@ impl<H: Host> Population<H> {
     }
 
     pub fn lives_of(&self, id: SourceId) -> Vec<LifeId> {
-        let live = self.sources.get(id).map_or(0, |source| source.live);
-        self.lives.iter().filter(|(_, life)| life.source == Some(id)).map(|(life, _)| life).take(live).collect()
+        self.sources.get(id).map(|source| source.lives.clone()).unwrap_or_default()
     }
 }

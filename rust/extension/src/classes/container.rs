@@ -21,6 +21,7 @@ impl INode3D for SpawnBudgetContainer {
         {
             let container = self.base_mut();
             service.spawner.close_parent_if_held_by(parent, container.instance_id());
+            service.pool.detach_unwanted(&container.clone().upcast());
         }
     }
 }

@@ -4,6 +4,8 @@ mod collections;
 mod container;
 mod director;
 mod entry;
+mod group;
+mod job;
 mod membership;
 mod pacing;
 mod pool_options;

@@ -27,6 +27,10 @@ pub struct SpawnBudgetPoolOptions {
     #[export(enum = (Full = 0, None = 1))]
     #[var(set)]
     reset: i64,
+    /// If the scene is dearer than the budget, a queued instance is built, and later taken down, over several frames.
+    #[export]
+    #[var(set)]
+    staged: bool,
     base: Base<Node>,
 }
 
@@ -46,4 +50,5 @@ setters!(SpawnBudgetPoolOptions {
     set_pooled => pooled: [bool],
     set_max_parked => max_parked: [i64],
     set_reset => reset: [i64] in 0..=1,
+    set_staged => staged: [bool],
 });

@@ -1,6 +1,7 @@
 use godot::prelude::*;
 
 use super::collections::PropertyMap;
+use super::group::SpawnBudgetGroup;
 use super::service::Service;
 use crate::engine::NodeRef;
 use crate::pool::SpawnProperties;
@@ -41,6 +42,15 @@ pub struct SpawnBudgetRequest {
     /// Set on the root before its `_ready`, for that life only.
     #[var]
     properties: PropertyMap,
+    /// After this much game time in the queue it is spawned whatever the budget. 0 is never.
+    #[var]
+    max_wait_seconds: f64,
+    /// The group whose ceilings and share of the budget apply to it.
+    #[var]
+    budget_group: Option<Gd<SpawnBudgetGroup>>,
+    /// A scene that is dearer than the budget is built, and later taken down, over several frames. Not with `submit_now`.
+    #[var]
+    staged: bool,
     progress: SharedProgress,
     base: Base<RefCounted>,
 }
@@ -92,6 +102,9 @@ impl SpawnBudgetRequest {
             parent,
             despawn_distance,
             properties: PropertyMap::default(),
+            max_wait_seconds: 0.0,
+            budget_group: None,
+            staged: false,
             progress: progress.clone(),
             base,
         });
@@ -107,6 +120,9 @@ impl SpawnBudgetRequest {
         }
         Ok(SpawnOptions {
             weight: request.weight,
+            max_wait_seconds: request.max_wait_seconds,
+            group: SpawnBudgetGroup::in_use(&request.budget_group),
+            is_staged: request.staged,
             essential: request.essential,
             parent: request.parent,
             despawn_distance: request.despawn_distance,

@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::Engine;
 use godot::prelude::*;
 
+use super::group::GroupReader;
 use super::receiver::CallbackReceiver;
 use super::settings::SettingsReader;
 use crate::engine::{StateCell, borrows, messages};
@@ -25,6 +26,7 @@ pub struct Service {
     pub overlay: Overlay,
     pub debugger: Debugger,
     pub settings: SettingsReader,
+    pub groups: GroupReader,
 }
 
 impl Deref for Service {
@@ -41,10 +43,10 @@ impl Service {
         if !godot::init::is_main_thread() || Engine::singleton().is_editor_hint() || Self::current().is_some() {
             return None;
         }
-        let (receiver, (display, overlay, debugger, settings)) =
+        let (receiver, (display, overlay, debugger, settings, groups)) =
             (Rc::new(CallbackReceiver::default()), Default::default());
         let context = ToolContext { runtime: Runtime::new(server, receiver.clone()), display };
-        let service = Rc::new(Self { context, overlay, debugger, settings });
+        let service = Rc::new(Self { context, overlay, debugger, settings, groups });
         CURRENT.with(|current| current.replace(Rc::downgrade(&service)));
         service.settings.apply_changes(&service);
         receiver.listen();
@@ -53,7 +55,11 @@ impl Service {
 
     pub fn current() -> Option<Rc<Self>> {
         borrows::require_none("A call from the game");
-        CURRENT.try_with(|current| current.borrow().upgrade()).ok().flatten()
+        CURRENT
+            .try_with(|current| current.borrow().upgrade())
+            .ok()
+            .flatten()
+            .inspect(|service| service.groups.apply_changes(service))
     }
 
     /// For a member that a script calls: off the main thread it says so.

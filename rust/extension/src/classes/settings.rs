@@ -101,6 +101,15 @@ fn table() -> Vec<Setting> {
             "pool/max_parked_per_scene",
             Count(256, "0,4096,1,or_greater", |it, most| it.pool.configure(|pool| pool.max_parked_per_scene = most)),
         ),
+        // A pool or stock that has not been drawn on for this long shrinks to what was prewarmed. 0 is never.
+        setting(
+            "pool/trim_after",
+            Amount(60.0, "0,600,1,or_greater,suffix:s", |it, seconds| {
+                it.pool.configure(|pool| pool.trim_after = seconds)
+            }),
+        ),
+        // Prewarming also draws each scene once where nobody sees it, so that its shaders are compiled.
+        setting("pool/warm_shaders", Switch(true, |it, on| it.pool.configure(|pool| pool.warms_shaders = on))),
         // Moves parked instances to `park_location`, so that a stray reference to one is obvious.
         setting("pool/move_parked", Switch(true, |it, on| it.pool.configure(|pool| pool.move_parked = on))),
         // Where parked instances wait, relative to their parent.

@@ -37,12 +37,20 @@ impl DirectorState {
     }
 
     fn source_blocker(&self, spawner: &Spawner, has_requests: bool, essential: bool) -> Option<String> {
-        let no_room =
-            spawner.population.borrow().room_in_queue(essential).err().filter(|_| !has_requests).map(Blocker::NoRoom);
-        if let Some(blocker) = spawner.global_blocker().or(no_room) {
+        if let Some(blocker) = spawner.global_blocker() {
             return Some(blocker.to_string());
         }
         let sources = self.node.get()?.read(|node| node.sources())?;
+        let no_room = |id| {
+            let population = spawner.population.borrow();
+            population
+                .room_in_queue(essential, population.get_source(id).map(|it| it.rules.group).unwrap_or_default())
+                .err()
+        };
+        let refusals: Option<Vec<_>> = sources.iter().map(|(_, id)| no_room(id.unwrap_or_default())).collect();
+        if let Some(refusal) = refusals.and_then(|all| all.first().copied()).filter(|_| !has_requests) {
+            return Some(Blocker::NoRoom(refusal).to_string());
+        }
         let of_source = |(source, id): &(Gd<Node>, Option<_>)| {
             let blocker = id.map_or(Some(Blocker::NotInTree), |id| spawner.source_blocker(id))?;
             Some(format!("Source \"{}\": {blocker}", messages::path_of(source)))

@@ -2,9 +2,13 @@
 
 mod blocker;
 mod recycler;
+mod sleep;
 mod state;
 
+use std::cell::Cell;
 use std::rc::Rc;
+
+use spawn_budget_core::Odometer;
 
 use crate::engine::StateCell;
 use crate::spawner::Spawner;
@@ -15,32 +19,46 @@ pub use state::{DirectorNode, DirectorState, Setup};
 
 /// The directors in the tree.
 #[derive(Default)]
-pub struct Directors(StateCell<Vec<Rc<DirectorState>>>);
+pub struct Directors {
+    all: StateCell<Vec<Rc<DirectorState>>>,
+    /// Those of the last tick.
+    awake: StateCell<Vec<Rc<DirectorState>>>,
+    odometer: StateCell<Odometer>,
+    ticks: Cell<usize>,
+}
 
 impl Directors {
     /// A copy, because a director's signals may add and remove others.
     pub fn all(&self) -> Vec<Rc<DirectorState>> {
-        self.0.borrow().clone()
+        self.all.borrow().clone()
     }
 
     /// Before the sources fill themselves, so that a listed one never does.
     pub fn tick(&self, spawner: &Spawner, delta: f64) {
-        self.all().iter().for_each(|state| state.tick(spawner, delta));
+        let awake = self.find_awake(spawner);
+        for state in &awake {
+            let was_running = state.encounter.borrow().is_running();
+            let setup = state.tick(spawner, delta);
+            setup.filter(|_| !was_running).inspect(|setup| state.try_to_sleep(spawner, setup, &self.odometer.borrow()));
+        }
+        self.awake.replace(awake);
     }
 
     pub fn physics_tick(&self, spawner: &Spawner) {
-        self.all().iter().for_each(|state| state.find_points_for_stragglers(spawner));
+        let awake = self.awake.borrow().clone();
+        awake.iter().filter(|state| state.is_present.get()).for_each(|state| state.find_points_for_stragglers(spawner));
     }
 
     pub fn add(&self, state: &Rc<DirectorState>) {
         state.is_present.set(true);
-        self.0.borrow_mut().push(state.clone());
+        state.alarm.ring();
+        self.all.borrow_mut().push(state.clone());
     }
 
     /// Runs user code: the handlers of `despawned`.
     pub fn remove(&self, spawner: &Spawner, state: &Rc<DirectorState>) {
         state.is_present.set(false);
-        self.0.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
+        self.all.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
         state.unload(spawner);
     }
 }

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use spawn_budget_core::Place;
 use spawn_budget_core::spawner::{DespawnRing, LifeId, Reason, SourceId, VIEW_MARGIN};
+use spawn_budget_core::{Need, Place};
 
 use super::DirectorState;
 use super::state::{Setup, is_viewer_within};
 use crate::engine::{StateCell, Stopwatch, name};
-use crate::scheduler::CostMeter;
+use crate::scheduler::{CostMeter, Payer};
 use crate::spawner::{LiveInstance, Spawner};
 
 /// Instances are looked at in turn, this many in a frame.
@@ -56,13 +56,13 @@ impl DirectorState {
             let offer = spawner.population.borrow().limits.despawns.offer(self.recycler.meter.predict());
             // The first of a frame need not fit, so that none starves.
             if !is_ready
-                || offer.is_held
+                || offer.need == Need::Held
                 || !(std::mem::take(&mut is_first) || spawner.scheduler.budget.borrow().fits(offer.milliseconds))
             {
                 return true;
             }
             let stopwatch = Stopwatch::start();
-            let is_done = spawner.scheduler.charged(|| match straggler.destination.take() {
+            let is_done = spawner.scheduler.charged(Payer::default(), || match straggler.destination.take() {
                 Some((source, place)) if !recycling.respawns => self.relocate(spawner, &live, source, place),
                 _ => spawner.end(&live, Reason::Recycled),
             });
@@ -89,8 +89,9 @@ impl DirectorState {
             if !spawner.scheduler.budget.borrow_mut().admits_early(cost, true) {
                 return;
             }
-            let drawn =
-                spawner.scheduler.charged(|| spawner.draw_point(source, ring, &mut self.encounter.borrow_mut().random));
+            let drawn = spawner.scheduler.charged(Payer::default(), || {
+                spawner.draw_point(source, ring, &mut self.encounter.borrow_mut().random)
+            });
             straggler.destination = drawn.ok().map(|(place, _)| (source, place));
         }
     }

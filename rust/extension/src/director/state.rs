@@ -11,7 +11,7 @@ use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
 use super::recycler::{Recycler, Recycling};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
-use crate::spawner::{Choice, LifeObserver, OrderOptions, ReadySource, Spawner};
+use crate::spawner::{Alarm, Choice, LifeObserver, OrderOptions, ReadySource, Spawner};
 
 /// A director as its state sees it, whatever its class.
 pub trait DirectorNode {
@@ -26,6 +26,8 @@ pub trait DirectorNode {
 pub struct Setup {
     pub rules: Rules,
     pub sources: Vec<SourceId>,
+    /// Some that it lists are outside the tree.
+    pub has_absent_sources: bool,
     /// `None` without `auto_start`; 0 starts at any distance.
     pub starts_within: Option<f32>,
     pub recycling: Option<Recycling>,
@@ -38,6 +40,8 @@ pub struct Setup {
 pub struct DirectorState {
     pub encounter: StateCell<Encounter>,
     pub lives: StateCell<Vec<LifeId>>,
+    pub alarm: Rc<Alarm>,
+    pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) recycler: Recycler,
     /// It has been triggered, stopped, reset or loaded, so `auto_start` no longer applies.
     pub(super) has_been_directed: Cell<bool>,
@@ -46,7 +50,7 @@ pub struct DirectorState {
     /// Counts resets and loads. What was ordered before the last one no longer belongs to the encounter.
     era: Cell<u32>,
     is_seeded: Cell<bool>,
-    driven: StateCell<Vec<SourceId>>,
+    pub(super) driven: StateCell<Vec<SourceId>>,
     next_source: Cell<usize>,
 }
 
@@ -55,6 +59,8 @@ impl Default for DirectorState {
         Self {
             encounter: StateCell::new(Encounter::new(Random::seed_from_u64(0))),
             lives: StateCell::default(),
+            alarm: Rc::default(),
+            wakes_within: Cell::default(),
             recycler: Recycler::default(),
             has_been_directed: Cell::default(),
             node: Cell::default(),
@@ -123,11 +129,12 @@ impl DirectorState {
         self.node.get()?.read(|node| node.setup())
     }
 
-    pub(super) fn tick(self: &Rc<Self>, spawner: &Spawner, delta: f64) {
-        let Some(setup) = self.setup().filter(|_| self.is_present.get()) else { return };
+    /// Returns the setup that it went by.
+    pub(super) fn tick(self: &Rc<Self>, spawner: &Spawner, delta: f64) -> Option<Setup> {
+        let setup = self.setup().filter(|_| self.is_present.get())?;
         self.drive(spawner, &setup.sources);
         if !(setup.can_process && setup.may_run_here) {
-            return;
+            return Some(setup);
         }
         let phase_change = self.encounter.borrow_mut().advance(delta, &setup.rules);
         if !self.has_been_directed.get()
@@ -146,6 +153,7 @@ impl DirectorState {
                 Event::Cleared => self.emit(name!(c"cleared"), &[]),
             }
         }
+        Some(setup)
     }
 
     /// This and the next few work without the autoload too.
@@ -155,6 +163,7 @@ impl DirectorState {
             return messages::warn(format!("{} does not start. {problem}", messages::describe(&node)));
         }
         self.has_been_directed.set(true);
+        self.alarm.ring();
         self.seed(setup.random_seed);
         if self.encounter.borrow_mut().trigger(&setup.rules) {
             self.emit(name!(c"started"), &[]);
@@ -173,6 +182,7 @@ impl DirectorState {
         self.stop(spawner);
         self.era.update(|era| era.wrapping_add(1));
         self.is_seeded.set(true);
+        self.alarm.ring();
         self.encounter.replace(encounter);
         if let Some(spawner) = spawner {
             self.lives
@@ -221,8 +231,15 @@ impl DirectorState {
     fn drive(&self, spawner: &Spawner, sources: &[SourceId]) {
         if *self.driven.borrow() != sources {
             let mut population = spawner.population.borrow_mut();
-            self.driven.replace(sources.to_vec()).into_iter().for_each(|source| population.drive_source(source, false));
-            sources.iter().for_each(|source| population.drive_source(*source, true));
+            let before = self.driven.replace(sources.to_vec());
+            for (source, is_driven) in before.iter().map(|it| (*it, false)).chain(sources.iter().map(|it| (*it, true)))
+            {
+                population.drive_source(source, is_driven);
+                if let Some(data) = population.source_data_mut(source) {
+                    data.alarms.retain(|alarm| !Rc::ptr_eq(alarm, &self.alarm));
+                    data.alarms.extend(is_driven.then(|| self.alarm.clone()));
+                }
+            }
         }
     }
 

@@ -22,3 +22,7 @@ pub fn names_in(entries: &Array<VarDictionary>) -> Vec<StringName> {
     let key = "name".to_variant();
     entries.iter_shared().filter_map(|entry| entry.get(&key)?.try_to_relaxed().ok()).collect()
 }
+
+pub fn is_object_class(class: &str) -> bool {
+    godot::classes::ClassDb::singleton().class_exists(class)
+}

@@ -13,10 +13,12 @@ mod stopwatch;
 mod tree;
 
 pub use borrows::{StateCell, scoped};
-pub use convert::{count_from, names_in, random_from};
+pub use convert::{count_from, is_object_class, names_in, random_from};
 pub use internals::direct;
 pub use link::Link;
 pub(crate) use name::name;
 pub use objects::{NodeRef, Valid, emit, object_from};
 pub use stopwatch::Stopwatch;
-pub use tree::{in_tree, is_authority, is_idle, is_paused, lineage, nodes_from, owners_below, scene_tree};
+pub use tree::{
+    can_process_unpaused, in_tree, is_authority, is_idle, is_paused, lineage, nodes_from, owners_below, scene_tree,
+};

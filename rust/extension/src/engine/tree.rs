@@ -2,7 +2,7 @@
 
 use godot::classes::Engine;
 use godot::classes::multiplayer_peer::ConnectionStatus;
-use godot::classes::node::InternalMode;
+use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
 use super::internals::direct;
@@ -30,7 +30,9 @@ pub fn lineage(node: Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
 pub fn nodes_from(root: Gd<Node>) -> Vec<Gd<Node>> {
     let (mut nodes, mut pending) = (Vec::new(), vec![root]);
     while let Some(node) = pending.pop() {
-        pending.extend((0..node.get_child_count()).rev().filter_map(|index| node.get_child(index)));
+        pending.extend(
+            (0..direct::node::get_child_count(&node, false) as i32).rev().filter_map(|index| node.get_child(index)),
+        );
         nodes.push(node);
     }
     nodes
@@ -61,4 +63,10 @@ pub fn is_authority(node: &Node) -> bool {
     };
     peer.get_connection_status() != ConnectionStatus::DISCONNECTED
         && peer.get_unique_id() == node.get_multiplayer_authority()
+}
+
+/// Whether it would process if the tree were not paused.
+pub fn can_process_unpaused(node: Gd<Node>) -> bool {
+    let mode = lineage(node).map(|node| node.get_process_mode()).find(|mode| *mode != ProcessMode::INHERIT);
+    !matches!(mode, Some(ProcessMode::DISABLED | ProcessMode::WHEN_PAUSED))
 }

@@ -1,25 +1,30 @@
 //! The nodes that the game adds to an instance during a life.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
 
 use super::Instance;
+use super::classes::Classes;
 use super::handlers::HandlerSet;
 use super::template::NodeTemplate;
 use crate::engine::{direct, nodes_from};
 
 impl Instance {
     /// The nodes added since `instantiate()`, parents first.
-    pub(super) fn added(&self) -> Vec<(Gd<Node>, HandlerSet)> {
+    pub(super) fn added(&self, classes: &Classes) -> Vec<(Gd<Node>, Rc<HandlerSet>)> {
         let added = self.parts().flat_map(|(part, node)| added_children(&node, part, self)).flat_map(nodes_from);
-        added.map(|node| (node.clone(), HandlerSet::of(&node, false))).collect()
+        let handlers =
+            |node: &Gd<Node>| Some(classes.of_node(node).handlers(node, Some(&classes.of_node(&node.get_parent()?))));
+        added.filter_map(|node| Some((node.clone(), handlers(&node)?))).collect()
     }
 
     pub(super) fn with_added<'a>(
         &'a self,
-        added: &'a [(Gd<Node>, HandlerSet)],
+        added: &'a [(Gd<Node>, Rc<HandlerSet>)],
     ) -> impl DoubleEndedIterator<Item = (&'a HandlerSet, Gd<Node>)> {
-        let added = added.iter().filter_map(|(node, handlers)| Some((handlers, direct::alive(node)?)));
-        self.parts().map(|(part, node)| (&part.handlers, node)).chain(added)
+        let added = added.iter().filter_map(|(node, handlers)| Some((&**handlers, direct::alive(node)?)));
+        self.parts().map(|(part, node)| (&*part.handlers, node)).chain(added)
     }
 }
 

@@ -11,14 +11,15 @@ use crate::engine::{Valid, name};
 use crate::space::DIMENSIONS;
 
 pub(super) fn run_entry_callbacks(instance: &Instance) {
-    for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some() || !part.links.is_empty()) {
+    let has_links = |part: &NodeTemplate| instance.authored(part).is_none_or(|authored| !authored.links.is_empty());
+    for (part, node) in instance.parts_where(|part| part.script.is_some() || has_links(part)) {
         notify_script(&node, part, NodeNotification::ENTER_TREE);
         call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
         emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
     }
     for &index in &instance.template.ready_order {
         let part = &instance.template.parts[index];
-        if (part.snapshot.script.is_some() || part.handlers.starts_when_ready)
+        if (part.script.is_some() || part.handlers.starts_when_ready)
             && let Some(mut node) = instance.node(index)
         {
             node.notify(NodeNotification::READY);
@@ -26,6 +27,15 @@ pub(super) fn run_entry_callbacks(instance: &Instance) {
         if let Some(node) = instance.node(index) {
             emit_to(&node, name!(c"ready"), Connection::is_the_games);
         }
+    }
+}
+
+/// Children first, as when a node leaves the tree.
+pub(super) fn run_exit_callbacks(instance: &Instance) {
+    for (part, node) in instance.parts().rev() {
+        call_script(&node, part.callbacks.exit_tree, name!(c"_exit_tree"), &[]);
+        announce_exit(&node, true);
+        notify_script(&node, part, NodeNotification::EXIT_TREE);
     }
 }
 

@@ -5,7 +5,7 @@ use godot::prelude::*;
 
 use super::Instance;
 use super::authored::Numbering;
-use super::snapshot::Snapshot;
+use super::template::NodeTemplate;
 use crate::engine::internals::callables::{self, read_connection, unbound_count};
 use crate::engine::{Valid, direct};
 
@@ -98,7 +98,7 @@ impl Link {
     }
 }
 
-pub(super) fn authored_links(object: &Gd<Object>, snapshot: &Snapshot, numbering: &Numbering) -> Vec<Link> {
+pub(super) fn authored_links(object: &Gd<Object>, part: &NodeTemplate, numbering: &Numbering) -> Vec<Link> {
     let as_link = |connection: Connection| {
         Some(Link {
             signal: connection.signal.name(),
@@ -109,15 +109,17 @@ pub(super) fn authored_links(object: &Gd<Object>, snapshot: &Snapshot, numbering
             flags: connection.flags,
         })
     };
-    let signals = snapshot.signals.iter().chain(&snapshot.script_signals);
+    let signals = part.class.signals().iter().chain(part.script.iter().flat_map(|script| script.signals()));
     let connections = signals.flat_map(|signal| Connection::from_signal(object, signal));
     connections.filter(Connection::is_persistent).filter_map(as_link).collect()
 }
 
-/// Cuts, in both directions, what the game connected during the life. It needs the object's script still in place.
-pub(super) fn cut_those_of_the_life(object: &Gd<Object>, snapshot: &Snapshot, instance: &Instance) {
-    let has_own_script = snapshot.script.is_some() && object.get_script() == snapshot.script;
-    let signals = snapshot.signals.iter().chain(if has_own_script { &snapshot.script_signals[..] } else { &[] });
+/// Cuts, in both directions, what the game connected during the life. A script's signals need it still in place.
+pub(super) fn cut_those_of_the_life<'a>(
+    object: &Gd<Object>,
+    signals: impl Iterator<Item = &'a StringName>,
+    instance: &Instance,
+) {
     let mut connections = Connection::to_object(object);
     signals.for_each(|signal| connections.extend(Connection::from_signal(object, signal)));
     for connection in connections {
@@ -144,7 +146,11 @@ fn is_authored(connection: &Connection, instance: &Instance) -> bool {
     }
     let (emitter, target, signal) =
         (connection.signal.object_id(), connection.callable.object_id(), connection.signal.name());
-    let parts = instance.template.parts.iter().enumerate();
+    let Some(authored) = instance.template.authored.get() else {
+        // Restoring looks again, once the analysis has told which they are.
+        return [emitter, target].iter().all(|end| end.is_some_and(|end| instance.owns(end)));
+    };
+    let parts = authored.parts.iter().enumerate();
     let mut links =
         parts.filter(|(index, _)| Some(instance.node_id(*index)) == emitter).flat_map(|(_, part)| &part.links);
     links.any(|link| link.signal == signal && Some(instance.node_id(link.target)) == target)

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -9,6 +10,8 @@ use crate::engine::StateCell;
 pub struct FreeList {
     pub holder: InstanceId,
     pub scene: Rc<Scene>,
+    /// Whether the pool's queue of those with a surplus has it.
+    pub(super) awaits_trimming: Cell<bool>,
     pub list: StateCell<spawn_budget_core::pool::FreeList<Rc<Instance>>>,
 }
 
@@ -29,11 +32,5 @@ impl FreeList {
     pub fn configured_limit(&self, settings: PoolSettings) -> Option<usize> {
         let own = self.scene.template.get().and_then(|template| template.options.max_parked);
         (settings.enabled && !self.scene.is_unpoolable()).then(|| own.unwrap_or(settings.max_parked_per_scene))
-    }
-
-    /// The list of a scene that is not pooled never has members, and stays to tell why.
-    pub(super) fn is_unused(&self) -> bool {
-        let tells_why = self.scene.is_unpoolable() && self.scene.is_held_by_the_game() && self.holder.lookup_validity();
-        self.members() == 0 && !tells_why
     }
 }

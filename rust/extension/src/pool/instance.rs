@@ -1,18 +1,20 @@
 //! One instance of a scene, through all its lives.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::{Rc, Weak};
 
 use glam::Vec3;
 use godot::prelude::*;
 
+use super::analysis::AuthoredNode;
 use super::authored::Owned;
-use super::classes::Classes;
+use super::snapshot::Snapshot;
+use super::staging::Pieces;
 use super::suspension::Suspension;
 use super::template::{Callbacks, NodeTemplate, SceneTemplate};
 use super::{FreeList, Scene};
-use crate::engine::{StateCell, direct, messages, name, nodes_from};
-use crate::space::Spatial;
+use crate::engine::{StateCell, direct, messages, name};
+use crate::space::{Spatial, spatial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -40,37 +42,29 @@ pub struct Instance {
     pub(super) root_name: StateCell<StringName>,
     /// What to undo at the next wake-up, without the full reset.
     pub(super) suspension: StateCell<Option<Box<Suspension>>>,
-    pub(super) resources: Box<[Option<Gd<Resource>>]>,
-    root: Gd<Node>,
+    /// It is freed once it has been parked.
+    pub is_unwanted: Cell<bool>,
+    pub(super) was_parked_unanalysed: Cell<bool>,
+    /// For one that arrived in stages, and leaves so.
+    pub(super) pieces: Cell<Option<Box<Pieces>>>,
+    /// Its local-to-scene resources, once the analysis has told where they are.
+    resources: OnceCell<Box<[Option<Gd<Resource>>]>>,
     /// One for each part of the template.
     nodes: StateCell<Box<[Gd<Node>]>>,
     free_list: Weak<FreeList>,
 }
 
 impl Instance {
+    /// `nodes` are one for each part of the template.
     pub(super) fn new(
-        root: Gd<Node>,
-        spatial: Spatial,
+        nodes: Vec<Gd<Node>>,
         scene: &Rc<Scene>,
+        template: Rc<SceneTemplate>,
         free_list: Option<&Rc<FreeList>>,
-        classes: &Classes,
-    ) -> Self {
-        let nodes = nodes_from(root.clone());
-        let fits = |template: &&Rc<SceneTemplate>| {
-            template.parts.len() == nodes.len()
-                && template.parts.iter().zip(&nodes).all(|(part, node)| part.name == node.get_name())
-        };
-        // An instance unlike the first, as after a new `pack()`, gets a template of its own and is not pooled.
-        let template = (scene.template.get().filter(fits).cloned())
-            .unwrap_or_else(|| Rc::new(SceneTemplate::analyse(&scene.packed, &nodes, classes)));
-        let is_typical = Rc::ptr_eq(scene.template.get_or_init(|| template.clone()), &template);
-        let free_list = free_list.filter(|_| is_typical && !scene.is_unpoolable());
-        if let Some(free_list) = free_list {
-            free_list.list.borrow_mut().members += 1;
-        }
-        Self {
-            id: root.instance_id(),
-            spatial,
+    ) -> Option<Self> {
+        let instance = Self {
+            id: nodes[0].instance_id_unchecked(),
+            spatial: spatial(&nodes[0])?,
             scene: scene.clone(),
             holder: free_list.map(|free_list| free_list.holder),
             state: Cell::new(State::Out),
@@ -79,35 +73,45 @@ impl Instance {
             reusable_at: Cell::new(0),
             root_name: StateCell::default(),
             suspension: StateCell::default(),
-            resources: if free_list.is_some() { find_resources(&template, &nodes) } else { Box::default() },
-            root,
+            was_parked_unanalysed: Cell::new(false),
+            is_unwanted: Cell::new(false),
+            pieces: Cell::default(),
+            resources: OnceCell::new(),
             nodes: StateCell::new(nodes.into()),
             free_list: free_list.map(Rc::downgrade).unwrap_or_default(),
             template,
+        };
+        if let Some(free_list) = free_list {
+            free_list.list.borrow_mut().members += 1;
+            instance.find_resources(false);
         }
+        Some(instance)
     }
 
     pub fn root(&self) -> Option<Gd<Node>> {
-        direct::alive(&self.root)
+        self.node(0)
     }
 
     pub fn authored_scale(&self) -> Vec3 {
         self.template.root_scale
     }
 
+    pub fn has_colliders(&self) -> bool {
+        self.template.has_colliders
+    }
+
     pub fn is_restored(&self) -> bool {
         !self.needs_restoring.get()
+    }
+
+    /// False while it waits for the analysis of its scene.
+    pub(super) fn can_wake(&self) -> bool {
+        !self.stripped.get() || self.template.authored.get().is_some()
     }
 
     /// Whether waking it takes its root out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
         self.template.parts[0].handlers.reenters()
-    }
-
-    pub fn free(&self) {
-        if let Some(root) = self.root() {
-            root.free();
-        }
     }
 
     pub fn queue_free(&self) {
@@ -171,6 +175,52 @@ impl Instance {
         parts.filter_map(|(index, part)| Some((part, self.node(index)?)))
     }
 
+    pub(super) fn all_nodes(&self) -> Vec<Gd<Node>> {
+        self.parts().map(|(_, node)| node).collect()
+    }
+
+    /// `None` before the analysis.
+    pub(super) fn authored(&self, part: &NodeTemplate) -> Option<&AuthoredNode> {
+        self.template.authored.get()?.parts.get(part.index)
+    }
+
+    pub(super) fn authored_parts(
+        &self,
+        wanted: impl Fn(&AuthoredNode) -> bool,
+    ) -> impl Iterator<Item = (&AuthoredNode, Gd<Node>)> {
+        let parts = self.template.authored.get().into_iter().flat_map(|authored| authored.parts.iter().enumerate());
+        parts.filter(move |(_, part)| wanted(part)).filter_map(|(index, part)| Some((part, self.node(index)?)))
+    }
+
+    pub(super) fn has_resources(&self) -> bool {
+        self.resources.get().is_some()
+    }
+
+    /// Its local resources, each with its signals.
+    pub(super) fn resources(&self) -> impl DoubleEndedIterator<Item = (&Snapshot, &[StringName], Gd<Resource>)> {
+        let known = self.template.authored.get().zip(self.resources.get());
+        let all = known.into_iter().flat_map(|(authored, own)| authored.resources.iter().zip(own));
+        all.filter_map(|((snapshot, signals), own)| Some((snapshot, &signals[..], own.clone()?)))
+    }
+
+    /// After a life the game may have swapped one. False unless each is still the copy that was made for this instance.
+    pub(super) fn find_resources(&self, has_lived: bool) -> bool {
+        let Some(authored) = self.template.authored.get() else { return false };
+        let mut found = vec![None; authored.resources.len()];
+        for (part, node) in self.authored_parts(|_| !authored.resources.is_empty()) {
+            part.snapshot.find_resources(&node.upcast(), &mut found);
+        }
+        for (index, (snapshot, _)) in authored.resources.iter().enumerate() {
+            found[index].clone().inspect(|resource| snapshot.find_resources(&resource.clone().upcast(), &mut found));
+        }
+        let is_own = |(index, resource): (usize, &Option<Gd<Resource>>)| {
+            let scene =
+                resource.as_ref().filter(|_| !found[..index].contains(resource)).and_then(|it| it.get_local_scene());
+            scene.is_some_and(|scene| self.owns(scene.instance_id()))
+        };
+        (!has_lived || found.iter().enumerate().all(is_own)) && self.resources.set(found.into()).is_ok()
+    }
+
     pub(super) fn block_signals(&self) {
         self.parts().for_each(|(_, node)| direct::object::set_block_signals(&node, true));
     }
@@ -180,9 +230,9 @@ impl Instance {
         let nodes = self.nodes.borrow();
         nodes.iter().for_each(direct::prefetch);
         self.template.parts.iter().zip(nodes.iter()).all(|(part, node)| {
-            let spawn_parent = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
-            spawn_parent.is_some()
-                && direct::node::get_parent(node) == spawn_parent
+            let parent = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
+            parent.is_some()
+                && direct::node::get_parent(node) == parent
                 && !direct::object::is_queued_for_deletion(node)
         })
     }
@@ -194,7 +244,7 @@ impl Instance {
         arguments: &[Variant],
         signature: &str,
     ) {
-        for &index in &self.template.ready_order {
+        for &index in self.template.ready_order.iter().filter(|_| self.template.has_scripts) {
             let part = &self.template.parts[index];
             if wanted(part.callbacks)
                 && let Some(mut node) = self.node(index)
@@ -219,7 +269,7 @@ impl Owned for Instance {
     }
 
     fn resource_value(&self, index: usize) -> Variant {
-        self.resources.get(index).cloned().flatten().to_variant()
+        self.resources.get().and_then(|all| all.get(index)).cloned().flatten().to_variant()
     }
 }
 
@@ -229,19 +279,4 @@ impl Drop for Instance {
             free_list.list.borrow_mut().members -= 1;
         }
     }
-}
-
-fn find_resources(template: &SceneTemplate, nodes: &[Gd<Node>]) -> Box<[Option<Gd<Resource>>]> {
-    let mut found = vec![None; template.resources.len()];
-    if !found.is_empty() {
-        for (part, node) in template.parts.iter().zip(nodes) {
-            part.snapshot.find_resources(&node.clone().upcast(), &mut found);
-        }
-        for (index, snapshot) in template.resources.iter().enumerate() {
-            if let Some(resource) = found[index].clone() {
-                snapshot.find_resources(&resource.upcast(), &mut found);
-            }
-        }
-    }
-    found.into()
 }

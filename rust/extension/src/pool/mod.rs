@@ -4,6 +4,7 @@
 //! its borrows for a single statement.
 
 mod added;
+mod analysis;
 mod authored;
 mod callbacks;
 mod check;
@@ -11,19 +12,23 @@ mod classes;
 mod connections;
 mod findings;
 mod free_list;
-
+mod freeing;
 mod handlers;
 mod instance;
 mod options;
 mod park;
 mod restore;
 mod scene;
-
 mod snapshot;
 mod spawn_properties;
+mod staging;
+mod state_walk;
+mod stock;
+mod survey;
 mod suspension;
 mod template;
 mod tweens;
+mod unpacking;
 mod upkeep;
 mod wake;
 
@@ -32,12 +37,14 @@ use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
 use glam::Vec3;
+use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::engine::StateCell;
+use crate::engine::{StateCell, direct, nodes_from};
+use crate::scheduler::Scheduler;
 use crate::space::handler::HandlerContext;
-use crate::space::spatial;
+
 pub use check::check_scene;
 pub use free_list::FreeList;
 pub use handlers::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
@@ -46,6 +53,8 @@ use instance::State;
 pub use scene::{Scene, dimension_of};
 
 pub use spawn_properties::SpawnProperties;
+pub use staging::{Stage, StagedBuild};
+use template::SceneTemplate;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PoolSettings {
@@ -53,13 +62,20 @@ pub struct PoolSettings {
     pub max_parked_per_scene: usize,
     pub move_parked: bool,
     pub park_location: Vec3,
+    /// In seconds. 0 is never.
+    pub trim_after: f64,
+    pub warms_shaders: bool,
 }
 
 #[derive(Default)]
 pub struct Pool {
     pub settings: Cell<PoolSettings>,
     pub hits: Cell<u64>,
+    pub stock_hits: Cell<u64>,
     pub allocations: Cell<u64>,
+    pub scheduler: Rc<Scheduler>,
+    /// Game time, for what has been idle.
+    pub now: Cell<f64>,
     classes: classes::Classes,
     scenes: StateCell<FxHashMap<InstanceId, Rc<Scene>>>,
     /// By the node that holds the instances, and their scene.
@@ -69,7 +85,12 @@ pub struct Pool {
     /// Parked, but their tweens still run.
     just_parked: StateCell<Vec<Rc<Instance>>>,
     unrestored: StateCell<VecDeque<Weak<Instance>>>,
-    unwanted: StateCell<VecDeque<Weak<Instance>>>,
+    /// They wait for the analysis of their scene.
+    unrestorable: StateCell<Vec<Weak<Instance>>>,
+    unanalysed: StateCell<VecDeque<Rc<Scene>>>,
+    sampled: StateCell<Option<upkeep::Sampled>>,
+    stocking: stock::Stocking,
+    freeing: freeing::Freeing,
     tweens: tweens::Tweens,
     context: HandlerContext,
 }
@@ -79,17 +100,15 @@ impl Pool {
         self.scenes.borrow_mut().entry(packed.instance_id()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
     }
 
-    /// Lets go of the scenes that nobody else holds, so that an unloaded level's assets can be freed.
-    pub fn forget_unused_scenes(&self) {
-        let is_unused = |scene: &Rc<Scene>| Rc::strong_count(scene) == 1 && !scene.is_held_by_the_game();
-        let idle: Vec<_> = self
-            .free_lists
-            .borrow_mut()
-            .extract_if(|_, free_list| Rc::strong_count(free_list) == 1 && free_list.is_unused())
-            .collect();
-        drop(idle);
-        let unused: Vec<_> = self.scenes.borrow_mut().extract_if(|_, scene| is_unused(scene)).collect();
-        drop(unused);
+    pub fn scenes(&self) -> Vec<Rc<Scene>> {
+        self.scenes.borrow().values().cloned().collect()
+    }
+
+    pub fn configure(&self, change: impl FnOnce(&mut PoolSettings)) {
+        let mut settings = self.settings.get();
+        change(&mut settings);
+        self.settings.set(settings);
+        self.free_lists().iter().for_each(|free_list| self.note_surplus(free_list));
     }
 
     pub fn free_list(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<FreeList> {
@@ -97,7 +116,14 @@ impl Pool {
         self.free_lists
             .borrow_mut()
             .entry(key)
-            .or_insert_with(|| Rc::new(FreeList { holder, scene: scene.clone(), list: StateCell::default() }))
+            .or_insert_with(|| {
+                Rc::new(FreeList {
+                    holder,
+                    scene: scene.clone(),
+                    awaits_trimming: Cell::default(),
+                    list: StateCell::default(),
+                })
+            })
             .clone()
     }
 
@@ -105,21 +131,51 @@ impl Pool {
         self.free_lists.borrow().values().cloned().collect()
     }
 
-    /// Instantiates the scene, outside the tree. With a free list, the instance returns there when its life ends.
+    /// A fresh instance, outside the tree. With a free list, it returns there when its life ends.
     pub fn build(&self, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
-        let mut node = scene.packed.instantiate()?;
-        let Some(spatial) = spatial(&node) else {
-            node.queue_free();
-            return None;
+        self.adopt(self.draw(scene)?, scene, free_list)
+    }
+
+    fn adopt(&self, mut root: Gd<Node>, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
+        let nodes = nodes_from(direct::alive(&root)?);
+        let template = self.template_of(scene, &nodes);
+        let free_list = free_list.filter(|_| template.is_ok() && !scene.is_unpoolable());
+        let instance = Instance::new(nodes, scene, template.unwrap_or_else(|own| own), free_list);
+        instance.map(Rc::new).or_else(|| (root.queue_free(), None).1)
+    }
+
+    /// An instance unlike the first, as after a new `pack()`, fails with a template of its own.
+    fn template_of(&self, scene: &Scene, nodes: &[Gd<Node>]) -> Result<Rc<SceneTemplate>, Rc<SceneTemplate>> {
+        let read = || Rc::new(SceneTemplate::read(nodes, &self.classes));
+        let Some(known) = scene.template.get() else {
+            let first = read();
+            (!first.options.pooled).then(|| first.examine_once(Vec::new));
+            return Ok(scene.template.get_or_init(|| first).clone());
         };
-        self.allocations.set(self.allocations.get() + 1);
-        Some(Rc::new(Instance::new(node, spatial, scene, free_list, &self.classes)))
+        let fits = known.parts.len() == nodes.len()
+            && known.parts.iter().zip(nodes).all(|(part, node)| part.name == direct::node::get_name(node));
+        if fits { Ok(known.clone()) } else { Err(read()) }
+    }
+
+    /// For an instance from `build` or `take` whose spawn has been called off.
+    pub fn give_back(&self, instance: &Rc<Instance>) {
+        match instance.root() {
+            Some(root) if root.is_inside_tree() && instance.stripped.get() => self.free_later(instance),
+            _ => instance.queue_free(),
+        }
     }
 
     /// The parked instance that the free list's next spawn would get.
     pub fn peek(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
         let next = free_list.list.borrow().next().cloned();
-        next.filter(|instance| self.settings.get().enabled && instance.reusable_at.get() <= self.context.steps())
+        next.filter(|instance| {
+            self.settings.get().enabled
+                && instance.can_wake()
+                && !instance.scene.is_unpoolable()
+                && instance.reusable_at.get() <= self.context.steps()
+                // Parking would have restored what a physics callback may not.
+                && !(instance.was_parked_unanalysed.get() && Engine::singleton().is_in_physics_frame())
+        })
     }
 
     /// Takes a parked instance, restored and ready to wake.
@@ -128,6 +184,7 @@ impl Pool {
             self.forget(instance.id);
             if instance.is_whole() && self.restore(&instance) {
                 self.hits.set(self.hits.get() + 1);
+                free_list.list.borrow_mut().note_use(self.now.get());
                 return Some(instance);
             }
             self.free_later(&instance);
@@ -140,6 +197,10 @@ impl Pool {
         self.free_lists.borrow().values().map(|free_list| free_list.parked()).sum()
     }
 
+    pub fn stocked_count(&self) -> usize {
+        self.scenes.borrow().values().map(|scene| scene.stock.borrow().ready.len()).sum()
+    }
+
     pub fn is_parked(&self, root: InstanceId) -> bool {
         self.parked.borrow().contains_key(&root)
     }
@@ -149,26 +210,17 @@ impl Pool {
         self.context.is_reentering(node)
     }
 
-    /// Stops tracking a parked instance.
+    /// Stops tracking a parked instance, unless it waits to be freed.
     pub fn forget(&self, root: InstanceId) {
-        let Some(instance) = self.parked.borrow_mut().remove(&root) else { return };
+        let Some(instance) = self.parked.borrow().get(&root).filter(|it| it.state.get() != State::Unwanted).cloned()
+        else {
+            return;
+        };
+        self.parked.borrow_mut().remove(&root);
         if instance.state.replace(State::Out) == State::Free
             && let Some(free_list) = instance.free_list()
         {
             free_list.list.borrow_mut().remove(|other| Rc::ptr_eq(other, &instance));
-        }
-    }
-
-    /// Frees, when `queue_free()` would, all that is parked under `holder`, or everywhere.
-    pub fn discard_parked(&self, holder: Option<InstanceId>) {
-        let matches = |other: InstanceId| holder.is_none_or(|holder| holder == other);
-        let free_lists: Vec<_> = self.free_lists().into_iter().filter(|free_list| matches(free_list.holder)).collect();
-        let _until_freed: Vec<_> = free_lists.iter().map(|free_list| free_list.list.borrow_mut().clear()).collect();
-        let is_held = |instance: &Rc<Instance>| instance.holder.is_none_or(matches);
-        let discarded: Vec<_> = self.parked.borrow_mut().extract_if(|_, instance| is_held(instance)).collect();
-        for (_, instance) in discarded {
-            instance.state.set(State::Out);
-            instance.queue_free();
         }
     }
 

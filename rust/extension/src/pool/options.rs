@@ -11,8 +11,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub fn of(root: &Gd<Node>) -> Self {
-        let node = root.get_children().iter_shared().find(|child| child.is_class("SpawnBudgetPoolOptions"));
+    pub fn of(node: Option<&Gd<Node>>) -> Self {
         node.map_or(Self { pooled: true, max_parked: None, full_reset: true }, |node| Self {
             pooled: node.get("pooled").booleanize(),
             max_parked: node.get("max_parked").try_to().ok().filter(|most| *most >= 0).map(count_from),

@@ -1,42 +1,67 @@
 //! Ending a life and making the instance inert. Never call this inside a physics callback or from a script's stack.
+//!
+//! Only what the game could observe is done here. Restoring does the rest, under the budget.
 
 use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 use spawn_budget_core::pool::reusable_at;
 
 use super::added::added_children;
-use super::callbacks::{announce_exit, call_script, notify_script};
+use super::callbacks::{notify_script, run_exit_callbacks};
 use super::connections::{self, Connection};
 use super::instance::State;
+use super::template::NodeTemplate;
 use super::{FreeList, Instance, Pool};
 use crate::engine::internals::groups::leave_groups;
-use crate::engine::{Valid, direct, name};
+use crate::engine::{Stopwatch, Valid, direct, name};
+
+/// A signal that reaches a script, a root or a node that acts could be noticed while it is parked.
+pub(super) fn is_cut_at_parking(part: &NodeTemplate) -> bool {
+    part.script.is_some() || part.parent.is_none() || part.handlers.acts
+}
 
 impl Pool {
     /// Parks the instance, or frees it where it cannot be parked. [`Pool::settle`] must follow a batch of these.
     pub fn put_away(&self, instance: &Rc<Instance>) {
-        let can_be_parked = instance.free_list().is_some() && instance.is_whole();
-        let is_parked = can_be_parked
-            && if instance.template.options.full_reset { self.strip(instance) } else { self.suspend(instance) };
+        let (template, costs, stopwatch) = (&instance.template, &instance.scene.costs, Stopwatch::start());
+        let is_whole = instance.holder.is_some() && instance.is_whole();
+        if is_whole {
+            template.examine_once(|| instance.all_nodes());
+        }
+        let is_parked = match is_whole && !instance.scene.is_unpoolable() && !instance.scene.ends_by_freeing() {
+            true if template.options.full_reset => self.strip(instance),
+            true => self.suspend(instance),
+            false => self.begin_taking_down(instance),
+        };
         match instance.root() {
             Some(_) if is_parked => {
-                self.move_away(instance);
-                let (has_colliders, is_in_a_step) =
-                    (instance.template.has_colliders, Engine::singleton().is_in_physics_frame());
-                instance.reusable_at.set(reusable_at(self.context.steps(), has_colliders, is_in_a_step));
+                is_whole.then(|| self.move_away(instance));
+                let is_in_a_step = Engine::singleton().is_in_physics_frame();
+                instance.reusable_at.set(reusable_at(self.context.steps(), template.has_colliders, is_in_a_step));
                 instance.state.set(State::JustParked);
                 self.parked.borrow_mut().insert(instance.id, instance.clone());
                 self.just_parked.borrow_mut().push(instance.clone());
+                costs.park.record(stopwatch);
             }
-            Some(root) if !root.is_queued_for_deletion() => root.free(),
-            _ => {}
+            _ => self.free_now(instance),
         }
     }
 
-    /// Kills the tweens of the instances just parked, and free lists them.
+    pub fn free_now(&self, instance: &Instance) {
+        if let (Some(root), stopwatch) =
+            (instance.root().filter(|root| !root.is_queued_for_deletion()), Stopwatch::start())
+        {
+            root.free();
+            instance.scene.costs.free.record(stopwatch);
+        }
+        (!instance.is_unwanted.get()).then(|| self.note_used_up(&instance.scene));
+    }
+
+    /// Kills the tweens of the instances just parked, and puts them on their free lists.
     pub fn settle(&self) {
         let batch = self.just_parked.take();
         let stripped = || batch.iter().filter(|instance| instance.stripped.get());
@@ -44,7 +69,10 @@ impl Pool {
             self.tweens.kill_those_bound_to(stripped().flat_map(|instance| instance.parts().map(|(_, node)| node)));
         }
         for instance in batch.iter().filter(|instance| instance.state.get() == State::JustParked) {
-            match instance.free_list().filter(|free_list| free_list.parked() < free_list.limit(self.settings.get())) {
+            match instance
+                .free_list()
+                .filter(|list| list.configured_limit(self.settings.get()).is_some() && !instance.is_unwanted.get())
+            {
                 Some(free_list) => self.add_to_free_list(instance, &free_list),
                 None => self.free_later(instance),
             }
@@ -58,10 +86,17 @@ impl Pool {
         if batch.is_empty() {
             return;
         }
+        let mut owners = None;
         for connection in Connection::to_object(server) {
             let Some(subject) = connection.first_bound_object() else { continue };
             let is_from_a_timer = || connection.emitter().is_some_and(|emitter| emitter.is_class("SceneTreeTimer"));
-            let instance = batch.iter().find(|instance| instance.owns(subject));
+            let by_node = || {
+                batch
+                    .iter()
+                    .flat_map(|it| (0..it.template.parts.len()).map(move |part| (it.node_id(part), it)))
+                    .collect()
+            };
+            let instance = FxHashMap::get(owners.get_or_insert_with(by_node), &subject);
             if instance.is_some_and(|instance| instance.stripped.get() || is_from_a_timer()) {
                 connection.cut();
             }
@@ -70,14 +105,18 @@ impl Pool {
 
     /// Builds one instance straight into the pool. It runs no `_ready`, makes no sound and touches nothing.
     pub fn prewarm_one(&self, free_list: &Rc<FreeList>) -> bool {
-        let Some(instance) = self.build(&free_list.scene, Some(free_list)) else { return false };
+        let Some(instance) =
+            self.instantiate(&free_list.scene).and_then(|root| self.adopt(root, &free_list.scene, Some(free_list)))
+        else {
+            return false;
+        };
         let holder = Gd::<Node>::try_from_instance_id(free_list.holder).ok().filter(|_| instance.free_list().is_some());
         let (Some(root), Some(mut holder)) = (instance.root(), holder) else {
             instance.queue_free();
             return false;
         };
         instance.block_signals();
-        self.remove_scripts(&instance);
+        self.remove_scripts(&instance, |_| true);
         for (part, node) in instance.parts().rev() {
             part.handlers.hold(&node, None);
             leave_groups(&node, |_| {});
@@ -95,59 +134,71 @@ impl Pool {
 
     /// Ends the life as `free()` would, but keeps the nodes.
     fn strip(&self, instance: &Instance) -> bool {
-        for (part, node) in instance.parts().rev() {
-            call_script(&node, part.callbacks.exit_tree, name!(c"_exit_tree"), &[]);
-            announce_exit(&node, true);
-            notify_script(&node, part, NodeNotification::EXIT_TREE);
+        if !instance.has_resources() {
+            // Now, while the scripts that hold them are there.
+            instance.find_resources(true);
         }
+        run_exit_callbacks(instance);
         for (part, node) in instance.parts().rev() {
             // An added node's own `_exit_tree` may free the next one.
             added_children(&node, part, instance).iter().filter_map(Valid::valid).for_each(Gd::free);
         }
-        for (part, node) in instance.parts_where(|part| part.handlers.is_special()) {
-            part.handlers.life_ends(&node, &self.context);
-        }
+        let acting = || instance.parts_where(|part| part.handlers.acts);
+        acting().for_each(|(part, node)| part.handlers.life_ends(&node, &self.context));
         // Scripts are still listening here: an area that is freed reports the exit of all that it held.
         instance.parts().rev().for_each(|(part, node)| part.handlers.hold(&node, None));
-        for (_, node) in instance.parts().rev() {
+        self.silence(instance, is_cut_at_parking);
+        self.context.reenter_stripped();
+        for (part, mut node) in acting() {
+            for property in &part.handlers.restored_at_parking {
+                instance.authored(part).inspect(|it| it.snapshot.restore_one(node.upcast_mut(), property, instance));
+            }
+            part.handlers.parked(&node);
+            part.handlers.stop(&node);
+        }
+        instance.needs_restoring.set(true);
+        instance.was_parked_unanalysed.set(instance.template.authored.get().is_none());
+        instance.is_whole()
+    }
+
+    /// The last that a script hears, and then it is gone, with its groups and its signals.
+    pub(super) fn silence(&self, instance: &Instance, is_cut: impl Fn(&NodeTemplate) -> bool) {
+        let mut is_renamed = instance.was_renamed();
+        for (part, node) in instance.parts().rev() {
+            is_renamed |= part.parent.is_some() && direct::node::get_name(&node) != part.name;
             leave_groups(&node, |_| {});
             connections::emit_to(&node, name!(c"tree_exited"), Connection::is_the_games);
+        }
+        if is_renamed {
+            self.tweens.forget_names();
         }
         for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
             notify_script(&node, part, NodeNotification::PREDELETE);
         }
         instance.block_signals();
-        self.remove_scripts(instance);
-        self.context.reenter_stripped();
-        for (part, mut node) in instance.parts_where(|part| part.handlers.is_special()) {
-            for property in &part.handlers.restored_at_parking {
-                part.snapshot.restore_one(node.upcast_mut(), property, instance);
-            }
-            part.handlers.parked(&node);
-            part.handlers.stop(&node);
-        }
-        if instance.parts().any(|(part, node)| part.parent.is_some() && direct::node::get_name(&node) != part.name)
-            || instance.was_renamed()
-        {
-            self.tweens.forget_names();
-        }
-        instance.needs_restoring.set(true);
-        instance.is_whole()
+        self.remove_scripts(instance, is_cut);
     }
 
-    fn remove_scripts(&self, instance: &Instance) {
-        let resources = instance.template.resources.iter().zip(&instance.resources);
-        let resources =
-            resources.filter_map(|(snapshot, resource)| Some((snapshot, resource.clone()?.upcast::<Object>())));
-        for (snapshot, mut object) in
-            instance.parts().map(|(part, node)| (&part.snapshot, node.upcast())).chain(resources)
-        {
-            connections::cut_those_of_the_life(&object, snapshot, instance);
-            if !direct::object::get_script(&object).is_nil() {
-                object.set_script(Gd::null_arg());
+    fn remove_scripts(&self, instance: &Instance, is_cut: impl Fn(&NodeTemplate) -> bool) {
+        for (part, node) in instance.parts() {
+            let script = direct::object::get_script(&node).object_id_unchecked();
+            if script.is_some() || is_cut(part) {
+                let own = part.script.iter().filter(|own| Some(own.script.instance_id_unchecked()) == script);
+                let signals = part.class.signals().iter().chain(own.flat_map(|own| own.signals()));
+                connections::cut_those_of_the_life(&node.clone().upcast(), signals, instance);
             }
+            script.and(direct::alive(&node)).into_iter().for_each(|mut node| node.set_script(Gd::null_arg()));
         }
+        self.strip_resources(instance);
         instance.stripped.set(true);
+    }
+
+    pub(super) fn strip_resources(&self, instance: &Instance) {
+        for (_, signals, mut resource) in instance.resources() {
+            let signals = signals.iter().filter(|signal| resource.has_signal(*signal));
+            connections::cut_those_of_the_life(&resource.clone().upcast(), signals, instance);
+            resource.get_script().inspect(|_| resource.set_script(Gd::null_arg()));
+        }
     }
 
     fn move_away(&self, instance: &Instance) {

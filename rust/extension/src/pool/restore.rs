@@ -5,6 +5,10 @@ use godot::prelude::*;
 
 use super::added::added_children;
 
+use super::analysis::AuthoredNode;
+use super::connections::cut_those_of_the_life;
+use super::park::is_cut_at_parking;
+use super::snapshot::Snapshot;
 use super::template::NodeTemplate;
 use super::{Instance, Pool};
 use crate::engine::{direct, messages, object_from, owners_below};
@@ -17,6 +21,9 @@ impl Pool {
         if !instance.needs_restoring.replace(false) {
             return true;
         }
+        if !self.adopt_resources(instance) {
+            return false;
+        }
         let Err(stubborn) = self.restore_objects(instance) else { return true };
         let obstacle = format!(
             "{stubborn} does not take its authored value back, so the scene is not pooled. \
@@ -27,20 +34,38 @@ impl Pool {
         false
     }
 
+    /// An instance that was made before the analysis is searched for its local resources only now.
+    fn adopt_resources(&self, instance: &Instance) -> bool {
+        if instance.has_resources() {
+            return true;
+        }
+        let is_adopted = instance.find_resources(true);
+        self.strip_resources(instance);
+        is_adopted
+    }
+
     fn restore_objects(&self, instance: &Instance) -> Result<(), String> {
         let mut reentered = false;
         for (index, part) in instance.template.parts.iter().enumerate() {
-            let Some(mut node) = instance.node(index) else { continue };
+            let Some((mut node, AuthoredNode { snapshot, .. })) = instance.node(index).zip(instance.authored(part))
+            else {
+                continue;
+            };
             // Added while it was parked, through a reference from its last life.
             added_children(&node, part, instance).iter_mut().for_each(|child| child.queue_free());
+            if !is_cut_at_parking(part) || instance.was_parked_unanalysed.get() {
+                cut_those_of_the_life(&node.clone().upcast(), part.class.signals().iter(), instance);
+                // Until now the game's signals could still reach it.
+                part.handlers.hold(&node, None);
+            }
             let restored = if part.handlers.is_spent(&node) {
                 reentered |= !part.children.is_empty();
-                renew(instance, index, node)
+                renew(instance, part, snapshot, node)
             } else {
                 restore_node_state(&mut node, part, instance);
                 let will_lose =
-                    |value: &Variant| part.handlers.will_restore(&node, value, &|name| part.snapshot.tracks(name));
-                part.snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
+                    |value: &Variant| part.handlers.will_restore(&node, value, &|name| snapshot.tracks(name));
+                snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
             };
             restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;
         }
@@ -53,11 +78,11 @@ impl Pool {
                 }
             }
         }
-        for (snapshot, resource) in instance.template.resources.iter().zip(&instance.resources) {
-            let Some(resource) = resource else { continue };
+        for (snapshot, _, resource) in instance.resources() {
             let restored = snapshot.restore(&mut resource.clone().upcast(), instance, |_| {});
             restored.map_err(|property| format!("A local {}: {property}", resource.get_class()))?;
         }
+        instance.was_parked_unanalysed.set(false);
         if reentered {
             instance.parts().for_each(|(part, node)| part.handlers.parked(&node));
         }
@@ -75,7 +100,7 @@ fn restore_node_state(node: &mut Gd<Node>, part: &NodeTemplate, instance: &Insta
     if direct::node::get_multiplayer_authority(node) != i64::from(SERVER_PEER) {
         node.set_multiplayer_authority_ex(SERVER_PEER).recursive(false).done();
     }
-    if part.snapshot.script.is_some() {
+    if part.script.is_some() {
         node.set_process(false);
         node.set_physics_process(false);
         node.set_process_input(false);
@@ -86,14 +111,13 @@ fn restore_node_state(node: &mut Gd<Node>, part: &NodeTemplate, instance: &Insta
 }
 
 /// Swaps in a new node, for the handlers whose inner state no setter reaches.
-fn renew(instance: &Instance, index: usize, mut old: Gd<Node>) -> Result<(), StringName> {
-    let part = &instance.template.parts[index];
+fn renew(instance: &Instance, part: &NodeTemplate, snapshot: &Snapshot, mut old: Gd<Node>) -> Result<(), StringName> {
     let new = object_from::<Node>(&ClassDb::singleton().instantiate(&StringName::from(&old.get_class())));
     let (Some(mut new), Some(mut parent)) = (new, old.get_parent()) else { return Ok(()) };
     new.set_block_signals(true);
     new.set_name(&GString::from(&part.name));
     new.set_scene_file_path(&old.get_scene_file_path());
-    let restored = part.snapshot.restore(&mut new.clone().upcast(), instance, |_| {});
+    let restored = snapshot.restore(&mut new.clone().upcast(), instance, |_| {});
     part.handlers.hold(&new, None);
 
     let owners = owners_below(&old);
@@ -112,6 +136,6 @@ fn renew(instance: &Instance, index: usize, mut old: Gd<Node>) -> Result<(), Str
         swapped(node).set_owner(&swapped(owner));
     }
     old.free();
-    instance.replace_node(index, new);
+    instance.replace_node(part.index, new);
     restored
 }

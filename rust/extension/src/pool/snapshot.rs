@@ -7,7 +7,7 @@ use godot::register::info::PropertyUsageFlags;
 use super::authored::{Authored, Numbering, Owned};
 use super::classes::{Class, Property};
 use crate::engine::direct::{self, Watchlist};
-use crate::engine::{Valid, name, names_in};
+use crate::engine::{Valid, name};
 
 /// Classes whose instances list properties that ClassDB does not know: bones, surfaces, theme overrides, uniforms.
 const WITH_DYNAMIC_PROPERTIES: [&str; 13] = [
@@ -33,8 +33,7 @@ pub(super) struct Snapshot {
     pub script: Option<Gd<Script>>,
     /// The script's variables that the scene sets. A new script instance gives the others their defaults.
     pub exports: Values,
-    pub signals: Vec<StringName>,
-    pub script_signals: Vec<StringName>,
+
     properties: Values,
     watchlist: Watchlist,
     metadata: Values,
@@ -60,11 +59,7 @@ impl Snapshot {
                 .iter_shared()
                 .map(|key| read(key.clone(), object.get_meta(&key)))
                 .collect(),
-            signals: class.signals.clone(),
-            script_signals: script
-                .as_ref()
-                .map(|script| names_in(&script.get_script_signal_list()))
-                .unwrap_or_default(),
+
             exports: Vec::new(),
             script,
         }

@@ -31,7 +31,8 @@ impl SpawnProperties {
 
     /// False where one of the setters would tell a reused instance from a new one.
     pub fn allow_reuse(&self, scene: &Scene) -> bool {
-        let is_unsafe = |name| scene.template.get().is_some_and(|template| template.unsafe_to_set.contains(name));
+        let is_unsafe =
+            |name| scene.template.get().and_then(|it| it.report()).is_some_and(|it| it.unsafe_to_set.contains(name));
         !self.values.iter().any(|(name, _)| is_unsafe(name))
     }
 
@@ -81,7 +82,7 @@ impl SpawnProperties {
         root: &Gd<Node>,
         instance: &Instance,
     ) -> Result<Variant, String> {
-        let known = &instance.template.root_properties;
+        let known = instance.template.root_properties(root);
         let Some(&wanted) = known.get(name) else {
             if name.begins_with("metadata/") || root.has_method("_set") {
                 return Ok(value.clone());
@@ -125,7 +126,7 @@ fn converts(from: VariantType, to: VariantType) -> bool {
 }
 
 /// A typed variable silently turns down an untyped collection, and a literal in `properties` is always untyped.
-fn typed_like(current: &Variant, value: &Variant) -> Variant {
+pub(super) fn typed_like(current: &Variant, value: &Variant) -> Variant {
     let is_true = |answer: Variant| answer.booleanize();
     if current.get_type() != value.get_type()
         || !is_true(current.call("is_typed", &[]))

@@ -1,5 +1,7 @@
 //! `RESET_NONE`: parking an instance so that it comes back as it left.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
 
 use super::callbacks::announce_exit;
@@ -17,7 +19,7 @@ pub(super) struct Suspension {
     pub groups: Vec<(Gd<Node>, StringName)>,
     pub connections: Vec<Connection>,
     /// Nodes added during its lives.
-    pub added: Vec<(Gd<Node>, HandlerSet)>,
+    pub added: Vec<(Gd<Node>, Rc<HandlerSet>)>,
     /// What the spawn's `properties` replaced, to be put back when the life ends.
     pub overwritten: Vec<(StringName, Variant)>,
 }
@@ -29,7 +31,7 @@ impl Pool {
         for (property, value) in suspension.overwritten.drain(..) {
             instance.root().inspect(|root| root.clone().set(&property, &value));
         }
-        suspension.added = instance.added();
+        suspension.added = instance.added(&self.classes);
         if suspension
             .added
             .iter()

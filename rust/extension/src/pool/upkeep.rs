@@ -1,111 +1,159 @@
-//! The pool's share of the budget: restoring what is parked and freeing what is not wanted.
+//! Getting parked instances ready for another life, under the budget: analysing their scene, and restoring each.
 
-use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
 use spawn_budget_core::Offer;
 
+use super::analysis::Analysis;
 use super::instance::State;
-use super::{FreeList, Instance, Pool, PoolSettings};
-use crate::engine::{StateCell, Stopwatch};
-use crate::scheduler::Worker;
+use super::{FreeList, Instance, Pool, Scene};
+use crate::engine::{Stopwatch, direct, nodes_from};
+use crate::scheduler::{Payer, Worker};
 
-/// With this many waiting to be freed, freeing goes before spawning.
-const URGENT_BACKLOG: usize = 2048;
+/// A scene's analysis, once it has a sample.
+pub(super) struct Sampled(Rc<Scene>, Analysis);
 
-enum Task {
-    Restore(Rc<Instance>),
-    Free(Rc<Instance>),
+impl Drop for Sampled {
+    /// When the game quits, nothing else frees the sample.
+    fn drop(&mut self) {
+        self.1.nodes.first().and_then(direct::alive).into_iter().for_each(|root| root.free());
+    }
 }
 
-impl Worker for Pool {
+struct Restorer<'a>(&'a Pool);
+
+impl Worker for Restorer<'_> {
     fn offer(&self) -> Option<Offer> {
-        let milliseconds = match self.next_task()? {
-            Task::Restore(instance) => instance.scene.costs.restore.predict(),
-            Task::Free(instance) => instance.scene.costs.free.predict(),
-        };
-        Some(Offer { is_urgent: self.is_far_behind(), ..Offer::costing(milliseconds) })
+        let restoring = || Some(self.0.next_to_restore()?.scene.costs.restore.predict());
+        restoring().or_else(|| self.0.predict_analysis()).map(Offer::costing)
     }
 
-    fn work(&self) {
-        let stopwatch = Stopwatch::start();
-        match self.next_task() {
-            Some(Task::Restore(instance)) => {
-                if !(instance.is_whole() && self.restore(&instance)) {
-                    self.free_later(&instance);
-                    self.trim();
-                }
-                instance.scene.costs.restore.record(stopwatch);
-            }
-            Some(Task::Free(instance)) => {
-                self.forget(instance.id);
-                instance.free();
-                instance.scene.costs.free.record(stopwatch);
-            }
-            None => {}
+    fn work(&self) -> Payer {
+        let (pool, stopwatch) = (self.0, Stopwatch::start());
+        let Some(instance) = pool.next_to_restore() else { return pool.analyse_a_step() };
+        if !(instance.is_whole() && pool.restore(&instance)) {
+            pool.free_later(&instance);
+            instance.free_list().inspect(|free_list| pool.note_surplus(free_list));
         }
+        instance.scene.costs.restore.record(stopwatch);
+        Payer::from(&instance.scene.account)
     }
 }
 
 impl Pool {
-    fn next_task(&self) -> Option<Task> {
-        let free = || first(&self.unwanted, |it| it.state.get() == State::Unwanted).map(Task::Free);
-        let restore =
-            || first(&self.unrestored, |it| it.state.get() == State::Free && !it.is_restored()).map(Task::Restore);
-        if self.is_far_behind() { free().or_else(restore) } else { restore().or_else(free) }
+    pub fn restoring_worker(&self) -> impl Worker {
+        Restorer(self)
     }
 
-    fn is_far_behind(&self) -> bool {
-        self.unwanted.borrow().len() > URGENT_BACKLOG
+    /// For an instance whose life has ended, and that is about to be put away.
+    pub fn expect_back(&self, instance: &Instance) {
+        let template = &instance.template;
+        if template.authored.get().is_none()
+            && template.options.full_reset
+            && instance.holder.is_some()
+            && !instance.is_unwanted.get()
+            && !instance.scene.ends_by_freeing()
+        {
+            instance.is_whole().then(|| template.examine_once(|| instance.all_nodes()));
+            self.request_analysis(&instance.scene);
+        }
     }
 
-    pub fn configure(&self, change: impl FnOnce(&mut PoolSettings)) {
-        let mut settings = self.settings.get();
-        change(&mut settings);
-        self.settings.set(settings);
-        self.trim();
+    /// False once there is nothing more to learn of it.
+    pub fn request_analysis(&self, scene: &Rc<Scene>) -> bool {
+        let is_wanted = self.wants_analysis(scene);
+        if is_wanted && !scene.awaits_analysis.replace(true) {
+            self.unanalysed.borrow_mut().push_back(scene.clone());
+        }
+        is_wanted
     }
 
-    pub(super) fn add_to_free_list(&self, instance: &Rc<Instance>, free_list: &FreeList) {
+    fn wants_analysis(&self, scene: &Scene) -> bool {
+        let is_done = scene.template.get().is_some_and(|template| template.authored.get().is_some());
+        self.settings.get().enabled && !is_done && !scene.is_unpoolable()
+    }
+
+    pub fn predict_analysis(&self) -> Option<f64> {
+        let sampled = self.sampled.borrow().as_ref().map(|Sampled(scene, _)| scene.costs.analysis.predict());
+        sampled.or_else(|| Some(self.unanalysed.borrow().front()?.costs.instantiate.predict()))
+    }
+
+    pub fn analyse_a_step(&self) -> Payer {
+        let Some(mut sampled) = self.sampled.take() else { return self.take_a_sample() };
+        let (scene, stopwatch) = (sampled.0.clone(), Stopwatch::start());
+        if self.wants_analysis(&scene) && sampled.1.step(&self.classes).is_some() {
+            self.sampled.replace(Some(sampled));
+        } else {
+            let may_split = !sampled.1.template.parts.iter().any(|part| part.callbacks.notification);
+            self.free_nodes_later(std::mem::take(&mut sampled.1.nodes), may_split, &scene);
+            self.finish_analysis(&scene);
+        }
+        scene.costs.analysis.record(stopwatch);
+        Payer::from(&scene.account)
+    }
+
+    fn take_a_sample(&self) -> Payer {
+        let Some(scene) = self.unanalysed.borrow_mut().pop_front() else { return Payer::default() };
+        let nodes = self
+            .wants_analysis(&scene)
+            .then(|| self.make_uncounted(&scene))
+            .flatten()
+            .map(nodes_from)
+            .unwrap_or_default();
+        match (!nodes.is_empty()).then(|| self.template_of(&scene, &nodes)) {
+            Some(Ok(template)) => {
+                template.examine_once(|| nodes.clone());
+                self.sampled.replace(Some(Sampled(scene.clone(), Analysis::new(&scene.packed, template, nodes))));
+            }
+            _ => {
+                self.free_nodes_later(nodes, false, &scene);
+                self.finish_analysis(&scene);
+            }
+        }
+        Payer::from(&scene.account)
+    }
+
+    fn finish_analysis(&self, scene: &Rc<Scene>) {
+        scene.awaits_analysis.set(false);
+        if self.wants_analysis(scene) {
+            let obstacle = "Its instances differ from each other as they are made, or it was packed again. The scene is not pooled.";
+            scene.discovered_obstacle.replace(Some(obstacle.into()));
+        }
+        let waiting = self.unrestorable.take();
+        waiting.iter().filter_map(Weak::upgrade).for_each(|instance| self.queue_restoring(&instance));
+        self.free_lists().iter().filter(|list| Rc::ptr_eq(&list.scene, scene)).for_each(|list| self.note_surplus(list));
+    }
+
+    /// One beyond the limit can be reused until it is freed, and is restored only if it is.
+    pub(super) fn add_to_free_list(&self, instance: &Rc<Instance>, free_list: &Rc<FreeList>) {
         instance.state.set(State::Free);
-        free_list.list.borrow_mut().add(instance.clone(), instance.reusable_at.get() == 0 && instance.is_restored());
-        if !instance.is_restored() {
-            self.unrestored.borrow_mut().push_back(Rc::downgrade(instance));
+        let mut list = free_list.list.borrow_mut();
+        list.add(instance.clone(), instance.reusable_at.get() == 0 && instance.is_restored());
+        list.note_use(self.now.get());
+        drop(list);
+        self.note_surplus(free_list);
+        if !instance.is_restored() && free_list.parked() <= free_list.limit(self.settings.get()) {
+            self.queue_restoring(instance);
+        }
+        if !instance.can_wake() {
+            self.request_analysis(&instance.scene);
         }
     }
 
-    /// For an instance from `build` or `take` whose spawn has been called off.
-    pub fn give_back(&self, instance: &Rc<Instance>) {
-        match instance.root() {
-            Some(root) if root.is_inside_tree() => self.free_later(instance),
-            _ => instance.queue_free(),
+    fn queue_restoring(&self, instance: &Rc<Instance>) {
+        match instance.can_wake() {
+            true => self.unrestored.borrow_mut().push_back(Rc::downgrade(instance)),
+            false => self.unrestorable.borrow_mut().push(Rc::downgrade(instance)),
         }
     }
 
-    /// Leaves a parked instance for the budget to free.
-    pub(super) fn free_later(&self, instance: &Rc<Instance>) {
-        self.forget(instance.id);
-        instance.state.set(State::Unwanted);
-        self.parked.borrow_mut().insert(instance.id, instance.clone());
-        self.unwanted.borrow_mut().push_back(Rc::downgrade(instance));
-    }
-
-    fn trim(&self) {
-        for free_list in self.free_lists() {
-            let limit = free_list.configured_limit(self.settings.get());
-            let surplus = || free_list.list.borrow().surplus(limit).cloned();
-            std::iter::from_fn(surplus).for_each(|surplus| self.free_later(&surplus));
+    fn next_to_restore(&self) -> Option<Rc<Instance>> {
+        let mut queue = self.unrestored.borrow_mut();
+        loop {
+            match queue.front()?.upgrade().filter(|it| it.state.get() == State::Free && !it.is_restored()) {
+                Some(instance) => return Some(instance),
+                None => queue.pop_front(),
+            };
         }
-    }
-}
-
-/// Drops the entries at the front that no longer apply.
-fn first(queue: &StateCell<VecDeque<Weak<Instance>>>, applies: impl Fn(&Instance) -> bool) -> Option<Rc<Instance>> {
-    let mut queue = queue.borrow_mut();
-    loop {
-        match queue.front()?.upgrade().filter(|instance| applies(instance)) {
-            Some(instance) => return Some(instance),
-            None => queue.pop_front(),
-        };
     }
 }

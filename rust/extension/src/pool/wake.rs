@@ -1,5 +1,7 @@
 //! Starting a life. The order of the steps is what makes an instance appear at its new place, and nowhere else.
 
+use std::rc::Rc;
+
 use glam::Vec3;
 use godot::prelude::*;
 
@@ -35,7 +37,7 @@ impl Pool {
 
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
     pub fn relocate(&self, instance: &Instance, position: Vec3) {
-        let (added, mut held) = (instance.added(), Vec::new());
+        let (added, mut held) = (instance.added(&self.classes), Vec::new());
         instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
         instance.spatial.set_position(position);
         self.reappear(instance, &added, &mut held, Waking::Relocated);
@@ -43,20 +45,20 @@ impl Pool {
     }
 
     fn begin_anew(&self, instance: &Instance, properties: &SpawnProperties) {
-        let special = || instance.parts_where(|part| part.handlers.is_special());
+        let special = || instance.parts_where(|part| part.handlers.acts);
         special().for_each(|(part, node)| part.handlers.moved(&node, &self.context));
         install_scripts(instance);
         let is_held = |property: &StringName| instance.template.parts[0].handlers.holds(property);
         properties.apply(instance, |property| !is_held(property));
         special().for_each(|(part, node)| part.handlers.place(&node));
-        for (part, node) in instance.parts_where(|part| !part.held.is_empty()) {
+        for (part, node) in instance.authored_parts(|part| !part.held.is_empty()) {
             for (property, authored) in &part.held {
                 direct::alive(&node).into_iter().for_each(|mut node| node.set(property, &authored.value_for(instance)));
             }
         }
         properties.apply(instance, is_held);
         special().for_each(|(part, node)| part.handlers.woken(&node, Waking::Reborn, &self.context));
-        for (part, mut node) in instance.parts() {
+        for (part, mut node) in instance.authored_parts(|_| true) {
             direct::object::set_block_signals(&node, false);
             part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
             part.links.iter().for_each(|link| link.ensure(&node, instance));
@@ -67,11 +69,11 @@ impl Pool {
     pub(super) fn reappear(
         &self,
         instance: &Instance,
-        added: &[(Gd<Node>, HandlerSet)],
+        added: &[(Gd<Node>, Rc<HandlerSet>)],
         held: &mut Vec<ReplacedValue>,
         waking: Waking,
     ) {
-        let special = || instance.with_added(added).filter(|(handlers, _)| handlers.is_special());
+        let special = || instance.with_added(added).filter(|(handlers, _)| handlers.acts);
         special().for_each(|(handlers, node)| handlers.moved(&node, &self.context));
         special().for_each(|(handlers, node)| handlers.place(&node));
         held.drain(..).rev().for_each(ReplacedValue::release);
@@ -81,9 +83,7 @@ impl Pool {
 
 /// As in `instantiate()`, references to nodes are set last, when every node has its script.
 fn install_scripts(instance: &Instance) {
-    let resources = instance.template.resources.iter().zip(&instance.resources).rev();
-    for (snapshot, resource) in resources.filter(|(snapshot, _)| snapshot.script.is_some()) {
-        let Some(mut resource) = resource.clone() else { continue };
+    for (snapshot, _, mut resource) in instance.resources().rev().filter(|(snapshot, ..)| snapshot.script.is_some()) {
         snapshot.install_script(&resource.clone().upcast(), instance, &mut |_| true);
         if resource.has_method(name!(c"_setup_local_to_scene")) {
             let _ = resource.try_call(name!(c"_setup_local_to_scene"), &[]);
@@ -91,7 +91,7 @@ fn install_scripts(instance: &Instance) {
     }
     let names_nodes = |value: &Authored| value.is_personal() && !matches!(value, Authored::Resource(_));
     for nodes_turn in [false, true] {
-        for (part, node) in instance.parts_where(|part| part.snapshot.script.is_some()) {
+        for (part, node) in instance.authored_parts(|part| part.snapshot.script.is_some()) {
             part.snapshot.install_script(&node.upcast(), instance, &mut |value| names_nodes(value) == nodes_turn);
         }
     }

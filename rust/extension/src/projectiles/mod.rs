@@ -11,7 +11,7 @@ use crate::engine::{StateCell, Stopwatch};
 use crate::spawner::Spawner;
 
 pub use impacts::Hit;
-pub use set::{Extra, Known, MOST_METRES, ProjectileNode, ProjectileSet, Scenes, Setup};
+pub use set::{Extra, MOST_METRES, ProjectileNode, ProjectileSet, Scenes, Setup};
 
 /// The projectile nodes in the tree.
 #[derive(Default)]
@@ -27,6 +27,7 @@ impl Projectiles {
     }
 
     pub fn add(&self, set: &Rc<ProjectileSet>) {
+        set.is_asleep.set(false);
         self.sets.borrow_mut().push(set.clone());
     }
 
@@ -47,7 +48,9 @@ impl Projectiles {
 
     /// Over a copy of the list, because a handler may add and remove nodes.
     fn for_each(&self, work: impl Fn(&ProjectileSet)) {
-        let (sets, stopwatch) = (self.sets.borrow().clone(), Stopwatch::start());
+        let is_awake = |set: &&Rc<ProjectileSet>| !set.is_asleep.get() || set.count() > 0;
+        let (stopwatch, sets) =
+            (Stopwatch::start(), self.sets.borrow().iter().filter(is_awake).cloned().collect::<Vec<_>>());
         if !sets.is_empty() {
             sets.iter().for_each(|set| work(set));
             self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());

@@ -9,10 +9,10 @@ use spawn_budget_core::projectiles::{Bounds, BroadPhase, Forces, Projectile, Pro
 
 use super::impacts::Hit;
 use super::visuals::Visuals;
-use crate::engine::{Link, NodeRef, StateCell, Stopwatch, emit, lineage, name};
+use crate::engine::{Link, StateCell, Stopwatch, emit, name};
 use crate::pool::Instance;
 use crate::space::{Filter, Look, ProjectileDrawing, Spatial, Sweeper};
-use crate::spawner::Spawner;
+use crate::spawner::{Known, Spawner};
 
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
 pub const MOST_METRES: f32 = 1e9;
@@ -48,28 +48,6 @@ pub struct Setup {
     pub hit_object: fn(Hit) -> Variant,
 }
 
-/// A node, for as long as its present life lasts.
-pub struct Known {
-    node: NodeRef<Node>,
-    /// That of the instance which the node is part of, if it is part of one.
-    life: Option<(InstanceId, i64)>,
-}
-
-impl Known {
-    pub fn new(node: &Gd<Node>, spawner: Option<&Spawner>) -> Self {
-        let life_of = |node: Gd<Node>| Some((node.instance_id(), spawner?.life_number(node.instance_id())));
-        Self { node: node.into(), life: lineage(node.clone()).filter_map(life_of).find(|(_, life)| *life != 0) }
-    }
-
-    pub(super) fn is_current(&self, spawner: &Spawner) -> bool {
-        self.life.is_none_or(|(root, life)| spawner.life_number(root) == life)
-    }
-
-    pub(super) fn get(&self, spawner: &Spawner) -> Option<Gd<Node>> {
-        self.node.get().filter(|_| self.is_current(spawner))
-    }
-}
-
 #[derive(Default)]
 pub struct Extra {
     pub data: Variant,
@@ -88,6 +66,8 @@ pub struct ProjectileSet {
     pub recycled: Cell<i64>,
     pub refused: Cell<i64>,
     pub swept: Cell<usize>,
+    /// It is empty and has nothing left to draw or prewarm. An edit wakes it, and so does a projectile.
+    pub is_asleep: Cell<bool>,
     /// Whether the last physics tick moved them, so that drawing has two places to go between.
     is_moving: Cell<bool>,
     drawing: StateCell<Option<Box<dyn ProjectileDrawing>>>,
@@ -206,7 +186,7 @@ impl ProjectileSet {
         };
         let share =
             if self.is_moving.get() { Engine::singleton().get_physics_interpolation_fraction() as f32 } else { 1.0 };
-        let drawing = self.drawing.take();
+        let (drawing, was_empty) = (self.drawing.take(), self.count() == 0);
         if let Some(look) = scenes.look.filter(|_| scenes.visual.is_none() && setup.node.is_shown()) {
             let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().new_projectile_drawing());
             drawing.set_look(setup.node, look);
@@ -215,7 +195,8 @@ impl ProjectileSet {
             );
             self.drawing.replace(Some(drawing));
         }
-        self.visuals.follow(spawner, self, &setup, scenes.visual, share);
+        let has_more_to_do = self.visuals.follow(spawner, self, &setup, scenes.visual, share);
+        self.is_asleep.set(was_empty && !has_more_to_do && self.swept.get() == 0);
     }
 
     fn discard(&self, projectile: Projectile<Extra>) {

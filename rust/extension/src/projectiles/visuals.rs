@@ -9,6 +9,7 @@ use godot::prelude::*;
 use super::set::{ProjectileSet, Setup};
 use crate::engine::{NodeRef, StateCell, Stopwatch, in_tree, messages};
 use crate::pool::{FreeList, Instance, SpawnProperties};
+use crate::scheduler::Payer;
 use crate::space::{Pose, Spatial};
 use crate::spawner::Spawner;
 
@@ -24,6 +25,7 @@ pub(super) struct Visuals {
 
 impl Visuals {
     pub fn retire(&self, visual: Rc<Instance>) {
+        visual.scene.was_released.set(true);
         self.retired.borrow_mut().push(visual);
     }
 
@@ -34,6 +36,7 @@ impl Visuals {
         holder.get().into_iter().for_each(|mut holder| holder.queue_free());
     }
 
+    /// True while it has more to do.
     pub fn follow(
         &self,
         spawner: &Spawner,
@@ -41,7 +44,7 @@ impl Visuals {
         setup: &Setup,
         scene: Option<Gd<PackedScene>>,
         share: f32,
-    ) {
+    ) -> bool {
         let Setup { capacity, node, .. } = *setup;
         let free_list = scene.and_then(|scene| self.free_list(spawner, node, &scene));
         let (mut moves, mut bare) = (Vec::new(), Vec::new());
@@ -67,13 +70,14 @@ impl Visuals {
         }
         let retired = self.retired.take();
         if !retired.is_empty() {
-            spawner.scheduler.charged(|| {
+            spawner.scheduler.charged(Payer::from(&retired[0].scene.account), || {
                 retired.iter().for_each(|visual| (visual.call_returned_hooks(), spawner.pool.put_away(visual)).1);
                 spawner.pool.settle();
             });
         }
 
-        let Some(free_list) = free_list else { return };
+        let Some(free_list) = free_list else { return false };
+        let payer = || Payer::from(&free_list.scene.account);
         free_list.list.borrow_mut().least_limit = capacity;
         let costs = &free_list.scene.costs;
         // The first of a frame is granted, so that none stays unseen for good.
@@ -81,10 +85,11 @@ impl Visuals {
             let meter = if spawner.pool.peek(&free_list).is_some() { &costs.spawn_reused } else { &costs.spawn_new };
             let stopwatch = Stopwatch::start();
             let is_affordable = index == 0 || spawner.scheduler.budget.borrow().fits(meter.predict());
-            let Some(visual) =
-                is_affordable.then(|| spawner.scheduler.charged(|| self.spawn(spawner, &free_list, *at))).flatten()
+            let Some(visual) = is_affordable
+                .then(|| spawner.scheduler.charged(payer(), || self.spawn(spawner, &free_list, *at)))
+                .flatten()
             else {
-                return;
+                return true;
             };
             meter.record(stopwatch);
             match set.store.borrow_mut().flying.get_mut(*id) {
@@ -94,9 +99,11 @@ impl Visuals {
         }
         let is_short =
             free_list.members() < capacity.min(MOST_PREWARMED).min(free_list.limit(spawner.pool.settings.get()));
-        if is_short && bare.is_empty() && spawner.scheduler.budget.borrow().fits(0.0) {
-            spawner.scheduler.charged(|| spawner.pool.prewarm_one(&free_list));
+        let is_analysed = || !spawner.pool.request_analysis(&free_list.scene);
+        if is_short && bare.is_empty() && is_analysed() && spawner.scheduler.budget.borrow().fits(0.0) {
+            spawner.scheduler.charged(payer(), || spawner.pool.prewarm_one(&free_list));
         }
+        is_short || !self.retired.borrow().is_empty()
     }
 
     fn free_list(&self, spawner: &Spawner, node: Spatial, packed: &Gd<PackedScene>) -> Option<Rc<FreeList>> {

@@ -21,6 +21,8 @@ pub trait Dimension {
     /// What its node classes need to be parked and woken.
     fn handlers(&self) -> &'static [&'static dyn NodeHandler];
 
+    /// Whether a node of this class only stands there, and so may enter the tree before the rest of its scene.
+    fn is_scenery(&self, class: &str) -> bool;
     /// Whether this listener of the engine's must hear that a node leaves the tree, when it is only parked.
     fn prepare_for_exit(&self, listener: Gd<Object>, for_good: bool) -> bool;
 
@@ -39,6 +41,8 @@ pub trait Dimension {
     fn new_ground(&self) -> Box<dyn Ground>;
     fn new_sweeper(&self) -> Rc<dyn Sweeper>;
     fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing>;
+    /// Takes the nodes of an instance that is outside the tree, draws what it can of them under `parent`, and frees all.
+    fn new_warm_up(&self, nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Box<dyn WarmUp>>;
     /// `None` for a world of another dimension.
     fn new_line_drawing(&self, world: WorldId) -> Option<Box<dyn LineDrawing>>;
 }
@@ -66,4 +70,10 @@ pub type Lines = Vec<([Vec3; 2], Color)>;
 /// Lines in one world, straight in the renderer. They go when this does.
 pub trait LineDrawing {
     fn show(&self, lines: &Lines);
+}
+
+/// A scene being drawn where nobody sees it, so that its shaders are compiled. It stops when this goes.
+pub trait WarmUp {
+    /// Call it once a frame. False when it is done.
+    fn goes_on(&mut self) -> bool;
 }

@@ -43,6 +43,15 @@ pub trait NodeHandler {
         None
     }
 
+    fn obstacle_as_root(&self) -> Option<Obstacle> {
+        None
+    }
+
+    /// False for one that has a step only in restoring.
+    fn acts(&self) -> bool {
+        true
+    }
+
     /// Whether physics has to forget it before it is reused.
     fn collides(&self) -> bool {
         false

@@ -11,7 +11,7 @@ mod viewers;
 
 use godot::prelude::*;
 
-pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines};
+pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
 pub use ground::{Actors, Ground, GroundMode, GroundRules};
 
 pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sweeper};

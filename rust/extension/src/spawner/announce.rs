@@ -7,8 +7,9 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Reason};
 
 use super::{LifeObserver, SpawnParent, Spawner};
-use crate::engine::{NodeRef, StateCell, emit, name, scoped};
+use crate::engine::{NodeRef, StateCell, direct, emit, name, scoped};
 use crate::pool::Instance;
+use crate::scheduler::BudgetGroup;
 
 /// Who is told next. A handler that frees the node carries on from here, inside the `free()`, while it is still valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +39,7 @@ pub struct LiveInstance {
     pub(super) postponed_end: Cell<Option<Reason>>,
     pub(super) end: Cell<Option<Reason>>,
     pub(super) owes_returned_hooks: Cell<bool>,
-    /// It is freed at the end of its life, not parked.
-    pub(super) is_unwanted: Cell<bool>,
+    pub(super) group: BudgetGroup,
     /// The frame's budget has set time aside for parking it.
     pub(super) is_prepaid: Cell<bool>,
 }
@@ -74,7 +74,9 @@ impl Spawner {
         let source_value = || live.source_node().to_variant();
         let tell = |next: Step, listener: Option<InstanceId>, signal: &StringName, arguments: &[Variant]| {
             live.step.set(next);
-            listener.inspect(|listener| emit(*listener, signal, arguments));
+            listener
+                .filter(|listener| direct::object::has_connections(listener, signal))
+                .inspect(|listener| emit(*listener, signal, arguments));
         };
         let (spawned, despawned, server) = (name!(c"spawned"), name!(c"despawned"), Some(self.server));
         match step {

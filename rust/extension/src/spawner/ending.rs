@@ -73,7 +73,7 @@ impl Spawner {
 
     pub fn clear_all(&self) {
         let lives = self.lives_where(|_| true);
-        lives.iter().for_each(|live| live.is_unwanted.set(true));
+        lives.iter().for_each(|live| live.instance.is_unwanted.set(true));
         self.population.borrow_mut().cancel_where(|_| true);
         self.cancel_prewarming();
         self.pool.discard_parked(None);
@@ -118,7 +118,9 @@ impl Spawner {
         self.pool.forget(root);
         let Some(live) = self.lives.borrow().get(&root).cloned() else { return };
         if live.end.get().is_none() {
-            self.freed_by_game.update(|count| count + 1);
+            let scene = &live.instance.scene;
+            [&self.freed_by_game, &scene.freed_by_game].iter().for_each(|count| count.update(|count| count + 1));
+            self.pool.note_used_up(scene);
             self.record_end(&live, live.postponed_end.get().unwrap_or(Reason::Freed));
         }
         self.announce_exit(&live);
@@ -127,11 +129,11 @@ impl Spawner {
     /// Runs after the frame's deferred calls, with no script and no physics callback on the stack.
     pub fn park_ended(&self) {
         self.scheduler.charged_late(|| {
-            let mut prepaid = 0.0;
+            let (mut prepaid, so_far) = (0.0, Stopwatch::start());
             for live in self.ended.take() {
                 let stopwatch = Stopwatch::start();
-                self.park(&live);
-                live.instance.scene.costs.park.record(stopwatch);
+                self.park(&live, so_far);
+                self.scheduler.bill(&live.instance.scene.account, stopwatch.milliseconds());
                 prepaid += if live.is_prepaid.get() { stopwatch.milliseconds() } else { 0.0 };
             }
             Gd::try_from_instance_id(self.server).ok().inspect(|server| self.pool.cut_calls_about_the_parked(server));
@@ -147,14 +149,20 @@ impl Spawner {
         lives
     }
 
-    fn park(&self, live: &Rc<LiveInstance>) {
+    fn park(&self, live: &Rc<LiveInstance>, so_far: Stopwatch) {
         self.announce(live);
         live.call_returned_hooks();
         if !self.is_tracked(live) {
             return;
         }
-        if live.is_unwanted.get() || live.spawn_parent.replicates(&live.instance.scene) {
-            live.instance.free();
+        let costs = &live.instance.scene.costs;
+        let has_time = || {
+            self.scheduler.budget.borrow().fits(
+                so_far.milliseconds() + costs.free.typical().or(costs.instantiate.typical()).unwrap_or(f64::INFINITY),
+            )
+        };
+        if (live.instance.is_unwanted.get() && has_time()) || live.spawn_parent.replicates(&live.instance.scene) {
+            self.pool.free_now(&live.instance);
         } else {
             self.pool.put_away(&live.instance);
         }
@@ -170,7 +178,8 @@ impl Spawner {
             return true;
         }
         self.record_end(live, reason);
-
+        live.instance.scene.was_released.update(|was| was || reason == Reason::Released);
+        self.pool.expect_back(&live.instance);
         if self.ended.borrow().is_empty() {
             self.callbacks.park_at_end_of_frame();
         }

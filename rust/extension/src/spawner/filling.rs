@@ -13,6 +13,7 @@ use super::requests::{Origin, RequestData};
 use super::submitting::checked_weight;
 use super::{Choice, LifeObserver, SourceNode, SpawnParent, Spawner};
 use crate::engine::{Link, messages};
+use crate::scheduler::{BudgetGroup, Payer};
 use crate::space::Spatial;
 
 /// A source that is ready to take orders.
@@ -23,6 +24,7 @@ pub struct ReadySource {
     place: Place,
     weight: f32,
     essential: bool,
+    group: BudgetGroup,
 }
 
 /// For someone who orders from a source in its place.
@@ -38,7 +40,7 @@ impl Spawner {
         let mut shortfalls = self.shortfalls.take();
         self.population.borrow_mut().survey(&mut shortfalls);
         self.announce_cancellations();
-        shortfalls.iter().for_each(|shortfall| self.scheduler.charged(|| self.fill(*shortfall)));
+        shortfalls.iter().for_each(|shortfall| self.scheduler.charged(Payer::default(), || self.fill(*shortfall)));
         self.shortfalls.replace(shortfalls);
     }
 
@@ -85,10 +87,10 @@ impl Spawner {
         let spawn_parent =
             self.parent_for(spatial.dimension(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(source.weight, || messages::describe(&node));
-        Ok(ReadySource { id, choices, spawn_parent, place, weight, essential })
+        Ok(ReadySource { id, choices, spawn_parent, place, weight, essential, group: source.group })
     }
 
-    /// Queues one request for a observer. As for a source, a spell without room counts as one refusal.
+    /// Queues one request for an observer. As for a source, a spell without room counts as one refusal.
     pub fn order_if_room(&self, ready_source: &ReadySource, options: OrderOptions) -> bool {
         let room =
             self.population.borrow_mut().claim_room(ready_source.id, ready_source.essential || options.essential);
@@ -129,6 +131,7 @@ impl Spawner {
             essential: ready_source.essential || options.as_ref().is_some_and(|options| options.essential),
             ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
             source: Some(ready_source.id),
+            group: ready_source.group.id,
         };
         let data = RequestData {
             scene: self.pool.scene(&choice.scene),
@@ -136,6 +139,8 @@ impl Spawner {
             pose: None,
             origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0 },
             observer: options.as_ref().map(|options| options.observer.clone()),
+            group: ready_source.group.clone(),
+            is_staged: false,
         };
         population.request(order, data).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
         options.inspect(|options| options.observer.accepted());

@@ -3,19 +3,46 @@
 use std::rc::Rc;
 
 use godot::prelude::*;
+use rustc_hash::FxHashSet;
 use spawn_budget_core::spawner::{Blocker, SourceId};
 
 use super::Spawner;
-use crate::engine::{is_paused, messages};
-use crate::pool::FreeList;
+use crate::engine::messages;
+use crate::pool::{FreeList, Scene};
 
 pub struct PoolRow {
-    pub scene: String,
+    pub scene: Rc<Scene>,
+    /// Empty for a scene that has no pool.
     pub parent: String,
     pub parked: usize,
     pub limit: usize,
     pub in_use: usize,
-    pub why_not_pooled: Option<String>,
+}
+
+impl PoolRow {
+    pub fn title(&self) -> String {
+        if self.parent.is_empty() {
+            self.scene.label()
+        } else {
+            format!("{} under {}", self.scene.label(), self.parent)
+        }
+    }
+
+    /// What there is to say of the scene, besides the counts of its pool.
+    pub fn notes(&self) -> Vec<String> {
+        let scene = &self.scene;
+        let count = |count: u64, what: &str| (count > 0).then(|| format!("{count} {what}"));
+        let [new, reused] = scene.costs.of_a_new_and_a_reused_life();
+        let notes = [
+            count(scene.stock.borrow().ready.len() as u64, "in stock"),
+            count(scene.freed_by_game.get(), "freed by the game"),
+            new.map(|cost| format!("a new life {cost:.3} ms")),
+            reused.map(|cost| format!("a reused life {cost:.3} ms")),
+            scene.why_not_pooled().map(|cause| format!("not pooled. {cause}")),
+            scene.why_not_stocked().map(|cause| format!("not stocked. {cause}")),
+        ];
+        notes.into_iter().flatten().collect()
+    }
 }
 
 impl Spawner {
@@ -38,7 +65,7 @@ impl Spawner {
             (
                 population.blocker(id),
                 population.is_source_driven(id),
-                source.pending > 0 || source.live < source.rules.max_alive,
+                source.pending > 0 || source.live() < source.rules.max_alive,
             )
         };
         if is_driven {
@@ -60,7 +87,7 @@ impl Spawner {
         let reasons = [
             (!self.enabled.get(), Blocker::ServerDisabled),
             (self.population.borrow().limits.spawns.most == 0, Blocker::NoBudget),
-            (is_paused(), Blocker::Paused),
+            (self.is_held_by_a_pause(), Blocker::Paused),
         ];
         reasons.into_iter().find_map(|(applies, blocker)| applies.then_some(blocker))
     }
@@ -69,16 +96,19 @@ impl Spawner {
         let parent_of = |holder| Gd::<Node>::try_from_instance_id(holder).ok()?.get_parent();
         let row = |free_list: Rc<FreeList>| {
             Some(PoolRow {
-                scene: free_list.scene.label(),
+                scene: free_list.scene.clone(),
                 parent: messages::path_of(&*parent_of(free_list.holder)?),
                 parked: free_list.parked(),
                 limit: free_list.limit(self.pool.settings.get()),
                 in_use: free_list.members() - free_list.parked(),
-                why_not_pooled: free_list.scene.why_not_pooled(),
             })
         };
-        let mut rows: Vec<_> = self.pool.free_lists().into_iter().filter_map(row).collect();
-        rows.sort_by(|a, b| (&a.scene, &a.parent).cmp(&(&b.scene, &b.parent)));
+        let lists = self.pool.free_lists().into_iter().filter(|list| !list.scene.is_unpoolable());
+        let mut rows: Vec<_> = lists.filter_map(row).collect();
+        let listed: FxHashSet<_> = rows.iter().map(|row| Rc::as_ptr(&row.scene)).collect();
+        let others = self.pool.scenes().into_iter().filter(|scene| !listed.contains(&Rc::as_ptr(scene)));
+        rows.extend(others.map(|scene| PoolRow { scene, parent: String::new(), parked: 0, limit: 0, in_use: 0 }));
+        rows.sort_by_cached_key(PoolRow::title);
         rows
     }
 }

@@ -1,26 +1,32 @@
 //! Sources, requests and lives: the engine's side of the core's population.
 
 mod announce;
+mod arrivals;
 mod ending;
 mod filling;
 mod inspection;
+mod known;
 mod parents;
 mod placing;
 mod prewarming;
 mod requests;
+mod settling;
 mod source;
 mod spawning;
 mod submitting;
 mod timers;
+mod warming;
 mod workers;
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use parents::SpawnParent;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shortfall, Timers};
+use spawn_budget_core::Timers;
+use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shortfall};
 
 use crate::engine::{NodeRef, StateCell};
 use crate::pool::Pool;
@@ -30,10 +36,11 @@ use crate::space::{Spatial, ViewerReader};
 pub use announce::LiveInstance;
 pub use filling::{OrderOptions, ReadySource};
 pub use inspection::PoolRow;
+pub use known::Known;
 pub use placing::Placement;
 pub use prewarming::PrewarmRequest;
 pub use requests::{Progress, RequestHandle, SharedProgress, SpawnOptions};
-pub use source::{Choice, SourceData, SourceNode, SourceOptions};
+pub use source::{Alarm, Choice, SourceData, SourceNode, SourceOptions};
 
 pub struct InGodot;
 
@@ -77,6 +84,7 @@ pub struct Spawner {
     pub enabled: Cell<bool>,
     pub default_parent: Cell<NodeRef<Node>>,
     pub freed_by_game: Cell<u64>,
+    pub overdue: Cell<u64>,
     pub placer: placing::Placer,
     /// It emits the signals that concern every life.
     server: InstanceId,
@@ -90,6 +98,9 @@ pub struct Spawner {
     shortfalls: StateCell<Vec<Shortfall>>,
     timers: StateCell<Timers<InstanceId>>,
     prewarming: prewarming::Prewarming,
+    warming: warming::Warming,
+    arrivals: StateCell<VecDeque<arrivals::Arrival>>,
+    settling: Cell<Option<settling::Settle>>,
     /// The frame in which each reason for refusal was last signalled.
     refusals_signalled: StateCell<Vec<(Refusal, u64)>>,
     /// How many immediate spawns, and how many announcements, are on the stack.
@@ -98,21 +109,17 @@ pub struct Spawner {
 }
 
 impl Spawner {
-    pub fn new(
-        server: InstanceId,
-        pool: Rc<Pool>,
-        scheduler: Rc<Scheduler>,
-        callbacks: Rc<dyn SpawnerCallbacks>,
-    ) -> Self {
+    pub fn new(server: InstanceId, pool: Rc<Pool>, callbacks: Rc<dyn SpawnerCallbacks>) -> Self {
         Self {
+            scheduler: pool.scheduler.clone(),
             pool,
-            scheduler,
             server,
             callbacks,
             population: StateCell::default(),
             enabled: Cell::default(),
             default_parent: Cell::default(),
             freed_by_game: Cell::default(),
+            overdue: Cell::default(),
             placer: Default::default(),
             viewers: ViewerReader::default(),
             lives: StateCell::default(),
@@ -121,6 +128,9 @@ impl Spawner {
             shortfalls: StateCell::default(),
             timers: StateCell::default(),
             prewarming: Default::default(),
+            warming: Default::default(),
+            arrivals: StateCell::default(),
+            settling: Cell::default(),
             refusals_signalled: StateCell::default(),
             spawn_depth: Cell::default(),
             announce_depth: Cell::default(),

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use spawn_budget_core::WorldId;
 
 use super::Spawner;
-use crate::engine::{NodeRef, in_tree, is_idle, lineage, name, object_from, scene_tree};
+use crate::engine::{NodeRef, direct, in_tree, is_idle, lineage, name, object_from, scene_tree};
 use crate::pool::Scene;
 use crate::space::Dimension;
 
@@ -38,7 +38,10 @@ impl SpawnParent {
 
     /// Godot replicates on entering and leaving the tree, so such an instance is never parked.
     pub fn replicates(&self, scene: &Scene) -> bool {
-        let Some(parent) = self.parent_node() else { return false };
+        let may_be_watched = || direct::object::has_connections(&self.parent, name!(c"child_entered_tree"));
+        let Some(parent) = (scene.has_synchronizer() || may_be_watched()).then(|| self.parent_node()).flatten() else {
+            return false;
+        };
         let peer = parent.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
         let is_online = peer.is_some_and(|peer| !peer.is_dynamic_class_of::<OfflineMultiplayerPeer>());
         is_online && (scene.has_synchronizer() || is_watched_by_a_spawner(&parent))
@@ -95,7 +98,7 @@ impl Spawner {
         in_tree(&container).filter(|_| spawn_parent.is_open.get())
     }
 
-    /// For an instance that goes directly under the parent. Call [`Self::post_canary`] once it is there.
+    /// For an instance that goes directly under the parent. Call [`Self::add_exit_marker`] once it is there.
     pub(super) fn parent_as_holder(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
         let parent = spawn_parent.parent_node().filter(is_settled)?;
         set_connected(&parent, name!(c"child_exiting_tree"), &self.callbacks.child_exiting(), true);
@@ -130,8 +133,12 @@ impl Spawner {
         if let Some(container) = spawn_parent.container_id() {
             self.pool.discard_parked(Some(container));
         }
-        let holds_only_ours =
-            |container: &Gd<Node>| container.get_children().iter_shared().all(|child| child.is_queued_for_deletion());
+        let holds_only_ours = |container: &Gd<Node>| {
+            container
+                .get_children()
+                .iter_shared()
+                .all(|child| child.is_queued_for_deletion() || self.pool.is_parked(child.instance_id()))
+        };
         for mut node in
             [spawn_parent.container.get().get().filter(holds_only_ours), spawn_parent.exit_marker.get().get()]
                 .into_iter()

@@ -39,8 +39,8 @@ impl Spawner {
         let mut has_read_viewers = false;
         while self.enabled.get() {
             let (next, spawns_wait) = {
-                let mut population = self.population.borrow_mut();
-                (population.next_to_place(), population.next_to_spawn().is_some())
+                let (mut population, budget) = (self.population.borrow_mut(), self.scheduler.budget.borrow());
+                (population.next_to_place(&budget), population.next_to_spawn(&budget).is_some())
             };
             let Some(request) = next else { break };
             let source = self.population.borrow().get_request(request).and_then(|request| request.order.source);
@@ -55,7 +55,7 @@ impl Spawner {
             if !std::mem::replace(&mut has_read_viewers, true) {
                 self.read_viewers();
             }
-            self.scheduler.charged(|| self.attempt_to_place(request));
+            self.scheduler.charged(self.take_turn(request), || self.attempt_to_place(request));
         }
         self.announce_cancellations();
     }

@@ -10,6 +10,7 @@ use spawn_budget_core::spawner::{LifeId, RequestId};
 use super::{LifeObserver, SpawnParent};
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
+use crate::scheduler::{BudgetGroup, Payer};
 use crate::space::{Dimension, Pose};
 
 /// A direct request's options, copied out so that its object is not bound while user code runs.
@@ -23,6 +24,9 @@ pub struct SpawnOptions {
     pub despawn_distance: f64,
     pub properties: SpawnProperties,
     pub handle: Option<RequestHandle>,
+    pub group: BudgetGroup,
+    pub max_wait_seconds: f64,
+    pub is_staged: bool,
 }
 
 impl SpawnOptions {
@@ -30,9 +34,22 @@ impl SpawnOptions {
     pub const DEFAULT_RING: f64 = -1.0;
 
     pub fn plain(scene: Option<Gd<PackedScene>>, dimension: &'static dyn Dimension, pose: Pose) -> Self {
-        let (parent, properties, handle) = Default::default();
+        let (parent, properties, handle, group, max_wait_seconds, is_staged) = Default::default();
         let despawn_distance = Self::DEFAULT_RING;
-        Self { scene, dimension, pose, weight: 1.0, essential: false, parent, despawn_distance, properties, handle }
+        Self {
+            scene,
+            dimension,
+            pose,
+            weight: 1.0,
+            essential: false,
+            parent,
+            despawn_distance,
+            properties,
+            handle,
+            group,
+            max_wait_seconds,
+            is_staged,
+        }
     }
 }
 
@@ -72,6 +89,14 @@ pub struct RequestData {
     pub(super) pose: Option<Pose>,
     pub(super) origin: Origin,
     pub(super) observer: Option<Rc<dyn LifeObserver>>,
+    pub(super) group: BudgetGroup,
+    pub(super) is_staged: bool,
+}
+
+impl RequestData {
+    pub(super) fn payer(&self) -> Payer {
+        Payer { account: Some(self.scene.account.clone()), group: self.group.id }
+    }
 }
 
 pub(super) enum Origin {

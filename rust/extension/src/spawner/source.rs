@@ -1,11 +1,15 @@
 //! A source as the spawner sees it, whatever its class.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use godot::builtin::AnyDictionary;
 use godot::prelude::*;
-use spawn_budget_core::Random;
+use spawn_budget_core::{Odometer, Random};
 
 use super::Placement;
 use crate::engine::{Link, NodeRef, is_authority, messages};
+use crate::scheduler::BudgetGroup;
 use crate::space::Spatial;
 
 /// Read anew at each use, because a script may change an array or an entry in place.
@@ -21,6 +25,7 @@ pub struct SourceOptions {
     pub authority_only: bool,
     pub spawn_parent: NodeRef<Node>,
     pub properties: AnyDictionary,
+    pub group: BudgetGroup,
 }
 
 impl SourceOptions {
@@ -49,6 +54,29 @@ pub struct SourceData {
     pub link: Link<dyn SourceNode>,
     pub spatial: Spatial,
     pub random: Random,
+    /// They ring when it moves or goes.
+    pub alarms: Vec<Rc<Alarm>>,
+}
+
+impl Drop for SourceData {
+    fn drop(&mut self) {
+        self.alarms.iter().for_each(|alarm| alarm.ring());
+    }
+}
+
+/// The odometer's reading until which someone sleeps.
+pub struct Alarm(pub Cell<f64>);
+
+impl Default for Alarm {
+    fn default() -> Self {
+        Self(Cell::new(Odometer::AT_ONCE))
+    }
+}
+
+impl Alarm {
+    pub fn ring(&self) {
+        self.0.set(Odometer::AT_ONCE);
+    }
 }
 
 impl Link<dyn SourceNode> {

@@ -11,6 +11,7 @@ use super::requests::{Origin, Progress, RequestData};
 use super::{LifeData, LifeObserver, LiveInstance, SpawnParent, Spawner};
 use crate::engine::{StateCell, Stopwatch, is_idle, messages, name};
 use crate::pool::{Instance, Scene, SpawnProperties};
+use crate::scheduler::{BudgetGroup, CostMeter};
 use crate::space::Pose;
 
 #[expect(clippy::large_enum_variant, reason = "one lives on the stack for one call")]
@@ -28,6 +29,7 @@ struct SpawnArgs {
     properties: SpawnProperties,
     source: Option<Gd<Node>>,
     observer: Option<Rc<dyn LifeObserver>>,
+    group: BudgetGroup,
 }
 
 impl SpawnArgs {
@@ -36,14 +38,51 @@ impl SpawnArgs {
         let properties =
             if let Origin::Direct { properties, .. } = &data.origin { properties.clone() } else { Default::default() };
         let (scene, spawn_parent, observer) = (data.scene.clone(), data.spawn_parent.clone(), data.observer.clone());
-        Some(Self { scene, spawn_parent, pose: data.pose?, properties, source: None, observer })
+        Some(Self {
+            scene,
+            spawn_parent,
+            pose: data.pose?,
+            properties,
+            source: None,
+            observer,
+            group: data.group.clone(),
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Supply {
+    Restored,
+    Unrestored,
+    Stocked,
+    New,
+    Staged,
+}
+
+impl Supply {
+    fn meter(self, scene: &Scene) -> &CostMeter {
+        match self {
+            Self::Restored => &scene.costs.spawn_reused,
+            Self::Unrestored => &scene.costs.restore_and_spawn,
+            Self::Stocked => &scene.costs.spawn_stocked,
+            Self::New => &scene.costs.spawn_new,
+            Self::Staged => &scene.costs.last_stage,
+        }
+    }
+
+    fn of_parked(instance: &Instance) -> Self {
+        if instance.is_restored() { Self::Restored } else { Self::Unrestored }
+    }
+
+    fn of_fresh(scene: &Scene) -> Self {
+        if scene.stock.borrow().ready.is_empty() { Self::New } else { Self::Stocked }
     }
 }
 
 struct Obtained {
     instance: Rc<Instance>,
     holder: Gd<Node>,
-    was_pooled: bool,
+    supply: Supply,
     is_replicated: bool,
 }
 
@@ -51,37 +90,31 @@ impl Spawner {
     /// What spawning the request is likely to cost.
     pub(super) fn predict_spawn(&self, scene: &Rc<Scene>, spawn_parent: &SpawnParent) -> f64 {
         let parked = spawn_parent.container_id().and_then(|holder| self.pool.peek(&self.pool.free_list(holder, scene)));
-        let costs = &scene.costs;
-        let reuse = parked.map(|it| if it.is_restored() { &costs.spawn_reused } else { &costs.restore_and_spawn });
-        reuse.map(|meter| meter.predict()).filter(|cost| cost.is_finite()).unwrap_or_else(|| costs.spawn_new.predict())
+        let supply = parked.map_or_else(|| Supply::of_fresh(scene), |parked| Supply::of_parked(&parked));
+        Some(supply.meter(scene).predict())
+            .filter(|cost| cost.is_finite())
+            .unwrap_or_else(|| scene.costs.spawn_new.predict())
     }
 
     /// `Ok(None)` where the instance did not outlive its own announcement.
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
         let args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
-        let costs = &args.scene.costs;
-        let parked = args
-            .spawn_parent
-            .container_id()
-            .and_then(|holder| self.pool.peek(&self.pool.free_list(holder, &args.scene)));
-        let reuse_meter =
-            if parked.is_some_and(|it| it.is_restored()) { &costs.spawn_reused } else { &costs.restore_and_spawn };
-
-        let obtained = self.obtain(&args, matches!(admission, Admission::Immediate(..)))?;
-        let Obtained { instance, holder, was_pooled, is_replicated } = &obtained;
+        let Obtained { instance, holder, supply, is_replicated } = &self.obtain(&args, &admission)?;
+        let was_pooled = matches!(supply, Supply::Restored | Supply::Unrestored);
         let live = self.begin_life(admission, &args, instance).inspect_err(|_| self.pool.give_back(instance))?;
         let at = if args.source.is_some() { args.pose.scaled(instance.authored_scale()) } else { args.pose };
-        if *was_pooled {
-            self.pool.wake(instance, holder, at, &args.properties);
-        } else {
-            self.pool.enter(instance, holder, at, &args.properties);
+        match supply {
+            Supply::Restored | Supply::Unrestored => self.pool.wake(instance, holder, at, &args.properties),
+            Supply::Stocked | Supply::New => self.pool.enter(instance, holder, at, &args.properties),
+            Supply::Staged => self.pool.enter_staged(instance, holder, &args.properties),
         }
         if *is_replicated {
             self.add_exit_marker(&args.spawn_parent);
         }
-        self.finish_birth(&live, *was_pooled);
-        (if *was_pooled { reuse_meter } else { &costs.spawn_new }).record(stopwatch);
+        self.finish_birth(&live, was_pooled);
+        supply.meter(&args.scene).record(stopwatch);
+        instance.has_colliders().then(|| self.scheduler.note_new_body(stopwatch.milliseconds()));
         Ok(instance.root())
     }
 
@@ -102,8 +135,8 @@ impl Spawner {
         Some(args)
     }
 
-    /// A parked instance if there is one, else a new one. Only an immediate spawn can find its parent busy.
-    fn obtain(&self, args: &SpawnArgs, is_immediate: bool) -> Result<Obtained, Refusal> {
+    /// A parked instance if there is one, else a fresh one. Only an immediate spawn can find its parent busy.
+    fn obtain(&self, args: &SpawnArgs, admission: &Admission) -> Result<Obtained, Refusal> {
         let SpawnArgs { scene, spawn_parent, .. } = args;
         if let Err(problem) = scene.dimension() {
             messages::error(format!(
@@ -116,30 +149,39 @@ impl Spawner {
             return self.obtain_replicated(args);
         }
         let holder = self.container_of(spawn_parent).ok_or(Refusal::NoParent)?;
+        if let Admission::Waiting(request) = admission
+            && let Some(mut build) = self.complete_arrival(*request)?
+        {
+            let instance = build.finish(&self.pool).ok_or_else(|| (build.abandon(&self.pool), Refusal::Invalid).1)?;
+            return Ok(Obtained { instance, holder, supply: Supply::Staged, is_replicated: false });
+        }
         let free_list = self.pool.free_list(holder.instance_id(), scene);
-        let can_add = || !is_immediate || is_idle(&holder);
+        let can_add = || matches!(admission, Admission::Waiting(_)) || is_idle(&holder);
         let parked = self.pool.peek(&free_list).filter(|_| args.properties.allow_reuse(scene));
-        if parked.is_some_and(|parked| !parked.needs_idle_parent() || can_add())
+        if let Some(supply) =
+            parked.filter(|parked| !parked.needs_idle_parent() || can_add()).map(|it| Supply::of_parked(&it))
             && let Some(instance) = self.pool.take(&free_list)
         {
-            return Ok(Obtained { instance, holder, was_pooled: true, is_replicated: false });
+            return Ok(Obtained { instance, holder, supply, is_replicated: false });
         }
         if !(holder.is_instance_valid() && can_add()) {
             return Err(Refusal::NoParent);
         }
+        let supply = Supply::of_fresh(scene);
         let instance = self.pool.build(scene, Some(&free_list)).ok_or(Refusal::Invalid)?;
-        Ok(Obtained { instance, holder, was_pooled: false, is_replicated: false })
+        Ok(Obtained { instance, holder, supply, is_replicated: false })
     }
 
     fn obtain_replicated(&self, args: &SpawnArgs) -> Result<Obtained, Refusal> {
         let holder = self.parent_as_holder(&args.spawn_parent).ok_or(Refusal::NoParent)?;
+        let supply = Supply::of_fresh(&args.scene);
         let instance = self.pool.build(&args.scene, None).ok_or(Refusal::Invalid)?;
         if let Some(mut root) = instance.root() {
             // The names that Godot makes up contain "@", which does not replicate.
             let name = format!("{}_{}", root.get_name(), self.population.borrow().totals().spawned);
             root.set_name(&name);
         }
-        Ok(Obtained { instance, holder, was_pooled: false, is_replicated: true })
+        Ok(Obtained { instance, holder, supply, is_replicated: true })
     }
 
     /// The bookkeeping of a birth. It runs no user code.
@@ -163,7 +205,7 @@ impl Spawner {
             postponed_end: Cell::new(None),
             end: Cell::new(None),
             owes_returned_hooks: Cell::new(true),
-            is_unwanted: Cell::new(false),
+            group: args.group.clone(),
             is_prepaid: Cell::new(false),
         });
         let life = LifeData { root: instance.spatial, live: live.clone() };

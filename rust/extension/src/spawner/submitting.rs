@@ -2,8 +2,8 @@
 
 use godot::classes::Engine;
 use godot::prelude::*;
-use spawn_budget_core::Place;
 use spawn_budget_core::spawner::{DespawnRing, Destination, Order, Refusal, RequestId};
+use spawn_budget_core::{GroupId, Place};
 
 use super::Spawner;
 use super::requests::{Origin, Progress, RequestData, SpawnOptions};
@@ -26,7 +26,7 @@ impl Spawner {
         let spawn_parent = self.parent_for(dimension, NodeRef::default(), Some(&in_tree(cause)?))?;
         let cost = self.predict_spawn(&self.pool.scene(packed), &spawn_parent);
         let has_time = self.scheduler.budget.borrow().spent() == 0.0 || self.scheduler.budget.borrow().fits(cost);
-        let has_room = self.population.borrow().room_for_instance(false).is_ok();
+        let has_room = self.population.borrow().room_for_instance(false, GroupId::default()).is_ok();
         let options = SpawnOptions {
             parent: spawn_parent.parent_node().into(),
             ..SpawnOptions::plain(Some(packed.clone()), dimension, pose)
@@ -79,12 +79,16 @@ impl Spawner {
     pub fn enqueue(&self, options: Result<SpawnOptions, &str>) -> bool {
         let stopwatch = Stopwatch::start();
         let progress = options.as_ref().ok().and_then(|options| Some(options.handle.as_ref()?.progress.clone()));
+        let max_wait = options.as_ref().ok().map(|options| options.max_wait_seconds).filter(|seconds| *seconds > 0.0);
         let Some((order, data)) = self.prepare(options) else { return false };
         let accepted = self.population.borrow_mut().request(order, data);
         // The frame in which a game asks by the thousand is long enough without spawning as well.
         self.scheduler.budget.borrow_mut().reserve(stopwatch.milliseconds());
         match &accepted {
-            Ok(id) => progress.iter().for_each(|progress| progress.set(Progress::Waiting(*id))),
+            Ok(id) => {
+                progress.inspect(|progress| progress.set(Progress::Waiting(*id)));
+                max_wait.inspect(|seconds| self.population.borrow_mut().set_deadline(*id, *seconds));
+            }
             Err((refusal, data)) => self.signal_refusal(Some(&data.scene.packed), *refusal),
         }
         accepted.is_ok()
@@ -94,8 +98,8 @@ impl Spawner {
         let (order, data) = self.prepare(options)?;
         let scene = data.scene.clone();
         let depth = self.spawn_depth.get();
-        let room = self.population.borrow().room_for_instance(order.essential);
-        let outcome = room.and_then(|()| {
+        let room = self.population.borrow().room_for_instance(order.essential, order.group);
+        let outcome = room.and_then(|_| {
             if depth >= DEEPEST_IMMEDIATE_SPAWN {
                 messages::error(format!(
                     "Scene \"{}\" is refused: immediate spawns are nested {depth} deep, as when a scene spawns itself \
@@ -105,7 +109,7 @@ impl Spawner {
                 return Err(Refusal::TooDeep);
             }
             let _depth = scoped(&self.spawn_depth, depth + 1);
-            self.scheduler.charged(|| self.spawn(Admission::Immediate(order, data)))
+            self.scheduler.charged(data.payer(), || self.spawn(Admission::Immediate(order, data)))
         });
         outcome.inspect_err(|refusal| self.refuse(Some(&scene.packed), *refusal)).ok()?
     }
@@ -141,9 +145,21 @@ impl Spawner {
             essential: options.essential,
             ring: DespawnRing::from_distance(options.despawn_distance as f32, options.essential),
             source: None,
+            group: options.group.id,
         };
         let origin = Origin::Direct { handle: options.handle, properties: options.properties };
-        Some((order, RequestData { scene, spawn_parent, pose: Some(options.pose), origin, observer: None }))
+        Some((
+            order,
+            RequestData {
+                scene,
+                spawn_parent,
+                pose: Some(options.pose),
+                origin,
+                observer: None,
+                group: options.group,
+                is_staged: options.is_staged,
+            },
+        ))
     }
 }
 

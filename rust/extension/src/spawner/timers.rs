@@ -19,6 +19,7 @@ impl Spawner {
     /// Moves game time on, and releases those that are due.
     pub fn advance(&self, seconds: f64) {
         self.population.borrow_mut().advance(seconds);
+        self.pool.now.set(self.population.borrow().now());
         let due = self.timers.borrow_mut().take_due(self.population.borrow().now());
         due.into_iter().for_each(|node| self.release_or_free(node));
     }

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 
 use glam::Vec3;
-use spawn_budget_core::Offer;
+use spawn_budget_core::spawner::RequestId;
+use spawn_budget_core::{Need, Offer};
 
 use super::spawning::Admission;
 use super::{LifeData, Spawner};
 use crate::engine::Stopwatch;
-use crate::scheduler::Worker;
+use crate::scheduler::{Payer, Worker};
 
 fn locate(life: &LifeData) -> Option<Vec3> {
     life.root.position().filter(|position| position.is_finite())
@@ -25,19 +26,20 @@ impl Worker for Despawns<'_> {
             (!self.is_paused && self.spawner.enabled.get()).then(|| self.spawner.population.borrow_mut())?;
         let despawn = population.next_despawn(locate)?;
         let costs = &population.get_life(despawn.life)?.data.live.instance.scene.costs;
-        Some(population.limits.despawns.offer(costs.despawn.predict() + costs.park.predict()))
+        Some(population.limits.despawns.offer(costs.despawn.predict() + costs.predict_end()))
     }
 
-    fn work(&self) {
+    fn work(&self) -> Payer {
         let Self { spawner, .. } = self;
-        let Some(despawn) = spawner.population.borrow_mut().next_despawn(locate) else { return };
-        let Some(live) = spawner.life_by_id(despawn.life) else { return };
+        let Some(despawn) = spawner.population.borrow_mut().next_despawn(locate) else { return Payer::default() };
+        let Some(live) = spawner.life_by_id(despawn.life) else { return Payer::default() };
         let (costs, stopwatch) = (&live.instance.scene.costs, Stopwatch::start());
         live.is_prepaid.set(true);
         spawner.end(&live, despawn.reason);
         costs.despawn.record(stopwatch);
-        spawner.scheduler.budget.borrow_mut().reserve(costs.park.predict());
+        spawner.scheduler.budget.borrow_mut().reserve(costs.predict_end());
         spawner.population.borrow_mut().limits.despawns.used += 1;
+        Payer { account: Some(live.instance.scene.account.clone()), group: live.group.id }
     }
 }
 
@@ -47,28 +49,55 @@ struct Spawns<'a> {
     left: Cell<usize>,
 }
 
+impl Spawns<'_> {
+    fn next(&self) -> Option<(RequestId, Need)> {
+        let Self { spawner, left } = self;
+        (left.get() > 0 && spawner.enabled.get())
+            .then(|| spawner.population.borrow_mut().next_to_spawn(&spawner.scheduler.budget.borrow()))?
+    }
+}
+
 impl Worker for Spawns<'_> {
     fn offer(&self) -> Option<Offer> {
-        let mut population =
-            (self.left.get() > 0 && self.spawner.enabled.get()).then(|| self.spawner.population.borrow_mut())?;
-        let request = population.next_to_spawn()?;
+        let ((request, need), population) = (self.next()?, self.spawner.population.borrow());
         let data = &population.get_request(request)?.data;
-        Some(population.limits.spawns.offer(self.spawner.predict_spawn(&data.scene, &data.spawn_parent)))
+        let milliseconds = if self.spawner.may_stage(data) {
+            0.0
+        } else {
+            self.spawner.predict_spawn(&data.scene, &data.spawn_parent)
+        };
+        Some(Offer { milliseconds, need })
     }
 
-    fn work(&self) {
-        let Self { spawner, left } = self;
+    fn work(&self) -> Payer {
+        let (Self { spawner, left }, Some((request, need))) = (self, self.next()) else { return Payer::default() };
         left.update(|left| left - 1);
-        let next = spawner.population.borrow_mut().next_to_spawn();
-        let Some(request) = next.filter(|request| spawner.point_still_holds(*request)) else { return };
-        match spawner.spawn(Admission::Waiting(request)) {
-            Ok(_) => spawner.population.borrow_mut().limits.spawns.used += 1,
-            Err(_) => drop(spawner.cancel(request)),
+        let payer = spawner.take_turn(request);
+        if need == Need::Overdue {
+            spawner.overdue.update(|count| count + 1);
         }
+        if spawner.point_still_holds(request) && (need == Need::Overdue || !spawner.begin_arrival(request)) {
+            spawner.spawn_waiting(request);
+        }
+        payer
     }
 }
 
 impl Spawner {
+    pub(super) fn spawn_waiting(&self, request: RequestId) {
+        match self.spawn(Admission::Waiting(request)) {
+            Ok(_) => self.population.borrow_mut().limits.spawns.used += 1,
+            Err(_) => drop(self.cancel(request)),
+        }
+    }
+
+    /// Notes that the request's group has been served.
+    pub(super) fn take_turn(&self, request: RequestId) -> Payer {
+        let mut population = self.population.borrow_mut();
+        population.note_turn(request, &self.scheduler.budget.borrow());
+        population.get_request(request).map(|request| request.data.payer()).unwrap_or_default()
+    }
+
     pub fn scan_rings(&self) {
         self.population.borrow_mut().scan(locate);
     }

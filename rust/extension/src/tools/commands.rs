@@ -14,6 +14,7 @@ use crate::spawner::PoolRow;
 
 /// A longer list ends with a count of the rest.
 const MOST_LINES: usize = 200;
+const MOST_ACCOUNTS: usize = 5;
 
 pub fn run(context: &ToolContext, line: &str) -> String {
     let command = match parse(line) {
@@ -113,14 +114,23 @@ fn list_sources(context: &ToolContext) -> String {
 }
 
 fn list_pools(context: &ToolContext) -> String {
-    let describe = |row: PoolRow| match row.why_not_pooled {
-        Some(reason) => format!("{}: not pooled. {reason}", row.scene),
-        None => format!(
-            "{} under {}: {} parked of at most {}, {} in use",
-            row.scene, row.parent, row.parked, row.limit, row.in_use
-        ),
+    let describe = |row: PoolRow| {
+        let counts = format!("{} parked of at most {}, {} in use", row.parked, row.limit, row.in_use);
+        let parts: Vec<_> = (!row.parent.is_empty()).then_some(counts).into_iter().chain(row.notes()).collect();
+        format!("{}: {}", row.title(), if parts.is_empty() { "none made yet".into() } else { parts.join(", ") })
     };
-    lines(context.spawner.pool_rows().into_iter().map(describe), "No pools yet.")
+    let pools = lines(context.spawner.pool_rows().into_iter().map(describe), "No pools yet.");
+    let accounts = context.scheduler.accounts.borrow();
+    let costliest = accounts
+        .costliest()
+        .into_iter()
+        .take(MOST_ACCOUNTS)
+        .map(|(label, cost)| format!("\nCostly: {label}, {cost:.3} ms a frame"));
+    let overrun = accounts
+        .last_overrun
+        .iter()
+        .map(|(label, cost)| format!("\nLast frame over budget: {cost:.2} ms, most of it {label}"));
+    std::iter::once(pools).chain(costliest).chain(overrun).collect()
 }
 
 pub struct DirectorRow {

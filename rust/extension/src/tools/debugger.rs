@@ -75,13 +75,7 @@ impl Debugger {
             });
         let pools = context.spawner.pool_rows().into_iter().map(|pool| {
             let [parked, limit, in_use] = [pool.parked, pool.limit, pool.in_use].map(|count| count.to_string());
-            [
-                format!("{} under {}", pool.scene, pool.parent),
-                parked,
-                limit,
-                in_use,
-                pool.why_not_pooled.unwrap_or_default(),
-            ]
+            [pool.title(), parked, limit, in_use, pool.notes().join(", ")]
         });
         let directors = commands::director_rows(context).into_iter().map(|it| {
             [

@@ -28,6 +28,8 @@ macro_rules! statistics {
             despawn_queue_length: [i64] = population.despawns_waiting() as i64,
             /// Instances that wait in a pool for another life.
             parked: [i64] = context.pool.parked_count() as i64,
+            /// Fresh instances that wait in a stock, outside the tree.
+            stocked: [i64] = context.pool.stocked_count() as i64,
             /// Sources that are enabled, can process and are inside their keep-alive ring.
             active_sources: [i64] = population.active_sources() as i64,
             /// Sources in the tree.
@@ -42,10 +44,14 @@ macro_rules! statistics {
             refused: [i64] = population.totals().refused as i64,
             /// Spawns that reused a parked instance.
             pool_hits: [i64] = context.pool.hits.get() as i64,
-            /// Scenes instantiated, prewarmed ones included. In a steady state this stands still.
+            /// Spawns, and calls of `instantiate`, that took an instance from a stock.
+            stock_hits: [i64] = context.pool.stock_hits.get() as i64,
+            /// Scenes instantiated, prewarmed and stocked ones included. It stands still while instances are reused.
             new_allocations: [i64] = context.pool.allocations.get() as i64,
-            /// Live instances that the game freed or reparented itself: the usual reason why allocations keep climbing.
+            /// Live instances that the game freed or reparented itself.
             freed_by_game: [i64] = context.spawner.freed_by_game.get() as i64,
+            /// Requests and jobs that were done whatever the budget, because their `max_wait_seconds` had passed.
+            overdue: [i64] = (context.spawner.overdue.get() + context.jobs.overdue.get()) as i64,
             /// Tick group clients in the tree, parked ones aside.
             tick_clients: [i64] = census.iter().sum::<i32>().into(),
             /// How many of them are in each tier.

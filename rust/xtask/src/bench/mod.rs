@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::addon::{Addon, read_folder};
 use crate::export::Export;
-use crate::godot::{Godot, complaints};
+use crate::godot::{Godot, complaints, on_virtual_display};
 use crate::process::{announce, capture};
 use crate::workspace::Workspace;
 
@@ -50,10 +50,15 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
 
 fn measure(export: &Export, features: &str, file: &str, filter: &str) -> Result<Vec<Value>> {
     let mut command = export.command(features)?;
+    let draws = file.ends_with("_display_bench.gd");
     command
-        .args(["--headless", "--fixed-fps", "60", "--", "--run=res://bench/runner.gd"])
+        .args((!draws).then_some("--headless"))
+        .args(["--fixed-fps", "60", "--", "--run=res://bench/runner.gd"])
         .args([format!("--file={file}"), format!("--filter={filter}")]);
     let mut rows = Vec::new();
+    // The driver's own cache would hide what a first run compiles.
+    command.env("MESA_SHADER_CACHE_DISABLE", "true");
+    let Some(command) = (if draws { on_virtual_display(&command) } else { Some(command) }) else { return Ok(rows) };
     let transcript = capture(command, Duration::from_secs(3600), |line| {
         if let Some(row) = line.strip_prefix("RESULT ").and_then(|json| serde_json::from_str::<Value>(json).ok()) {
             eprintln!("    {}: {}", text(&row["title"]), cell(&row));

@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 9] = [
     &["scheduler"],
     &["pool"],
     &["spawner"],
-    &["director", "ticks", "projectiles"],
+    &["director", "jobs", "ticks", "projectiles"],
     &["runtime"],
     &["tools"],
     &["classes"],

@@ -20,7 +20,7 @@ use super::service::{Service, require_main_thread};
 use super::source::SpawnSource;
 use super::warnings::Warnings;
 use crate::director::{DirectorNode, DirectorState, NO_SOURCES, Recycling, Setup};
-use crate::engine::{Link, count_from, is_authority};
+use crate::engine::{Link, count_from, is_authority, name};
 use crate::spawner::{Choice, SourceNode};
 
 /// Runs an encounter: an ambush, a wave or an endless horde.
@@ -201,6 +201,7 @@ setters!(SpawnBudgetDirector {
     #[signal]
     fn phase_changed(phase: i64);
 
+
     /// The number of its live instances.
     #[func]
     pub fn get_live_count(&self) -> i64 {
@@ -237,8 +238,15 @@ impl INode for SpawnBudgetDirector {
                 self.join();
             }
             Some(Presence::Leaves) => self.leave(),
+            None if what == NodeNotification::CHILD_ORDER_CHANGED => self.wake(),
             None => {}
         }
+    }
+
+    /// Whoever reads the list may be about to change it in place.
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        (property == *name!(c"sources")).then(|| self.wake());
+        None
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -311,7 +319,12 @@ impl SpawnBudgetDirector {
         warnings
     }
 
+    fn wake(&self) {
+        godot::init::is_main_thread().then(|| self.state.alarm.ring());
+    }
+
     fn edited(&mut self) {
+        self.wake();
         refresh_in_editor(self.base_mut().upcast_mut());
     }
 
@@ -334,10 +347,12 @@ impl SpawnBudgetDirector {
 #[godot_dyn]
 impl DirectorNode for SpawnBudgetDirector {
     fn setup(&self) -> Setup {
-        let node = self.base();
+        let (node, listed) = (self.base(), self.source_nodes());
+        let sources: Vec<_> = listed.iter().filter_map(|source| source.bind().id()).collect();
         Setup {
             rules: self.rules(),
-            sources: self.source_nodes().iter().filter_map(|source| source.bind().id()).collect(),
+            has_absent_sources: sources.len() < listed.len(),
+            sources,
             starts_within: self.auto_start.then_some(self.activation_distance as f32),
             recycling: self
                 .recycle_enabled

@@ -8,8 +8,9 @@ use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 use super::SweptProjectiles;
 use crate::classes::service::{Service, require_main_thread};
 use crate::engine::{messages, object_from};
-use crate::projectiles::{Extra, Known, MOST_METRES, ProjectileSet};
+use crate::projectiles::{Extra, MOST_METRES, ProjectileSet};
 use crate::space::{Spatial, ToCore, ToEngine};
+use crate::spawner::Known;
 
 #[godot_api(secondary)]
 impl SweptProjectiles {

@@ -202,6 +202,7 @@ impl SweptProjectiles {
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
         if self.membership.as_ref().and_then(|it| it.open("SweptProjectiles")).is_some() {
+            self.set.is_asleep.set(false);
             self.set.store.borrow_mut().reserve(self.capacity as usize);
         }
     }

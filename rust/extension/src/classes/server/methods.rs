@@ -7,7 +7,7 @@ use crate::classes::request::SpawnBudgetRequest;
 use crate::classes::service::Service;
 use crate::classes::source::SpawnSource;
 use crate::classes::stats::SpawnBudgetStats;
-use crate::engine::{count_from, object_from};
+use crate::engine::{count_from, messages, object_from};
 use crate::pool;
 use crate::space::{Pose, THREE_D};
 use crate::spawner::{PrewarmRequest, SpawnOptions};
@@ -37,18 +37,29 @@ impl SpawnBudgetServer {
         with("SpawnBudget.spawn_now", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
     }
 
+    /// The drop-in for `scene.instantiate()`: a fresh instance outside the tree that is the caller's own. It comes
+    /// from the stock when there is one.
+    #[func(gd_self)]
+    fn instantiate(_this: Gd<Self>, scene: Option<Gd<PackedScene>>) -> Option<Gd<Node>> {
+        let Some(scene) = scene.filter(|scene| scene.can_instantiate()) else {
+            messages::error(
+                "SpawnBudget.instantiate: the scene is null or empty. Pass a PackedScene with a root.".into(),
+            );
+            return None;
+        };
+        Service::current().map_or_else(|| scene.instantiate(), |it| it.pool.hand_out(&it.pool.scene(&scene)))
+    }
+
     /// Queues a request that has options. Returns false when it is refused.
     #[func(gd_self)]
     fn submit(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> bool {
-        with("SpawnBudget.submit", |it| it.spawner.enqueue(SpawnBudgetRequest::options_of(request)))
+        with("SpawnBudget.submit", |it| it.spawner.enqueue(options_of(it, request)))
     }
 
     /// Spawns a request that has options at once. Returns null when it is refused.
     #[func(gd_self)]
     fn submit_now(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
-        with("SpawnBudget.submit_now", |it| {
-            it.spawner.spawn_immediately(SpawnBudgetRequest::options_of(request))?.try_cast().ok()
-        })
+        with("SpawnBudget.submit_now", |it| it.spawner.spawn_immediately(options_of(it, request))?.try_cast().ok())
     }
 
     /// Ends an instance's life, from any callback. It is parked when `queue_free()` would have freed it.
@@ -58,7 +69,7 @@ impl SpawnBudgetServer {
         with("SpawnBudget.release", |it| node.object_id_unchecked().is_some_and(|root| it.spawner.release(root)))
     }
 
-    /// The replacement for `queue_free()`: releases an instance, frees any other node, and ignores a repeat.
+    /// As `queue_free()`, but an instance can be reused: it releases an instance, frees any other node, and ignores a repeat.
     #[func(gd_self)]
     fn release_or_free(_this: Gd<Self>, node: Variant) {
         with("SpawnBudget.release_or_free", |it| {
@@ -75,7 +86,7 @@ impl SpawnBudgetServer {
         });
     }
 
-    /// The replacement for `is_instance_valid()`: false for null and for a freed, released or parked node or any part
+    /// As `is_instance_valid()`, for a game that releases: false for null and for a freed, released or parked node or any part
     /// of one, true for any other.
     #[func(gd_self)]
     fn is_alive(_this: Gd<Self>, node: Variant) -> bool {
@@ -109,7 +120,7 @@ impl SpawnBudgetServer {
         with("SpawnBudget.flush_queue", |it| it.spawner.flush_queue());
     }
 
-    /// Cancels everything, despawns everything and frees the parked instances, without waiting for the budget.
+    /// Cancels every spawn and despawns everything at once. What is parked or stocked is freed under the budget.
     #[func(gd_self)]
     fn clear_all(_this: Gd<Self>) {
         with("SpawnBudget.clear_all", |it| it.spawner.clear_all());
@@ -189,7 +200,8 @@ impl SpawnBudgetServer {
         })
     }
 
-    /// Builds parked instances under the budget until the default parent's pool holds `count`. It works while paused.
+    /// Builds instances under the budget until `count` are ready, in the default parent's pool or in the stock, and
+    /// compiles the scene's shaders. It works while paused.
     #[func(gd_self)]
     fn prewarm(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, count: i64) {
         with("SpawnBudget.prewarm", |it| it.spawner.prewarm(PrewarmRequest::Scene(scene, count_from(count))));
@@ -200,4 +212,8 @@ impl SpawnBudgetServer {
     fn get_prewarm_progress(_this: Gd<Self>) -> f64 {
         with("SpawnBudget.get_prewarm_progress", |it| it.spawner.prewarm_progress())
     }
+}
+
+fn options_of(service: &Service, request: Option<Gd<SpawnBudgetRequest>>) -> Result<SpawnOptions, &'static str> {
+    SpawnBudgetRequest::options_of(request).inspect(|_| service.groups.apply_changes(service))
 }

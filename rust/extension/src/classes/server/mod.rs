@@ -1,6 +1,7 @@
 //! The autoload's class: its properties, constants and signals. It only converts and delegates.
 
 mod methods;
+mod work;
 
 use std::rc::Rc;
 
@@ -21,7 +22,7 @@ use crate::engine::{count_from, internals, messages};
 ///
 /// ```gdscript
 /// SpawnBudget.request_spawn(preload("res://enemy.tscn"), global_transform)
-/// SpawnBudget.release_or_free(self)  # In place of queue_free().
+/// SpawnBudget.queue_job(func() -> void: print("There was room."))
 /// ```
 #[derive(GodotClass)]
 #[class(base = Node)]
@@ -47,7 +48,7 @@ pub struct SpawnBudgetServer {
     /// Multiplies every ring.
     #[var(get, set)]
     ring_scale: PhantomVar<f64>,
-    /// Off, every spawn is a new instance, and the parked ones are freed under the budget.
+    /// Off, every spawn is a fresh instance, and the parked ones are freed under the budget.
     #[var(get = is_pooling_enabled, set)]
     pooling_enabled: PhantomVar<bool>,
     /// Whether the overlay shows.
@@ -179,6 +180,12 @@ impl SpawnBudgetServer {
     /// All that was asked of `prewarm` is done. It always comes, and never inside the call.
     #[signal]
     fn prewarm_finished();
+    /// There is room in the frame's budget. It comes at most once a frame, for a loop that found it spent.
+    #[signal]
+    fn budget_available();
+    /// `settle` is over. It always comes, and never inside the call.
+    #[signal]
+    fn settled();
 
     // The properties' accessors. None of them runs user code, so they may bind.
 

@@ -38,7 +38,7 @@ impl SpawnSource {
     #[func]
     fn get_live_count(&self) -> i64 {
         self.ask("SpawnSource.get_live_count", |service, id| {
-            Some(service.spawner.population.borrow().get_source(id)?.live as i64)
+            Some(service.spawner.population.borrow().get_source(id)?.live() as i64)
         })
         .unwrap_or(0)
     }

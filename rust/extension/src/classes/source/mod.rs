@@ -13,10 +13,11 @@ use spawn_budget_core::spawner::{Rings, Scatter, SourceId, SourceRules};
 
 use super::collections::{ObjectList, PropertyMap};
 use super::entry::{SpawnBudgetEntry, usable_entries};
+use super::group::SpawnBudgetGroup;
 use super::membership::{Membership, Presence};
 use super::properties::{hide_unless, refresh_in_editor, setters};
 use super::service::Service;
-use crate::engine::{Link, NodeRef, count_from, random_from};
+use crate::engine::{Link, NodeRef, can_process_unpaused, count_from, random_from};
 use crate::space::{GroundMode, GroundRules, Spatial, ToCore};
 use crate::spawner::{Choice, Placement, PrewarmRequest, SourceData, SourceNode, SourceOptions};
 
@@ -162,10 +163,14 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     essential: bool,
-    /// On entering the tree, builds `max_alive` parked instances under the budget, shared out by weight.
+    /// On entering the tree, builds `max_alive` instances ahead under the budget, shared out by weight.
     #[export]
     #[var(set)]
     prewarm: bool,
+    /// The group whose ceilings and share of the budget apply to its requests, and to a director's from it.
+    #[export]
+    #[var(set)]
+    budget_group: Option<Gd<SpawnBudgetGroup>>,
 
     /// Instances live in a container under this node. Null is the default parent.
     #[export_group(name = "Ownership")]
@@ -215,6 +220,7 @@ setters!(SpawnSource {
     set_weight => weight: [f64],
     set_essential => essential: [bool],
     set_prewarm => prewarm: [bool],
+    set_budget_group => budget_group: [Option<Gd<SpawnBudgetGroup>>],
     set_spawn_parent => spawn_parent: [Option<Gd<Node>>],
     set_keep_instances_on_exit => keep_instances_on_exit: [bool],
     set_authority_only => authority_only: [bool],
@@ -237,7 +243,13 @@ impl INode3D for SpawnSource {
             (Some(Presence::Leaves), _) => self.leave(),
             (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
                 if let Some(((service, id), place)) = self.open("SpawnSource").zip(self.spatial().place()) {
-                    service.spawner.population.borrow_mut().move_source(id, place);
+                    let mut population = service.spawner.population.borrow_mut();
+                    population.move_source(id, place);
+                    population
+                        .get_source(id)
+                        .iter()
+                        .flat_map(|source| &source.data.alarms)
+                        .for_each(|alarm| alarm.ring());
                 }
             }
             (_, Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED) => {
@@ -284,6 +296,8 @@ impl SpawnSource {
             refill_interval: self.refill_interval,
             respawn_delay: self.respawn_delay,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
+            can_process_unpaused: can_process_unpaused(self.base().clone().upcast()),
+            group: SpawnBudgetGroup::in_use(&self.budget_group).id,
         }
     }
 
@@ -299,8 +313,10 @@ impl SpawnSource {
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((service, id)) = self.open("A SpawnSource's property") else { return };
         let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
+        let rules = self.rules();
+        service.groups.apply_changes(&service);
         let mut population = service.spawner.population.borrow_mut();
-        population.set_source_rules(id, self.rules());
+        population.set_source_rules(id, rules);
         population.clear_setback(id);
         if let Some(data) = population.source_data_mut(id).filter(|_| seed != self.random_seed) {
             data.random = random_from(self.random_seed);
@@ -319,6 +335,7 @@ impl SpawnSource {
             link: Link::to(&self.to_gd()),
             spatial: self.spatial(),
             random: random_from(self.random_seed),
+            alarms: Vec::new(),
         };
         let place = data.spatial.place().unwrap_or_default();
         let id = service.spawner.population.borrow_mut().add_source(data, self.rules(), place);
@@ -346,7 +363,13 @@ impl SourceNode for SpawnSource {
 
     fn options(&self) -> SourceOptions {
         let Self { weight, authority_only, spawn_parent, .. } = *self;
-        SourceOptions { weight, authority_only, spawn_parent, properties: self.properties.0.clone() }
+        SourceOptions {
+            weight,
+            authority_only,
+            spawn_parent,
+            properties: self.properties.0.clone(),
+            group: SpawnBudgetGroup::in_use(&self.budget_group),
+        }
     }
 
     fn placement(&self) -> Placement {

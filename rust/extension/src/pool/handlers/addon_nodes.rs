@@ -12,21 +12,20 @@ pub const NOTIFICATION_REBORN: i32 = 0x5b01;
 /// Woken as it left.
 pub const NOTIFICATION_RESUMED: i32 = 0x5b02;
 
+pub const ADDON_NODES: [&str; 6] = [
+    "SpawnSource",
+    "SpawnBudgetPoolOptions",
+    "SpawnBudgetDirector",
+    "TickGroupClient",
+    "TickGroupVolume",
+    "SweptProjectiles",
+];
+
 pub(super) struct AddonNodes;
 
 impl NodeHandler for AddonNodes {
     fn covers(&self, node: &Gd<Node>) -> bool {
-        is_any(
-            node,
-            &[
-                "SpawnSource",
-                "SpawnBudgetPoolOptions",
-                "SpawnBudgetDirector",
-                "TickGroupClient",
-                "TickGroupVolume",
-                "SweptProjectiles",
-            ],
-        )
+        is_any(node, &ADDON_NODES)
     }
 
     fn parked(&self, node: &Gd<Node>) {

@@ -13,6 +13,8 @@ pub struct HandlerSet {
     pub holds: Vec<ParkedValue>,
     pub restored_at_parking: Vec<StringName>,
     pub starts_when_ready: bool,
+    /// Whether a handler has anything to do at parking or waking.
+    pub acts: bool,
     /// The holds in the order of parking, last first.
     watchlist: Watchlist,
     is_root: bool,
@@ -35,14 +37,12 @@ impl ReplacedValue {
 }
 
 impl HandlerSet {
-    pub fn of(node: &Gd<Node>, is_root: bool) -> Self {
+    /// Visibility is inherited only from a parent of the same family, so a node that starts one is hidden itself.
+    pub fn of(node: &Gd<Node>, is_root: bool, starts_a_family: bool) -> Self {
         let all = DIMENSIONS.iter().flat_map(|dimension| dimension.handlers()).chain(HANDLERS);
         let handlers: Vec<_> = all.copied().filter(|handler| handler.covers(node)).collect();
         let mut holds = vec![hold("process_mode", if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT })];
-        // Visibility is inherited only from a parent of the same family.
-        let starts_a_family =
-            |class: &str| node.is_class(class) && !node.get_parent().is_some_and(|parent| parent.is_class(class));
-        if is_root || starts_a_family("Node3D") || starts_a_family("CanvasItem") {
+        if is_root || starts_a_family {
             holds.push(hold("visible", false));
         }
         holds.extend(handlers.iter().flat_map(|handler| handler.holds(node)));
@@ -52,6 +52,7 @@ impl HandlerSet {
             watchlist: Watchlist::new(node, holds.iter().rev().map(|hold| (&hold.property, Some(&hold.parked)))),
             holds,
             restored_at_parking,
+            acts: handlers.iter().any(|handler| handler.acts()),
             starts_when_ready: handlers.iter().any(|handler| handler.starts_when_ready(node)),
             is_root,
             handlers,
@@ -66,10 +67,6 @@ impl HandlerSet {
         self.handlers.iter().any(|handler| handler.reenters())
     }
 
-    pub fn is_special(&self) -> bool {
-        !self.handlers.is_empty()
-    }
-
     pub fn holds(&self, property: &StringName) -> bool {
         self.holds.iter().any(|hold| hold.property == *property)
     }
@@ -82,7 +79,9 @@ impl HandlerSet {
     }
 
     pub fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
-        self.handlers.iter().find_map(|handler| handler.obstacle(node))
+        self.handlers
+            .iter()
+            .find_map(|handler| handler.obstacle(node).or_else(|| handler.obstacle_as_root().filter(|_| self.is_root)))
     }
 
     /// Sets the parked values, and notes in `held` what they replaced.

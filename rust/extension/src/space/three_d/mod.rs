@@ -13,6 +13,7 @@ mod projectile_drawing;
 mod query_sphere;
 mod shapes;
 mod sweep;
+mod warm_up;
 
 use std::rc::Rc;
 
@@ -22,12 +23,17 @@ use godot::classes::{Area3D, CharacterBody3D, Joint3D, RigidBody3D, Viewport};
 use godot::prelude::*;
 use spawn_budget_core::{Viewers, WorldId};
 
-use super::dimension::{CharacterBody, Dimension, LineDrawing};
+use super::dimension::{CharacterBody, Dimension, LineDrawing, WarmUp};
 use super::ground::Ground;
 use super::handler::NodeHandler;
 use super::projectiles::{ProjectileDrawing, Sweeper};
 use super::spatial::{Pose, Spatial};
 use crate::engine::{NodeRef, direct};
+
+/// Not their subclasses, many of which move.
+const SCENERY: &str = "Node3D Marker3D Path3D MeshInstance3D MultiMeshInstance3D Sprite3D Label3D Decal GridMap \
+    StaticBody3D CollisionShape3D CollisionPolygon3D OmniLight3D SpotLight3D ReflectionProbe FogVolume \
+    OccluderInstance3D NavigationRegion3D NavigationLink3D";
 
 pub struct ThreeD;
 
@@ -50,6 +56,10 @@ impl Dimension for ThreeD {
 
     fn handlers(&self) -> &'static [&'static dyn NodeHandler] {
         handlers::HANDLERS
+    }
+
+    fn is_scenery(&self, class: &str) -> bool {
+        SCENERY.split(' ').any(|it| it == class)
     }
 
     fn prepare_for_exit(&self, listener: Gd<Object>, for_good: bool) -> bool {
@@ -109,6 +119,10 @@ impl Dimension for ThreeD {
 
     fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing> {
         Box::new(projectile_drawing::Copies::new())
+    }
+
+    fn new_warm_up(&self, nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Box<dyn WarmUp>> {
+        Some(Box::new(warm_up::HiddenView::of(nodes, parent)?))
     }
 
     fn new_line_drawing(&self, world: WorldId) -> Option<Box<dyn LineDrawing>> {

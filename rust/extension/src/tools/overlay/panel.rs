@@ -14,7 +14,7 @@ const WIDTH: f32 = 324.0;
 const MARGIN: f32 = 10.0;
 const LINE: f32 = 19.0;
 const TEXT_SIZE: f32 = 13.0;
-const HEADLINE_SIZE: f32 = 28.0;
+const HEADLINE_SIZE: f32 = 24.0;
 const HEADLINE_HEIGHT: f32 = 38.0;
 const GRAPH_HEIGHT: f32 = 56.0;
 
@@ -54,7 +54,7 @@ impl Panel {
         let (left, right) = (HorizontalAlignment::LEFT, HorizontalAlignment::RIGHT);
         let stats = Stats::read(context);
         let line = |row: &'static Row, alignment| {
-            let shown = (row.value)(&stats);
+            let shown = (row.value)(&stats, context);
             Line { row, label: text(row.label, left), value: text(&shown, alignment), shown }
         };
         let panel = Self {
@@ -103,7 +103,7 @@ impl Panel {
         self.next_line = (self.next_line + 1) % (self.lines.len() + 1);
         match self.lines.get_mut(self.next_line) {
             Some(line) => {
-                let text = (line.row.value)(&Stats::read(context));
+                let text = (line.row.value)(&Stats::read(context), context);
                 if text != line.shown {
                     line.value.set_text(&text);
                     line.shown = text;
@@ -128,9 +128,12 @@ impl Panel {
         y += LINE;
 
         let (headlines, rows) = self.lines.split_at_mut(HEADLINES.len());
-        for (line, (x, color)) in headlines.iter_mut().zip([(0.0, style::GOOD), (inner / 2.0, style::BUSY)]) {
-            place(&mut line.value, HEADLINE_SIZE, color, area(x, y, inner / 2.0, HEADLINE_HEIGHT));
-            place(&mut line.label, TEXT_SIZE, style::MUTED, area(x, y + HEADLINE_HEIGHT - 4.0, inner / 2.0, LINE));
+        let width = inner / HEADLINES.len() as f32;
+        for (line, (x, color)) in
+            headlines.iter_mut().zip([(0.0, style::GOOD), (width, style::GOOD), (2.0 * width, style::TEXT)])
+        {
+            place(&mut line.value, HEADLINE_SIZE, color, area(x, y, width, HEADLINE_HEIGHT));
+            place(&mut line.label, TEXT_SIZE, style::MUTED, area(x, y + HEADLINE_HEIGHT - 4.0, width, LINE));
         }
         y += HEADLINE_HEIGHT + LINE + 2.0;
         put(&self.canvas, area(0.0, y, inner, GRAPH_HEIGHT));

@@ -14,6 +14,7 @@ use godot::prelude::*;
 use godot::sys::{self, GDExtensionConstTypePtr, GDExtensionObjectPtr, GodotFfi, interface_fn};
 
 use super::trust::Internal;
+use crate::engine::name::name;
 use crate::engine::objects::{NodeRef, Valid};
 pub use watchlist::Watchlist;
 
@@ -33,6 +34,12 @@ impl<Class: GodotClass, T: Inherits<Class>> Handle<Class> for Gd<T> {
 impl<Class: GodotClass, T: Inherits<Class>> Handle<Class> for NodeRef<T> {
     fn object(&self) -> Option<InstanceId> {
         self.id()
+    }
+}
+
+impl Handle<Object> for InstanceId {
+    fn object(&self) -> Option<InstanceId> {
+        Some(*self)
     }
 }
 
@@ -134,6 +141,47 @@ pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
     }
     // SAFETY: a node is not reference counted, so its handle owns nothing and a copy of its bits is a clone.
     look_up(node.instance_id_unchecked()).map(|_| unsafe { std::ptr::read(node) })
+}
+
+/// # Safety
+/// The object is alive.
+unsafe fn class_of(object: GDExtensionObjectPtr) -> StringName {
+    // SAFETY: the engine constructs the name for any live object.
+    unsafe {
+        StringName::new_with_uninit(|out| {
+            interface_fn!(object_get_class_name)(object, sys::get_library(), out.cast());
+        })
+    }
+}
+
+#[inline]
+pub fn class_name(node: &Gd<Node>) -> StringName {
+    match look_up(node.instance_id_unchecked()).filter(|_| Internal::DirectCalls.holds()) {
+        // SAFETY: it has just been found alive.
+        Some(object) => unsafe { class_of(object) },
+        None => node.valid().map(|node| StringName::from(&node.get_class())).unwrap_or_default(),
+    }
+}
+
+/// Runs user code. False, with no message, where the callable is gone or does not take these arguments.
+pub fn try_call(callable: &Callable, arguments: &[Variant]) -> bool {
+    let (callable, mut error) = (callable.to_variant(), sys::default_call_error());
+    let pointers: Vec<_> = arguments.iter().map(Variant::var_sys).collect();
+    let (receiver, method) = (callable.var_sys().cast_mut(), name!(c"call").string_sys());
+    // SAFETY: the engine checks the arguments of such a call, and always constructs its result.
+    drop(unsafe {
+        Variant::new_with_var_uninit(|out| {
+            interface_fn!(variant_call)(
+                receiver,
+                method,
+                pointers.as_ptr(),
+                pointers.len() as i64,
+                out,
+                &raw mut error,
+            );
+        })
+    });
+    error.error == sys::GDEXTENSION_CALL_OK
 }
 
 /// Asks the processor for a node that is about to be used, so that the waits for several overlap.

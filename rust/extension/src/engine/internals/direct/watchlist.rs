@@ -4,9 +4,9 @@ use std::ptr::from_ref;
 
 use godot::classes::ClassDb;
 use godot::prelude::*;
-use godot::sys::{self, GDExtensionObjectPtr, GodotFfi, interface_fn};
+use godot::sys::{self, GDExtensionObjectPtr, interface_fn};
 
-use super::{Bind, Internal, Method, look_up};
+use super::{Bind, Internal, Method, class_of, look_up};
 
 struct Getter {
     property: &'static str,
@@ -120,16 +120,5 @@ impl Expectation {
             }
             Self::Unknown => false,
         }
-    }
-}
-
-/// # Safety
-/// The object is alive.
-unsafe fn class_of(object: GDExtensionObjectPtr) -> StringName {
-    // SAFETY: the engine constructs the name for any live object.
-    unsafe {
-        StringName::new_with_uninit(|out| {
-            interface_fn!(object_get_class_name)(object, sys::get_library(), out.cast());
-        })
     }
 }

@@ -13,6 +13,10 @@ impl NodeHandler for InstanceUniforms {
         is_any(node, &["GeometryInstance3D", "CanvasItem"])
     }
 
+    fn acts(&self) -> bool {
+        false
+    }
+
     /// They can be listed only while the material is still there. The authored material's are restored as properties.
     fn will_restore(&self, node: &Gd<Node>, value: &Variant, is_restored: &dyn Fn(&StringName) -> bool) {
         if !may_bring_uniforms(value) {

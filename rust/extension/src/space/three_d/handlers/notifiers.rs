@@ -9,8 +9,8 @@ impl NodeHandler for Notifiers {
         node.is_class("VisibleOnScreenNotifier3D")
     }
 
-    fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
-        node.get_parent().is_none().then(|| Obstacle {
+    fn obstacle_as_root(&self) -> Option<Obstacle> {
+        Some(Obstacle {
             text: "a notifier as the root would report its last life's exit from the screen. Make it a child.".into(),
             even_without_reset: false,
         })

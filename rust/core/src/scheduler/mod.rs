@@ -1,14 +1,34 @@
 //! One frame's allowance of time, and who gets it next. It knows workers only by what they offer.
 
+mod aftermath;
+mod cost;
+mod groups;
+
+use rustc_hash::FxHashMap;
+
+pub use aftermath::Aftermath;
+pub use cost::Cost;
+use groups::GroupTime;
+pub use groups::{GroupId, GroupTurns};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Need {
+    /// Its deadline has passed, so it is done whatever the budget.
+    Overdue,
+    #[default]
+    Normal,
+    /// The worker has done as many as it may in this frame.
+    Held,
+    /// Nobody waits for it, so it only ever gets time that is left over.
+    Spare,
+}
+
 /// A worker's next item.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Offer {
     /// What it is predicted to cost.
     pub milliseconds: f64,
-    /// It goes before the workers that are listed earlier.
-    pub is_urgent: bool,
-    /// The worker has done as many as it may in this frame.
-    pub is_held: bool,
+    pub need: Need,
 }
 
 impl Offer {
@@ -23,15 +43,16 @@ pub struct Quota {
     pub most: usize,
     pub used: usize,
     pub used_last_frame: usize,
+    pub is_lifted: bool,
 }
 
 impl Quota {
     pub const fn of(most: usize) -> Self {
-        Self { most, used: 0, used_last_frame: 0 }
+        Self { most, used: 0, used_last_frame: 0, is_lifted: false }
     }
 
     pub fn offer(self, milliseconds: f64) -> Offer {
-        Offer { is_held: self.used >= self.most, ..Offer::costing(milliseconds) }
+        Offer { milliseconds, need: if self.used < self.most || self.is_lifted { Need::Normal } else { Need::Held } }
     }
 
     pub fn close_frame(&mut self) {
@@ -53,6 +74,10 @@ pub struct FrameReport {
 pub struct Budget {
     /// 0 switches the time ceiling off.
     pub max_milliseconds: f64,
+    /// A larger ceiling, for a while.
+    pub raised_to: Option<f64>,
+    frame_number: u64,
+    groups: FxHashMap<GroupId, GroupTime>,
     frame: FrameReport,
     reserved_milliseconds: f64,
     served_an_item: bool,
@@ -66,27 +91,44 @@ impl Budget {
 
     /// The index of the offer to take now, or `None` when the frame is over. Workers are listed by priority.
     pub fn next(&mut self, offers: &[Option<Offer>]) -> Option<usize> {
-        let open = |index: usize| Some((index, offers[index].filter(|offer| !offer.is_held)?));
+        let with = |need: Need| move |index: usize| Some((index, offers[index].filter(|offer| offer.need == need)?));
+        let first = |need| (0..offers.len()).find_map(with(need));
+        if let Some((index, _)) = first(Need::Overdue) {
+            return Some(index);
+        }
+        let mut in_turn = (0..offers.len()).map(|step| (self.turn + step) % offers.len());
         if !self.served_an_item
-            && let Some((index, _)) = (0..offers.len()).find_map(|step| open((self.turn + step) % offers.len()))
+            && let Some((index, _)) = in_turn.find_map(with(Need::Normal))
         {
             (self.turn, self.served_an_item) = (index + 1, true);
             return Some(index);
         }
-        if let Some((index, offer)) = (0..offers.len()).filter_map(open).min_by_key(|(_, offer)| !offer.is_urgent) {
-            if self.fits(offer.milliseconds) {
-                return Some(index);
+        match first(Need::Normal) {
+            Some((index, offer)) if self.fits(offer.milliseconds) => return Some(index),
+            Some(_) => self.frame.time_slice_hit = true,
+            None => {
+                let spare =
+                    (0..offers.len()).filter_map(with(Need::Spare)).find(|(_, offer)| self.fits(offer.milliseconds));
+                if let Some((index, _)) = spare {
+                    return Some(index);
+                }
             }
-            self.frame.time_slice_hit = true;
         }
-        self.frame.saturated |= offers.iter().any(Option::is_some);
+        self.frame.saturated |= offers.iter().flatten().any(|offer| offer.need != Need::Spare);
         None
+    }
+
+    /// The time ceiling in force. 0 is none.
+    pub fn ceiling(&self) -> f64 {
+        self.raised_to
+            .filter(|raised| self.max_milliseconds > 0.0 && *raised > self.max_milliseconds)
+            .unwrap_or(self.max_milliseconds)
     }
 
     /// For work that must run in the physics pass, before the workers. Every frame is granted one item of it, and it
     /// leaves half of the time to `others_wait`ing.
     pub fn admits_early(&mut self, predicted_milliseconds: f64, others_wait: bool) -> bool {
-        let reserved = if others_wait { self.max_milliseconds / 2.0 } else { 0.0 };
+        let reserved = if others_wait { self.ceiling() / 2.0 } else { 0.0 };
         let admitted = !self.served_early || self.fits(predicted_milliseconds + reserved);
         self.served_early = true;
         self.frame.saturated |= !admitted;
@@ -95,8 +137,12 @@ impl Budget {
     }
 
     pub fn fits(&self, predicted_milliseconds: f64) -> bool {
-        self.max_milliseconds <= 0.0
-            || self.frame.milliseconds + self.reserved_milliseconds + predicted_milliseconds <= self.max_milliseconds
+        self.ceiling() <= 0.0
+            || self.frame.milliseconds + self.reserved_milliseconds + predicted_milliseconds <= self.ceiling()
+    }
+
+    pub fn could_ever_fit(&self, predicted_milliseconds: f64) -> bool {
+        self.ceiling() <= 0.0 || predicted_milliseconds <= self.ceiling()
     }
 
     pub fn charge(&mut self, milliseconds: f64) {
@@ -115,6 +161,8 @@ impl Budget {
     /// Ends the frame. Whatever is charged from here on counts against the next.
     pub fn close_frame(&mut self) -> FrameReport {
         (self.served_an_item, self.served_early, self.reserved_milliseconds) = (false, false, 0.0);
+        self.frame_number += 1;
+        self.groups.values_mut().for_each(|group| group.spent = 0.0);
         std::mem::take(&mut self.frame)
     }
 }

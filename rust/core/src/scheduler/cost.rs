@@ -21,6 +21,14 @@ impl Cost {
         known.sort_unstable_by(|a, b| b.total_cmp(a));
         known.get(1).or(known.first()).map_or(f64::INFINITY, |&cost| f64::from(cost))
     }
+
+    /// The middle one of the recent samples, for people to read.
+    pub fn typical(&self) -> Option<f64> {
+        let mut recent = self.recent_milliseconds;
+        let known = &mut recent[..self.samples.min(REMEMBERED)];
+        known.sort_unstable_by(f32::total_cmp);
+        known.get(known.len().checked_sub(1)? / 2).copied().map(f64::from)
+    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,47 @@
+//! A director that is not running sleeps until it is edited or directed, a source of its moves or goes, or the viewers
+//! have come far enough that they might start it.
+
+use std::rc::Rc;
+
+use spawn_budget_core::Odometer;
+
+use super::{DirectorState, Directors, Setup};
+use crate::spawner::Spawner;
+
+impl Directors {
+    pub(super) fn find_awake(&self, spawner: &Spawner) -> Vec<Rc<DirectorState>> {
+        let (all, mut odometer) = (self.all.borrow(), self.odometer.borrow_mut());
+        let are_readings_void = !odometer.follow(&spawner.population.borrow().viewers);
+        // One a frame looks anyway, because nothing tells when a script changes an array that it kept.
+        self.ticks.update(|ticks| ticks.wrapping_add(1));
+        all.get(self.ticks.get() % all.len().max(1)).inspect(|state| state.alarm.ring());
+        let is_awake = |state: &&Rc<DirectorState>| match state.alarm.0.get() {
+            Odometer::AT_ONCE => true,
+            reading if reading <= odometer.metres || are_readings_void => !state.sleep_if_far(spawner, &odometer),
+            _ => false,
+        };
+        all.iter().filter(is_awake).cloned().collect()
+    }
+}
+
+impl DirectorState {
+    pub(super) fn try_to_sleep(&self, spawner: &Spawner, setup: &Setup, odometer: &Odometer) {
+        self.wakes_within.set(setup.starts_within.filter(|_| !self.has_been_directed.get()));
+        if !self.encounter.borrow().is_running() && !setup.has_absent_sources {
+            self.sleep_if_far(spawner, odometer);
+        }
+    }
+
+    fn sleep_if_far(&self, spawner: &Spawner, odometer: &Odometer) -> bool {
+        let population = spawner.population.borrow();
+        let distance = |source: &_| population.viewers.distance(population.source_place(*source)?);
+        let nearest = || self.driven.borrow().iter().filter_map(distance).fold(f32::INFINITY, f32::min);
+        let reading = match self.wakes_within.get().map(|metres| (metres, nearest())) {
+            None => f64::INFINITY,
+            Some((metres, nearest)) if metres > 0.0 && nearest > metres => odometer.reading_at(nearest, metres),
+            Some(_) => Odometer::AT_ONCE,
+        };
+        self.alarm.0.set(reading);
+        reading != Odometer::AT_ONCE
+    }
+}

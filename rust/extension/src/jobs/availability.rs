@@ -1,0 +1,42 @@
+//! The signal `budget_available`, for loops that the game runs itself.
+
+use std::cell::Cell;
+
+use godot::prelude::*;
+use spawn_budget_core::Offer;
+
+use super::Jobs;
+use crate::engine::{emit, name};
+use crate::scheduler::{Payer, Scheduler, Worker};
+
+#[derive(Default)]
+pub(super) struct Availability {
+    is_due: Cell<bool>,
+    /// A frame that is spent before the tick goes without, but not two in a row.
+    was_withheld: Cell<bool>,
+}
+
+struct Announcer<'a>(&'a Availability, InstanceId);
+
+impl Worker for Announcer<'_> {
+    fn offer(&self) -> Option<Offer> {
+        self.0.is_due.get().then_some(Offer::costing(0.0))
+    }
+
+    fn work(&self) -> Payer {
+        self.0.is_due.set(false);
+        self.0.was_withheld.set(false);
+        emit(self.1, name!(c"budget_available"), &[]);
+        Payer::default()
+    }
+}
+
+impl Jobs {
+    pub fn availability_worker(&self, server: InstanceId, scheduler: &Scheduler) -> impl Worker {
+        let Availability { is_due, was_withheld } = &self.availability;
+        let is_awaited =
+            Gd::<Object>::try_from_instance_id(server).is_ok_and(|it| it.has_connections(name!(c"budget_available")));
+        is_due.set(is_awaited && (scheduler.budget.borrow().fits(0.0) || was_withheld.replace(true)));
+        Announcer(&self.availability, server)
+    }
+}
