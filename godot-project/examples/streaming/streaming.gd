@@ -10,10 +10,12 @@ var _block: PackedScene = _pack_a_block()
 var _next_block: int = 0
 
 @onready var _camera: Camera3D = $Camera
+@onready var _outdoors: Node3D = $Outdoors
 
 
 func _process(delta: float) -> void:
 	_camera.position.z -= SPEED * delta
+	_outdoors.position.z = _camera.position.z
 	while _next_block * BLOCK_SIZE < BLOCKS_AHEAD * BLOCK_SIZE - _camera.position.z:
 		var place: Transform3D = Transform3D(Basis.IDENTITY, Vector3.FORWARD * _next_block * BLOCK_SIZE)
 		var request: SpawnBudgetRequest = SpawnBudgetRequest.create(_block, place)
