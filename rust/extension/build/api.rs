@@ -14,7 +14,7 @@ pub struct Class {
     pub is_refcounted: bool,
     inherits: Option<String>,
     #[serde(default)]
-    methods: Vec<Method>,
+    pub methods: Vec<Method>,
     #[serde(default)]
     pub properties: Vec<Property>,
 }

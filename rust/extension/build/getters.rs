@@ -3,6 +3,8 @@
 use crate::api::{Api, Class, Property};
 
 const FAMILIES: [&str; 4] = ["Node", "Material", "Shape3D", "PrimitiveMesh"];
+/// So common that their getters are listed under their own names too.
+const BY_GETTER: [&str; 2] = ["Node3D", "VisualInstance3D"];
 
 /// Sorted by property.
 pub fn generate(api: &Api) -> String {
@@ -12,6 +14,15 @@ pub fn generate(api: &Api) -> String {
     let mut rows: Vec<_> = (api.classes.iter().filter(is_wanted))
         .flat_map(|class| class.properties.iter().filter_map(move |it| Some((&it.name, row(api, class, it)?))))
         .collect();
+    for class in api.classes.iter().filter(|class| BY_GETTER.contains(&class.name.as_str())) {
+        let as_property = |name: &String| Property { name: name.clone(), getter: Some(name.clone()), index: None };
+        let getters = class
+            .methods
+            .iter()
+            .map(|method| &method.name)
+            .filter(|it| it.starts_with("is_") || it.starts_with("get_"));
+        rows.extend(getters.filter_map(|name| Some((name, row(api, class, &as_property(name))?))));
+    }
     rows.sort();
     let count = rows.len();
     format!("static GETTERS: [Getter; {count}] = [{}];", rows.into_iter().map(|(_, row)| row).collect::<String>())

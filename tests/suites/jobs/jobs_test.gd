@@ -70,6 +70,13 @@ func test_a_job_does_not_reach_the_next_life_of_its_node():
 	equal([await job.finished, node.calls], [false, []])
 
 
+func test_a_job_ends_with_an_object_that_is_bound_to_it():
+	var child = Node.new()
+	var job = SpawnBudget.queue_job(level.add_child.bind(child))
+	child.free()
+	equal([await job.finished, level.get_child_count()], [false, 0])
+
+
 func test_items_that_have_gone_are_skipped():
 	var nodes = [add(Node.new()), add(Node.new())]
 	var job = SpawnBudget.queue_for_each(nodes + [null], _work)

@@ -167,12 +167,15 @@ func test_an_instance_that_is_being_freed_may_spawn_from_exit_tree():
 	var drop = func(_node, what):
 		if what == "exit_tree":
 			results.append(
-				[SpawnBudget.spawn_now(loot, Transform3D()), SpawnBudget.request_spawn(loot, Transform3D()) != null]
+				[
+					SpawnBudget.spawn_now(loot, Transform3D()) != null,
+					SpawnBudget.request_spawn(loot, Transform3D()) != null
+				]
 			)
 	Bus.event.connect(drop)
 	node.free()
 	await frames()
-	equal([results, SpawnBudget.get_population()], [[[null, true]], 1])
+	equal([results, SpawnBudget.get_population()], [[[true, true]], 2])
 
 
 func test_chunks_stream_in_on_a_thread_and_out_again():

@@ -117,5 +117,5 @@ func test_crossing_a_tier_boundary_in_mid_attack_restarts_nothing():
 		attackers.map(func(it): it.position.x = 0 if crossing % 2 else 90)
 		await frames(14)
 	equal([changes.size(), attackers[0].strikes, attackers[1].strikes], [20, 30, 30])
-	check(advances.size() < 200, "the tree was throttled")
+	equal(advances.size(), 280, "with root motion, the tree ran at full rate")
 	attackers.map(func(it): near(it.travelled.x, 280 / 60.0 * 2, 0.1))

@@ -26,6 +26,8 @@ pub struct Encounter {
     pub(super) batch: usize,
     /// In place of requests that were cancelled and instances that were lost without a kill.
     pub(super) owed: usize,
+    /// Those of the owed that were alive at a save or an unloading. They come back even in a rest or after a stop.
+    pub(super) returning: usize,
     /// What the rate has earned beyond whole spawns.
     pub(super) fraction: f64,
     pub(super) pacing: Pacing,
@@ -48,6 +50,7 @@ impl Encounter {
             pending: 0,
             batch: 0,
             owed: 0,
+            returning: 0,
             fraction: 0.0,
             pacing: Pacing::default(),
             due: 0,
@@ -69,7 +72,12 @@ impl Encounter {
 
     /// Call it after reporting the cancelled requests.
     pub fn stop(&mut self) {
-        (self.running, self.batch, self.owed, self.due) = (false, 0, 0, 0);
+        (self.running, self.batch, self.owed, self.returning, self.due) = (false, 0, 0, 0, 0);
+    }
+
+    /// Whether it may ask for anything.
+    pub fn is_active(&self) -> bool {
+        self.running || self.returning > 0
     }
 
     pub fn advance(&mut self, seconds: f64, rules: &Rules) -> Option<Event> {
@@ -91,10 +99,14 @@ impl Encounter {
 
     /// How many requests to make now.
     pub fn wanted(&self, rules: &Rules) -> usize {
-        if !self.running || self.is_resting(rules) || rules.problem().is_some() {
+        let allowed = rules.max_spawns_per_frame.saturating_sub(self.used_this_frame);
+        if rules.problem().is_some() {
             return 0;
         }
-        let metered = (self.owed + self.due).min(rules.max_spawns_per_frame.saturating_sub(self.used_this_frame));
+        if !self.running || self.is_resting(rules) {
+            return self.returning.saturating_sub(self.pending).min(self.owed).min(allowed).min(self.room(rules));
+        }
+        let metered = (self.owed + self.due).min(allowed);
         (self.batch + metered).min(self.room(rules))
     }
 
@@ -114,12 +126,19 @@ impl Encounter {
 
     pub fn born(&mut self) {
         self.pending = self.pending.saturating_sub(1);
+        self.returning = self.returning.saturating_sub(1);
         self.live += 1;
     }
 
     pub fn ended(&mut self, was_killed: bool) {
         self.live = self.live.saturating_sub(1);
         *(if was_killed { &mut self.killed } else { &mut self.owed }) += 1;
+    }
+
+    /// As [`Self::ended`], for one whose director or level has left the tree.
+    pub fn unloaded(&mut self) {
+        self.ended(false);
+        self.returning += 1;
     }
 
     /// `Exhausted`, then `Cleared`, each once a run. Ask until there is none.

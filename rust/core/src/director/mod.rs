@@ -1,6 +1,7 @@
 //! An encounter as a pure state machine: how many to spawn, and when. It is handed its time.
 
 mod encounter;
+mod falling;
 mod pacing;
 mod rules;
 mod saving;
@@ -9,3 +10,5 @@ pub use encounter::{Encounter, Event};
 pub use pacing::{PacingRules, Phase};
 pub use rules::{Mode, Problem, Ramp, Rules};
 pub use saving::{LONGEST_SAVE, LoadError};
+
+pub use falling::Fall;

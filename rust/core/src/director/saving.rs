@@ -39,6 +39,9 @@ struct Saved {
     elapsed: f64,
     killed: f64,
     owed: f64,
+    /// How many of the owed were alive. A save without it counts them all.
+    #[serde(default)]
+    alive: Option<f64>,
     fraction: f64,
     pacing: Pacing,
     random: String,
@@ -58,6 +61,7 @@ impl Encounter {
             elapsed: self.elapsed,
             killed: self.killed as f64,
             owed: (self.batch + self.owed + self.pending + self.live).min(MOST_INSTANCES) as f64,
+            alive: Some((self.live + self.returning).min(MOST_INSTANCES) as f64),
             fraction: self.fraction,
             pacing: self.pacing,
             random: words.flat_map(u64::to_le_bytes).map(|byte| format!("{byte:02x}")).collect(),
@@ -89,6 +93,7 @@ impl Saved {
             ("elapsed", self.elapsed >= 0.0),
             ("killed", is_count(self.killed, MOST_KILLS)),
             ("owed", is_count(self.owed, MOST_INSTANCES as f64)),
+            ("alive", self.alive.is_none_or(|alive| is_count(alive, MOST_INSTANCES as f64))),
             ("fraction", (0.0..=1.0).contains(&self.fraction)),
             ("intensity", (0.0..=1.0).contains(&self.pacing.intensity)),
             ("seconds_in_phase", self.pacing.seconds_in_phase >= 0.0),
@@ -103,6 +108,7 @@ impl Saved {
         (encounter.running, encounter.exhausted, encounter.cleared) = (self.running, self.exhausted, self.cleared);
         (encounter.elapsed, encounter.fraction, encounter.pacing) = (self.elapsed, self.fraction, self.pacing);
         (encounter.killed, encounter.owed) = (self.killed as usize, self.owed as usize);
+        encounter.returning = self.alive.unwrap_or(self.owed).min(self.owed) as usize;
         Ok((encounter, self.begun))
     }
 }

@@ -25,17 +25,28 @@ impl Outline {
         let mut add = |text: &str, prevents_pooling| habits.findings.push((text.into(), prevents_pooling));
 
         if self.makes_unbound_tweens() {
-            let text = "its script makes a tween on the tree, which would run on into the next life. \
-                        Use create_tween() in place of get_tree().create_tween().";
+            let text = "its script makes a tween on the tree or on a node outside the scene, which would run on into the next life. \
+                        Use create_tween() on the node itself.";
             add(text, node.full_reset);
         }
         if node.full_reset && self.mentions("add_user_signal") {
             add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
         }
-        if node.full_reset && self.mentions("get_contact_count") {
+        // The state that physics hands to `_integrate_forces` is always of this step.
+        let asks_the_node = |line: &[String]| {
+            let is_of_a_state = |at: usize| at > 0 && line[at - 1].contains("state");
+            line.iter().enumerate().any(|(at, word)| word == "get_contact_count" && !is_of_a_state(at))
+        };
+        if node.full_reset && self.lines().any(asks_the_node) {
             let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
                         Use get_colliding_bodies() or body_entered.";
             add(text, true);
+        }
+        if node.full_reset && self.named("_notification").count() > 1 {
+            add(
+                "its script and a base script both have _notification, and the pool can reach only one. Use _enter_tree and _exit_tree in one of them.",
+                true,
+            );
         }
         if node.full_reset {
             self.add_readiness_tests(node, &mut habits);

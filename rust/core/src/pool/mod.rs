@@ -1,5 +1,6 @@
 //! The pool's decisions: what waits for another life, and what a script shows without being run.
 
+mod cautions;
 mod free_list;
 mod habits;
 mod outline;
@@ -7,6 +8,7 @@ mod prewarming;
 mod source_text;
 mod stock;
 mod timeless;
+mod timing;
 mod tokens;
 
 pub use free_list::{FreeList, reusable_at};
@@ -16,3 +18,5 @@ pub use prewarming::PrewarmQueue;
 pub use stock::Stock;
 pub use timeless::Variable;
 pub use tokens::TokenFile;
+
+pub use cautions::Caution;

@@ -1,3 +1,5 @@
+const OUTSIDE: &str = "get_tree tree get_parent get_viewport get_window root current_scene";
+
 /// A GDScript reduced to its identifiers, line by line and declaration by declaration.
 ///
 /// That much survives an export, so the pool comes to the same verdict with and without source text.
@@ -51,11 +53,10 @@ impl Outline {
         self.declarations.iter().any(|declaration| declaration.mentions(word))
     }
 
-    /// Whether some function makes a tween on the tree and binds it to no node.
+    /// Whether some function makes a tween on the tree, or on a node outside its scene, and binds it to no node.
     pub fn makes_unbound_tweens(&self) -> bool {
         self.declarations.iter().any(|declaration| {
-            let on_tree =
-                |pair: &[String]| matches!(pair[0].as_str(), "get_tree" | "tree") && pair[1] == "create_tween";
+            let on_tree = |pair: &[String]| OUTSIDE.split(' ').any(|it| it == pair[0]) && pair[1] == "create_tween";
             declaration.lines.iter().any(|line| line.windows(2).any(on_tree)) && !declaration.mentions("bind_node")
         })
     }
@@ -83,7 +84,11 @@ impl Outline {
         false
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &Declaration> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = &[String]> {
+        self.declarations.iter().flat_map(|declaration| &declaration.lines).map(Vec::as_slice)
+    }
+
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Declaration> {
         self.declarations.iter().filter(move |declaration| declaration.name() == Some(name))
     }
 }

@@ -57,6 +57,8 @@ pub enum Blocker {
     OffNavmesh,
     #[error("No clear space at its points. Lower clearance_radius or widen the scatter area.")]
     NoClearance,
+    #[error("Its points lie inside a solid. Move it, or shrink the scatter area.")]
+    InsideSolid,
     #[error("Its points are too near a viewer. Lower min_viewer_distance or widen the scatter area.")]
     TooNearViewer,
     #[error("Its points are in view. Turn avoid_view off, or let the scatter area reach out of view.")]
@@ -69,7 +71,7 @@ impl Blocker {
     /// Whether another point might do better.
     pub fn depends_on_the_point(self) -> bool {
         use Blocker::*;
-        matches!(self, NoGround | OffNavmesh | NoClearance | TooNearViewer | InView | BeyondDespawnRing)
+        matches!(self, NoGround | OffNavmesh | NoClearance | InsideSolid | TooNearViewer | InView | BeyondDespawnRing)
     }
 
     /// Whether only an attempt to place something can show that it has gone.

@@ -6,6 +6,8 @@ use super::{Blocker, DespawnRing, Destination, Host, Population, Refusal, Reques
 /// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
 const FIRST_RETRY_SECONDS: f64 = 0.05;
 const LONGEST_RETRY_SECONDS: f64 = 1.0;
+/// Asking takes time too, so a larger batch is spread over frames.
+const LARGEST_BATCH: usize = 4096;
 
 /// A source that wants a batch.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +68,7 @@ impl<H: Host> Population<H> {
                 } else {
                     rules.batch
                 };
-                let count = source.lacks().min(batch);
+                let count = source.lacks().min(batch).min(LARGEST_BATCH);
                 shortfalls.extend((count > 0).then_some(Shortfall { source: probe.id, count, distance_squared }));
             }
         }

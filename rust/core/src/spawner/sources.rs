@@ -228,6 +228,11 @@ impl<H: Host> Population<H> {
         probe.runs = rules.may_process(self.is_settling) && rules.enabled;
     }
 
+    /// When each of its empty slots was killed, for a source that leaves and may return.
+    pub fn swap_kills(&mut self, id: SourceId, kills: VecDeque<f64>) -> VecDeque<f64> {
+        self.sources.edit(Some(id)).map(|source| std::mem::replace(&mut source.kills, kills)).unwrap_or_default()
+    }
+
     pub fn move_source(&mut self, id: SourceId, place: Place) {
         if let Some(source) = self.sources.get(id) {
             let probe = source.probe;

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use spawn_budget_core::GroupId;
 use spawn_budget_core::spawner::GroupLimits;
 
-use super::properties::setters;
+use super::properties::{clamped, setters};
 use crate::engine::{StateCell, count_from};
 use crate::runtime::Runtime;
 use crate::scheduler::BudgetGroup;
@@ -54,8 +54,8 @@ pub struct SpawnBudgetGroup {
 }
 
 setters!(SpawnBudgetGroup {
-    set_max_population => max_population: [i64],
-    set_reserved_population => reserved_population: [i64],
+    set_max_population => max_population: [i64]; clamped,
+    set_reserved_population => reserved_population: [i64]; clamped,
     set_max_milliseconds_per_frame => max_milliseconds_per_frame: [f64],
 });
 

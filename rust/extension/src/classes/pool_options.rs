@@ -1,6 +1,6 @@
 use godot::prelude::*;
 
-use super::properties::setters;
+use super::properties::{clamped, setters};
 
 /// Tells the pool how to treat one scene.
 ///
@@ -48,7 +48,7 @@ impl SpawnBudgetPoolOptions {
 
 setters!(SpawnBudgetPoolOptions {
     set_pooled => pooled: [bool],
-    set_max_parked => max_parked: [i64],
+    set_max_parked => max_parked: [i64]; clamped,
     set_reset => reset: [i64] in 0..=1,
     set_staged => staged: [bool],
 });

@@ -41,7 +41,7 @@ impl<T: godot::meta::Element> Checked for Array<T> {}
 /// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
 /// signals too. The class's other members go in a secondary one.
 macro_rules! setters {
-    ($class:ident { $($setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)?,)+ } $($signals:tt)*) => {
+    ($class:ident { $($setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+ } $($signals:tt)*) => {
         #[godot_api]
         impl $class {
             $($signals)*
@@ -61,6 +61,7 @@ macro_rules! setters {
                             stringify!($field),
                         )),
                         None => {
+                            $(let value = $limit(value);)?
                             let replaced = std::mem::replace(&mut self.$field, value.into());
                             self.edited();
                             // A switch or a choice may hide other properties. Rebuilding the inspector would end a drag.
@@ -99,4 +100,9 @@ pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {
     if !shown {
         property.usage = PropertyUsageFlags::NO_EDITOR;
     }
+}
+
+/// For a property that counts instances.
+pub fn clamped(count: i64) -> i64 {
+    count.min(spawn_budget_core::spawner::MOST_INSTANCES as i64)
 }

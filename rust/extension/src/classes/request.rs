@@ -51,6 +51,9 @@ pub struct SpawnBudgetRequest {
     /// A scene that is dearer than the budget is built, and later taken down, over several frames. Not with `submit_now`.
     #[var]
     staged: bool,
+    /// Puts the instance right under its parent, with no container. It is then always a fresh one, and never staged.
+    #[var]
+    direct_child: bool,
     progress: SharedProgress,
     base: Base<RefCounted>,
 }
@@ -105,6 +108,7 @@ impl SpawnBudgetRequest {
             max_wait_seconds: 0.0,
             budget_group: None,
             staged: false,
+            direct_child: false,
             progress: progress.clone(),
             base,
         });
@@ -123,6 +127,7 @@ impl SpawnBudgetRequest {
             max_wait_seconds: request.max_wait_seconds,
             group: SpawnBudgetGroup::in_use(&request.budget_group),
             is_staged: request.staged,
+            is_direct_child: request.direct_child,
             essential: request.essential,
             parent: request.parent,
             despawn_distance: request.despawn_distance,

@@ -18,20 +18,28 @@ pub fn missing_plugin_warning() -> Option<String> {
 pub struct Warnings {
     pub own: Vec<String>,
     pub choices: Vec<Choice>,
+    pub is_direct_child: bool,
 }
 
 impl Warnings {
     pub fn of_entries((choices, problems): (Vec<Choice>, Vec<String>)) -> Self {
         let problems = problems.into_iter().map(|problem| format!("Its {problem}"));
-        Self { own: missing_plugin_warning().into_iter().chain(problems).collect(), choices }
+        Self { own: missing_plugin_warning().into_iter().chain(problems).collect(), choices, is_direct_child: false }
     }
 
     /// Adds the findings of `check_scene`, which runs each scene's `_init`: the node must not be bound.
     pub fn with_scenes_checked(self) -> PackedStringArray {
         let findings = |choice: &Choice| {
             let scene = messages::scene_label(&choice.scene);
-            pool::check_scene(&choice.scene, None).into_iter().map(move |finding| format!("{scene}: {finding}"))
+            pool::check_scene(&choice.scene, None, self.is_direct_child)
+                .into_iter()
+                .map(move |finding| format!("{scene}: {finding}"))
         };
-        self.own.into_iter().chain(self.choices.iter().flat_map(findings)).map(|text| GString::from(&text)).collect()
+        self.own
+            .iter()
+            .cloned()
+            .chain(self.choices.iter().flat_map(findings))
+            .map(|text| GString::from(&text))
+            .collect()
     }
 }

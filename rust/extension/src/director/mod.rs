@@ -1,6 +1,7 @@
 //! Encounters: the engine's side of the core's state machine. The spawner knows nothing of it.
 
 mod blocker;
+mod falls;
 mod recycler;
 mod sleep;
 mod state;
@@ -37,7 +38,7 @@ impl Directors {
     pub fn tick(&self, spawner: &Spawner, delta: f64) {
         let awake = self.find_awake(spawner);
         for state in &awake {
-            let was_running = state.encounter.borrow().is_running();
+            let was_running = state.encounter.borrow().is_active();
             let setup = state.tick(spawner, delta);
             setup.filter(|_| !was_running).inspect(|setup| state.try_to_sleep(spawner, setup, &self.odometer.borrow()));
         }

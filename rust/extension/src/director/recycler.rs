@@ -92,7 +92,7 @@ impl DirectorState {
             let drawn = spawner.scheduler.charged(Payer::default(), || {
                 spawner.draw_point(source, ring, &mut self.encounter.borrow_mut().random)
             });
-            straggler.destination = drawn.ok().map(|(place, _)| (source, place));
+            straggler.destination = drawn.ok().map(|(place, ..)| (source, place));
         }
     }
 
@@ -127,7 +127,7 @@ impl DirectorState {
 
 fn is_straggling(spawner: &Spawner, live: &LiveInstance, recycling: Recycling) -> bool {
     let population = spawner.population.borrow();
-    let Some((life, position)) = population.get_life(live.id.get()).zip(live.instance.spatial.position()) else {
+    let Some((life, position)) = population.get_life(live.id.get()).zip(live.instance.position()) else {
         return false;
     };
     let place = Place { position, ..life.place };

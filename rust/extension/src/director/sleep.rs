@@ -27,7 +27,7 @@ impl Directors {
 impl DirectorState {
     pub(super) fn try_to_sleep(&self, spawner: &Spawner, setup: &Setup, odometer: &Odometer) {
         self.wakes_within.set(setup.starts_within.filter(|_| !self.has_been_directed.get()));
-        if !self.encounter.borrow().is_running() && !setup.has_absent_sources {
+        if !self.encounter.borrow().is_active() && !setup.has_absent_sources {
             self.sleep_if_far(spawner, odometer);
         }
     }

@@ -43,6 +43,7 @@ pub struct DirectorState {
     pub alarm: Rc<Alarm>,
     pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) recycler: Recycler,
+    pub(super) falls: StateCell<super::falls::Falls>,
     /// It has been triggered, stopped, reset or loaded, so `auto_start` no longer applies.
     pub(super) has_been_directed: Cell<bool>,
     pub(super) node: Cell<Option<Link<dyn DirectorNode>>>,
@@ -62,6 +63,7 @@ impl Default for DirectorState {
             alarm: Rc::default(),
             wakes_within: Cell::default(),
             recycler: Recycler::default(),
+            falls: StateCell::default(),
             has_been_directed: Cell::default(),
             node: Cell::default(),
             is_present: Cell::default(),
@@ -106,7 +108,11 @@ impl LifeObserver for Order {
 
     fn ended(&self, life: LifeId, reason: Reason) {
         self.report(|encounter, lives| {
-            encounter.ended(reason.is_kill());
+            if reason == Reason::Unloaded {
+                encounter.unloaded()
+            } else {
+                encounter.ended(reason.is_kill())
+            }
             lives.iter().position(|other| *other == life).map(|index| lives.swap_remove(index));
         });
     }
@@ -144,6 +150,7 @@ impl DirectorState {
         }
         self.request_wanted(spawner);
         self.recycle(spawner, &setup);
+        self.replace_the_fallen(spawner, &setup);
         let rules = || self.setup().filter(|_| self.is_present.get()).map(|setup| setup.rules);
         let next_event = || rules().and_then(|rules| self.encounter.borrow_mut().next_event(&rules));
         for event in phase_change.into_iter().chain(std::iter::from_fn(next_event).take(2)) {
@@ -210,6 +217,7 @@ impl DirectorState {
         self.drive(spawner, &[]);
         self.cancel_requests(spawner);
         let lives: Vec<_> = self.lives.borrow().iter().filter_map(|life| spawner.life_by_id(*life)).collect();
+
         spawner.end_all(&lives, Reason::Unloaded);
     }
 
@@ -250,7 +258,7 @@ impl DirectorState {
     }
 
     fn request_wanted(self: &Rc<Self>, spawner: &Spawner) {
-        if !self.encounter.borrow().is_running() || !self.is_present.get() {
+        if !self.encounter.borrow().is_active() || !self.is_present.get() {
             return;
         }
         let Some(setup) = self.setup() else { return };

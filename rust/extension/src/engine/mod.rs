@@ -20,5 +20,6 @@ pub(crate) use name::name;
 pub use objects::{NodeRef, Valid, emit, object_from};
 pub use stopwatch::Stopwatch;
 pub use tree::{
-    can_process_unpaused, in_tree, is_authority, is_idle, is_paused, lineage, nodes_from, owners_below, scene_tree,
+    can_process_unpaused, in_tree, is_authority, is_idle, is_paused, lineage, muted, nodes_from, owners_below,
+    scene_tree,
 };

@@ -45,12 +45,9 @@ pub fn owners_below(node: &Gd<Node>) -> Vec<(Gd<Node>, Gd<Node>)> {
 
 /// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
 pub fn is_idle(parent: &Gd<Node>) -> bool {
-    let (mut engine, mut parent, probe) = (Engine::singleton(), parent.clone(), Node::new_alloc());
-    let (prints_errors, blocks_signals) = (engine.is_printing_error_messages(), parent.is_blocking_signals());
-    engine.set_print_error_messages(false);
+    let (mut parent, probe, blocks_signals) = (parent.clone(), Node::new_alloc(), parent.is_blocking_signals());
     parent.set_block_signals(true);
-    parent.add_child_ex(&probe).internal(InternalMode::BACK).done();
-    engine.set_print_error_messages(prints_errors);
+    muted(|| parent.add_child_ex(&probe).internal(InternalMode::BACK).done());
     let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
     probe.valid().into_iter().for_each(Gd::free);
     parent.valid().map(|mut parent| parent.set_block_signals(blocks_signals)).is_some() && was_taken
@@ -69,4 +66,12 @@ pub fn is_authority(node: &Node) -> bool {
 pub fn can_process_unpaused(node: Gd<Node>) -> bool {
     let mode = lineage(node).map(|node| node.get_process_mode()).find(|mode| *mode != ProcessMode::INHERIT);
     !matches!(mode, Some(ProcessMode::DISABLED | ProcessMode::WHEN_PAUSED))
+}
+
+/// For a call whose complaint is the answer.
+pub fn muted<R>(call: impl FnOnce() -> R) -> R {
+    let mut engine = Engine::singleton();
+    let prints_errors = engine.is_printing_error_messages();
+    engine.set_print_error_messages(false);
+    (call(), engine.set_print_error_messages(prints_errors)).0
 }

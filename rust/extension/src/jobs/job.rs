@@ -74,6 +74,7 @@ pub(super) struct Job {
     work: Callable,
     items: Option<AnyArray>,
     owner: Option<Known>,
+    bound: Vec<InstanceId>,
     queued_at: f64,
     calls: Cell<usize>,
     has_failed: Cell<bool>,
@@ -91,6 +92,7 @@ impl Job {
     ) -> Self {
         let node = work.object_id().and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
         let (owner, queued_at) = (node.map(|node| Known::new(&node, Some(spawner))), spawner.pool.now.get());
+        let bound = work.get_bound_arguments().iter_shared().filter_map(|it| it.object_id_unchecked()).collect();
         let (group, max_wait_seconds, was_overdue, calls, has_failed, meter) = Default::default();
         Self {
             object,
@@ -102,6 +104,7 @@ impl Job {
             work,
             items,
             owner,
+            bound,
             queued_at,
             calls,
             has_failed,
@@ -125,7 +128,13 @@ impl Job {
     pub fn take_turn(&self, spawner: &Spawner) -> Turn {
         let owner =
             self.owner.as_ref().map(|owner| owner.get(spawner).filter(|node| spawner.is_alive(node.instance_id())));
-        if self.status.get().id.is_none() || !self.work.is_valid() || matches!(owner, Some(None)) {
+        // The engine would call a native method with a freed object, and crash.
+        let has_lost_an_argument = || self.bound.iter().any(|object| !spawner.is_alive(*object));
+        if self.status.get().id.is_none()
+            || !self.work.is_valid()
+            || matches!(owner, Some(None))
+            || has_lost_an_argument()
+        {
             return Turn::Lost;
         }
         let is_held = match owner.flatten().as_ref().and_then(in_tree) {

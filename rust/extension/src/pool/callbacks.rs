@@ -7,18 +7,33 @@ use godot::prelude::*;
 use super::Instance;
 use super::connections::{Connection, emit_to};
 use super::template::NodeTemplate;
-use crate::engine::{Valid, name};
-use crate::space::DIMENSIONS;
+use crate::engine::{Valid, name, scene_tree};
+use crate::space::{DIMENSIONS, spatial};
+
+const ENTER_WORLD: i32 = 41;
+const EXIT_WORLD: i32 = 42;
 
 pub(super) fn run_entry_callbacks(instance: &Instance) {
+    let in_world = |part: &NodeTemplate, node: &Gd<Node>| part.callbacks.notification && spatial(node).is_some();
+    let (tree, added) = (tree_if_heard(name!(c"node_added")), name!(c"node_added"));
+    for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
+        part.parent.is_none().then(|| notify_script(&node, part, NodeNotification::SCENE_INSTANTIATED));
+        notify_script(&node, part, NodeNotification::PARENTED);
+    }
     let has_links = |part: &NodeTemplate| instance.authored(part).is_none_or(|authored| !authored.links.is_empty());
-    for (part, node) in instance.parts_where(|part| part.script.is_some() || has_links(part)) {
+    for (part, node) in instance.parts_where(|part| part.script.is_some() || has_links(part) || tree.is_some()) {
+        in_world(part, &node).then(|| notify_script(&node, part, NodeNotification::Unknown(ENTER_WORLD)));
         notify_script(&node, part, NodeNotification::ENTER_TREE);
         call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
         emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
+        tell_the_tree(tree.as_ref(), added, &node);
     }
     for &index in &instance.template.ready_order {
         let part = &instance.template.parts[index];
+        instance
+            .node(index)
+            .filter(|_| part.callbacks.notification)
+            .inspect(|node| notify_script(node, part, NodeNotification::POST_ENTER_TREE));
         if (part.script.is_some() || part.handlers.starts_when_ready)
             && let Some(mut node) = instance.node(index)
         {
@@ -32,10 +47,14 @@ pub(super) fn run_entry_callbacks(instance: &Instance) {
 
 /// Children first, as when a node leaves the tree.
 pub(super) fn run_exit_callbacks(instance: &Instance) {
+    let tree = tree_if_heard(name!(c"node_removed"));
     for (part, node) in instance.parts().rev() {
         call_script(&node, part.callbacks.exit_tree, name!(c"_exit_tree"), &[]);
         announce_exit(&node, true);
         notify_script(&node, part, NodeNotification::EXIT_TREE);
+        (part.callbacks.notification && node.valid().and_then(|node| spatial(&node)).is_some())
+            .then(|| notify_script(&node, part, NodeNotification::Unknown(EXIT_WORLD)));
+        tell_the_tree(tree.as_ref(), name!(c"node_removed"), &node);
     }
 }
 
@@ -62,5 +81,15 @@ pub(super) fn call_script(node: &Gd<Node>, has_method: bool, method: &StringName
 pub(super) fn notify_script(node: &Gd<Node>, part: &NodeTemplate, what: NodeNotification) {
     if part.callbacks.notification {
         call_script(node, true, name!(c"_notification"), &[i32::from(what).to_variant()]);
+    }
+}
+
+fn tree_if_heard(signal: &StringName) -> Option<Gd<SceneTree>> {
+    scene_tree().filter(|tree| Connection::from_signal(tree, signal).iter().any(Connection::is_the_games))
+}
+
+fn tell_the_tree(tree: Option<&Gd<SceneTree>>, signal: &StringName, node: &Gd<Node>) {
+    if let Some((tree, node)) = tree.and_then(|tree| Some((tree, node.valid()?))) {
+        tree.clone().emit_signal(signal, vslice![node]);
     }
 }

@@ -11,7 +11,7 @@ use super::{Pool, dimension_of};
 use crate::engine::{Valid, messages, nodes_from};
 
 /// Instantiates the scene once, outside the tree, so `_init` runs and nothing else.
-pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>) -> Vec<String> {
+pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_child: bool) -> Vec<String> {
     if let Err(problem) = dimension_of(packed) {
         return vec![format!(
             "Scene \"{}\" {problem}. Use a scene whose root is a Node3D.",
@@ -25,7 +25,8 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>) -> Vec<String>
     while analysis.step(classes).is_some() {}
     root.valid().into_iter().for_each(Gd::free);
     // A scene that opts out has nothing left to fix.
-    let report = analysis.template.report().filter(|_| analysis.template.options.pooled);
-    let findings = report.iter().flat_map(|report| &report.findings).map(ToString::to_string);
+    let report = analysis.template.report().filter(|_| analysis.template.options.pooled && !is_direct_child);
+    let cautions = super::findings::cautions(&analysis.template, is_direct_child);
+    let findings = report.iter().flat_map(|report| &report.findings).chain(&cautions).map(ToString::to_string);
     findings.chain(pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone())).collect()
 }

@@ -56,6 +56,7 @@ pub(super) struct NodeClass {
     /// Visibility is inherited within a family.
     pub family: Option<&'static str>,
     pub has_internal_children: bool,
+    pub is_particles: bool,
     pub name: StringName,
     signals: OnceCell<Vec<StringName>>,
     /// By whether the node is a root, and whether it starts a family.
@@ -126,6 +127,7 @@ impl Classes {
             Rc::new(NodeClass {
                 family,
                 has_internal_children: node.is_class("Skeleton3D"),
+                is_particles: name.contains("Particles"),
                 name: name.clone(),
                 signals,
                 handlers,

@@ -3,17 +3,17 @@
 use std::fmt;
 
 use godot::prelude::*;
-use spawn_budget_core::pool::ScriptedNode;
+use spawn_budget_core::pool::{Caution, ScriptedNode};
 
 use super::analysis::AuthoredNode;
-use super::template::SceneTemplate;
+use super::template::{NodeTemplate, SceneTemplate};
 
 #[derive(Clone, Debug)]
 pub(super) struct Finding {
     pub node: String,
     /// The cause, then the fix.
     pub text: String,
-    /// Otherwise the scene is pooled, and only some spawns get a new instance.
+    /// Otherwise the scene is pooled all the same.
     pub prevents_pooling: bool,
 }
 
@@ -84,4 +84,30 @@ pub(super) fn examine(
     }
     report.obstacle = report.findings.iter().find(|finding| finding.prevents_pooling).map(ToString::to_string);
     report
+}
+
+/// Reads source text, so it is for `check_scene` alone.
+pub(super) fn cautions(template: &SceneTemplate, is_direct_child: bool) -> Vec<Finding> {
+    let of_part = |part: &NodeTemplate| {
+        let (script, depth) =
+            (part.script.as_ref()?, std::iter::successors(part.parent, |it| template.parts[*it].parent).count());
+        let cautions = script.outline().ok()?.cautions(&script.script.get_source_code().to_string(), depth);
+        let finding = |(caution, line): (Caution, Option<usize>)| Finding {
+            node: template.path_to(part.index),
+            text: format!(
+                "{}its script {}",
+                line.map(|line| format!("line {line} of ")).unwrap_or_default(),
+                caution.text()
+            ),
+            prevents_pooling: false,
+        };
+        Some(
+            cautions
+                .into_iter()
+                .filter(|(it, _)| !(is_direct_child && *it == Caution::Parent))
+                .map(finding)
+                .collect::<Vec<_>>(),
+        )
+    };
+    template.parts.iter().filter_map(of_part).flatten().collect()
 }

@@ -29,6 +29,8 @@ pub(super) enum State {
 pub struct Instance {
     pub id: InstanceId,
     pub spatial: Spatial,
+    /// Where it counts as being.
+    pub body: Spatial,
     pub scene: Rc<Scene>,
     pub(super) template: Rc<SceneTemplate>,
     pub(super) holder: Option<InstanceId>,
@@ -65,6 +67,7 @@ impl Instance {
         let instance = Self {
             id: nodes[0].instance_id_unchecked(),
             spatial: spatial(&nodes[0])?,
+            body: spatial(&nodes[template.body])?,
             scene: scene.clone(),
             holder: free_list.map(|free_list| free_list.holder),
             state: Cell::new(State::Out),
@@ -96,8 +99,17 @@ impl Instance {
         self.template.root_scale
     }
 
-    pub fn has_colliders(&self) -> bool {
-        self.template.has_colliders
+    /// Its body's, or its root's once that has gone.
+    pub fn position(&self) -> Option<Vec3> {
+        self.body.position().or_else(|| self.spatial.position())
+    }
+
+    pub fn has_particles(&self) -> bool {
+        self.template.has_particles
+    }
+
+    pub fn colliders(&self) -> usize {
+        self.template.colliders
     }
 
     pub fn is_restored(&self) -> bool {
@@ -227,13 +239,16 @@ impl Instance {
 
     /// Whether every authored node is still there, and under its own parent.
     pub(super) fn is_whole(&self) -> bool {
+        self.missing_part().is_none()
+    }
+
+    pub(super) fn missing_part(&self) -> Option<&NodeTemplate> {
         let nodes = self.nodes.borrow();
         nodes.iter().for_each(direct::prefetch);
-        self.template.parts.iter().zip(nodes.iter()).all(|(part, node)| {
+        self.template.parts.iter().find(|part| {
+            let node = &nodes[part.index];
             let parent = part.parent.map(|parent| nodes[parent].instance_id_unchecked()).or(self.holder);
-            parent.is_some()
-                && direct::node::get_parent(node) == parent
-                && !direct::object::is_queued_for_deletion(node)
+            parent.is_none() || direct::node::get_parent(node) != parent || direct::object::is_queued_for_deletion(node)
         })
     }
 

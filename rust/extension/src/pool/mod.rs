@@ -10,6 +10,7 @@ mod callbacks;
 mod check;
 mod classes;
 mod connections;
+mod exceptions;
 mod findings;
 mod free_list;
 mod freeing;
@@ -26,6 +27,7 @@ mod state_walk;
 mod stock;
 mod survey;
 mod suspension;
+mod telltales;
 mod template;
 mod tweens;
 mod unpacking;
@@ -92,6 +94,7 @@ pub struct Pool {
     stocking: stock::Stocking,
     freeing: freeing::Freeing,
     tweens: tweens::Tweens,
+    exceptions: exceptions::Exceptions,
     context: HandlerContext,
 }
 
@@ -133,6 +136,7 @@ impl Pool {
 
     /// A fresh instance, outside the tree. With a free list, it returns there when its life ends.
     pub fn build(&self, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
+        free_list.inspect(|free_list| free_list.list.borrow_mut().note_use(self.now.get()));
         self.adopt(self.draw(scene)?, scene, free_list)
     }
 

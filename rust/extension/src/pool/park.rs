@@ -31,6 +31,11 @@ impl Pool {
         let is_whole = instance.holder.is_some() && instance.is_whole();
         if is_whole {
             template.examine_once(|| instance.all_nodes());
+        } else if let Some(part) = instance.holder.and_then(|_| instance.missing_part()).filter(|part| part.index > 0) {
+            self.note_retirement(
+                &instance.scene,
+                format!("its node \"{}\" had been freed or moved. Hide it instead.", part.name),
+            );
         }
         let is_parked = match is_whole && !instance.scene.is_unpoolable() && !instance.scene.ends_by_freeing() {
             true if template.options.full_reset => self.strip(instance),
@@ -41,7 +46,7 @@ impl Pool {
             Some(_) if is_parked => {
                 is_whole.then(|| self.move_away(instance));
                 let is_in_a_step = Engine::singleton().is_in_physics_frame();
-                instance.reusable_at.set(reusable_at(self.context.steps(), template.has_colliders, is_in_a_step));
+                instance.reusable_at.set(reusable_at(self.context.steps(), template.colliders > 0, is_in_a_step));
                 instance.state.set(State::JustParked);
                 self.parked.borrow_mut().insert(instance.id, instance.clone());
                 self.just_parked.borrow_mut().push(instance.clone());
@@ -145,6 +150,7 @@ impl Pool {
         }
         let acting = || instance.parts_where(|part| part.handlers.acts);
         acting().for_each(|(part, node)| part.handlers.life_ends(&node, &self.context));
+        instance.is_unwanted.update(|is_unwanted| is_unwanted | self.context.take_doubt());
         // Scripts are still listening here: an area that is freed reports the exit of all that it held.
         instance.parts().rev().for_each(|(part, node)| part.handlers.hold(&node, None));
         self.silence(instance, is_cut_at_parking);
@@ -158,14 +164,17 @@ impl Pool {
         }
         instance.needs_restoring.set(true);
         instance.was_parked_unanalysed.set(instance.template.authored.get().is_none());
-        instance.is_whole()
+        // Restoring looks at the other parts again.
+        instance.root().is_some_and(|root| {
+            direct::node::get_parent(&root) == instance.holder && !direct::object::is_queued_for_deletion(&root)
+        })
     }
 
     /// The last that a script hears, and then it is gone, with its groups and its signals.
     pub(super) fn silence(&self, instance: &Instance, is_cut: impl Fn(&NodeTemplate) -> bool) {
-        let mut is_renamed = instance.was_renamed();
+        let (mut is_renamed, minds_names) = (instance.was_renamed(), self.tweens.knows_names());
         for (part, node) in instance.parts().rev() {
-            is_renamed |= part.parent.is_some() && direct::node::get_name(&node) != part.name;
+            is_renamed |= minds_names && part.parent.is_some() && direct::node::get_name(&node) != part.name;
             leave_groups(&node, |_| {});
             connections::emit_to(&node, name!(c"tree_exited"), Connection::is_the_games);
         }

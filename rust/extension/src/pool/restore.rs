@@ -1,5 +1,7 @@
 //! Putting a parked instance back as it was authored. Its scripts are off, so no user code of its own runs.
 
+use std::rc::Rc;
+
 use godot::classes::ClassDb;
 use godot::prelude::*;
 
@@ -10,7 +12,7 @@ use super::connections::cut_those_of_the_life;
 use super::park::is_cut_at_parking;
 use super::snapshot::Snapshot;
 use super::template::NodeTemplate;
-use super::{Instance, Pool};
+use super::{Instance, Pool, Scene};
 use crate::engine::{direct, messages, object_from, owners_below};
 
 const SERVER_PEER: i32 = 1;
@@ -24,7 +26,8 @@ impl Pool {
         if !self.adopt_resources(instance) {
             return false;
         }
-        let Err(stubborn) = self.restore_objects(instance) else { return true };
+        (instance.colliders() > 0).then(|| self.end_exceptions_with(instance));
+        let Err(stubborn) = self.restore_objects(instance) else { return self.is_as_new(instance) };
         let obstacle = format!(
             "{stubborn} does not take its authored value back, so the scene is not pooled. \
              Leave it unchanged during a life, or use RESET_NONE and reset it in a hook."
@@ -32,6 +35,31 @@ impl Pool {
         messages::warn(format!("Scene \"{}\": {obstacle}", instance.scene.label()));
         instance.scene.discovered_obstacle.replace(Some(obstacle));
         false
+    }
+
+    fn is_as_new(&self, instance: &Instance) -> bool {
+        let of_node = |(part, node): (&NodeTemplate, Gd<Node>)| {
+            let getter = instance.authored(part)?.snapshot.telltales.changed_in(&node.upcast())?;
+            Some(format!("{getter}() of node \"{}\"", part.name))
+        };
+        let of_resource = |(snapshot, _, resource): (&Snapshot, _, Gd<Resource>)| {
+            Some(format!(
+                "{}() of a local {}",
+                snapshot.telltales.changed_in(&resource.clone().upcast())?,
+                resource.get_class()
+            ))
+        };
+        let Some(changed) = instance.parts().find_map(of_node).or_else(|| instance.resources().find_map(of_resource))
+        else {
+            return true;
+        };
+        self.note_retirement(&instance.scene, format!("{changed} had changed, and cannot be put back."));
+        false
+    }
+
+    pub(super) fn note_retirement(&self, scene: &Rc<Scene>, cause: String) {
+        scene.last_retirement.replace(Some(cause));
+        self.note_used_up(scene);
     }
 
     /// An instance that was made before the analysis is searched for its local resources only now.

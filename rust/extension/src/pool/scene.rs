@@ -67,6 +67,8 @@ pub struct Scene {
     pub stock: StateCell<Stock<Gd<Node>>>,
     pub freed_by_game: Cell<u64>,
     pub was_released: Cell<bool>,
+    /// Why an instance was last freed in place of being reused.
+    pub last_retirement: StateCell<Option<String>>,
     /// Some instance of it never came back.
     pub(super) is_used_up: Cell<bool>,
     pub(super) survey: OnceCell<Verdict>,
@@ -98,6 +100,7 @@ impl Scene {
             stock: StateCell::default(),
             freed_by_game: Cell::default(),
             was_released: Cell::default(),
+            last_retirement: StateCell::default(),
             is_used_up: Cell::default(),
             survey: OnceCell::new(),
             awaits_analysis: Cell::default(),

@@ -6,6 +6,7 @@ use godot::register::info::PropertyUsageFlags;
 
 use super::authored::{Authored, Numbering, Owned};
 use super::classes::{Class, Property};
+use super::telltales::Telltales;
 use crate::engine::direct::{self, Watchlist};
 use crate::engine::{Valid, name};
 
@@ -33,6 +34,7 @@ pub(super) struct Snapshot {
     pub script: Option<Gd<Script>>,
     /// The script's variables that the scene sets. A new script instance gives the others their defaults.
     pub exports: Values,
+    pub telltales: Telltales,
 
     properties: Values,
     watchlist: Watchlist,
@@ -60,6 +62,7 @@ impl Snapshot {
                 .map(|key| read(key.clone(), object.get_meta(&key)))
                 .collect(),
 
+            telltales: Telltales::take(object),
             exports: Vec::new(),
             script,
         }

@@ -1,12 +1,12 @@
 //! The `properties` of a request, a source or an entry, set on the root for one life.
 
-use godot::builtin::AnyDictionary;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::prelude::*;
 use spawn_budget_core::nearest_name;
 
 use super::authored::{copy_of, emptied};
 use super::{Instance, Scene};
-use crate::engine::{Valid, messages};
+use crate::engine::{Valid, in_tree, messages};
 
 #[derive(Clone, Default)]
 pub struct SpawnProperties {
@@ -99,8 +99,18 @@ impl SpawnProperties {
             }
             (VariantType::OBJECT, VariantType::NODE_PATH) => self.resolve(&value.to(), instance),
             (VariantType::ARRAY, VariantType::ARRAY) | (VariantType::DICTIONARY, VariantType::DICTIONARY) => {
-                Ok(typed_like(&root.get(name), value))
+                let current = root.get(name);
+                let holds_nodes = current.try_to::<AnyArray>().is_ok()
+                    && current.call("get_typed_builtin", &[]) == VariantType::OBJECT.ord().to_variant();
+                let resolve = |item: Variant| match item.get_type() {
+                    VariantType::NODE_PATH => self.resolve(&item.to(), instance),
+                    _ => Ok(item),
+                };
+                let nodes = holds_nodes
+                    .then(|| value.to::<AnyArray>().iter_shared().map(resolve).collect::<Result<VarArray, _>>());
+                Ok(typed_like(&current, &nodes.transpose()?.map_or_else(|| value.clone(), |nodes| nodes.to_variant())))
             }
+            (VariantType::NODE_PATH, VariantType::NODE_PATH) => Ok(self.rebased(value.to(), root).to_variant()),
             (VariantType::NIL, _) | (VariantType::OBJECT, VariantType::NIL) => Ok(value.clone()),
             (wanted, given) if converts(given, wanted) => Ok(value.clone()),
             (wanted, given) => {
@@ -108,6 +118,18 @@ impl SpawnProperties {
                 Err(format!("it takes {wanted}, not {given}. Correct the value."))
             }
         }
+    }
+
+    /// A path that was picked in a source's inspector starts at the source. One that leads into the instance stays.
+    fn rebased(&self, path: NodePath, root: &Gd<Node>) -> NodePath {
+        let is_its_own =
+            || root.get_node_or_null(&path).is_some_and(|node| node == *root || root.is_ancestor_of(&node));
+        let source = self
+            .source
+            .as_ref()
+            .and_then(in_tree)
+            .filter(|_| !path.is_absolute() && path.get_subname_count() == 0 && !is_its_own());
+        source.and_then(|source| source.get_node_or_null(&path)).map_or(path, |node| node.get_path())
     }
 
     fn resolve(&self, path: &NodePath, instance: &Instance) -> Result<Variant, String> {

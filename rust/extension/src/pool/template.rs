@@ -13,7 +13,7 @@ use super::findings::{self, Report};
 use super::handlers::HandlerSet;
 use super::options::Options;
 use crate::engine::{direct, name, object_from};
-use crate::space::spatial;
+use crate::space::{DIMENSIONS, spatial};
 
 /// The methods that the pool calls, where a script has them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,8 +47,11 @@ pub(super) struct SceneTemplate {
     /// Children first, as nodes become ready.
     pub ready_order: Vec<usize>,
     pub options: Options,
-    pub has_colliders: bool,
+    pub colliders: usize,
     pub has_scripts: bool,
+    pub has_particles: bool,
+    /// The part whose place is the instance's: a root that is no collider may stay behind its one moving body.
+    pub body: usize,
     pub root_scale: Vec3,
     /// What restoring needs. The analysis fills it in, under the budget.
     pub authored: OnceCell<AuthoredScene>,
@@ -72,10 +75,15 @@ impl SceneTemplate {
             line.push(index);
         }
         let options = parts[0].children.iter().find(|child| parts[**child].class.name == "SpawnBudgetPoolOptions");
+        let moves = |child: &&usize| DIMENSIONS.iter().any(|it| it.is_moving_body(&nodes[**child]));
+        let bodies: Vec<_> =
+            parts[0].children.iter().filter(|child| parts[**child].handlers.collides()).filter(moves).collect();
         Self {
+            body: if bodies.len() == 1 && !parts[0].handlers.collides() { *bodies[0] } else { 0 },
+            has_particles: parts.iter().any(|part| part.class.is_particles),
             ready_order: children_first(&parts),
             options: Options::of(options.map(|index| &nodes[*index])),
-            has_colliders: parts.iter().any(|part| part.handlers.collides()),
+            colliders: parts.iter().filter(|part| part.handlers.collides()).count(),
             has_scripts: parts.iter().any(|part| part.script.is_some()),
             root_scale: spatial(&nodes[0]).map_or(Vec3::ONE, |root| root.scale()),
             authored: OnceCell::new(),

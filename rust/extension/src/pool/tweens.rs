@@ -46,6 +46,9 @@ impl Tweens {
         }
         drop(known);
 
+        // The game is not to hear of the marks.
+        let blocks_signals = tree.is_blocking_signals();
+        tree.clone().set_block_signals(true);
         let marked = || nodes.iter().filter(|(name, _)| suspect_names.contains(name));
         marked()
             .enumerate()
@@ -53,6 +56,11 @@ impl Tweens {
         let ours = suspects.into_iter().filter(|tween| bound_name(tween).starts_with(MARK));
         ours.filter_map(object_from::<Tween>).for_each(|mut tween| tween.kill());
         marked().for_each(|(name, node)| rename(node, name));
+        tree.clone().set_block_signals(blocks_signals);
+    }
+
+    pub fn knows_names(&self) -> bool {
+        !self.bound_names.borrow().is_empty()
     }
 
     /// For when a node's name has changed since its tweens were first seen.

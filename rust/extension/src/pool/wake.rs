@@ -39,7 +39,11 @@ impl Pool {
     pub fn relocate(&self, instance: &Instance, position: Vec3) {
         let (added, mut held) = (instance.added(&self.classes), Vec::new());
         instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
-        instance.spatial.set_position(position);
+        let body_offset = instance
+            .position()
+            .zip(instance.spatial.position())
+            .map_or(Vec3::ZERO, |(body, root)| (body - root).with_y(0.0));
+        instance.spatial.set_position(position - body_offset);
         self.reappear(instance, &added, &mut held, Waking::Relocated);
         reset_interpolation(instance);
     }

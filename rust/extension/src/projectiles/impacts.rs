@@ -6,13 +6,17 @@ use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
 use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
 use crate::engine::{NodeRef, emit, name};
-use crate::space::{Contact, Sweeper};
+use crate::space::{Contact, Mover, Sweeper};
 use crate::spawner::Spawner;
 
 /// One that would hit more often in one tick, as between two walls, rests until the next.
 const MOST_HITS_PER_TICK: usize = 256;
-/// A bounce starts this far off the surface.
-const LIFT: f32 = 0.002;
+/// A bounce starts this far back along its way.
+const LIFT: f32 = 0.004;
+/// Points this near a plane are on it.
+const SAME_SURFACE: f32 = 0.01;
+/// From a body's origin to its furthest part.
+const LARGEST_MOVER: f32 = 15.0;
 
 pub struct Hit {
     pub id: i64,
@@ -34,23 +38,31 @@ impl ProjectileSet {
         setup: &Setup,
         id: ProjectileId,
         seconds: f32,
+        movers: &[Mover],
     ) {
         let Some((mut from, mut to)) = self.store.borrow().flying.get(id).map(|it| (it.previous, it.position)) else {
             return;
         };
         let mut seconds_left = seconds;
-        for _ in 0..MOST_HITS_PER_TICK {
+        for turn in 0..MOST_HITS_PER_TICK {
             let mut store = self.store.borrow_mut();
             let Some(projectile) = store.flying.get_mut(id) else { return };
-            let Some(contact) =
-                sweeper.first_contact(from, to, &|contact| passes_through(spawner, projectile, contact))
+            let passes = |contact: &Contact, from| passes_through(spawner, projectile, contact, from);
+            // A body that has moved onto or over it since the last tick, as seen from where that body is now.
+            let run_over = movers_near(projectile, movers, seconds).filter(|_| turn == 0).find_map(|mover| {
+                let start = from + mover.shift;
+                sweeper
+                    .first_contact(start, from, &|contact| contact.collider != Some(mover.id) || passes(contact, start))
+            });
+            let is_run_over = run_over.is_some();
+            let Some(contact) = run_over.or_else(|| sweeper.first_contact(from, to, &|contact| passes(contact, from)))
             else {
                 return projectile.position = to;
             };
             let share = ((contact.centre - from).length() / (to - from).length()).min(1.0);
-            seconds_left *= 1.0 - share;
+            seconds_left *= if is_run_over { 1.0 } else { 1.0 - share };
             let hit = describe_hit(spawner, id, projectile, &contact);
-            let goes_on = carry_on(projectile, &contact, setup);
+            let goes_on = carry_on(projectile, &contact, setup, from);
             drop(store);
 
             self.spawn_impact(spawner, setup, &hit);
@@ -76,18 +88,40 @@ impl ProjectileSet {
     }
 }
 
+/// None for one that was fired after they moved.
+pub(super) fn movers_near<'a>(
+    projectile: &Projectile<Extra>,
+    movers: &'a [Mover],
+    seconds: f32,
+) -> impl Iterator<Item = &'a Mover> + use<'a> {
+    let (at, was_there) = (projectile.previous, projectile.age > 1.5 * seconds);
+    movers.iter().filter(move |it| was_there && it.position.distance(at) <= it.shift.length() + LARGEST_MOVER)
+}
+
 /// Its shooter, what it has pierced already, and a victim that an earlier hit has ended.
-fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &Contact) -> bool {
+fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
+    let is_the_same = |pierced: &Contact| {
+        let is_the_body =
+            pierced.rid == contact.rid || (pierced.collider.is_some() && pierced.collider == contact.collider);
+        let is_on_its_plane =
+            || pierced.normal.is_some_and(|normal| (contact.point - pierced.point).dot(normal).abs() < SAME_SURFACE);
+        let is_its_far_side = || {
+            pierced.shape == contact.shape && pierced.normal.zip(contact.normal).is_some_and(|(a, b)| a.dot(b) < 0.0)
+        };
+        is_the_body
+            && (!contact.is_scenery
+                || contact.normal.is_none()
+                || contact.centre == from
+                || is_on_its_plane()
+                || is_its_far_side())
+    };
     let is_spared = |extra: &Extra| {
         let collider = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
         let shooter = extra.shooter.as_ref().and_then(|shooter| shooter.get(spawner));
         shooter
             .zip(collider)
             .is_some_and(|(shooter, collider)| shooter == collider || shooter.is_ancestor_of(&collider))
-            || extra
-                .pierced
-                .iter()
-                .any(|(rid, object)| *rid == contact.rid || (object.is_some() && *object == contact.collider))
+            || extra.pierced.iter().any(is_the_same)
     };
     projectile.extra.as_deref().is_some_and(is_spared)
         || contact.collider.is_some_and(|collider| !spawner.is_alive(collider))
@@ -108,16 +142,18 @@ fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Ext
 }
 
 /// Before the handlers, so that a velocity which one of them sets stands.
-fn carry_on(projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup) -> bool {
+fn carry_on(projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
     projectile.position = contact.centre;
     let (pierced, bounces) = projectile.extra.as_ref().map_or((0, 0), |extra| (extra.pierced.len(), extra.bounces));
     if pierced < setup.pierce_count {
-        projectile.extra.get_or_insert_default().pierced.push((contact.rid, contact.collider));
+        projectile.extra.get_or_insert_default().pierced.push(*contact);
         return true;
     }
     let Some(normal) = contact.normal.filter(|_| bounces < setup.bounce_count) else { return false };
     projectile.extra.get_or_insert_default().bounces += 1;
     projectile.bounce(normal, setup.bounciness);
-    projectile.position += normal * (LIFT + setup.filter.radius * 0.01);
+    // Only the way that it came is known to be free: in a corner, the normal leads along the next wall.
+    projectile.position +=
+        (from - contact.centre).clamp_length_max(LIFT) + normal * (LIFT / 4.0 + setup.filter.radius * 0.01);
     true
 }

@@ -4,10 +4,11 @@ mod impacts;
 mod set;
 mod visuals;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use crate::engine::{StateCell, Stopwatch};
+use crate::space::Movers;
 use crate::spawner::Spawner;
 
 pub use impacts::Hit;
@@ -19,6 +20,7 @@ pub struct Projectiles {
     pub last_frame_milliseconds: Cell<f64>,
     sets: StateCell<Vec<Rc<ProjectileSet>>>,
     milliseconds: Cell<f64>,
+    movers: Movers,
 }
 
 impl Projectiles {
@@ -38,7 +40,12 @@ impl Projectiles {
     }
 
     pub fn physics_tick(&self, spawner: &Spawner, delta: f64) {
-        self.for_each(|set| set.fly(spawner, delta as f32));
+        let movers = OnceCell::new();
+        self.for_each(|set| {
+            let find = || (self.movers.walk_a_slice(|_| true), self.movers.fast_ones()).1;
+            set.fly(spawner, delta as f32, if set.count() > 0 { movers.get_or_init(find) } else { &[] });
+        });
+        movers.get().is_none().then(|| self.movers.lose_track());
     }
 
     pub fn draw(&self, spawner: &Spawner) {

@@ -7,11 +7,11 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Bounds, BroadPhase, Forces, Projectile, ProjectileId, Skipping, Store};
 
-use super::impacts::Hit;
+use super::impacts::{Hit, movers_near};
 use super::visuals::Visuals;
 use crate::engine::{Link, StateCell, Stopwatch, emit, name};
 use crate::pool::Instance;
-use crate::space::{Filter, Look, ProjectileDrawing, Spatial, Sweeper};
+use crate::space::{Contact, Filter, Look, Mover, ProjectileDrawing, Spatial, Sweeper};
 use crate::spawner::{Known, Spawner};
 
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
@@ -54,7 +54,7 @@ pub struct Extra {
     pub shooter: Option<Known>,
     /// With the turn rate.
     pub target: Option<(Known, Spatial, f32)>,
-    pub pierced: Vec<(Rid, Option<InstanceId>)>,
+    pub pierced: Vec<Contact>,
     pub bounces: usize,
     pub visual: Option<Rc<Instance>>,
 }
@@ -105,7 +105,7 @@ impl ProjectileSet {
         self.visuals.unload(spawner);
     }
 
-    pub(super) fn fly(&self, spawner: &Spawner, seconds: f32) {
+    pub(super) fn fly(&self, spawner: &Spawner, seconds: f32, movers: &[Mover]) {
         let Some((node, setup)) = self.node.get().and_then(|node| Some((node, node.read(|it| it.setup())??))) else {
             return;
         };
@@ -122,8 +122,17 @@ impl ProjectileSet {
 
         let (region, expiring) = self.advance(spawner, &setup, seconds);
         // Who touches anything is settled before any handler runs, so that skipping sees the same world as the sweeps.
-        for id in self.touching(&*sweeper, &setup, region) {
-            self.resolve(spawner, &*sweeper, &setup, id, seconds);
+        let mut touching = self.touching(&*sweeper, &setup, region);
+        if !movers.is_empty() {
+            let may_be_run_over = |it: &Projectile<Extra>| {
+                movers_near(it, movers, seconds).any(|mover| sweeper.may_touch(it.previous + mover.shift, it.previous))
+            };
+            touching.extend(self.store.borrow().flying.iter().filter(|(_, it)| may_be_run_over(it)).map(|(id, _)| id));
+            touching.sort_unstable();
+            touching.dedup();
+        }
+        for id in touching {
+            self.resolve(spawner, &*sweeper, &setup, id, seconds, movers);
         }
         for id in expiring {
             if self.store.borrow().flying.contains_key(id) {

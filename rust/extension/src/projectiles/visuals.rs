@@ -7,7 +7,7 @@ use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::prelude::*;
 
 use super::set::{ProjectileSet, Setup};
-use crate::engine::{NodeRef, StateCell, Stopwatch, in_tree, messages};
+use crate::engine::{NodeRef, StateCell, Stopwatch, direct, in_tree, messages, nodes_from};
 use crate::pool::{FreeList, Instance, SpawnProperties};
 use crate::scheduler::Payer;
 use crate::space::{Pose, Spatial};
@@ -21,6 +21,36 @@ pub(super) struct Visuals {
     holder: Cell<NodeRef<Node>>,
     /// Their projectiles have gone. They are parked in the frame's own tick, where that is safe.
     retired: StateCell<Vec<Rc<Instance>>>,
+    fading: StateCell<Vec<Fading>>,
+}
+
+/// A visual of which only the trails are left.
+struct Fading {
+    visual: Rc<Instance>,
+    until: f64,
+    /// Each node, property and value that fading replaced.
+    replaced: Vec<(Gd<Node>, String, Variant)>,
+}
+
+impl Fading {
+    fn begin(visual: Rc<Instance>, now: f64) -> Self {
+        let (nodes, mut replaced) =
+            (visual.root().filter(|_| visual.has_particles()).map(nodes_from).unwrap_or_default(), Vec::new());
+        let seconds = visual.spatial.dimension().leave_only_trails(&nodes, &mut |node, property, value| {
+            if let Some(mut node) = direct::alive(node) {
+                replaced.push((node.clone(), property.to_owned(), node.get(property)));
+                node.set(property, &value);
+            }
+        });
+        Self { visual, until: now + seconds.unwrap_or(0.0), replaced }
+    }
+
+    fn end(&self, spawner: &Spawner) {
+        for (node, property, value) in self.replaced.iter().rev() {
+            direct::alive(node).into_iter().for_each(|mut node| node.set(property, value));
+        }
+        spawner.pool.put_away(&self.visual);
+    }
 }
 
 impl Visuals {
@@ -31,6 +61,7 @@ impl Visuals {
 
     pub fn unload(&self, spawner: &Spawner) {
         self.retired.take();
+        self.fading.take();
         let holder = self.holder.take();
         holder.id().inspect(|id| spawner.pool.discard_parked(Some(*id)));
         holder.get().into_iter().for_each(|mut holder| holder.queue_free());
@@ -68,15 +99,9 @@ impl Visuals {
         for (visual, at) in moves {
             visual.spatial.set_local_pose(at.scaled(visual.authored_scale()));
         }
-        let retired = self.retired.take();
-        if !retired.is_empty() {
-            spawner.scheduler.charged(Payer::from(&retired[0].scene.account), || {
-                retired.iter().for_each(|visual| (visual.call_returned_hooks(), spawner.pool.put_away(visual)).1);
-                spawner.pool.settle();
-            });
-        }
+        self.put_away_retired(spawner);
 
-        let Some(free_list) = free_list else { return false };
+        let Some(free_list) = free_list else { return !self.fading.borrow().is_empty() };
         let payer = || Payer::from(&free_list.scene.account);
         free_list.list.borrow_mut().least_limit = capacity;
         let costs = &free_list.scene.costs;
@@ -103,7 +128,26 @@ impl Visuals {
         if is_short && bare.is_empty() && is_analysed() && spawner.scheduler.budget.borrow().fits(0.0) {
             spawner.scheduler.charged(payer(), || spawner.pool.prewarm_one(&free_list));
         }
-        is_short || !self.retired.borrow().is_empty()
+        is_short || !self.fading.borrow().is_empty() || !self.retired.borrow().is_empty()
+    }
+
+    fn put_away_retired(&self, spawner: &Spawner) {
+        let (retired, now) = (self.retired.take(), spawner.pool.now.get());
+        let is_due = |fading: &mut Fading| fading.until <= now;
+        let mut due: Vec<_> = self.fading.borrow_mut().extract_if(.., is_due).collect();
+        let Some(payer) = retired.first().or(due.first().map(|it| &it.visual)).map(|it| Payer::from(&it.scene.account))
+        else {
+            return;
+        };
+        spawner.scheduler.charged(payer, || {
+            for visual in retired {
+                visual.call_returned_hooks();
+                let mut fading = Fading::begin(visual, now);
+                if is_due(&mut fading) { due.push(fading) } else { self.fading.borrow_mut().push(fading) }
+            }
+            due.iter().for_each(|fading| fading.end(spawner));
+            spawner.pool.settle();
+        });
     }
 
     fn free_list(&self, spawner: &Spawner, node: Spatial, packed: &Gd<PackedScene>) -> Option<Rc<FreeList>> {

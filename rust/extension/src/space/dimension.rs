@@ -18,6 +18,11 @@ pub trait Dimension {
     fn root_class(&self) -> &'static str;
     fn spatial(&self, node: &Gd<Node>) -> Option<Spatial>;
     fn character_body(&self, node: &Gd<Node>) -> Option<Rc<dyn CharacterBody>>;
+    /// Whether physics or a slide moves it, whatever its parent does.
+    fn is_moving_body(&self, node: &Gd<Node>) -> bool;
+    /// The bodies that it does not collide with. `None` stands for one that has been freed.
+    fn collision_exceptions(&self, node: &Gd<Node>) -> Vec<Option<Gd<Node>>>;
+    fn body_limit_warning(&self, colliders: usize) -> Option<String>;
     /// What its node classes need to be parked and woken.
     fn handlers(&self) -> &'static [&'static dyn NodeHandler];
 
@@ -29,6 +34,8 @@ pub trait Dimension {
     /// The world that the node's children are in.
     fn world_of(&self, node: &Node) -> WorldId;
     fn has_camera(&self, viewport: &Viewport) -> bool;
+    /// Whether its camera is of a kind that shows the player something other than the world, as a minimap's is.
+    fn is_auxiliary(&self, viewport: &Viewport) -> bool;
     /// Adds what the viewport shows, and returns its camera.
     fn add_camera(&self, viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>>;
 
@@ -43,6 +50,8 @@ pub trait Dimension {
     fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing>;
     /// Takes the nodes of an instance that is outside the tree, draws what it can of them under `parent`, and frees all.
     fn new_warm_up(&self, nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Box<dyn WarmUp>>;
+    /// Stops and hides an instance but for the particles that it has left in the world. Returns how long those last.
+    fn leave_only_trails(&self, nodes: &[Gd<Node>], set: &mut dyn FnMut(&Gd<Node>, &str, Variant)) -> Option<f64>;
     /// `None` for a world of another dimension.
     fn new_line_drawing(&self, world: WorldId) -> Option<Box<dyn LineDrawing>>;
 }
@@ -76,4 +85,9 @@ pub trait LineDrawing {
 pub trait WarmUp {
     /// Call it once a frame. False when it is done.
     fn goes_on(&mut self) -> bool;
+}
+
+/// The group of the cameras and viewports that do not count.
+pub fn ignored_viewers() -> &'static StringName {
+    crate::engine::name!(c"spawn_viewers_ignored")
 }

@@ -29,7 +29,8 @@ pub trait Actors {
 }
 
 pub trait Ground {
-    /// Puts a point of the source's world on the floor nearest `height`, clear of bodies. Only in the physics tick.
+    /// Puts a point of the source's world on the floor nearest `height`, clear of bodies. Returns the floor too.
+    /// Only in the physics tick.
     fn settle(
         &self,
         source: Spatial,
@@ -38,5 +39,5 @@ pub trait Ground {
         rules: GroundRules,
         mask: u32,
         actors: &dyn Actors,
-    ) -> Result<Vec3, Blocker>;
+    ) -> Result<(Vec3, Option<Spatial>), Blocker>;
 }

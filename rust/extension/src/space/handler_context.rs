@@ -1,17 +1,16 @@
 //! What the handlers share: the count of physics steps, work that is due at a later one, and re-entering the tree.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 
 use godot::prelude::*;
 
-use super::handler::Undo;
 use crate::engine::{StateCell, Valid, owners_below, scoped};
 
 #[derive(Default)]
 pub struct HandlerContext {
     steps: Cell<u64>,
-    due: StateCell<VecDeque<(u64, Undo)>>,
+    due: StateCell<Vec<Box<dyn FnMut() -> bool>>>,
+    is_in_doubt: Cell<bool>,
     reentering: Cell<Option<InstanceId>>,
     to_reenter: StateCell<Vec<Gd<Node>>>,
 }
@@ -23,18 +22,27 @@ impl HandlerContext {
 
     pub fn physics_stepped(&self) {
         self.steps.set(self.steps() + 1);
-        loop {
-            let Some((_, undo)) = self.due.borrow_mut().pop_front_if(|(step, _)| *step <= self.steps()) else { break };
-            undo();
-        }
+        let mut due = self.due.take();
+        due.retain_mut(|goes_on| goes_on());
+        self.due.borrow_mut().append(&mut due);
     }
 
     pub fn is_reentering(&self, node: InstanceId) -> bool {
         self.reentering.get() == Some(node)
     }
 
-    pub fn after_steps(&self, steps: u64, undo: Undo) {
-        self.due.borrow_mut().push_back((self.steps() + steps, undo));
+    /// Until it returns false.
+    pub fn in_each_step(&self, goes_on: impl FnMut() -> bool + 'static) {
+        self.due.borrow_mut().push(Box::new(goes_on));
+    }
+
+    /// The instance that is being parked cannot be made as new.
+    pub fn doubt(&self) {
+        self.is_in_doubt.set(true);
+    }
+
+    pub fn take_doubt(&self) -> bool {
+        self.is_in_doubt.take()
     }
 
     pub fn reenter_once_stripped(&self, node: &Gd<Node>) {

@@ -4,6 +4,7 @@ mod dimension;
 mod ground;
 pub mod handler;
 mod handler_context;
+mod movers;
 mod projectiles;
 mod spatial;
 mod three_d;
@@ -14,6 +15,7 @@ use godot::prelude::*;
 pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
 pub use ground::{Actors, Ground, GroundMode, GroundRules};
 
+pub use movers::{Mover, Movers};
 pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sweeper};
 pub use spatial::{Pose, Spatial};
 pub use three_d::convert::{ToCore, ToEngine, affine_of};

@@ -15,10 +15,13 @@ pub struct Filter {
     pub areas: bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct Contact {
     pub rid: Rid,
     pub collider: Option<InstanceId>,
     pub shape: i64,
+    /// Part of the level, whose every surface counts as one to pierce.
+    pub is_scenery: bool,
     pub point: Vec3,
     /// `None` where the stretch began inside the collider.
     pub normal: Option<Vec3>,

@@ -21,6 +21,11 @@ impl Pose {
         transform.is_finite()
     }
 
+    pub fn with_position(self, position: Vec3) -> Self {
+        let Self::ThreeD(transform) = self;
+        Self::ThreeD(Transform3D::new(transform.basis, Vector3::from_array(position.into())))
+    }
+
     pub fn scaled(self, scale: Vec3) -> Self {
         let Self::ThreeD(transform) = self;
         Self::ThreeD(transform.scaled_local(Vector3::from_array(scale.into())))

@@ -7,6 +7,7 @@ use godot::classes::{SubViewport, Viewport};
 use godot::prelude::*;
 use spawn_budget_core::Viewers;
 
+use super::dimension::ignored_viewers;
 use super::{DIMENSIONS, spatial};
 use crate::engine::internals::groups::{viewport_count, viewports};
 use crate::engine::{StateCell, in_tree, name, scene_tree};
@@ -37,8 +38,18 @@ impl ViewerReader {
         for node in tree.get_nodes_in_group(Self::group()).iter_shared() {
             nodes.extend(spatial(&node).map(|member| member.add_as_viewer(viewers)).map(|()| node));
         }
-        for viewport in self.with_cameras.borrow().iter().filter_map(in_tree).filter(is_updated) {
-            nodes.extend(DIMENSIONS.iter().filter_map(|dimension| dimension.add_camera(&viewport, viewers)));
+        let shown: Vec<_> = self.with_cameras.borrow().iter().filter_map(in_tree).filter(is_updated).collect();
+        for dimension in DIMENSIONS {
+            let is_main = |it: &&Gd<Viewport>| {
+                dimension.has_camera(it) && (it.get_parent().is_none() || !dimension.is_auxiliary(it))
+            };
+            let is_outranked = |viewport: &Gd<Viewport>| {
+                !is_main(&viewport)
+                    && shown.iter().filter(is_main).any(|it| dimension.world_of(it) == dimension.world_of(viewport))
+            };
+            let viewing =
+                shown.iter().filter(|it| !it.is_in_group(ignored_viewers()) && (shown.len() == 1 || !is_outranked(it)));
+            nodes.extend(viewing.filter_map(|viewport| dimension.add_camera(viewport, viewers)));
         }
     }
 

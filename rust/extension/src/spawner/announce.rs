@@ -40,6 +40,8 @@ pub struct LiveInstance {
     pub(super) end: Cell<Option<Reason>>,
     pub(super) owes_returned_hooks: Cell<bool>,
     pub(super) group: BudgetGroup,
+    /// It is right under its parent, and so is never parked.
+    pub(super) is_direct_child: bool,
     /// The frame's budget has set time aside for parking it.
     pub(super) is_prepaid: Cell<bool>,
 }

@@ -63,6 +63,7 @@ impl Spawner {
 
     pub(super) fn may_stage(&self, data: &RequestData) -> bool {
         (data.is_staged || data.scene.wants_stages())
+            && !data.is_direct_child
             && data.scene.dimension().is_ok()
             && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().ceiling())
             && !data.spawn_parent.replicates(&data.scene)

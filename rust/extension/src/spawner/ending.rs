@@ -161,7 +161,10 @@ impl Spawner {
                 so_far.milliseconds() + costs.free.typical().or(costs.instantiate.typical()).unwrap_or(f64::INFINITY),
             )
         };
-        if (live.instance.is_unwanted.get() && has_time()) || live.spawn_parent.replicates(&live.instance.scene) {
+        if (live.instance.is_unwanted.get() && has_time())
+            || live.is_direct_child
+            || live.spawn_parent.replicates(&live.instance.scene)
+        {
             self.pool.free_now(&live.instance);
         } else {
             self.pool.put_away(&live.instance);
@@ -191,6 +194,7 @@ impl Spawner {
     fn record_end(&self, live: &LiveInstance, reason: Reason) {
         if live.end.get().is_none() {
             live.end.set(Some(reason));
+            self.live_colliders.update(|count| count - live.instance.colliders());
             self.population.borrow_mut().end_life(live.id.get(), reason);
             // A node that the game only took away lives on, and so does its timer.
             if reason != Reason::Freed {

@@ -25,6 +25,7 @@ pub struct ReadySource {
     weight: f32,
     essential: bool,
     group: BudgetGroup,
+    is_direct_child: bool,
 }
 
 /// For someone who orders from a source in its place.
@@ -87,7 +88,16 @@ impl Spawner {
         let spawn_parent =
             self.parent_for(spatial.dimension(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(source.weight, || messages::describe(&node));
-        Ok(ReadySource { id, choices, spawn_parent, place, weight, essential, group: source.group })
+        Ok(ReadySource {
+            id,
+            choices,
+            spawn_parent,
+            place,
+            weight,
+            essential,
+            group: source.group,
+            is_direct_child: source.is_direct_child,
+        })
     }
 
     /// Queues one request for an observer. As for a source, a spell without room counts as one refusal.
@@ -137,10 +147,11 @@ impl Spawner {
             scene: self.pool.scene(&choice.scene),
             spawn_parent: ready_source.spawn_parent.clone(),
             pose: None,
-            origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0 },
+            origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0, deck: None },
             observer: options.as_ref().map(|options| options.observer.clone()),
             group: ready_source.group.clone(),
             is_staged: false,
+            is_direct_child: ready_source.is_direct_child,
         };
         population.request(order, data).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
         options.inspect(|options| options.observer.accepted());

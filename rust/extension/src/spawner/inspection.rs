@@ -38,6 +38,7 @@ impl PoolRow {
             count(scene.freed_by_game.get(), "freed by the game"),
             new.map(|cost| format!("a new life {cost:.3} ms")),
             reused.map(|cost| format!("a reused life {cost:.3} ms")),
+            scene.last_retirement.borrow().as_ref().map(|cause| format!("one was not reused: {cause}")),
             scene.why_not_pooled().map(|cause| format!("not pooled. {cause}")),
             scene.why_not_stocked().map(|cause| format!("not stocked. {cause}")),
         ];

@@ -52,8 +52,14 @@ impl Host for InGodot {
 
 pub struct LifeData {
     /// Beside the population's record, so that the ring scan follows one pointer fewer.
-    root: Spatial,
+    body: Spatial,
     live: Rc<LiveInstance>,
+}
+
+impl LifeData {
+    pub fn position(&self) -> Option<glam::Vec3> {
+        self.body.position().or_else(|| self.live.instance.position()).filter(|position| position.is_finite())
+    }
 }
 
 /// A feature that orders spawns from a source and follows what becomes of them. It runs no user code.
@@ -92,11 +98,14 @@ pub struct Spawner {
     viewers: ViewerReader,
     /// By root, from the start of a life until the instance is parked.
     lives: StateCell<FxHashMap<InstanceId, Rc<LiveInstance>>>,
+    live_colliders: Cell<usize>,
     /// Ended, and waiting for the end of the frame.
     ended: StateCell<Vec<Rc<LiveInstance>>>,
     parents: StateCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
     shortfalls: StateCell<Vec<Shortfall>>,
     timers: StateCell<Timers<InstanceId>>,
+    /// The timers of nodes below an instance's root, each with that root and its life.
+    timed_parts: StateCell<FxHashMap<InstanceId, (InstanceId, i64)>>,
     prewarming: prewarming::Prewarming,
     warming: warming::Warming,
     arrivals: StateCell<VecDeque<arrivals::Arrival>>,
@@ -123,10 +132,12 @@ impl Spawner {
             placer: Default::default(),
             viewers: ViewerReader::default(),
             lives: StateCell::default(),
+            live_colliders: Cell::default(),
             ended: StateCell::default(),
             parents: StateCell::default(),
             shortfalls: StateCell::default(),
             timers: StateCell::default(),
+            timed_parts: StateCell::default(),
             prewarming: Default::default(),
             warming: Default::default(),
             arrivals: StateCell::default(),

@@ -13,7 +13,7 @@ use super::Spawner;
 use super::requests::Origin;
 use crate::engine::Stopwatch;
 use crate::scheduler::CostMeter;
-use crate::space::{Actors, DIMENSIONS, Ground, GroundRules, Pose, Spatial, ViewerReader};
+use crate::space::{Actors, DIMENSIONS, Ground, GroundMode, GroundRules, Pose, Spatial, ViewerReader};
 
 /// The part of a source's properties that decides where.
 pub struct Placement {
@@ -70,13 +70,13 @@ impl Spawner {
         Ok((link.read(|it| it.placement()).ok_or(Blocker::NotInTree)?, spatial))
     }
 
-    /// Draws one point and tests it. Only in the physics tick.
+    /// Draws one point and tests it. The last is what the point moves with. Only in the physics tick.
     pub fn draw_point(
         &self,
         source: SourceId,
         ring: DespawnRing,
         random: &mut Random,
-    ) -> Result<(Place, Pose), Blocker> {
+    ) -> Result<(Place, Pose, Option<Spatial>), Blocker> {
         let ((placement, spatial), stopwatch) = (self.placement_of(source)?, Stopwatch::start());
         let ((frame, centre), dimension) =
             (spatial.frame().zip(spatial.place()).ok_or(Blocker::NotInTree)?, spatial.dimension());
@@ -85,8 +85,8 @@ impl Spawner {
         // A path climbs and falls, so its own height is the better guide to the storey.
         let height = if matches!(placement.scatter, Scatter::Path { .. }) { point.y } else { centre.position.y };
         let ground = self.placer.grounds[dimension.index()].get_or_init(|| dimension.new_ground());
-        let found =
-            ground.settle(spatial, point, height, rules, self.placer.ground_mask.get(), self).and_then(|position| {
+        let found = ground.settle(spatial, point, height, rules, self.placer.ground_mask.get(), self).and_then(
+            |(position, floor)| {
                 let place = Place { position, ..centre };
                 self.check_keepout(source, &placement, ring, place)?;
                 if rules.clearance_radius > 0.0
@@ -94,9 +94,14 @@ impl Spawner {
                 {
                     return Err(Blocker::NoClearance);
                 }
-                Ok((place, spatial.pose_at(position, yaw)))
-            });
-        if found != Err(Blocker::MapNotReady) {
+                Ok((
+                    place,
+                    spatial.pose_at(position, yaw),
+                    floor.or((rules.mode == GroundMode::None).then_some(spatial)),
+                ))
+            },
+        );
+        if !matches!(found, Err(Blocker::MapNotReady)) {
             self.placer.meters[rules.mode as usize].record(stopwatch);
         }
         found
@@ -113,13 +118,26 @@ impl Spawner {
             return false;
         };
         let Some(source) = order.source else { return true };
-        let holds = self.is_kept_out(source, order.ring, order.destination.place()).is_ok();
+        let place = order.destination.place();
+        let place = self.follow_deck(request, place.position).map_or(place, |position| Place { position, ..place });
+        let holds = self.is_kept_out(source, order.ring, place).is_ok();
         if !holds {
             let mut population = self.population.borrow_mut();
             let around = population.source_place(source).unwrap_or(order.destination.place());
             population.direct(request, Destination::Around(around));
         }
         holds
+    }
+
+    /// Moves the request's point to where its floor has taken it, if that has moved.
+    fn follow_deck(&self, request: RequestId, drawn_at: Vec3) -> Option<Vec3> {
+        let mut population = self.population.borrow_mut();
+        let data = population.request_data_mut(request)?;
+        let Origin::Source { deck: Some((deck, point)), .. } = data.origin else { return None };
+        let position =
+            Some(deck.frame()?.transform_point3(point)).filter(|it| it.is_finite() && it.distance(drawn_at) > 0.01)?;
+        data.pose = data.pose.map(|pose| pose.with_position(position));
+        Some(position)
     }
 
     fn attempt_to_place(&self, request: RequestId) {
@@ -130,10 +148,12 @@ impl Spawner {
         let drawn = self.draw_point(source, ring, &mut random);
         let mut population = self.population.borrow_mut();
         let Some(data) = population.request_data_mut(request) else { return };
-        let Origin::Source { random: kept, attempts, .. } = &mut data.origin else { return };
+        let Origin::Source { random: kept, attempts, deck, .. } = &mut data.origin else { return };
         (*kept, *attempts) = (random, *attempts + 1);
         match drawn {
-            Ok((place, pose)) => {
+            Ok((place, pose, floor)) => {
+                *deck =
+                    floor.and_then(|floor| Some((floor, floor.frame()?.inverse().transform_point3(place.position))));
                 (*attempts, data.pose) = (0, Some(pose));
                 population.direct(request, Destination::At(place));
                 population.clear_setback(source);

@@ -201,6 +201,7 @@ impl Spawner {
         let max_alive = self.population.borrow().get_source(id)?.rules.max_alive;
         for (choice, count) in choices.iter().zip(share_by_weight(&weights, max_alive)) {
             let scene = self.pool.scene(&choice.scene);
+            link.read(|it| it.options())?.is_direct_child.then(|| self.pool.note_used_up(&scene));
             self.wish(Wish { scene, parent: Some(parent.clone()), count, is_from_a_source: true });
         }
         Some(())

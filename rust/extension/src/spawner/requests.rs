@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::{Arc, Mutex};
 
+use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::Random;
 use spawn_budget_core::spawner::{LifeId, RequestId};
@@ -11,7 +12,7 @@ use super::{LifeObserver, SpawnParent};
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
 use crate::scheduler::{BudgetGroup, Payer};
-use crate::space::{Dimension, Pose};
+use crate::space::{Dimension, Pose, Spatial};
 
 /// A direct request's options, copied out so that its object is not bound while user code runs.
 pub struct SpawnOptions {
@@ -27,6 +28,7 @@ pub struct SpawnOptions {
     pub group: BudgetGroup,
     pub max_wait_seconds: f64,
     pub is_staged: bool,
+    pub is_direct_child: bool,
 }
 
 impl SpawnOptions {
@@ -34,7 +36,7 @@ impl SpawnOptions {
     pub const DEFAULT_RING: f64 = -1.0;
 
     pub fn plain(scene: Option<Gd<PackedScene>>, dimension: &'static dyn Dimension, pose: Pose) -> Self {
-        let (parent, properties, handle, group, max_wait_seconds, is_staged) = Default::default();
+        let (parent, properties, handle, group, max_wait_seconds, is_staged, is_direct_child) = Default::default();
         let despawn_distance = Self::DEFAULT_RING;
         Self {
             scene,
@@ -49,6 +51,7 @@ impl SpawnOptions {
             group,
             max_wait_seconds,
             is_staged,
+            is_direct_child,
         }
     }
 }
@@ -91,6 +94,7 @@ pub struct RequestData {
     pub(super) observer: Option<Rc<dyn LifeObserver>>,
     pub(super) group: BudgetGroup,
     pub(super) is_staged: bool,
+    pub(super) is_direct_child: bool,
 }
 
 impl RequestData {
@@ -109,5 +113,7 @@ pub(super) enum Origin {
         entry: Gd<Resource>,
         random: Random,
         attempts: usize,
+        /// What its point moves with, and where the point is on that.
+        deck: Option<(Spatial, Vec3)>,
     },
 }

@@ -26,6 +26,7 @@ pub struct SourceOptions {
     pub spawn_parent: NodeRef<Node>,
     pub properties: AnyDictionary,
     pub group: BudgetGroup,
+    pub is_direct_child: bool,
 }
 
 impl SourceOptions {

@@ -30,6 +30,7 @@ struct SpawnArgs {
     source: Option<Gd<Node>>,
     observer: Option<Rc<dyn LifeObserver>>,
     group: BudgetGroup,
+    is_direct_child: bool,
 }
 
 impl SpawnArgs {
@@ -46,6 +47,7 @@ impl SpawnArgs {
             source: None,
             observer,
             group: data.group.clone(),
+            is_direct_child: data.is_direct_child,
         })
     }
 }
@@ -83,7 +85,7 @@ struct Obtained {
     instance: Rc<Instance>,
     holder: Gd<Node>,
     supply: Supply,
-    is_replicated: bool,
+    is_direct_child: bool,
 }
 
 impl Spawner {
@@ -100,21 +102,31 @@ impl Spawner {
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
         let args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
-        let Obtained { instance, holder, supply, is_replicated } = &self.obtain(&args, &admission)?;
+        let Obtained { instance, holder, supply, is_direct_child } = &self.obtain(&args, &admission)?;
         let was_pooled = matches!(supply, Supply::Restored | Supply::Unrestored);
-        let live = self.begin_life(admission, &args, instance).inspect_err(|_| self.pool.give_back(instance))?;
+        let live = self
+            .begin_life(admission, &args, instance, *is_direct_child)
+            .inspect_err(|_| self.pool.give_back(instance))?;
         let at = if args.source.is_some() { args.pose.scaled(instance.authored_scale()) } else { args.pose };
         match supply {
             Supply::Restored | Supply::Unrestored => self.pool.wake(instance, holder, at, &args.properties),
             Supply::Stocked | Supply::New => self.pool.enter(instance, holder, at, &args.properties),
             Supply::Staged => self.pool.enter_staged(instance, holder, &args.properties),
         }
-        if *is_replicated {
+        if *is_direct_child {
             self.add_exit_marker(&args.spawn_parent);
         }
         self.finish_birth(&live, was_pooled);
         supply.meter(&args.scene).record(stopwatch);
-        instance.has_colliders().then(|| self.scheduler.note_new_body(stopwatch.milliseconds()));
+        if instance.colliders() > 0 {
+            self.scheduler.note_new_body(stopwatch.milliseconds());
+            instance
+                .spatial
+                .dimension()
+                .body_limit_warning(self.live_colliders.get())
+                .into_iter()
+                .for_each(messages::warn);
+        }
         Ok(instance.root())
     }
 
@@ -145,15 +157,15 @@ impl Spawner {
             ));
             return Err(Refusal::Invalid);
         }
-        if spawn_parent.replicates(scene) {
-            return self.obtain_replicated(args);
+        if args.is_direct_child || spawn_parent.replicates(scene) {
+            return self.obtain_direct_child(args);
         }
         let holder = self.container_of(spawn_parent).ok_or(Refusal::NoParent)?;
         if let Admission::Waiting(request) = admission
             && let Some(mut build) = self.complete_arrival(*request)?
         {
             let instance = build.finish(&self.pool).ok_or_else(|| (build.abandon(&self.pool), Refusal::Invalid).1)?;
-            return Ok(Obtained { instance, holder, supply: Supply::Staged, is_replicated: false });
+            return Ok(Obtained { instance, holder, supply: Supply::Staged, is_direct_child: false });
         }
         let free_list = self.pool.free_list(holder.instance_id(), scene);
         let can_add = || matches!(admission, Admission::Waiting(_)) || is_idle(&holder);
@@ -162,17 +174,18 @@ impl Spawner {
             parked.filter(|parked| !parked.needs_idle_parent() || can_add()).map(|it| Supply::of_parked(&it))
             && let Some(instance) = self.pool.take(&free_list)
         {
-            return Ok(Obtained { instance, holder, supply, is_replicated: false });
+            return Ok(Obtained { instance, holder, supply, is_direct_child: false });
         }
         if !(holder.is_instance_valid() && can_add()) {
-            return Err(Refusal::NoParent);
+            // The container is busy while the game frees an instance, which is when loot is dropped.
+            return self.obtain_direct_child(args);
         }
         let supply = Supply::of_fresh(scene);
         let instance = self.pool.build(scene, Some(&free_list)).ok_or(Refusal::Invalid)?;
-        Ok(Obtained { instance, holder, supply, is_replicated: false })
+        Ok(Obtained { instance, holder, supply, is_direct_child: false })
     }
 
-    fn obtain_replicated(&self, args: &SpawnArgs) -> Result<Obtained, Refusal> {
+    fn obtain_direct_child(&self, args: &SpawnArgs) -> Result<Obtained, Refusal> {
         let holder = self.parent_as_holder(&args.spawn_parent).ok_or(Refusal::NoParent)?;
         let supply = Supply::of_fresh(&args.scene);
         let instance = self.pool.build(&args.scene, None).ok_or(Refusal::Invalid)?;
@@ -181,7 +194,7 @@ impl Spawner {
             let name = format!("{}_{}", root.get_name(), self.population.borrow().totals().spawned);
             root.set_name(&name);
         }
-        Ok(Obtained { instance, holder, supply, is_replicated: true })
+        Ok(Obtained { instance, holder, supply, is_direct_child: true })
     }
 
     /// The bookkeeping of a birth. It runs no user code.
@@ -190,6 +203,7 @@ impl Spawner {
         admission: Admission,
         args: &SpawnArgs,
         instance: &Rc<Instance>,
+        is_direct_child: bool,
     ) -> Result<Rc<LiveInstance>, Refusal> {
         instance.root().ok_or(Refusal::Invalid)?;
         args.spawn_parent.parent_node().ok_or(Refusal::NoParent)?;
@@ -206,9 +220,10 @@ impl Spawner {
             end: Cell::new(None),
             owes_returned_hooks: Cell::new(true),
             group: args.group.clone(),
+            is_direct_child,
             is_prepaid: Cell::new(false),
         });
-        let life = LifeData { root: instance.spatial, live: live.clone() };
+        let life = LifeData { body: instance.body, live: live.clone() };
         let (id, data) = match admission {
             Admission::Waiting(request) => {
                 self.population.borrow_mut().begin_life(request, life).ok_or(Refusal::Invalid)?
@@ -216,6 +231,7 @@ impl Spawner {
             Admission::Immediate(order, data) => (self.population.borrow_mut().begin_life_now(order, life)?, data),
         };
         live.id.set(id);
+        self.live_colliders.update(|count| count + instance.colliders());
         self.lives.borrow_mut().insert(instance.id, live.clone());
         live.observer.iter().for_each(|observer| observer.born(id));
         if let Origin::Direct { handle: Some(handle), .. } = data.origin {

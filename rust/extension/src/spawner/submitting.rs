@@ -158,6 +158,7 @@ impl Spawner {
                 observer: None,
                 group: options.group,
                 is_staged: options.is_staged,
+                is_direct_child: options.is_direct_child,
             },
         ))
     }

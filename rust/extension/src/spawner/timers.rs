@@ -3,7 +3,7 @@
 use godot::prelude::*;
 
 use super::Spawner;
-use crate::engine::messages;
+use crate::engine::{lineage, messages};
 
 impl Spawner {
     pub fn release_after(&self, node: InstanceId, seconds: f64) {
@@ -11,8 +11,12 @@ impl Spawner {
             messages::warn("SpawnBudget.release_after: seconds must be a number, so the node stays.".into());
         } else if seconds == f64::INFINITY {
             self.timers.borrow_mut().cancel(node);
+            self.timed_parts.borrow_mut().remove(&node);
         } else if self.is_alive(node) {
             self.timers.borrow_mut().set(node, self.population.borrow().now() + seconds);
+            self.timed_parts.borrow_mut().remove(&node);
+            let life = self.life_above(node);
+            self.timed_parts.borrow_mut().extend(life.map(|life| (node, life)));
         }
     }
 
@@ -21,6 +25,15 @@ impl Spawner {
         self.population.borrow_mut().advance(seconds);
         self.pool.now.set(self.population.borrow().now());
         let due = self.timers.borrow_mut().take_due(self.population.borrow().now());
-        due.into_iter().for_each(|node| self.release_or_free(node));
+        for node in due {
+            let (then, now) = (self.timed_parts.borrow_mut().remove(&node), self.life_above(node));
+            let is_in_a_later_life = then.zip(now).is_some_and(|(then, now)| then.0 == now.0 && then.1 != now.1);
+            (!is_in_a_later_life).then(|| self.release_or_free(node));
+        }
+    }
+
+    fn life_above(&self, node: InstanceId) -> Option<(InstanceId, i64)> {
+        let node = self.life_of(node).is_none().then(|| Gd::<Node>::try_from_instance_id(node).ok())??;
+        lineage(node).map(|it| (it.instance_id(), self.life_number(it.instance_id()))).find(|(_, life)| *life != 0)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-use glam::Vec3;
 use spawn_budget_core::spawner::RequestId;
 use spawn_budget_core::{Need, Offer};
 
@@ -10,10 +9,6 @@ use super::spawning::Admission;
 use super::{LifeData, Spawner};
 use crate::engine::Stopwatch;
 use crate::scheduler::{Payer, Worker};
-
-fn locate(life: &LifeData) -> Option<Vec3> {
-    life.root.position().filter(|position| position.is_finite())
-}
 
 struct Despawns<'a> {
     spawner: &'a Spawner,
@@ -24,14 +19,16 @@ impl Worker for Despawns<'_> {
     fn offer(&self) -> Option<Offer> {
         let mut population =
             (!self.is_paused && self.spawner.enabled.get()).then(|| self.spawner.population.borrow_mut())?;
-        let despawn = population.next_despawn(locate)?;
+        let despawn = population.next_despawn(LifeData::position)?;
         let costs = &population.get_life(despawn.life)?.data.live.instance.scene.costs;
         Some(population.limits.despawns.offer(costs.despawn.predict() + costs.predict_end()))
     }
 
     fn work(&self) -> Payer {
         let Self { spawner, .. } = self;
-        let Some(despawn) = spawner.population.borrow_mut().next_despawn(locate) else { return Payer::default() };
+        let Some(despawn) = spawner.population.borrow_mut().next_despawn(LifeData::position) else {
+            return Payer::default();
+        };
         let Some(live) = spawner.life_by_id(despawn.life) else { return Payer::default() };
         let (costs, stopwatch) = (&live.instance.scene.costs, Stopwatch::start());
         live.is_prepaid.set(true);
@@ -99,12 +96,12 @@ impl Spawner {
     }
 
     pub fn scan_rings(&self) {
-        self.population.borrow_mut().scan(locate);
+        self.population.borrow_mut().scan(LifeData::position);
     }
 
     /// After the ceiling was lowered, and as the viewers move.
     pub fn reorder(&self) {
-        self.population.borrow_mut().enforce_ceiling(locate);
+        self.population.borrow_mut().enforce_ceiling(LifeData::position);
         self.announce_cancellations();
         self.population.borrow_mut().rescore_if_due();
     }

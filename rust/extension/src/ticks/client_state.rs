@@ -8,6 +8,7 @@ use spawn_budget_core::WorldId;
 use spawn_budget_core::ticks::{Pace, StaggerSlot};
 
 use super::glide::Glide;
+use super::hazards::Hazards;
 use super::members::Members;
 use super::ranking::Ranking;
 use super::sliding::Sliding;
@@ -48,6 +49,9 @@ pub struct ClientState {
     pub script: Option<InstanceId>,
     pub profile: StateCell<Option<Profile>>,
     pub(super) ranking: StateCell<Option<Ranking>>,
+    /// Found when it is first to be throttled.
+    pub(super) hazards: StateCell<Option<Hazards>>,
+    pub(super) held_by: Cell<Option<&'static str>>,
     pub tier: Cell<usize>,
     pub pace: Cell<Pace>,
     pub awake_for: Cell<f64>,
@@ -74,6 +78,8 @@ impl ClientState {
             parent,
             profile: StateCell::default(),
             ranking: StateCell::default(),
+            hazards: StateCell::default(),
+            held_by: Cell::default(),
             tier: Cell::default(),
             pace: Cell::default(),
             awake_for: Cell::default(),
@@ -93,6 +99,7 @@ impl ClientState {
     /// Hands the nodes back, to be taken again under the new choices. The time that they are owed is kept.
     pub fn choose(&self, choices: Choices) {
         self.choices.set(choices);
+        self.hazards.take();
         self.glide.finish();
         for pass in &self.passes {
             pass.members.hand_back();
@@ -130,7 +137,8 @@ impl ClientState {
                 Pass::Process => slot.is_due_between(time.from, time.to),
             };
             // A change of pace settles what is owed, so no time is lost to it.
-            if was != wanted || self.slot.get().is_some_and(is_due) {
+            // While time stands still a slide goes nowhere, so what is owed waits.
+            if was != wanted || (time.delta > 0.0 && self.slot.get().is_some_and(is_due)) {
                 ticks.being_called.replace(Rc::downgrade(self));
                 self.call(pass, time);
             }

@@ -10,24 +10,40 @@ use rustc_hash::FxHashMap;
 
 use super::client_state::Choices;
 use super::gate::Watch;
+
 use super::sliding::Sliding;
 use super::{Pass, PassTime, Surroundings, Ticks};
 use crate::engine::internals::scripts::outline_of;
 use crate::engine::{StateCell, Valid, direct, in_tree, name};
 use crate::space::{CharacterBody, character_body};
 
-/// Whether each script may switch its own processing, by pass.
+#[derive(Clone, Copy)]
+struct ScriptFacts {
+    /// Whether it may switch its own processing, by pass.
+    may_stop_itself: [bool; 2],
+    need_for_every_tick: Option<&'static str>,
+}
+
 #[derive(Default)]
-pub(super) struct Scripts(StateCell<FxHashMap<InstanceId, [bool; 2]>>);
+pub(super) struct Scripts(StateCell<FxHashMap<InstanceId, ScriptFacts>>);
 
 impl Scripts {
-    fn may_stop_itself(&self, script: &Gd<Script>, pass: Pass) -> bool {
+    pub fn need_for_every_tick(&self, script: &Gd<Script>) -> Option<&'static str> {
+        self.read(script).need_for_every_tick
+    }
+
+    fn read(&self, script: &Gd<Script>) -> ScriptFacts {
         let read = || {
             let outline = script.is_class("GDScript").then(|| outline_of(script)).flatten();
             let names = [["set_process", "is_processing"], ["set_physics_process", "is_physics_processing"]];
-            names.map(|names| outline.as_ref().is_none_or(|outline| names.iter().any(|name| outline.mentions(name))))
+            ScriptFacts {
+                need_for_every_tick: outline.as_ref().and_then(|it| it.need_for_every_tick()),
+                may_stop_itself: names.map(|names| {
+                    outline.as_ref().is_none_or(|outline| names.iter().any(|name| outline.mentions(name)))
+                }),
+            }
         };
-        self.0.borrow_mut().entry(script.instance_id()).or_insert_with(read)[pass as usize]
+        *self.0.borrow_mut().entry(script.instance_id()).or_insert_with(read)
     }
 }
 
@@ -139,11 +155,8 @@ impl Members {
             pending.extend(children.into_iter().rev().map(|child| (child, body.clone())));
 
             let runs_scripts = choices.passes[pass as usize];
-            // Root motion is read once for each advance, so a mixer that has it keeps the pace of its script.
             let is_throttled = |mixer: &Gd<AnimationMixer>| {
-                choices.animation
-                    && pass_of(mixer) == Some(pass)
-                    && (choices.passes == [true; 2] || mixer.get_root_motion_track().is_empty())
+                choices.animation && pass_of(mixer) == Some(pass) && mixer.get_root_motion_track().is_empty()
             };
             let mixer = node.clone().try_cast::<AnimationMixer>().ok().filter(is_throttled);
             let script = node.get_script().filter(|_| runs_scripts && node.has_method(pass.callback()));
@@ -155,8 +168,9 @@ impl Members {
                 };
                 now.push(before.iter().position(is_same).map(|index| before.swap_remove(index)).unwrap_or_else(|| {
                     let script = script.as_ref().filter(|_| matches!(work, Work::Script { .. }));
-                    let is_watched =
-                        script.is_some_and(|script| choices.watches_all || ticks.scripts.may_stop_itself(script, pass));
+                    let is_watched = script.is_some_and(|script| {
+                        choices.watches_all || ticks.scripts.read(script).may_stop_itself[pass as usize]
+                    });
                     let watch = is_watched.then(|| ticks.gate.watch(&node, pass));
                     let member = Member { node: node.clone(), pass, work, watch, is_taken: Cell::new(false) };
                     member.take_from_engine();

@@ -3,6 +3,7 @@
 mod client_state;
 mod gate;
 mod glide;
+mod hazards;
 mod members;
 mod profile;
 mod ranking;
@@ -16,7 +17,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::ticks::Stagger;
 
-use crate::engine::{StateCell, Stopwatch};
+use crate::engine::{StateCell, Stopwatch, in_tree};
 use crate::spawner::Spawner;
 
 pub use client_state::{Choices, ClientState, anchor_of};
@@ -103,6 +104,14 @@ impl Ticks {
     pub fn clients_in(&self, volume: InstanceId) -> usize {
         let is_in = |client: &ClientState| client.ranking.borrow().as_ref().is_some_and(|it| it.volume == Some(volume));
         self.clients.borrow().iter().filter(|client| client.is_present() && is_in(client)).count()
+    }
+
+    /// The parents of the clients that cannot be throttled now, each with the cause.
+    pub fn held_at_full_rate(&self) -> Vec<(Gd<Node>, &'static str)> {
+        let held = |client: &Rc<ClientState>| {
+            Some((in_tree(&client.parent)?, client.held_by.get().filter(|_| client.is_present())?))
+        };
+        self.clients.borrow().iter().filter_map(held).collect()
     }
 
     /// How many clients are in each tier.

@@ -7,8 +7,9 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::Place;
 use spawn_budget_core::spawner::VIEW_MARGIN;
-use spawn_budget_core::ticks::Tiers;
+use spawn_budget_core::ticks::{Pace, Tiers};
 
+use super::hazards::Hazards;
 use super::{ClientState, Profile, Surroundings, Ticks};
 use crate::engine::{emit, messages, name};
 
@@ -58,10 +59,9 @@ impl Ticks {
                 .for_each(|it| it.is_crowded_out = place >= it.tiers.max_full_rate);
         }
         let ticks_per_second = f64::from(Engine::singleton().get_physics_ticks_per_second());
-        clients
-            .iter()
-            .filter(|client| client.is_present())
-            .for_each(|client| self.settle(client, delta, ticks_per_second));
+        clients.iter().filter(|client| client.is_present()).enumerate().for_each(|(index, client)| {
+            self.settle(around, client, delta, ticks_per_second, index % FRAMES_PER_LOOK == turn)
+        });
     }
 
     /// Most clients share their profile with the one before, and a bind costs a system call.
@@ -101,7 +101,7 @@ impl Ticks {
         client.ranking.replace(Some(Ranking { volume, tiers, distance, by_distance, earned, is_crowded_out: false }));
     }
 
-    fn settle(&self, client: &ClientState, delta: f64, ticks_per_second: f64) {
+    fn settle(&self, around: Surroundings, client: &ClientState, delta: f64, ticks_per_second: f64, is_its_turn: bool) {
         let (choices, is_awake) = (client.choices.get(), client.awake_for.get() > 0.0);
         if is_awake && choices.can_process {
             client.awake_for.update(|left| left - delta);
@@ -113,8 +113,18 @@ impl Ticks {
         } else {
             (*earned).max((*is_crowded_out).into())
         };
-        client.set_pace(self, tiers.pace(tier, ticks_per_second));
+        let pace = tiers.pace(tier, ticks_per_second);
         drop(ranking);
+        match pace {
+            Pace::Every(period) if is_its_turn || (client.pace.get() != pace && client.held_by.get().is_none()) => {
+                let hazards = client.hazards.take().unwrap_or_else(|| Hazards::of(client, self, around));
+                client.held_by.set(hazards.at_period(period as f32 / ticks_per_second as f32));
+                client.hazards.replace(Some(hazards));
+            }
+            Pace::Every(_) => {}
+            Pace::Full | Pace::Asleep => client.held_by.set(None),
+        }
+        client.set_pace(self, if client.held_by.get().is_some() { Pace::Full } else { pace });
         if client.tier.replace(tier) != tier {
             emit(client.node, name!(c"tier_changed"), &[(tier as i64).to_variant()]);
         }

@@ -65,7 +65,12 @@ pub fn run(context: &ToolContext, line: &str) -> String {
         Command::Directors => list_directors(context),
         Command::Trigger(name) => trigger(context, &name),
         Command::Ticks(wanted) => {
-            switch("Tick groups", wanted, context.ticks.is_throttling(), |on| context.ticks.set_throttling(on))
+            let describe =
+                |(node, cause): (Gd<Node>, _)| format!("{} runs at full rate: {cause}", messages::path_of(&node));
+            let held: Vec<_> = context.ticks.held_at_full_rate().into_iter().map(describe).collect();
+            let state =
+                switch("Tick groups", wanted, context.ticks.is_throttling(), |on| context.ticks.set_throttling(on));
+            lines([vec![state], held].concat().into_iter(), "")
         }
         Command::Clear => {
             context.spawner.clear_all();
@@ -172,7 +177,9 @@ fn list_directors(context: &ToolContext) -> String {
 fn trigger(context: &ToolContext, typed: &str) -> String {
     let (all, wanted) = (directors(context), typed.to_lowercase());
     let ends_with_it = |path: &str| path.to_lowercase().ends_with(&format!("/{wanted}"));
-    let exact: Vec<_> = all.iter().filter(|(path, _)| path.to_lowercase() == wanted).collect();
+    let is_whole =
+        |state: &DirectorState| state.node().is_some_and(|node| node.get_path().to_string().to_lowercase() == wanted);
+    let exact: Vec<_> = all.iter().filter(|(path, state)| path.to_lowercase() == wanted || is_whole(state)).collect();
     let found = if exact.is_empty() { all.iter().filter(|(path, _)| ends_with_it(path)).collect() } else { exact };
     match found[..] {
         [(path, state)] => {

@@ -15,7 +15,7 @@ use super::collections::ObjectList;
 use super::entry::{SpawnBudgetEntry, usable_entries};
 use super::membership::{Membership, Presence};
 use super::pacing::SpawnBudgetPacing;
-use super::properties::{hide_unless, refresh_in_editor, setters};
+use super::properties::{clamped, hide_unless, refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
 use super::source::SpawnSource;
 use super::warnings::Warnings;
@@ -162,14 +162,14 @@ setters!(SpawnBudgetDirector {
     set_entries => entries: [ObjectList<SpawnBudgetEntry>],
     set_auto_start => auto_start: [bool],
     set_activation_distance => activation_distance: [f64],
-    set_initial_batch => initial_batch: [i64],
+    set_initial_batch => initial_batch: [i64]; clamped,
     set_spawn_rate => spawn_rate: [f64],
-    set_max_alive => max_alive: [i64],
+    set_max_alive => max_alive: [i64]; clamped,
     set_total_limit => total_limit: [i64],
-    set_max_spawns_per_frame => max_spawns_per_frame: [i64],
+    set_max_spawns_per_frame => max_spawns_per_frame: [i64]; clamped,
     set_pacing => pacing: [Option<Gd<SpawnBudgetPacing>>],
     set_ramp_enabled => ramp_enabled: [bool],
-    set_ramp_initial_max_alive => ramp_initial_max_alive: [i64],
+    set_ramp_initial_max_alive => ramp_initial_max_alive: [i64]; clamped,
     set_ramp_max_alive_per_second => ramp_max_alive_per_second: [f64],
     set_ramp_rate_per_second => ramp_rate_per_second: [f64],
     set_recycle_enabled => recycle_enabled: [bool],

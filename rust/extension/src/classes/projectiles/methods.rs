@@ -111,8 +111,9 @@ impl SweptProjectiles {
         if is_sane(velocity) {
             this.bind().with(id, |projectile| projectile.velocity = velocity.to_core());
         } else {
-            Launcher::of(&this)
-                .inspect(|launcher| launcher.complain("a velocity must be finite, so the projectile keeps its own"));
+            Launcher::of(&this).inspect(|launcher| {
+                launcher.complain("a velocity must be finite and below a billion, so the projectile keeps its own")
+            });
         }
     }
 
@@ -185,7 +186,7 @@ impl Launcher {
     fn fire(&self, origin: Vector3, velocity: Vector3, shooter: Option<Known>) -> i64 {
         let (set, is_valid) = (&self.set, is_sane(origin) && is_sane(velocity));
         if !is_valid {
-            self.complain("a projectile's origin and velocity must be finite, so it is not fired");
+            self.complain("a projectile's origin and velocity must be finite and below a billion, so it is not fired");
         }
         if !is_valid || self.capacity == 0 || (self.refuses_when_full && set.count() >= self.capacity) {
             set.refused.update(|count| count + 1);

@@ -70,8 +70,12 @@ impl SpawnBudgetServer {
     }
 
     /// As `queue_free()`, but an instance can be reused: it releases an instance, frees any other node, and ignores a repeat.
+    /// From another thread it is deferred.
     #[func(gd_self)]
-    fn release_or_free(_this: Gd<Self>, node: Variant) {
+    fn release_or_free(mut this: Gd<Self>, node: Variant) {
+        if !godot::init::is_main_thread() {
+            return drop(this.call_deferred("release_or_free", &[node]));
+        }
         with("SpawnBudget.release_or_free", |it| {
             node.object_id_unchecked().map(|node| it.spawner.release_or_free(node))
         });
@@ -87,9 +91,14 @@ impl SpawnBudgetServer {
     }
 
     /// As `is_instance_valid()`, for a game that releases: false for null and for a freed, released or parked node or any part
-    /// of one, true for any other.
+    /// of one, true for any other. From another thread, a release shows only at the end of its frame.
     #[func(gd_self)]
     fn is_alive(_this: Gd<Self>, node: Variant) -> bool {
+        if !godot::init::is_main_thread() {
+            // Every parked node blocks its signals.
+            return object_from::<Object>(&node)
+                .is_some_and(|it| !it.is_queued_for_deletion() && !it.is_blocking_signals());
+        }
         with("SpawnBudget.is_alive", |it| node.object_id_unchecked().is_some_and(|node| it.spawner.is_alive(node)))
     }
 
@@ -194,7 +203,7 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn check_scene(_this: Gd<Self>, scene: Option<Gd<PackedScene>>) -> PackedStringArray {
         with("SpawnBudget.check_scene", |it| {
-            let findings = scene.map(|scene| pool::check_scene(&scene, Some(&it.pool)));
+            let findings = scene.map(|scene| pool::check_scene(&scene, Some(&it.pool), false));
             let findings = findings.unwrap_or_else(|| vec!["The scene is null. Pass a PackedScene.".into()]);
             findings.iter().map(GString::from).collect()
         })

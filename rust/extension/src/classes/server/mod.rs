@@ -22,7 +22,8 @@ use crate::engine::{count_from, internals, messages};
 ///
 /// ```gdscript
 /// SpawnBudget.request_spawn(preload("res://enemy.tscn"), global_transform)
-/// SpawnBudget.queue_job(func() -> void: print("There was room."))
+/// var job := SpawnBudget.queue_job(func() -> void: print("There was room."))
+/// await job.finished
 /// ```
 #[derive(GodotClass)]
 #[class(base = Node)]

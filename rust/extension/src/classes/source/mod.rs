@@ -3,6 +3,7 @@
 mod methods;
 mod warnings;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use godot::classes::Path3D;
@@ -15,7 +16,7 @@ use super::collections::{ObjectList, PropertyMap};
 use super::entry::{SpawnBudgetEntry, usable_entries};
 use super::group::SpawnBudgetGroup;
 use super::membership::{Membership, Presence};
-use super::properties::{hide_unless, refresh_in_editor, setters};
+use super::properties::{clamped, hide_unless, refresh_in_editor, setters};
 use super::service::Service;
 use crate::engine::{Link, NodeRef, can_process_unpaused, count_from, random_from};
 use crate::space::{GroundMode, GroundRules, Spatial, ToCore};
@@ -177,6 +178,10 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     spawn_parent: NodeRef<Node>,
+    /// Puts each instance right under that parent, for scenes that use `get_parent()` or `../`. They are not reused.
+    #[export]
+    #[var(set)]
+    direct_child: bool,
     /// When the source leaves the tree its instances are released. With this on they stay, sourceless.
     #[export]
     #[var(set)]
@@ -190,12 +195,14 @@ pub struct SpawnSource {
     membership: Option<Membership<SourceId>>,
     /// The seed and the prewarming that the service has been told of.
     in_force: (i64, bool),
+    /// Kept while it is outside the tree.
+    kills: VecDeque<f64>,
     base: Base<Node3D>,
 }
 
 setters!(SpawnSource {
     set_entries => entries: [ObjectList<SpawnBudgetEntry>],
-    set_max_alive => max_alive: [i64],
+    set_max_alive => max_alive: [i64]; clamped,
     set_enabled => enabled: [bool],
     set_scatter => scatter: [i64] in 0..=3,
     set_scatter_radius => scatter_radius: [f64],
@@ -216,13 +223,14 @@ setters!(SpawnSource {
     set_ring_despawn => ring_despawn: [f64],
     set_refill_interval => refill_interval: [f64],
     set_respawn_delay => respawn_delay: [f64],
-    set_max_requests_per_evaluation => max_requests_per_evaluation: [i64],
+    set_max_requests_per_evaluation => max_requests_per_evaluation: [i64]; clamped,
     set_weight => weight: [f64],
     set_essential => essential: [bool],
     set_prewarm => prewarm: [bool],
     set_budget_group => budget_group: [Option<Gd<SpawnBudgetGroup>>],
     set_spawn_parent => spawn_parent: [Option<Gd<Node>>],
     set_keep_instances_on_exit => keep_instances_on_exit: [bool],
+    set_direct_child => direct_child: [bool],
     set_authority_only => authority_only: [bool],
 }
     /// One of its instances began a life.
@@ -239,7 +247,11 @@ impl INode3D for SpawnSource {
     fn on_notification(&mut self, what: Node3DNotification) {
         use Node3DNotification as Notification;
         match (Presence::from_notification(what), what) {
-            (Some(Presence::Arrives | Presence::Reborn), _) => self.join(),
+            (Some(Presence::Arrives), _) => self.join(),
+            (Some(Presence::Reborn), _) => {
+                self.kills.clear();
+                self.join();
+            }
             (Some(Presence::Leaves), _) => self.leave(),
             (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
                 if let Some(((service, id), place)) = self.open("SpawnSource").zip(self.spatial().place()) {
@@ -339,6 +351,7 @@ impl SpawnSource {
         };
         let place = data.spatial.place().unwrap_or_default();
         let id = service.spawner.population.borrow_mut().add_source(data, self.rules(), place);
+        service.spawner.population.borrow_mut().swap_kills(id, std::mem::take(&mut self.kills));
         self.membership = Some(Membership::new(&service, id));
         self.in_force = (self.random_seed, false);
         self.edited();
@@ -348,6 +361,7 @@ impl SpawnSource {
         let Some((service, id)) = self.membership.take().and_then(|membership| membership.open("SpawnSource")) else {
             return;
         };
+        self.kills = service.spawner.population.borrow_mut().swap_kills(id, VecDeque::new());
         let keep_instances = self.keep_instances_on_exit;
         // Gives up the bind: the handlers of `despawned` may use this source.
         let _reentrant = self.base_mut();
@@ -369,6 +383,7 @@ impl SourceNode for SpawnSource {
             spawn_parent,
             properties: self.properties.0.clone(),
             group: SpawnBudgetGroup::in_use(&self.budget_group),
+            is_direct_child: self.direct_child,
         }
     }
 

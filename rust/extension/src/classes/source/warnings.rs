@@ -9,6 +9,7 @@ use crate::spawner::SourceNode;
 
 pub(super) fn source_warnings(source: &SpawnSource) -> Warnings {
     let (mut warnings, placement) = (Warnings::of_entries(source.choices()), source.placement());
+    warnings.is_direct_child = source.direct_child;
     // A director may bring entries of its own, and rings do not apply under one.
     let is_directed = is_directed(&source.base().clone().upcast());
     if warnings.choices.is_empty() && !is_directed {

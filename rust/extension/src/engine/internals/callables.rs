@@ -13,7 +13,8 @@ pub fn is_the_games(callable: &Callable) -> bool {
         callable.get_bound_arguments_count() + unbound_count(callable) > 0
             && Gd::try_from_instance_id(target).is_ok_and(has_it)
     };
-    class.contains('(') || wraps_a_method()
+    // C# wraps its listeners in these two.
+    class.contains('(') || class.ends_with("Delegate") || class.ends_with("Middleman") || wraps_a_method()
 }
 
 /// An entry of a list of connections, with its flags. Reading by position spares hashing three keys.

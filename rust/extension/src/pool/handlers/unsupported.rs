@@ -25,7 +25,7 @@ const NEVER_INERT: [&str; 13] = [
 ];
 
 /// They keep state that no setter reaches.
-const NEVER_FRESH: [&str; 9] = [
+const NEVER_FRESH: [&str; 13] = [
     "VehicleWheel3D",
     "VideoStreamPlayer",
     "SkeletonIK3D",
@@ -35,6 +35,10 @@ const NEVER_FRESH: [&str; 9] = [
     "TextEdit",
     "GraphEdit",
     "RootMotionView",
+    "ColorPicker",
+    "ColorPickerButton",
+    "FoldableContainer",
+    "VisibleOnScreenEnabler2D",
 ];
 
 pub(super) struct Unsupported;

@@ -26,11 +26,15 @@ const LEAST_HEADROOM: f32 = 0.5;
 const LEAST_NORMAL_Y: f32 = 0.2;
 /// Physics engines lose precision on longer rays and larger spheres.
 const LONGEST_REACH: f32 = 10_000.0;
+const LARGEST_SOLID: f32 = 1000.0;
+/// A baked navmesh lies up to this far from its floor.
+const NAVMESH_HOVER: f32 = 1.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Footing {
     position: Vector3,
     normal: Vector3,
+    body: Option<InstanceId>,
 }
 
 pub(super) struct Ground3D {
@@ -59,26 +63,38 @@ impl Ground for Ground3D {
         rules: GroundRules,
         mask: u32,
         actors: &dyn Actors,
-    ) -> Result<Vec3, Blocker> {
+    ) -> Result<(Vec3, Option<Spatial>), Blocker> {
         let world = world_3d(source).ok_or(Blocker::NotInTree)?;
-        let in_the_air = Footing { position: point.to_engine(), normal: Vector3::UP };
-        let floor = || {
-            self.ray.clone().set_collision_mask(mask);
-            self.floor_at(actors, &world, in_the_air.position, height, rules.trace_height)
-        };
+        let in_the_air = Footing { position: point.to_engine(), normal: Vector3::UP, body: None };
+        self.ray.clone().set_collision_mask(mask);
+        let floor = || self.floor_at(actors, &world, in_the_air.position, height, rules.trace_height);
         let footing = match rules.mode {
             GroundMode::None => in_the_air,
             GroundMode::Navmesh if self.navmesh.is_present(&world)? => {
                 let near = floor().unwrap_or(in_the_air);
-                Footing { position: self.navmesh.pull(&world, near.position, rules.navmesh_max_distance)?, ..near }
+                let position = self.navmesh.pull(&world, near.position, rules.navmesh_max_distance)?;
+                self.floor_at(actors, &world, position, position.y, NAVMESH_HOVER)
+                    .unwrap_or(Footing { position, ..near })
             }
             GroundMode::Raycast | GroundMode::Navmesh => floor().ok_or(Blocker::NoGround)?,
         };
+        let is_buried = |at: Vector3| {
+            self.is_in_a_solid(actors, &world, at + Vector3::UP * rules.height_offset.max(LEAST_HEADROOM / 2.0))
+        };
+        // A source that is itself inside one, as in a nest, means it.
+        if is_buried(footing.position) && !source.position().is_some_and(|source| is_buried(source.to_engine())) {
+            return Err(Blocker::InsideSolid);
+        }
         if rules.clearance_radius > 0.0 && !self.is_clear(actors, &world, footing, rules.clearance_radius) {
             return Err(Blocker::NoClearance);
         }
+        let floor = footing
+            .body
+            .and_then(|body| Gd::<Node3D>::try_from_instance_id(body).ok())
+            .map(|body| Spatial::from(&body));
         Some(footing.position.to_core() + Vec3::Y * rules.height_offset)
             .filter(|it| it.is_finite())
+            .map(|position| (position, floor))
             .ok_or(Blocker::NotFinite)
     }
 }
@@ -134,6 +150,27 @@ impl Ground3D {
             && !bodies_at(footing.position, 64).iter_shared().any(is_mover)
     }
 
+    /// A ray that starts inside a mesh does not see it. From outside, it meets a face that has no other side within.
+    fn is_in_a_solid(&self, actors: &dyn Actors, world: &Gd<World3D>, point: Vector3) -> bool {
+        let Some(mut space) = world.get_direct_space_state() else { return false };
+        let mut outer_face = |direction: Vector3| {
+            let far = point + direction * LARGEST_SOLID;
+            match self.cast(actors, &mut space, point, far, true) {
+                Some(hit) if hit.normal == Vector3::ZERO => Some(hit),
+                hit => {
+                    self.cast(actors, &mut space, hit.map_or(far, |hit| hit.position - direction * GAP), point, false)
+                }
+            }
+        };
+        // A roof with no underside has no walls to match.
+        outer_face(Vector3::UP).is_some_and(|top| {
+            top.normal == Vector3::ZERO
+                || [Vector3::LEFT, Vector3::RIGHT]
+                    .into_iter()
+                    .all(|side| outer_face(side).is_some_and(|it| it.body == top.body))
+        })
+    }
+
     /// Tells a room from the inside of a crate or a pillar: a room has a ceiling, some way above its floor.
     fn is_open_above(
         &self,
@@ -167,8 +204,11 @@ impl Ground3D {
             ray.set_from(from);
             ray.set_exclude(&skipped);
             let hit = space.intersect_ray(&ray);
-            let footing =
-                Footing { position: hit.get("position")?.try_to().ok()?, normal: hit.get("normal")?.try_to().ok()? };
+            let footing = Footing {
+                position: hit.get("position")?.try_to().ok()?,
+                normal: hit.get("normal")?.try_to().ok()?,
+                body: hit.get("collider")?.object_id_unchecked(),
+            };
             if !collider_of(&hit).is_some_and(|body| is_actor(actors, &body)) {
                 return Some(footing);
             }

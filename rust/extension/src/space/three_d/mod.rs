@@ -1,5 +1,6 @@
 //! The third dimension.
 
+mod body_limit;
 mod character;
 mod colliders;
 pub mod convert;
@@ -13,21 +14,24 @@ mod projectile_drawing;
 mod query_sphere;
 mod shapes;
 mod sweep;
+mod trails;
 mod warm_up;
 
 use std::rc::Rc;
 
 use convert::{ToCore, ToEngine};
 use glam::{Vec3, Vec4};
+use godot::classes::camera_3d::ProjectionType;
 use godot::classes::{Area3D, CharacterBody3D, Joint3D, RigidBody3D, Viewport};
 use godot::prelude::*;
 use spawn_budget_core::{Viewers, WorldId};
 
-use super::dimension::{CharacterBody, Dimension, LineDrawing, WarmUp};
+use super::dimension::{CharacterBody, Dimension, LineDrawing, WarmUp, ignored_viewers};
 use super::ground::Ground;
 use super::handler::NodeHandler;
 use super::projectiles::{ProjectileDrawing, Sweeper};
 use super::spatial::{Pose, Spatial};
+use crate::engine::name;
 use crate::engine::{NodeRef, direct};
 
 /// Not their subclasses, many of which move.
@@ -79,8 +83,35 @@ impl Dimension for ThreeD {
         viewport.get_camera_3d().is_some()
     }
 
+    fn is_auxiliary(&self, viewport: &Viewport) -> bool {
+        viewport.get_camera_3d().is_some_and(|camera| {
+            let looks_down = || camera.get_global_basis().col_c().normalized_or_zero().y > 0.99;
+            !camera.get_cull_mask_value(1) || (camera.get_projection() == ProjectionType::ORTHOGONAL && looks_down())
+        })
+    }
+
+    fn is_moving_body(&self, node: &Gd<Node>) -> bool {
+        let class = direct::class_name(node);
+        [name!(c"CharacterBody3D"), name!(c"RigidBody3D"), name!(c"VehicleBody3D"), name!(c"AnimatableBody3D")]
+            .contains(&&class)
+    }
+
+    fn body_limit_warning(&self, colliders: usize) -> Option<String> {
+        body_limit::warning(colliders)
+    }
+
+    fn collision_exceptions(&self, node: &Gd<Node>) -> Vec<Option<Gd<Node>>> {
+        handlers::collision_exceptions(node)
+    }
+
+    fn leave_only_trails(&self, nodes: &[Gd<Node>], set: &mut dyn FnMut(&Gd<Node>, &str, Variant)) -> Option<f64> {
+        trails::leave_only_trails(nodes, set)
+    }
+
     fn add_camera(&self, viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
-        let camera = viewport.get_camera_3d().filter(|_| !viewport.is_3d_disabled())?;
+        let camera = viewport
+            .get_camera_3d()
+            .filter(|camera| !viewport.is_3d_disabled() && !camera.is_in_group(ignored_viewers()))?;
         let (place, frustum) = (Spatial::from(&camera).place()?, camera.get_frustum());
         let plane = |index| frustum.get(index).map_or(Vec4::ZERO, |plane| plane.normal.to_core().extend(plane.d));
         viewers.add_camera(place, std::array::from_fn(plane));

@@ -11,7 +11,7 @@ use super::colliders::Colliders;
 use super::convert::{ToCore, ToEngine};
 use super::node::world_3d;
 use super::query_sphere::QuerySphere;
-use crate::engine::{StateCell, direct};
+use crate::engine::{StateCell, direct, name};
 use crate::space::projectiles::{Contact, Filter, Sweeper};
 use crate::space::spatial::Spatial;
 
@@ -85,10 +85,11 @@ impl Sweeper for Sweeper3D {
 
     fn first_contact(&self, from: Vec3, to: Vec3, passes_through: &dyn Fn(&Contact) -> bool) -> Option<Contact> {
         let Some((_, space)) = &mut *self.world.borrow_mut() else { return None };
-        let (mut passed, mut contact) = (Array::new(), self.nearest(space, from, to));
+        let (mut passed, mut contact, mut in_passed) = (Array::new(), self.nearest(space, from, to), Vec::new());
         while let Some(skipped) =
             contact.take_if(|contact| passes_through(contact)).filter(|_| passed.len() < MOST_PASSED)
         {
+            in_passed.extend(skipped.is_scenery.then(|| self.next_surface(space, from, to, passes_through)).flatten());
             passed.push(skipped.rid);
             self.exclude(&passed);
             contact = self.nearest(space, from, to);
@@ -97,6 +98,9 @@ impl Sweeper for Sweeper3D {
             self.exclude(&Array::new());
         }
         contact
+            .into_iter()
+            .chain(in_passed)
+            .min_by(|a, b| a.centre.distance_squared(from).total_cmp(&b.centre.distance_squared(from)))
     }
 
     fn colliders(&self, region: Bounds, most_shapes: usize) -> Option<Vec<Bounds>> {
@@ -117,6 +121,27 @@ impl Sweeper3D {
     fn exclude(&self, colliders: &Array<Rid>) {
         self.ray.clone().set_exclude(colliders);
         self.ball.clone().set_exclude(colliders);
+    }
+
+    /// A query can leave out a body, but not one of its surfaces. So the centre goes on from surface to surface.
+    fn next_surface(
+        &self,
+        space: &Space,
+        mut from: Vec3,
+        to: Vec3,
+        passes_through: &dyn Fn(&Contact) -> bool,
+    ) -> Option<Contact> {
+        let step = (to - from).normalize_or_zero() * REACH;
+        self.ray.clone().set_hit_from_inside(false);
+        let mut next = || {
+            let contact = ((to - from).dot(step) > 0.0)
+                .then(|| contact_from(&self.cast_ray(space, from, to), "position", None))??;
+            from = contact.point + step;
+            Some(contact)
+        };
+        let found = std::iter::from_fn(&mut next).take(MOST_PASSED).find(|contact| !passes_through(contact));
+        self.ray.clone().set_hit_from_inside(true);
+        found
     }
 
     /// A sphere's centre is swept as a ray too, so that whatever an engine's sphere sweep overlooks, nothing tunnels.
@@ -173,9 +198,15 @@ fn contact_from(result: &VarDictionary, point_key: &str, centre: Option<Vec3>) -
     }
     let vector = |key: &str| Some(result.get(key)?.try_to::<Vector3>().ok()?.to_core());
     let point = vector(point_key)?;
+    let collider = InstanceId::try_from_i64(result.get("collider_id")?.try_to().ok()?);
+    let node = collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
+    let is_scenery = node.is_some_and(|node| {
+        direct::class_name(&node) == *name!(c"StaticBody3D") || !node.is_class("CollisionObject3D")
+    });
     Some(Contact {
         rid: result.get("rid")?.try_to().ok()?,
-        collider: InstanceId::try_from_i64(result.get("collider_id")?.try_to().ok()?),
+        collider,
+        is_scenery,
         shape: result.get("shape")?.try_to().ok()?,
         point,
         normal: vector("normal")?.try_normalize(),

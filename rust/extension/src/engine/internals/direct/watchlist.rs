@@ -37,7 +37,7 @@ pub struct Watchlist {
 }
 
 impl Watchlist {
-    /// For objects of the same class as `sample`. A property without a value is always a suspect.
+    /// For objects of the same class as `sample`. A getter's name may stand for a property. One without a value is always a suspect.
     pub fn new<'a>(sample: &Object, values: impl Iterator<Item = (&'a StringName, Option<&'a Variant>)>) -> Self {
         let class = StringName::from(&sample.get_class());
         let expectation = |(property, value): (&StringName, Option<&Variant>)| {
@@ -72,7 +72,7 @@ fn getter_of(class: &StringName, property: &StringName) -> Option<&'static Gette
     let first = GETTERS.partition_point(|getter| getter.property < text.as_str());
     let mut namesakes = GETTERS[first..].iter().take_while(|getter| getter.property == text);
     let name = namesakes.clone().next().map(|_| database.clone().class_get_property_getter(class, property))?;
-    let name = name.to_string();
+    let name = if name.is_empty() { text.clone() } else { name.to_string() };
     namesakes.find(|getter| getter.method.name == name && database.is_parent_class(class, getter.method.class))
 }
 

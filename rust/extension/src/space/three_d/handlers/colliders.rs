@@ -5,8 +5,8 @@ use godot::classes::physics_server_3d::{BodyMode, BodyState};
 use godot::classes::{PhysicsBody3D, PhysicsServer3D};
 use godot::prelude::*;
 
-use crate::engine::object_from;
-use crate::space::handler::{NodeHandler, Obstacle, ParkedValue, cast, hold, is_any};
+use crate::engine::{muted, object_from};
+use crate::space::handler::{HandlerContext, NodeHandler, Obstacle, ParkedValue, cast, hold, is_any};
 
 pub(super) struct Colliders;
 
@@ -27,7 +27,10 @@ impl NodeHandler for Colliders {
     }
 
     fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
-        if node.is_class("CollisionObject3D") {
+        if node.is_class("StaticBody3D") {
+            // A navmesh is baked from the layers, disabled or not.
+            vec![hold("collision_layer", 0), hold("disable_mode", DisableMode::REMOVE)]
+        } else if node.is_class("CollisionObject3D") {
             vec![hold("disable_mode", DisableMode::REMOVE)]
         } else {
             // These two have no disable mode.
@@ -35,8 +38,14 @@ impl NodeHandler for Colliders {
         }
     }
 
-    fn stop(&self, node: &Gd<Node>) {
-        clear_collision_exceptions(node);
+    /// An exception with a body that has been freed cannot be taken back.
+    fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
+        for other in collision_exceptions(node) {
+            match other.zip(cast::<PhysicsBody3D>(node)) {
+                Some((other, mut body)) => body.remove_collision_exception_with(&other),
+                None => context.doubt(),
+            }
+        }
     }
 
     /// The physics server would otherwise hear of the move only after the node has been enabled at its old place.
@@ -59,11 +68,8 @@ fn teleport_kinematic(body: &Gd<PhysicsBody3D>) {
     server.body_set_mode(rid, BodyMode::KINEMATIC);
 }
 
-fn clear_collision_exceptions(node: &Gd<Node>) {
-    let Some(mut body) = cast::<PhysicsBody3D>(node) else { return };
-    for other in body.get_collision_exceptions().upcast_any_array().iter_shared() {
-        if let Some(other) = object_from::<Node>(&other) {
-            body.remove_collision_exception_with(&other);
-        }
-    }
+pub fn collision_exceptions(node: &Gd<Node>) -> Vec<Option<Gd<Node>>> {
+    let Some(body) = cast::<PhysicsBody3D>(node) else { return Vec::new() };
+    // The engine complains of each that has been freed.
+    muted(|| body.get_collision_exceptions()).upcast_any_array().iter_shared().map(|it| object_from(&it)).collect()
 }

@@ -12,8 +12,11 @@ mod notifiers;
 mod particles;
 mod ragdolls;
 mod rigid_bodies;
+mod skeletons;
 
 use crate::space::handler::NodeHandler;
+
+pub(super) use colliders::collision_exceptions;
 
 pub(super) const HANDLERS: &[&dyn NodeHandler] = &[
     &colliders::Colliders,
@@ -23,6 +26,8 @@ pub(super) const HANDLERS: &[&dyn NodeHandler] = &[
     &areas::Areas,
     &joints::Joints,
     &ragdolls::Ragdolls,
+    &skeletons::Skeletons,
+    &skeletons::Modifiers,
     &casts::Casts,
     &particles::Particles,
     &navigation::Agents,

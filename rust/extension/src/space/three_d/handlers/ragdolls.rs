@@ -21,11 +21,6 @@ impl NodeHandler for Ragdolls {
         }
     }
 
-    /// A simulator caches the pose that its bones fell into. Under a new one they go back to rest.
-    fn is_spent(&self, node: &Gd<Node>) -> bool {
-        node.is_class("PhysicalBoneSimulator3D")
-    }
-
     fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
         let has_no_simulator =
             node.is_class("PhysicalBone3D") && node.get_parent().is_some_and(|parent| parent.is_class("Skeleton3D"));

@@ -1,15 +1,13 @@
-use std::sync::LazyLock;
-
 use godot::classes::physics_server_3d::BodyState;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, RigidBody3D};
 use godot::prelude::*;
 
+use super::super::body_limit::IS_JOLT;
 use crate::engine::{Valid, name};
 use crate::space::handler::{HandlerContext, NodeHandler, ParkedValue, Waking, cast, hold};
 
-static IS_GODOT_PHYSICS: LazyLock<bool> = LazyLock::new(|| {
-    ProjectSettings::singleton().get_setting_with_override("physics/3d/physics_engine").to_string() != "Jolt Physics"
-});
+/// In metres a second: still moving after one more step of gravity.
+const SURELY_MOVING: f32 = 0.5;
 
 pub(super) struct RigidBodies;
 
@@ -23,21 +21,23 @@ impl NodeHandler for RigidBodies {
         vec![hold("contact_monitor", false)]
     }
 
-    /// The node's values are right by now; the server's may be those of the last life.
-    fn woken(&self, node: &Gd<Node>, waking: Waking, context: &HandlerContext) {
+    /// The node's values are right by now; the server's may be those of the last life. Entering the world wakes a
+    /// new body too, even one that was saved asleep.
+    fn woken(&self, node: &Gd<Node>, _waking: Waking, context: &HandlerContext) {
         let Some(mut body) = cast::<RigidBody3D>(node) else { return };
         let (linear, angular) = (body.get_linear_velocity(), body.get_angular_velocity());
-        let sleeping = waking == Waking::Reborn && body.is_sleeping();
+
         body.set_linear_velocity(linear);
         body.set_angular_velocity(angular);
-        body.set_sleeping(sleeping);
-        if !sleeping && *IS_GODOT_PHYSICS {
+        body.set_sleeping(false);
+        if !*IS_JOLT {
             keep_awake(body, context);
         }
     }
 }
 
-/// Godot Physics remembers how long a body has been at rest, and would put a slow one to sleep in mid-air.
+/// Godot Physics remembers how long a body has been at rest, and would put a slow one to sleep in mid-air. It
+/// forgets only in a step in which the body may sleep and is moving.
 fn keep_awake(body: Gd<RigidBody3D>, context: &HandlerContext) {
     let set_can_sleep = |body: &Gd<RigidBody3D>, can_sleep: bool| {
         PhysicsServer3D::singleton().body_set_state(body.get_rid(), BodyState::CAN_SLEEP, &can_sleep.to_variant());
@@ -45,6 +45,12 @@ fn keep_awake(body: Gd<RigidBody3D>, context: &HandlerContext) {
     let seconds = ProjectSettings::singleton().get_setting_with_override(name!(c"physics/3d/time_before_sleep"));
     let steps = seconds.try_to_relaxed().unwrap_or(0.5) * f64::from(Engine::singleton().get_physics_ticks_per_second());
     set_can_sleep(&body, false);
-    let undo = move || drop(body.valid().inspect(|body| set_can_sleep(body, body.is_able_to_sleep())));
-    context.after_steps(steps.ceil() as u64, Box::new(undo));
+    let mut steps_left = steps.ceil() as u64;
+    context.in_each_step(move || {
+        steps_left = steps_left.saturating_sub(1);
+        let Some(body) = body.valid() else { return false };
+        let goes_on = steps_left > 0 && body.get_linear_velocity().length() < SURELY_MOVING;
+        (!goes_on).then(|| set_can_sleep(&body, body.is_able_to_sleep()));
+        goes_on
+    });
 }
