@@ -21,7 +21,7 @@ const UNFIT = "_|queue_free|replace_by|reparent|print_|rpc|propagate_|notify_|ca
 ## They serve a script, the editor or one frame, or make a node that the caller must free.
 const IDLE = "set_(physics_)?process|set_(scene_|display_f|thread_|deferred|input_as)|request_ready|draw_|add_sib|dupl"
 ## They differ between any two nodes, or count changes.
-const OWN = "rid$|_ids?$|^get_(path|index|tree_string|last_excl|instance$|base$|canvas(_item)?$|accessibility_el|version)"
+const OWN = "rid$|_ids?$|^get_(path|index|tree_string|last_excl|instance$|base$|canvas(_item)?$|accessibility|version)"
 ## One camera is current, and these need an animation or a skeleton to mean anything.
 const MOOT = "^is_current|section|^get_bone_idx"
 

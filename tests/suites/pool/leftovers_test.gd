@@ -122,6 +122,41 @@ func test_looking_for_a_lifes_tweens_renames_nothing_that_the_game_hears():
 	equal([renames, tween.is_valid()], [[], false])
 
 
+func test_children_that_follow_something_are_where_a_new_ones_are_by_the_next_frame():
+	get_tree().physics_interpolation = true
+	var curve = Curve3D.new()
+	[Vector3.ZERO, Vector3.BACK * 10].map(curve.add_point)
+	var remote = Make.node(RemoteTransform3D.new(), {remote_path = ^"../../../Target"})
+	var follower = Make.node(PathFollow3D.new(), {progress = 4, name = "Follower"}, [remote])
+	var parts = [
+		Make.node(Path3D.new(), {curve = curve}, [follower]), Make.node(MeshInstance3D.new(), {name = "Target"})
+	]
+	var scene = Make.scene(Make.node(Node3D.new(), {}, parts))
+	var places = func(root):
+		return Make.below(root).map(
+			func(it): return [it.global_position, it.get_global_transform_interpolated().origin]
+		)
+	var first = _spawn(scene, Vector3.LEFT * 30)
+	first.get_child(0).get_child(0).progress = 9
+	for frame in 3:
+		places.call(first)
+		await frames()
+	equal(await _next_life(scene, first, Vector3.RIGHT * 20), first)
+	var fresh = add(scene.instantiate(), Vector3.RIGHT * 20)
+	equal(Make.below(first)[1].global_position, Make.below(fresh)[1].global_position, "on its path")
+	await frames()
+	equal(places.call(first), places.call(fresh))
+
+
+func test_loot_can_be_dropped_at_once_when_the_game_frees_an_instance():
+	var enemy = _spawn(Make.plain_scene())
+	var drops = []
+	SpawnBudget.despawned.connect(func(..._all): drops.append(_spawn(Make.plain_scene(), Vector3.UP)), CONNECT_ONE_SHOT)
+	enemy.queue_free()
+	await frames(2)
+	equal([SpawnBudget.is_alive(drops[0]), drops[0].global_position], [true, Vector3.UP])
+
+
 func test_a_parked_platform_is_not_baked_into_a_navmesh():
 	var parse = func():
 		var geometry = NavigationMeshSourceGeometryData3D.new()

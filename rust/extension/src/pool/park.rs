@@ -71,7 +71,10 @@ impl Pool {
         let batch = self.just_parked.take();
         let stripped = || batch.iter().filter(|instance| instance.stripped.get());
         if stripped().next().is_some() {
+            let unrenamed: Vec<_> = stripped().filter(|instance| !instance.was_renamed()).collect();
             self.tweens.kill_those_bound_to(stripped().flat_map(|instance| instance.parts().map(|(_, node)| node)));
+            // A name that Godot made up cannot be set, so a root that bore a mark gets a slightly different one back.
+            unrenamed.iter().filter(|instance| instance.was_renamed()).for_each(|instance| instance.remember_name());
         }
         for instance in batch.iter().filter(|instance| instance.state.get() == State::JustParked) {
             match instance

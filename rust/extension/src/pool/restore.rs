@@ -124,6 +124,7 @@ fn restore_node_state(node: &mut Gd<Node>, part: &NodeTemplate, instance: &Insta
     let name = root_name.as_ref().unwrap_or(&part.name);
     if direct::node::get_name(node) != *name {
         node.set_name(&GString::from(name));
+        root_name.is_some().then(|| instance.remember_name());
     }
     if direct::node::get_multiplayer_authority(node) != i64::from(SERVER_PEER) {
         node.set_multiplayer_authority_ex(SERVER_PEER).recursive(false).done();

@@ -8,8 +8,8 @@ use super::{DIMENSIONS, Spatial, spatial};
 use crate::engine::{StateCell, direct, scene_tree};
 
 const NODES_PER_SLICE: usize = 128;
-/// Slower than this, in metres a tick, a body cannot jump over a projectile.
-const FAST: f32 = 0.1;
+/// In metres a tick. A slower body still holds a projectile that it has moved onto, and is hit from inside.
+const FAST: f32 = 0.3;
 /// Further than this it was teleported.
 const FASTEST: f32 = 50.0;
 const SLOW_LOOKS_PER_TICK: usize = 64;

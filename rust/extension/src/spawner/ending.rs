@@ -7,7 +7,7 @@ use slotmap::Key;
 use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
 use super::{LiveInstance, SpawnParent, Spawner};
-use crate::engine::{NodeRef, Stopwatch, lineage};
+use crate::engine::{NodeRef, Stopwatch, lineage, scoped};
 
 /// Where each handler of `despawned` releases the next instance, deeper ones are told at the end of the frame.
 const DEEPEST_ANNOUNCEMENT: u32 = 16;
@@ -117,6 +117,7 @@ impl Spawner {
         }
         self.pool.forget(root);
         let Some(live) = self.lives.borrow().get(&root).cloned() else { return };
+        let _busy = scoped(&self.busy_holder, live.spawn_parent.container_id().filter(|_| !live.is_direct_child));
         if live.end.get().is_none() {
             let scene = &live.instance.scene;
             [&self.freed_by_game, &scene.freed_by_game].iter().for_each(|count| count.update(|count| count + 1));

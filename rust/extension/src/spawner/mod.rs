@@ -99,6 +99,8 @@ pub struct Spawner {
     /// By root, from the start of a life until the instance is parked.
     lives: StateCell<FxHashMap<InstanceId, Rc<LiveInstance>>>,
     live_colliders: Cell<usize>,
+    /// The container that an instance is leaving. Probing a busy one would show an error in the editor's debugger.
+    busy_holder: Cell<Option<InstanceId>>,
     /// Ended, and waiting for the end of the frame.
     ended: StateCell<Vec<Rc<LiveInstance>>>,
     parents: StateCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
@@ -133,6 +135,7 @@ impl Spawner {
             viewers: ViewerReader::default(),
             lives: StateCell::default(),
             live_colliders: Cell::default(),
+            busy_holder: Cell::default(),
             ended: StateCell::default(),
             parents: StateCell::default(),
             shortfalls: StateCell::default(),

@@ -168,7 +168,10 @@ impl Spawner {
             return Ok(Obtained { instance, holder, supply: Supply::Staged, is_direct_child: false });
         }
         let free_list = self.pool.free_list(holder.instance_id(), scene);
-        let can_add = || matches!(admission, Admission::Waiting(_)) || is_idle(&holder);
+        let can_add = || {
+            matches!(admission, Admission::Waiting(_))
+                || (self.busy_holder.get() != Some(holder.instance_id()) && is_idle(&holder))
+        };
         let parked = self.pool.peek(&free_list).filter(|_| args.properties.allow_reuse(scene));
         if let Some(supply) =
             parked.filter(|parked| !parked.needs_idle_parent() || can_add()).map(|it| Supply::of_parked(&it))

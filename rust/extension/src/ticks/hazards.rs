@@ -5,7 +5,7 @@ use godot::classes::{Animation, AnimationMixer};
 use godot::prelude::*;
 
 use super::{ClientState, Surroundings, Ticks};
-use crate::engine::direct;
+use crate::engine::{direct, name};
 use crate::space::{CharacterBody, character_body};
 
 const ROOT_MOTION: &str = "it has root motion, which is read once for each frame of the animation.";
@@ -57,9 +57,10 @@ impl Hazards {
         let overshoots = |(agent, body): &(Gd<Node>, std::rc::Rc<dyn CharacterBody>)| {
             let Some(agent) = direct::alive(agent) else { return false };
             let step = body.velocity().reject_from(body.up()).length() * seconds;
-            ["path_desired_distance", "target_desired_distance"]
-                .iter()
-                .any(|it| agent.get(*it).try_to().is_ok_and(|reach: f32| step > 1.5 * reach))
+            step > 0.0
+                && [name!(c"path_desired_distance"), name!(c"target_desired_distance")]
+                    .iter()
+                    .any(|it| agent.get(*it).try_to().is_ok_and(|reach: f32| step > 1.5 * reach))
         };
         let misses_a_window = self.shortest_window.is_some_and(|window| window < f64::from(seconds));
         self.lasting
