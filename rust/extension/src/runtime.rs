@@ -69,6 +69,7 @@ impl Runtime {
                 &spawner.prewarm_worker(),
                 &self.jobs.availability_worker(self.server, scheduler),
                 &pool.stock_worker(),
+                &pool.walking_worker(),
             ]);
             spawner.report_prewarming();
             if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {

@@ -20,6 +20,14 @@ func test_one_that_falls_for_ever_is_replaced_and_one_that_is_only_deep_is_not()
 	equal([ends, director.get_live_count()], [[[instances[1], SpawnBudget.REASON_RECYCLED]], 2])
 
 
+func test_a_save_counts_one_that_is_queued_for_deletion_as_killed():
+	var director = add(Make.director({initial_batch = 3}))
+	await frames(5)
+	director.get_instances()[0].queue_free()
+	var saved = JSON.parse_string(director.save_state())
+	equal([saved.killed, saved.owed], [1.0, 2.0])
+
+
 func test_the_living_come_back_from_a_save_in_a_rest_or_after_a_stop():
 	for interrupt in [func(it): it.add_intensity(1), func(it): it.stop()]:
 		var director = add(_horde())

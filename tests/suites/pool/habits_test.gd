@@ -10,11 +10,12 @@ func _findings(scene):
 
 
 func test_a_script_that_reaches_for_its_parent_is_named_with_its_line():
-	for reach in ["get_parent()", '$"../Gun"', 'get_node("../Gun")', "get_parent_node_3d().position"]:
+	for reach in ["get_parent()", '$"../Gun"', "get_node('../Gun')", "get_parent_node_3d().position"]:
 		var findings = _findings(_scene("# get_parent()\nfunc aim():\n\treturn " + reach))
 		contains(findings, "line 4 of its script")
 		contains(findings, "direct_child")
 	equal(_findings(_scene("func drop():\n\tget_parent().add_child(Node.new())")), "")
+	equal(_findings(_scene("func own():\n\treturn $Gun.get_parent()")), "")
 	var part = Make.script('extends Node\nfunc aim():\n\treturn [get_parent(), $"../Gun"]').new()
 	equal(_findings(Make.scene(Make.node(Node3D.new(), {}, [part]))), "")
 

@@ -61,6 +61,8 @@ func test_pools_names_an_authored_child_that_was_freed():
 func test_an_outsiders_exception_ends_with_the_life():
 	var scene = Make.scene(Make.block(Vector3.ONE))
 	var player = add(Make.solid(CharacterBody3D.new()), Vector3.LEFT * 5)
+	range(2000).map(func(_index): add(Node3D.new()))
+	await seconds(2)
 	var crate = _spawn(scene)
 	player.add_collision_exception_with(crate)
 	equal(await _next_life(scene, crate), crate)

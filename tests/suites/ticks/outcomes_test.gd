@@ -46,6 +46,13 @@ func test_a_velocity_that_is_multiplied_by_delta():
 	_expect_alike(pair, "multiply its velocity by delta")
 
 
+func test_delta_may_have_any_name():
+	var source = "extends CharacterBody3D\nfunc _physics_process(d):\n\tvelocity.x = 99 * d\n\tmove_and_slide()"
+	add(Make.throttled(Make.script(source).new()), Vector3.BACK * 90)
+	await frames(10)
+	contains(SpawnBudget.run_command("ticks on"), "multiply its velocity by delta")
+
+
 func test_hit_stops_shorten_no_walk_and_gravity_is_no_hazard():
 	var pair = _pair("CharacterBody3D", ["velocity.x = 1", "velocity += get_gravity() * delta * 0", "move_and_slide()"])
 	for stop in 20:

@@ -42,11 +42,16 @@ impl Caution {
 impl Outline {
     /// Each with its line, where there is source text. `depth` is how far the node is below the scene's root.
     pub fn cautions(&self, source: &str, depth: usize) -> Vec<(Caution, Option<usize>)> {
+        // The parent of another node is no concern, which only the text can tell.
+        let source = &source.replace('\'', "\"").replace("self.get_parent", "get_parent").replace(".get_parent", ".");
         let releases = ["release", "release_or_free", "release_after"].iter().any(|word| self.mentions(word));
         let line_where = |shows: &dyn Fn(&str) -> bool| source.lines().position(shows).map(|index| index + 1);
         let in_code = |caution: Caution| {
             let line = || line_where(&|line| Self::from_source(line).lines().any(|words| caution.shows_in(words)));
-            self.lines().any(|words| caution.shows_in(words)).then(|| (caution, line()))
+            let shows = self.lines().any(|words| caution.shows_in(words));
+            let is_only_elsewhere =
+                || caution == Caution::Parent && line().is_none() && !source.is_empty() && !self.has_a_base;
+            (shows && !is_only_elsewhere()).then(|| (caution, line()))
         };
         let up = vec![".."; depth + 1].join("/");
         let starts = ["$", "$\"", "^\"", "get_node(\"", "get_node_or_null(\""].map(|start| format!("{start}{up}"));

@@ -6,6 +6,7 @@ const OUTSIDE: &str = "get_tree tree get_parent get_viewport get_window root cur
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
     pub(super) declarations: Vec<Declaration>,
+    pub(super) has_a_base: bool,
     /// An `@onready` stands on a line of its own.
     next_is_onready: bool,
 }
@@ -46,6 +47,7 @@ impl Outline {
 
     /// Adds the declarations of a base script.
     pub fn extend(&mut self, base: Self) {
+        self.has_a_base = true;
         self.declarations.extend(base.declarations);
     }
 

@@ -200,8 +200,17 @@ impl DirectorState {
     }
 
     /// One that has yet to start by itself is saved as such, so an ambush that was not sprung is still set.
-    pub fn save(&self) -> String {
-        self.encounter.borrow().save(self.has_been_directed.get())
+    pub fn save(&self, spawner: Option<&Spawner>) -> String {
+        let mut encounter = self.encounter.borrow().clone();
+        let roots = self
+            .lives
+            .borrow()
+            .iter()
+            .filter_map(|life| spawner?.life_by_id(*life)?.instance.root())
+            .collect::<Vec<_>>();
+        // The end of the frame will count these as kills.
+        roots.iter().filter(|root| root.is_queued_for_deletion()).for_each(|_| encounter.ended(true));
+        encounter.save(self.has_been_directed.get())
     }
 
     pub fn load(&self, spawner: Option<&Spawner>, json: &str) -> Result<(), LoadError> {

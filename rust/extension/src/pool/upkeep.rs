@@ -48,6 +48,7 @@ impl Pool {
     /// For an instance whose life has ended, and that is about to be put away.
     pub fn expect_back(&self, instance: &Instance) {
         let template = &instance.template;
+        (template.colliders > 0 && !instance.scene.ends_by_freeing()).then(|| self.want_outsiders_known());
         if template.authored.get().is_none()
             && template.options.full_reset
             && instance.holder.is_some()

@@ -1,5 +1,7 @@
 //! The bodies in the tree that move. Godot has no list of them, so the tree is walked, a slice at a time.
 
+use std::cell::Cell;
+
 use glam::Vec3;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
@@ -28,9 +30,10 @@ pub struct Movers {
     /// Each with how many of its children are left.
     pending: StateCell<Vec<(Gd<Node>, i32)>>,
     bodies: StateCell<Vec<(InstanceId, Spatial)>>,
-    found: StateCell<Vec<(InstanceId, Spatial)>>,
+    /// By the walk so far, each with its depth.
+    found: StateCell<Vec<(usize, InstanceId, Spatial)>>,
     watched: StateCell<FxHashMap<InstanceId, Mover>>,
-    cursor: std::cell::Cell<usize>,
+    cursor: Cell<usize>,
 }
 
 impl Movers {
@@ -54,15 +57,21 @@ impl Movers {
                 continue;
             };
             let is_mover = DIMENSIONS.iter().any(|dimension| dimension.is_moving_body(&node));
-            found.extend(is_mover.then(|| Some((node.instance_id_unchecked(), spatial(&node)?))).flatten());
+            found.extend(
+                is_mover.then(|| Some((pending.len(), node.instance_id_unchecked(), spatial(&node)?))).flatten(),
+            );
             pending.extend(Some(node).filter(&enters).map(with_children).map(|(count, node)| (node, count)));
         }
-        pending.is_empty().then(|| self.bodies.replace(std::mem::take(&mut found))).is_some()
+        if pending.is_empty() {
+            found.sort_by_key(|(depth, ..)| *depth);
+            self.bodies.replace(found.drain(..).map(|(_, id, body)| (id, body)).collect());
+        }
+        pending.is_empty()
     }
 
-    /// As of the last whole walk.
-    pub fn bodies(&self) -> Vec<Gd<Node>> {
-        self.bodies.borrow().iter().filter_map(|(_, body)| body.node()).collect()
+    /// As of the last whole walk, and those nearest the root first, as a player is.
+    pub fn bodies(&self, most: usize) -> Vec<Gd<Node>> {
+        self.bodies.borrow().iter().filter_map(|(_, body)| body.node()).take(most).collect()
     }
 
     /// Call it in each physics tick. Those that are fast are followed, and the others take turns at being timed.

@@ -143,7 +143,8 @@ impl SpawnBudgetDirector {
     /// The encounter as versioned JSON, for a save game. It works in `_exit_tree` too.
     #[func]
     fn save_state(&self) -> GString {
-        GString::from(&self.read(|_| self.state.save()))
+        let service = Service::current();
+        GString::from(&self.read(|_| self.state.save(service.as_ref().map(|it| &it.spawner))))
     }
 
     /// Restores what `save_state` gave, silently and in place of `auto_start`. The instances that were alive are
