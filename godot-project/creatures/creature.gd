@@ -2,6 +2,8 @@ class_name Creature
 extends CharacterBody3D
 ## Written as if there were no pool. The one change is `release_or_free` in place of `queue_free`.
 
+signal died
+
 const ROAMING_RADIUS: float = 6.0
 const GRAVITY: float = 25.0
 
@@ -9,6 +11,8 @@ const GRAVITY: float = 25.0
 @export var health: int = 1
 ## How high it bobs with each step.
 @export var bounce: float = 0.1
+## How long its body lies there.
+@export var corpse_seconds: float = 0.0
 ## It chases this node, if it is given one.
 @export var target: Node3D
 
@@ -48,8 +52,10 @@ func take_hit() -> void:
 	elif health == 0:
 		set_physics_process(false)
 		collision_layer = 0
+		died.emit()
 		var death: Tween = create_tween()
-		death.tween_property(_model, ^"scale", Vector3(1.7, 0.02, 1.7), 0.2)
+		death.tween_property(_model, ^"scale", Vector3(1.7, 0.1, 1.7), 0.2)
+		death.tween_interval(corpse_seconds)
 		death.tween_callback(SpawnBudget.release_or_free.bind(self))
 
 

@@ -15,6 +15,11 @@ const LEVELS: Array[Array] = [
 	["Crowd", "A maintained crowd", "res://examples/encounters/crowd.tscn"],
 	["Wave", "A finite wave", "res://examples/encounters/wave.tscn"],
 	["Horde", "A ramp from 30 to 200", "res://examples/encounters/horde.tscn"],
+	["Camp", "Exact counts, corpses, and a camp that comes back", "res://examples/encounters/camp.tscn"],
+	["Timeline", "Entries by the clock, limits, a delay and dormancy", "res://examples/encounters/timeline.tscn"],
+	["Boss", "A warning, then a boss and its summons", "res://examples/encounters/boss.tscn"],
+	["Placement", "Slopes, heights, sizes and a filter", "res://examples/placement/placement.tscn"],
+	["Journey", "spawn_at, and a world that moves", "res://examples/journey/journey.tscn"],
 	["Corridor", "Tick groups, room by room", "res://examples/corridor/corridor.tscn"],
 	["Turret", "Ten thousand projectiles", "res://examples/turret/turret.tscn"],
 	["Field", "From the zip: four sources and a passing camera", "res://spawn_budget_examples/sources.tscn"],
@@ -31,7 +36,7 @@ func _ready() -> void:
 	for level: Array in LEVELS:
 		var button: Button = Button.new()
 		button.text = level[0]
-		button.custom_minimum_size = Vector2(190, 34)
+		button.custom_minimum_size = Vector2(140, 34)
 		button.pressed.connect(_open.bind(level[2]))
 		var description: Label = Label.new()
 		description.text = level[1]

@@ -85,6 +85,14 @@ func test_each_warning_appears_and_clears():
 		[source, "scatter", SpawnSource.SCATTER_PATH, "No path"],
 		[director, "mode", SpawnBudgetDirector.MODE_FINITE, "total_limit"],
 		[director, "sources", [], "no sources"],
+		[source, "properties", {"helth": 1}, "helth"],
+		[source, "max_alive", 5000, "max_population"],
+		[good[0], "exact_count", 30, "exact counts add up", source],
+		[good[0], "exact_count", 30, "Raise initial_batch", director],
+		[good[0], "active_from_seconds", 3, "director's clock", source],
+		[good[0], "death_signal_name", &"died", "died", director],
+		[director, "initial_batch", 5000, "max_population"],
+		[director, "warning_scene", load("res://wolf.tscn"), "warning_seconds"],
 		[_add(TickGroupVolume.new()), "size", Vector3.ZERO, "no inside"],
 		[_add(SweptProjectiles.new()), "collision_mask", 0, "hit nothing"],
 	]
@@ -92,10 +100,11 @@ func test_each_warning_appears_and_clears():
 	cases.append([source, "ring_despawn", 32, "flicker"])
 	for case in cases:
 		var before = case[0].get(case[1])
+		var node = case[4] if case.size() > 4 else case[0]
 		case[0].set(case[1], case[2])
-		_expect(case[3] in "".join(case[0].get_warnings()), true, case[3])
+		_expect(case[3] in "".join(node.get_warnings()), true, case[3])
 		case[0].set(case[1], before)
-		_expect(case[0].get_warnings(), PackedStringArray())
+		_expect(node.get_warnings(), PackedStringArray())
 	return true
 
 
@@ -113,6 +122,20 @@ func test_a_handle_drag_snaps_and_can_be_undone():
 		_expect(str(node.get(case[1])), str(case[2]))
 		_undo()
 		_expect(node.get(case[1]), before)
+	return true
+
+
+func test_a_directed_source_hides_its_rings_and_shows_with_its_director():
+	var sketcher = load("res://addons/spawn_budget/editor/source_sketch.gd")
+	var source = _add(SpawnSource.new())
+	var is_ring = func(handle): return handle.property.begins_with("ring_")
+	_expect(sketcher.new(source).handles.filter(is_ring).size(), 3)
+	var director = _add(SpawnBudgetDirector.new())
+	director.sources = [source]
+	var strokes = sketcher.new(source).strokes.size()
+	EditorInterface.get_selection().add_node(director)
+	_expect([sketcher.new(source).handles.any(is_ring), sketcher.new(source).strokes.size() > strokes], [false, true])
+	EditorInterface.get_selection().clear()
 	return true
 
 
@@ -200,6 +223,8 @@ func _change_all(object, top):
 				value = (int(value) + 1) % 2 if property.hint == PROPERTY_HINT_ENUM else value + 1
 			TYPE_VECTOR2, TYPE_VECTOR3:
 				value = value * 2 + (Vector3.ONE if value is Vector3 else Vector2.ONE)
+			TYPE_STRING, TYPE_STRING_NAME:
+				value = "changed"
 			TYPE_DICTIONARY:
 				value = {"health": 5}
 			TYPE_PACKED_FLOAT64_ARRAY:

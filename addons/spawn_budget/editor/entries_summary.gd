@@ -53,13 +53,17 @@ func _entries() -> Array[SpawnBudgetEntry]:
 func _shares() -> PackedStringArray:
 	var total: float = 0.0
 	for entry: SpawnBudgetEntry in _entries():
-		total += entry.weight if entry and entry.is_usable() else 0.0
+		total += entry.weight if entry and entry.is_usable() and entry.exact_count <= 0 else 0.0
 	var lines: PackedStringArray = []
 	for entry: SpawnBudgetEntry in _entries():
 		var title: String = (
 			entry.scene.resource_path.get_file().get_basename() if entry and entry.scene else "(no scene)"
 		)
-		var share: String = "%.0f%%" % (100 * entry.weight / total) if entry and entry.is_usable() else "skipped"
+		var share: String = "skipped"
+		if entry and entry.is_usable():
+			share = (
+				"exactly %d" % entry.exact_count if entry.exact_count > 0 else "%.0f%%" % (100 * entry.weight / total)
+			)
 		lines.append("%d.  %s:  %s" % [lines.size(), title, share])
 	return lines
 

@@ -1,8 +1,9 @@
 @tool
 extends EditorPlugin
 
-const SourceGizmo: GDScript = preload("source_gizmo.gd")
-const VolumeGizmo: GDScript = preload("volume_gizmo.gd")
+const Gizmo: GDScript = preload("gizmo.gd")
+const SourceSketch: GDScript = preload("source_sketch.gd")
+const VolumeSketch: GDScript = preload("volume_sketch.gd")
 const Inspector: GDScript = preload("inspector.gd")
 const Debugger: GDScript = preload("debugger.gd")
 const ExportCheck: GDScript = preload("export_check.gd")
@@ -26,7 +27,7 @@ func _disable_plugin() -> void:
 
 
 func _enter_tree() -> void:
-	_gizmos = [SourceGizmo.new(), VolumeGizmo.new()]
+	_gizmos = [Gizmo.new("SpawnSource", SourceSketch), Gizmo.new("TickGroupVolume", VolumeSketch)]
 	_inspector = Inspector.new()
 	_debugger = Debugger.new()
 	_export_check = ExportCheck.new()
@@ -36,6 +37,7 @@ func _enter_tree() -> void:
 	add_debugger_plugin(_debugger)
 	add_export_plugin(_export_check)
 	EditorInterface.get_inspector().property_edited.connect(_on_property_edited)
+	EditorInterface.get_selection().selection_changed.connect(_redraw_sources)
 
 
 func _exit_tree() -> void:
@@ -45,6 +47,7 @@ func _exit_tree() -> void:
 	remove_debugger_plugin(_debugger)
 	remove_export_plugin(_export_check)
 	EditorInterface.get_inspector().property_edited.disconnect(_on_property_edited)
+	EditorInterface.get_selection().selection_changed.disconnect(_redraw_sources)
 
 
 ## An entry or a profile is edited without its node hearing of it.
@@ -52,6 +55,14 @@ func _on_property_edited(_property: String) -> void:
 	var node: Node = EditorInterface.get_inspector().get_edited_object() as Node
 	if node and node.has_method(&"get_warnings"):
 		node.update_configuration_warnings()
+
+
+## Selecting a director shows its sources, which do not hear of it.
+func _redraw_sources() -> void:
+	var scene: Node = EditorInterface.get_edited_scene_root()
+	if scene:
+		for source: Node3D in scene.find_children("*", "SpawnSource"):
+			source.update_gizmos()
 
 
 ## A node asks for its gizmo once, and those that are there already were told that there is none.

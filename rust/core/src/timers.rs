@@ -36,6 +36,11 @@ impl<Key: Copy + Hash + Ord> Timers<Key> {
         self.due.remove(&key);
     }
 
+    /// In no order.
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = Key> {
+        self.due.keys().copied()
+    }
+
     /// The earliest that is due. It stays until it is cancelled.
     pub fn next_due(&mut self, now: f64) -> Option<Key> {
         loop {

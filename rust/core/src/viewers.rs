@@ -119,6 +119,11 @@ impl Viewers {
         self.of(place.world).map(|world| world.distance_squared(place.position).sqrt())
     }
 
+    pub fn nearest(&self, place: Place) -> Option<Vec3> {
+        let distance = |viewer: &Vec3| viewer.distance_squared(place.position);
+        self.of(place.world)?.positions().iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    }
+
     /// Whether any part of a sphere is in view.
     pub fn sees(&self, place: Place, radius: f32) -> bool {
         self.of(place.world).is_some_and(|world| world.sees(place.position, radius))

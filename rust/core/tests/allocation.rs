@@ -54,6 +54,7 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
             essential: false,
             ring: DespawnRing::OfSource,
             source: Some(shortfall.source),
+            entry: Some(0),
             group: Default::default(),
         };
         (0..population.grant(*shortfall).unwrap_or(0)).for_each(|_| assert!(population.request(order, ()).is_ok()));

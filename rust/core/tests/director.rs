@@ -5,6 +5,7 @@ use rand::{Rng, SeedableRng};
 use spawn_budget_core::Random;
 use spawn_budget_core::director::*;
 
+const ANY: Role = Role::Member(EntryKey { list: 0, entry: 0 });
 const PACING: PacingRules = PacingRules {
     decay_per_second: 0.05,
     min_build_up: 15.0,
@@ -33,8 +34,8 @@ fn started(rules: &Rules) -> Encounter {
 fn spawn_wanted(encounter: &mut Encounter, rules: &Rules) -> usize {
     let wanted = encounter.wanted(rules);
     for _ in 0..wanted {
-        encounter.requested();
-        encounter.born();
+        encounter.requested(ANY);
+        encounter.born(ANY);
     }
     wanted
 }
@@ -74,7 +75,7 @@ fn neither_a_hitch_nor_a_stay_at_the_cap_builds_up_a_burst() {
     assert_eq!(spawn_wanted(&mut encounter, &rules), 8);
     assert_eq!(play(&mut encounter, &rules, 1, 60), 8);
     play(&mut encounter, &rules, 100, 60);
-    (0..100).for_each(|_| encounter.ended(true));
+    (0..100).for_each(|_| encounter.ended(ANY, true));
     assert_eq!(play(&mut encounter, &rules, 1, 60), 8);
 }
 
@@ -100,7 +101,7 @@ fn pacing_goes_round_and_spawns_only_in_build_up_and_peak() {
 fn a_save_keeps_the_random_sequence_and_the_number_left_to_kill() {
     let rules = Rules { total_limit: 50, ..rules(Mode::Finite, 20, 6.0) };
     let mut encounter = started(&rules);
-    (0..5).for_each(|_| encounter.ended(true));
+    (0..5).for_each(|_| encounter.ended(ANY, true));
     let mut loaded = Encounter::load(&encounter.save(true)).unwrap().0;
     assert_eq!(loaded.random.next_u64(), encounter.random.next_u64());
     assert_eq!(play(&mut loaded, &rules, 60, 60), 45);
@@ -145,13 +146,13 @@ proptest! {
                 Step::Frame { seconds, accepted } => {
                     encounter.advance(seconds, &rules);
                     let count = encounter.wanted(&rules).min(accepted);
-                    (0..count).for_each(|_| encounter.requested());
+                    (0..count).for_each(|_| encounter.requested(ANY));
                     pending += count;
                 }
-                Step::Cancel if pending > 0 => (pending, ()) = (pending - 1, encounter.cancelled()),
-                Step::Spawn if pending > 0 => (pending, live, ()) = (pending - 1, live + 1, encounter.born()),
-                Step::Kill if live > 0 => (live, kills, ()) = (live - 1, kills + 1, encounter.ended(true)),
-                Step::Lose if live > 0 => (live, ()) = (live - 1, encounter.ended(false)),
+                Step::Cancel if pending > 0 => (pending, ()) = (pending - 1, encounter.cancelled(ANY)),
+                Step::Spawn if pending > 0 => (pending, live, ()) = (pending - 1, live + 1, encounter.born(ANY)),
+                Step::Kill if live > 0 => (live, kills, ()) = (live - 1, kills + 1, encounter.ended(ANY, true)),
+                Step::Lose if live > 0 => (live, ()) = (live - 1, encounter.ended(ANY, false)),
                 Step::Trigger if encounter.is_running() => drop(encounter.trigger(&rules)),
                 Step::SaveAndLoad => (encounter, pending, live) = (Encounter::load(&encounter.save(true)).unwrap().0, 0, 0),
                 _ => {}

@@ -53,7 +53,15 @@ fn at(x: f32) -> Place {
 
 fn order(x: f32, weight: f32, essential: bool, source: Option<SourceId>) -> Order {
     let ring = if source.is_some() { DespawnRing::OfSource } else { DespawnRing::ProjectDefault };
-    Order { destination: Destination::At(at(x)), weight, essential, ring, source, group: Default::default() }
+    Order {
+        destination: Destination::At(at(x)),
+        weight,
+        essential,
+        ring,
+        source,
+        entry: source.map(|_| 0),
+        group: Default::default(),
+    }
 }
 
 fn pick<T>(items: impl Iterator<Item = T>, index: usize) -> Option<T> {

@@ -1,5 +1,6 @@
 //! Owns the parts of one running game, and is the order of a frame.
 
+use glam::Vec3;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -12,6 +13,7 @@ use crate::jobs::Jobs;
 use crate::pool::Pool;
 use crate::projectiles::Projectiles;
 use crate::scheduler::Scheduler;
+use crate::space::Dimension;
 use crate::spawner::{Spawner, SpawnerCallbacks};
 use crate::ticks::{Pass, Surroundings, TickCallbacks, Ticks};
 
@@ -57,10 +59,12 @@ impl Runtime {
             if !is_paused {
                 spawner.fill_sources();
                 spawner.scan_rings();
+                spawner.move_markers();
             }
             spawner.reorder();
             scheduler.serve([
                 &spawner.despawn_worker(is_paused),
+                &spawner.burial_worker(is_paused),
                 &spawner.spawn_worker(is_paused),
                 &spawner.arrival_worker(is_paused),
                 &self.jobs.worker(spawner),
@@ -96,6 +100,13 @@ impl Runtime {
         self.projectiles.physics_tick(&self.spawner, delta);
         self.scheduler.end_pass();
         self.scheduler.note_step_begins();
+    }
+
+    pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
+        self.spawner.shift_origin(offset, dimension);
+        self.directors.all().iter().for_each(|director| director.forget_points());
+        self.projectiles.shift_origin(offset, dimension);
+        self.ticks.finish_glides();
     }
 
     /// Keeps a script from starting one tick inside another.

@@ -32,6 +32,8 @@ func _actions():
 	var actions = {
 		request_spawn = func(_node): SpawnBudget.request_spawn(_scene, Transform3D()),
 		spawn_now = func(_node): SpawnBudget.spawn_now(_scene, Transform3D()),
+		spawn_at = func(_node): SpawnBudget.spawn_at(_scene, Vector3.ZERO),
+		shift_origin = func(_node): SpawnBudget.shift_origin(Vector3.UP),
 		submit = func(_node): SpawnBudget.submit(Make.request(_scene)),
 		submit_now = func(_node): SpawnBudget.submit_now(Make.request(_scene)),
 		release_after = func(node): SpawnBudget.release_after(node, 0.0),

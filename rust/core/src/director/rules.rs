@@ -29,6 +29,7 @@ pub struct Rules {
     pub max_alive: usize,
     /// 0 is none.
     pub total_limit: usize,
+    pub delay_before_start: f64,
     pub ramp: Option<Ramp>,
     pub pacing: Option<PacingRules>,
 }
@@ -64,6 +65,28 @@ impl Rules {
             _ if self.max_spawns_per_frame == 0 => Some(Problem::NoSpawnsPerFrame),
             _ => None,
         }
+    }
+
+    /// The property that keeps a wave from having this many, and its value.
+    pub fn limit_below(&self, count: usize) -> Option<(&'static str, usize)> {
+        let limits = [
+            ("initial_batch", self.initial_batch, self.mode == Mode::OneShot),
+            ("max_alive", self.max_alive, matches!(self.mode, Mode::OneShot | Mode::Maintain)),
+            ("total_limit", self.total_limit, true),
+        ];
+        limits
+            .into_iter()
+            .find_map(|(name, most, applies)| (applies && (1..count).contains(&most)).then_some((name, most)))
+    }
+
+    /// The most that are meant to be alive at once, with the property that says so.
+    pub fn peak(&self) -> Option<(&'static str, usize)> {
+        let is_one_batch = self.mode == Mode::OneShot || self.max_alive == 0;
+        let wanted = if is_one_batch { ("initial_batch", self.initial_batch) } else { ("max_alive", self.max_alive) };
+        let limits = [("max_alive", self.max_alive), ("total_limit", self.total_limit)]
+            .into_iter()
+            .filter(|(_, most)| *most > 0);
+        std::iter::once(wanted).chain(limits).min_by_key(|(_, most)| *most)
     }
 
     /// Spawns per second.

@@ -2,15 +2,19 @@
 
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
-use super::Encounter;
 use super::pacing::Pacing;
+use super::roster::Row;
+use super::{Encounter, EntryKey};
 use crate::Random;
 use crate::spawner::MOST_INSTANCES;
 
-const FORMAT: f64 = 1.0;
-/// In bytes. A real save has about 300.
+const FORMAT: f64 = 2.0;
+/// So that every save fits the limit below, even after another program has indented it.
+const MOST_ROWS: usize = 300;
+/// In bytes. A real save has about 300, and 80 more for each entry.
 pub const LONGEST_SAVE: usize = 65_536;
 /// The largest whole number that survives a JSON parser that knows only floats, as Godot's does.
 const MOST_KILLS: f64 = 9e15;
@@ -45,6 +49,53 @@ struct Saved {
     fraction: f64,
     pacing: Pacing,
     random: String,
+    delay: f64,
+    turn: f64,
+    waves: f64,
+    entries: Vec<SavedRow>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedRow {
+    list: f64,
+    entry: f64,
+    ordered: f64,
+    owed: f64,
+    alive: f64,
+    adopted: f64,
+}
+
+impl SavedRow {
+    fn of((key, row): (&EntryKey, &Row)) -> Self {
+        let count = |count: usize| count.min(MOST_INSTANCES) as f64;
+        Self {
+            list: count(key.list),
+            entry: count(key.entry),
+            ordered: count(row.ordered),
+            owed: count(row.owed + row.waiting + row.alive),
+            alive: count(row.returning + row.alive),
+            adopted: count(row.guests + row.guests_owed),
+        }
+    }
+
+    fn read(&self) -> Option<(EntryKey, Row)> {
+        let all = [self.list, self.entry, self.ordered, self.owed, self.alive, self.adopted];
+        let [list, entry, ordered, owed, returning, guests_owed] = all.map(|count| count as usize);
+        let is_possible = all.iter().all(|count| is_count(*count, MOST_INSTANCES as f64)) && returning <= owed;
+        is_possible.then(|| (EntryKey { list, entry }, Row { ordered, owed, returning, guests_owed, ..Row::default() }))
+    }
+}
+
+fn is_count(value: f64, most: f64) -> bool {
+    (0.0..=most).contains(&value) && value.fract() == 0.0
+}
+
+/// Format 1 knew no entries and no delay. Its owed are drawn anew.
+fn migrate_from_1(mut json: Value) -> Value {
+    for (key, value) in [("delay", json!(0)), ("turn", json!(0)), ("waves", json!(1)), ("entries", json!([]))] {
+        json[key] = value;
+    }
+    json
 }
 
 impl Encounter {
@@ -65,6 +116,17 @@ impl Encounter {
             fraction: self.fraction,
             pacing: self.pacing,
             random: words.flat_map(u64::to_le_bytes).map(|byte| format!("{byte:02x}")).collect(),
+            delay: self.delay,
+            turn: (self.turn % MOST_INSTANCES) as f64,
+            waves: self.roster.waves.min(MOST_INSTANCES) as f64,
+            entries: self
+                .roster
+                .rows
+                .iter()
+                .filter(|(_, row)| **row != Row::default())
+                .take(MOST_ROWS)
+                .map(SavedRow::of)
+                .collect(),
         };
         serde_json::to_string(&saved).unwrap_or_default()
     }
@@ -79,6 +141,7 @@ impl Encounter {
         };
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)?;
         match json["format"].as_f64() {
+            Some(1.0) => serde_json::from_value::<Saved>(migrate_from_1(json)).map_err(damaged)?.into_encounter(),
             Some(FORMAT) => serde_json::from_value::<Saved>(json).map_err(damaged)?.into_encounter(),
             Some(newer) if newer > FORMAT => Err(LoadError::Newer(newer)),
             _ => Err(LoadError::Damaged("it has no valid \"format\"".into())),
@@ -88,7 +151,8 @@ impl Encounter {
 
 impl Saved {
     fn into_encounter(self) -> Result<(Encounter, bool), LoadError> {
-        let is_count = |value: f64, most: f64| (0.0..=most).contains(&value) && value.fract() == 0.0;
+        let rows: Option<BTreeMap<_, _>> = self.entries.iter().map(SavedRow::read).collect();
+        let owed_in_rows: f64 = self.entries.iter().map(|row| row.owed).sum();
         let checks = [
             ("elapsed", self.elapsed >= 0.0),
             ("killed", is_count(self.killed, MOST_KILLS)),
@@ -98,6 +162,10 @@ impl Saved {
             ("intensity", (0.0..=1.0).contains(&self.pacing.intensity)),
             ("seconds_in_phase", self.pacing.seconds_in_phase >= 0.0),
             ("duration", self.pacing.duration >= 0.0),
+            ("delay", self.delay >= 0.0),
+            ("turn", is_count(self.turn, MOST_INSTANCES as f64)),
+            ("waves", is_count(self.waves, MOST_INSTANCES as f64)),
+            ("entries", rows.is_some() && owed_in_rows.min(MOST_INSTANCES as f64) <= self.owed),
             ("cleared", !(self.cleared && self.running)),
         ];
         let impossible = |field: &str| LoadError::Damaged(format!("\"{field}\" has an impossible value"));
@@ -109,6 +177,8 @@ impl Saved {
         (encounter.elapsed, encounter.fraction, encounter.pacing) = (self.elapsed, self.fraction, self.pacing);
         (encounter.killed, encounter.owed) = (self.killed as usize, self.owed as usize);
         encounter.returning = self.alive.unwrap_or(self.owed).min(self.owed) as usize;
+        (encounter.delay, encounter.turn) = (self.delay, self.turn as usize);
+        (encounter.roster.rows, encounter.roster.waves) = (rows.unwrap_or_default(), self.waves as usize);
         Ok((encounter, self.begun))
     }
 }

@@ -7,7 +7,9 @@ pub enum Blocker {
     NoServer,
     #[error("It is not in the scene tree. Add it to a level.")]
     NotInTree,
-    #[error("No usable entries. Add an entry that is enabled, has a scene with a Node3D root and a weight above 0.")]
+    #[error(
+        "No usable entries. Add an entry that is enabled, has a scene with a Node3D root and a weight or an exact_count above 0."
+    )]
     NoEntries,
     #[error("It is switched off. Set enabled to true.")]
     Disabled,
@@ -33,6 +35,8 @@ pub enum Blocker {
     StaysCleared,
     #[error("It is waiting out refill_interval. Lower it to refill sooner.")]
     RefillInterval,
+    #[error("Its entries are at their alive_limit. Raise one, or add an entry that has none.")]
+    AtAliveLimit,
     #[error("No room under the ceiling: {}. Raise it {}, or mark this node essential.", .0.reason(), if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" })]
     NoRoom(Refusal),
     #[error("The spawn budget is 0. Raise SpawnBudget.max_spawns_per_frame.")]
@@ -65,6 +69,18 @@ pub enum Blocker {
     InView,
     #[error("Its points lie beyond the despawn ring. Raise ring_despawn or shrink the scatter area.")]
     BeyondDespawnRing,
+    #[error("The ground at its points is too steep. Raise max_ground_slope or move the scatter area.")]
+    TooSteep,
+    #[error("Its points lie too far above or below it. Raise max_height_difference or move it to their height.")]
+    TooHighOrLow,
+    #[error("No path leads from its points to a viewer. Connect the navmesh, or turn reachable_from_viewer off.")]
+    Unreachable,
+    #[error("reachable_from_viewer needs a navmesh. Bake a navigation region, or turn it off.")]
+    NoNavmesh,
+    #[error("Its point_filter refuses its points. Make the filter return true for some, or move the scatter area.")]
+    Filtered,
+    #[error("Its point_filter failed and is not called again. Set one that takes a point and returns true or false.")]
+    FilterFailed,
 }
 
 impl Blocker {
@@ -72,10 +88,12 @@ impl Blocker {
     pub fn depends_on_the_point(self) -> bool {
         use Blocker::*;
         matches!(self, NoGround | OffNavmesh | NoClearance | InsideSolid | TooNearViewer | InView | BeyondDespawnRing)
+            || matches!(self, TooSteep | TooHighOrLow | Unreachable | Filtered)
     }
 
     /// Whether only an attempt to place something can show that it has gone.
     pub fn is_placement(self) -> bool {
-        self.depends_on_the_point() || matches!(self, Self::NotFinite | Self::NoPath | Self::MapNotReady)
+        self.depends_on_the_point()
+            || matches!(self, Self::NotFinite | Self::NoPath | Self::MapNotReady | Self::NoNavmesh | Self::FilterFailed)
     }
 }

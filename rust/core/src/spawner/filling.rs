@@ -1,7 +1,7 @@
 //! When a source asks, for how many, and why it does not.
 
 use super::sources::{AT_ONCE, Setback};
-use super::{Blocker, DespawnRing, Destination, Host, Population, Refusal, RequestId, Source, SourceId};
+use super::{Blocker, DespawnRing, Destination, Host, Lull, Population, Refusal, RequestId, Source, SourceId};
 
 /// A source that ran into something tries again soon, then ever less often, so a hopeless one costs next to nothing.
 const FIRST_RETRY_SECONDS: f64 = 0.05;
@@ -43,22 +43,21 @@ impl<H: Host> Population<H> {
             let source = &mut self.sources.records[probe.id];
             let rules = source.rules;
             source.measured = true;
-            let is_refilled = |kill: &f64| rules.respawn_delay >= 0.0 && self.now - kill >= rules.respawn_delay;
-            while source.kills.front().is_some_and(is_refilled) {
-                source.kills.pop_front();
-            }
+            source.slots.forget_old_kills(self.now, rules.respawn_delay);
             let inactive = !rules.may_process(is_settling) || (!in_range && viewers.is_some());
             any_went_inactive |= inactive && source.pending > 0 && source.drivers == 0;
 
             let may_fill = in_range && probe.runs && source.drivers == 0;
-            let waits_on_a_kill = !source.kills.is_empty() && rules.respawn_delay >= 0.0;
+            let waits_on_a_kill = source.slots.kills.len() > 0 && rules.respawn_delay >= 0.0;
             probe.settled = !(may_fill && (source.lacks() > 0 || waits_on_a_kill)) && (in_range || source.pending == 0);
             if !probe.settled {
                 *safe_until = AT_ONCE;
             }
             let has_waited = self.now - source.asked_at >= rules.refill_interval.max(0.0)
                 && source.setback.is_none_or(|setback| self.now >= setback.retry_at);
-            let is_due = (has_waited || is_settling) && (source.setback.is_none() || source.pending == 0);
+            let is_due = (has_waited || is_settling)
+                && (source.setback.is_none() || source.pending == 0)
+                && source.slots.lull.is_none_or(|(_, until)| self.now >= until);
             if may_fill && is_due && distance_squared <= rules.rings.in_force(scale).spawn_in.powi(2) {
                 let is_on_trial = source.setback.is_some_and(|setback| setback.blocker.is_placement());
                 let batch = if is_on_trial {
@@ -151,7 +150,7 @@ impl<H: Host> Population<H> {
         if rules.max_alive == 0 || rules.batch == 0 {
             return Some(if rules.max_alive == 0 { Blocker::NoneWanted } else { Blocker::NoBatch });
         }
-        if source.live() >= rules.max_alive {
+        if source.live() >= source.capacity() {
             return None;
         }
         if !rules.can_process {
@@ -161,11 +160,14 @@ impl<H: Host> Population<H> {
             return setback;
         }
         let ring = rules.rings.in_force(self.limits.ring_scale as f32).spawn_in;
+        let lull = source.slots.lull.map(|(lull, _)| lull);
+        let has_no_slot = source.lacks() == 0 || lull.is_some();
         match self.viewers.distance(self.source_place(id)?) {
             None => Some(Blocker::NoViewer),
             Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring }),
-            _ if source.lacks() == 0 && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
-            _ if source.lacks() == 0 => Some(Blocker::RespawnDelay),
+            _ if lull == Some(Lull::AtLimit) && source.lacks() > 0 => Some(Blocker::AtAliveLimit),
+            _ if has_no_slot && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
+            _ if has_no_slot => Some(Blocker::RespawnDelay),
             _ => {
                 (self.room_in_queue(rules.essential, rules.group).err().map(Blocker::NoRoom))
                     .or(setback)

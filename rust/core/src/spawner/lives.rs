@@ -37,6 +37,9 @@ pub struct Life<T> {
     /// Where it was last seen.
     pub place: Place,
     pub(super) ring: DespawnRing,
+    entry: Option<usize>,
+    /// It goes for its distance, wherever the viewers are by its turn.
+    is_banished: bool,
     /// Set while it waits in the despawn queue.
     pub(super) despawn_reason: Option<Reason>,
     /// Its place in its source's list.
@@ -44,6 +47,13 @@ pub struct Life<T> {
     visits: u8,
     /// Half its despawn ring at the last look, before `ring_scale`. Reading the ring anew means reading its source.
     inner_half: f32,
+}
+
+impl<T> Life<T> {
+    /// Whether its source spawned it of its own accord.
+    pub fn holds_a_slot(&self) -> bool {
+        self.ring == DespawnRing::OfSource
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +80,7 @@ impl<H: Host> Population<H> {
     pub fn begin_life_now(&mut self, order: Order, data: H::Life) -> Result<LifeId, Refusal> {
         self.room_for_instance(order.essential, order.group)?;
         self.admit();
+        self.sources.edit(order.source).into_iter().for_each(|source| source.slots.take(order.entry));
         Ok(self.insert_life(order, data))
     }
 
@@ -80,8 +91,9 @@ impl<H: Host> Population<H> {
         if let Some(source) = self.sources.edit(life.source) {
             source.lives.swap_remove(life.slot);
             source.lives.get(life.slot).inspect(|moved| self.lives[**moved].slot = life.slot);
+            source.slots.give_up(life.entry);
             if reason.is_kill() && life.ring == DespawnRing::OfSource {
-                source.note_kill(self.now);
+                source.note_kill(self.now, life.entry.unwrap_or(0));
             }
         }
         Some(life)
@@ -117,6 +129,38 @@ impl<H: Host> Population<H> {
             Some(Reason::Population) if reason != Reason::Distance => life.despawn_reason = Some(reason),
             Some(_) => {}
         }
+    }
+
+    /// Queues a despawn for distance that does not lapse.
+    pub fn banish(&mut self, id: LifeId) {
+        self.lives.get_mut(id).into_iter().for_each(|life| life.is_banished = true);
+        self.queue_despawn(id, Reason::Distance);
+    }
+
+    /// For an instance that something else has taken charge of. A source's own keeps its ring.
+    pub fn lift_ring(&mut self, id: LifeId) {
+        self.lives
+            .get_mut(id)
+            .filter(|life| life.source.is_none())
+            .into_iter()
+            .for_each(|life| life.ring = DespawnRing::Never);
+    }
+
+    /// The ring of its corpse, which may outlast its source. Nothing is in charge of a corpse, so it always has one if something was.
+    pub fn ring_after_death(&self, id: LifeId, was_in_charge: bool) -> DespawnRing {
+        match self.lives.get(id).map(|life| (life.ring, life.source)) {
+            Some((DespawnRing::OfSource, source)) => self
+                .sources
+                .despawn_ring(DespawnRing::OfSource, source, &self.limits)
+                .map_or(DespawnRing::ProjectDefault, DespawnRing::Metres),
+            Some((ring, _)) if !was_in_charge => ring,
+            _ => DespawnRing::ProjectDefault,
+        }
+    }
+
+    pub fn is_beyond_ring(&self, place: Place, ring: DespawnRing, source: Option<SourceId>) -> bool {
+        let Some(viewers) = self.viewers.of(place.world) else { return false };
+        self.despawn_distance(ring, source).is_some_and(|ring| viewers.distance_squared(place.position) > ring.powi(2))
     }
 
     /// Checks the next window of instances against their despawn rings.
@@ -178,15 +222,13 @@ impl<H: Host> Population<H> {
     }
 
     fn is_beyond(&self, life: &Life<H::Life>) -> bool {
-        let Some(viewers) = self.viewers.of(life.place.world) else { return false };
-        self.despawn_distance(life.ring, life.source)
-            .is_some_and(|ring| viewers.distance_squared(life.place.position) > ring.powi(2))
+        life.is_banished || self.is_beyond_ring(life.place, life.ring, life.source)
     }
 
     fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
         self.totals.spawned += 1;
         self.count_member(order.group, 1);
-        let (Order { source, essential, ring, group, .. }, place) = (order, order.destination.place());
+        let (Order { source, essential, ring, group, entry, .. }, place) = (order, order.destination.place());
         let id = self.lives.insert(Life {
             data,
             source,
@@ -194,6 +236,8 @@ impl<H: Host> Population<H> {
             group,
             place,
             ring,
+            entry,
+            is_banished: false,
             despawn_reason: None,
             slot: 0,
             visits: 0,
@@ -202,6 +246,7 @@ impl<H: Host> Population<H> {
         if let Some(source) = self.sources.edit(source) {
             self.lives[id].slot = source.lives.len();
             source.lives.push(id);
+            source.slots.note_birth();
         }
         id
     }

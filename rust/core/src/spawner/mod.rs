@@ -4,6 +4,7 @@
 
 mod blocker;
 mod ceiling;
+mod entries;
 mod filling;
 mod groups;
 mod lives;
@@ -13,14 +14,17 @@ mod requests;
 mod rings;
 mod scatter;
 mod settling;
+mod slots;
 mod sources;
 
+use glam::Vec3;
 use rustc_hash::FxHashMap;
 use slotmap::{DenseSlotMap, SlotMap};
 
 use crate::viewers::ViewerPositions;
-use crate::{GroupId, Quota, Timers, Viewers};
+use crate::{GroupId, Place, Quota, Timers, Viewers, WorldId};
 pub use blocker::Blocker;
+pub use entries::{Candidate, Draw, EntryRules, Lull, share_among};
 pub use filling::Shortfall;
 pub use groups::GroupLimits;
 pub use lives::{Despawn, Life, Reason};
@@ -30,6 +34,7 @@ pub use requests::{Destination, Order, Refusal, Request};
 pub use rings::{DespawnRing, Rings};
 pub use scatter::{Sample, Scatter, pick_weighted, share_by_weight};
 pub use settling::Settling;
+pub use slots::Kills;
 use sources::Sources;
 pub use sources::{Source, SourceRules};
 
@@ -100,6 +105,8 @@ pub struct Population<H: Host> {
     placed: Queues,
     groups: FxHashMap<GroupId, groups::Group>,
     deadlines: Timers<RequestId>,
+    /// Requests that have their point, and stay out of the queue for a while.
+    held: Timers<RequestId>,
     is_settling: bool,
     rescored_at: f64,
     rescored_for: ViewerPositions,
@@ -124,6 +131,7 @@ impl<H: Host> Default for Population<H> {
             placed: Queues::default(),
             groups: FxHashMap::default(),
             deadlines: Timers::default(),
+            held: Timers::default(),
             is_settling: false,
             rescored_at: 0.0,
             rescored_for: ViewerPositions::default(),
@@ -141,6 +149,9 @@ impl<H: Host> Population<H> {
         if seconds.is_finite() && seconds > 0.0 {
             self.now += seconds;
         }
+        for id in self.held.take_due(self.now) {
+            self.direct(id, self.requests[id].order.destination);
+        }
     }
 
     pub fn close_frame(&mut self) {
@@ -155,6 +166,20 @@ impl<H: Host> Population<H> {
         for id in self.source_ids().collect::<Vec<_>>() {
             self.set_source_rules(id, self.sources.records[id].rules);
         }
+    }
+
+    /// Moves every point that is held for those worlds. Sources and viewers are nodes, and are read again.
+    pub fn shift_origin(&mut self, offset: Vec3, is_moved: impl Fn(WorldId) -> bool, shift: impl Fn(&mut H::Request)) {
+        let moved = |place: &mut Place| is_moved(place.world).then(|| place.position += offset);
+        for request in self.requests.values_mut() {
+            let (Destination::At(place) | Destination::Around(place)) = &mut request.order.destination;
+            moved(place).inspect(|()| shift(&mut request.data));
+        }
+        let places = self.lives.values_mut().map(|life| &mut life.place);
+        places.for_each(|place| _ = moved(place));
+        [&mut self.placed, &mut self.unplaced]
+            .into_iter()
+            .for_each(|queues| queues.edit_places(|place| _ = moved(place)));
     }
 
     pub fn now(&self) -> f64 {

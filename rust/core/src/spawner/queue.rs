@@ -148,6 +148,15 @@ impl Queues {
         Some((ticket.request, rank.is_none()))
     }
 
+    /// Scores stay as they are.
+    pub fn edit_places(&mut self, edit: impl Fn(&mut Place)) {
+        for batch in self.all.iter_mut().flat_map(|(_, queue)| &mut queue.batches) {
+            let mut tickets = std::mem::take(batch).into_vec();
+            tickets.iter_mut().for_each(|ticket| edit(&mut ticket.place));
+            *batch = tickets.into();
+        }
+    }
+
     pub fn outdate_scores(&mut self) {
         self.all.iter_mut().for_each(|(_, queue)| queue.outdate_scores());
     }

@@ -33,6 +33,8 @@ pub struct Order {
     pub essential: bool,
     pub ring: DespawnRing,
     pub source: Option<SourceId>,
+    /// For a slot of a source that fills itself: the position of the entry in its list.
+    pub entry: Option<usize>,
     pub group: GroupId,
 }
 
@@ -87,6 +89,7 @@ impl<H: Host> Population<H> {
         self.count_member(order.group, 1);
         if let Some(source) = self.sources.edit(order.source) {
             source.pending += 1;
+            source.slots.take(order.entry);
         }
         let id = self.requests.insert(Request { order, data, arrival, stay: 0 });
         self.direct(id, order.destination);
@@ -125,6 +128,18 @@ impl<H: Host> Population<H> {
         self.requests.get_mut(id).into_iter().for_each(|request| request.stay = request.stay.wrapping_add(1));
     }
 
+    /// It returns to its queue after this much game time.
+    pub fn hold(&mut self, id: RequestId, seconds: f64) {
+        if self.requests.contains_key(id) {
+            self.set_aside(id);
+            self.held.set(id, self.now + seconds);
+        }
+    }
+
+    pub fn held(&self) -> impl ExactSizeIterator<Item = RequestId> {
+        self.held.keys()
+    }
+
     pub fn next_to_place(&mut self, budget: &Budget) -> Option<RequestId> {
         Some(self.unplaced.best(budget, |ticket| is_current(&self.requests, ticket))?.0)
     }
@@ -155,21 +170,31 @@ impl<H: Host> Population<H> {
 
     /// The points of the requests that have one.
     pub fn waiting_points(&self) -> impl Iterator<Item = Place> {
-        self.placed.tickets().filter(|ticket| is_current(&self.requests, ticket)).map(|ticket| ticket.place)
+        let queued =
+            self.placed.tickets().filter(|ticket| is_current(&self.requests, ticket)).map(|ticket| ticket.place);
+        queued.chain(self.held_points())
     }
 
     pub fn has_waiting_point_near(&self, place: Place, radius: f32) -> bool {
-        self.placed.tickets().any(|ticket| {
-            ticket.place.position.distance_squared(place.position) < radius * radius
-                && ticket.place.world == place.world
-                && is_current(&self.requests, ticket)
-        })
+        let is_near = |other: Place| {
+            other.position.distance_squared(place.position) < radius * radius && other.world == place.world
+        };
+        self.placed.tickets().any(|ticket| is_near(ticket.place) && is_current(&self.requests, ticket))
+            || self.held_points().any(is_near)
+    }
+
+    fn held_points(&self) -> impl Iterator<Item = Place> {
+        self.held().map(|id| self.requests[id].order.destination.place())
     }
 
     /// Its data then waits in [`Self::take_cancelled`].
     pub fn cancel(&mut self, id: RequestId) -> bool {
         let Some(request) = self.withdraw(id) else { return false };
         self.totals.cancelled += 1;
+        self.sources
+            .edit(request.order.source)
+            .into_iter()
+            .for_each(|source| source.slots.give_up(request.order.entry));
         self.cancelled.push(request.data);
         true
     }
@@ -219,6 +244,7 @@ impl<H: Host> Population<H> {
     pub(super) fn withdraw(&mut self, id: RequestId) -> Option<Request<H::Request>> {
         let request = self.requests.remove(id)?;
         self.deadlines.cancel(id);
+        self.held.cancel(id);
         self.count_member(request.order.group, -1);
         if let Some(source) = self.sources.edit(request.order.source) {
             source.pending -= 1;

@@ -1,9 +1,8 @@
 //! The registered sources and what each remembers.
 
-use std::collections::VecDeque;
-
 use slotmap::SlotMap;
 
+use super::slots::Slots;
 use super::{Blocker, DespawnRing, Host, LifeId, Limits, Population, Rings, SourceId};
 
 use crate::{GroupId, Odometer, Place, Viewers};
@@ -56,8 +55,7 @@ pub struct Source<T> {
     pub pending: usize,
     /// How many others decide for it. While any does, it does not fill itself.
     pub(super) drivers: usize,
-    /// The game time of each kill whose slot is still empty, oldest first.
-    pub(super) kills: VecDeque<f64>,
+    pub(super) slots: Slots,
     pub(super) asked_at: f64,
     pub(super) setback: Option<Setback>,
     /// It got no room when it last asked, and that refusal has been counted.
@@ -73,7 +71,7 @@ impl<T> Source<T> {
 
     /// Such as "3/24". A source that another decides for has no limit of its own to show.
     pub fn census(&self) -> String {
-        if self.drivers > 0 { self.live().to_string() } else { format!("{}/{}", self.live(), self.rules.max_alive) }
+        if self.drivers > 0 { self.live().to_string() } else { format!("{}/{}", self.live(), self.capacity()) }
     }
 }
 
@@ -83,18 +81,6 @@ pub(super) struct Setback {
     pub blocker: Blocker,
     pub retry_at: f64,
     pub wait: f64,
-}
-
-impl<T> Source<T> {
-    pub(super) fn note_kill(&mut self, now: f64) {
-        if self.rules.respawn_delay != 0.0 && self.kills.len() < self.rules.max_alive {
-            self.kills.push_back(now);
-        }
-    }
-
-    pub(super) fn lacks(&self) -> usize {
-        self.rules.max_alive.saturating_sub(self.live() + self.pending + self.kills.len())
-    }
 }
 
 /// What it takes to see that a source has nothing to decide, apart from the rest so that many fit into the cache.
@@ -176,7 +162,7 @@ impl<H: Host> Population<H> {
             lives: Vec::new(),
             pending: 0,
             drivers: 0,
-            kills: VecDeque::new(),
+            slots: Slots::default(),
             asked_at: f64::NEG_INFINITY,
             setback: None,
             starved: false,
@@ -221,16 +207,11 @@ impl<H: Host> Population<H> {
 
     pub fn set_source_rules(&mut self, id: SourceId, rules: SourceRules) {
         let Some(source) = self.sources.edit(Some(id)) else { return };
-        source.rules = rules;
+        (source.rules, source.slots.lull) = (rules, None);
         let probe = source.probe;
         let probe = &mut self.sources.probes[probe];
         probe.keep_alive = rules.rings.in_force(1.0).keep_alive;
         probe.runs = rules.may_process(self.is_settling) && rules.enabled;
-    }
-
-    /// When each of its empty slots was killed, for a source that leaves and may return.
-    pub fn swap_kills(&mut self, id: SourceId, kills: VecDeque<f64>) -> VecDeque<f64> {
-        self.sources.edit(Some(id)).map(|source| std::mem::replace(&mut source.kills, kills)).unwrap_or_default()
     }
 
     pub fn move_source(&mut self, id: SourceId, place: Place) {

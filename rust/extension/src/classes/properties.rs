@@ -31,6 +31,7 @@ impl Checked for Vector2 {
 }
 
 impl Checked for bool {}
+impl Checked for StringName {}
 impl Checked for i64 {}
 impl Checked for PackedFloat64Array {}
 impl<T: GodotClass> Checked for Option<Gd<T>> {}

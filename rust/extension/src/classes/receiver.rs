@@ -5,6 +5,7 @@
 
 use godot::classes::{ProjectSettings, ResourceLoader};
 use godot::prelude::*;
+use spawn_budget_core::spawner::LifeId;
 
 use super::container::SpawnBudgetContainer;
 use super::service::Service;
@@ -100,6 +101,14 @@ impl SpawnerCallbacks for CallbackReceiver {
 
     fn parent_exiting(&self, parent: InstanceId) -> Callable {
         self.method(name!(c"parent_exiting")).bind(&[parent.to_variant()])
+    }
+
+    /// The one closure, because no method takes any arguments. It is disconnected when the life ends.
+    fn death_listener(&self, life: LifeId) -> Callable {
+        Callable::from_sync_fn("mark_dead", move |_| {
+            let service = Service::for_call("The signal of a death_signal_name");
+            service.inspect(|it| _ = it.spawner.life_by_id(life).map(|live| it.spawner.mark_dead(&live)));
+        })
     }
 
     fn park_at_end_of_frame(&self) {

@@ -5,7 +5,7 @@ use super::group::SpawnBudgetGroup;
 use super::service::Service;
 use crate::engine::NodeRef;
 use crate::pool::SpawnProperties;
-use crate::space::{Pose, THREE_D};
+use crate::space::Pose;
 use crate::spawner::{Progress, RequestHandle, SharedProgress, SpawnOptions};
 
 /// One spawn with options. It is used once.
@@ -95,7 +95,7 @@ impl SpawnBudgetRequest {
     /// With its options, whole from the start: with threads on, each bind costs a system call.
     pub fn plain(scene: Option<Gd<PackedScene>>, transform: Transform3D, weight: f64) -> (Gd<Self>, SpawnOptions) {
         let (options, progress) =
-            (SpawnOptions::plain(scene.clone(), THREE_D, Pose::ThreeD(transform)), SharedProgress::default());
+            (SpawnOptions::plain(scene.clone(), Pose::ThreeD(transform)), SharedProgress::default());
         let SpawnOptions { essential, parent, despawn_distance, .. } = options;
         let request = Gd::from_init_fn(|base| Self {
             scene,
@@ -133,7 +133,7 @@ impl SpawnBudgetRequest {
             despawn_distance: request.despawn_distance,
             properties: SpawnProperties::of_request(&request.properties.0),
             handle: Some(RequestHandle { object: this.clone().upcast(), progress: request.progress.clone() }),
-            ..SpawnOptions::plain(request.scene.clone(), THREE_D, Pose::ThreeD(request.transform))
+            ..SpawnOptions::plain(request.scene.clone(), Pose::ThreeD(request.transform))
         })
     }
 }

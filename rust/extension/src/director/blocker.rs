@@ -1,7 +1,7 @@
 //! Why a director spawns nothing.
 
 use godot::prelude::*;
-use spawn_budget_core::spawner::Blocker;
+use spawn_budget_core::spawner::{Blocker, Lull};
 
 use super::DirectorState;
 use crate::engine::messages;
@@ -27,10 +27,31 @@ impl DirectorState {
                 format!("No viewer is within {metres} m of its sources. Come closer or raise activation_distance.")
             }
             _ if !encounter.is_running() => "It is not running. Call trigger(), or connect a signal to it.".into(),
+            _ if self.is_dormant.get() => format!(
+                "It is dormant: no viewer is within {} m of its sources. Come closer or raise dormant_distance.",
+                setup.dormant_distance
+            ),
+            _ if encounter.delay_left() > 0.0 => {
+                "It is waiting out delay_before_start. Lower it to start sooner.".into()
+            }
             _ if encounter.is_resting(&setup.rules) => {
                 "Its pacing is in a calm phase. Shorten relax_duration to end it sooner.".into()
             }
+            _ if encounter.pending() == 0 && encounter.lull() == Some(Lull::Over) => {
+                "The time of every entry is over. Raise an entry's active_until_seconds, or set it to 0.".into()
+            }
             _ if encounter.pending() == 0 && !encounter.has_more_to_ask(&setup.rules) => return None,
+            _ if encounter.pending() == 0
+                && let Some(lull) = encounter.lull() =>
+            {
+                match lull {
+                    Lull::AtLimit => Blocker::AtAliveLimit.to_string(),
+                    Lull::TooEarly => {
+                        "No entry that it still needs is active yet. Lower an entry's active_from_seconds.".into()
+                    }
+                    Lull::CountsMet | Lull::Over => return None,
+                }
+            }
             _ => return self.source_blocker(spawner, encounter.pending() > 0, setup.essential),
         };
         Some(text)

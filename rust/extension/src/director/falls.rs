@@ -30,7 +30,7 @@ impl DirectorState {
                 population.viewers.distance(Place { position, ..life.place }).is_none_or(|it| it > Fall::DEPTH);
             is_alone.then(|| (*id, Fall::seen(falls.deep_ones.get(id).copied(), position.y)))
         };
-        let deep_ones: Vec<_> = self.lives.borrow().iter().filter_map(look_at).collect();
+        let deep_ones: Vec<_> = self.lives().iter().filter_map(look_at).collect();
         deep_ones
             .iter()
             .filter(|(_, fall)| fall.is_endless())

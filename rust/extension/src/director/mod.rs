@@ -2,6 +2,7 @@
 
 mod blocker;
 mod falls;
+mod orders;
 mod recycler;
 mod sleep;
 mod state;
@@ -38,7 +39,7 @@ impl Directors {
     pub fn tick(&self, spawner: &Spawner, delta: f64) {
         let awake = self.find_awake(spawner);
         for state in &awake {
-            let was_running = state.encounter.borrow().is_active();
+            let was_running = state.encounter.borrow().is_active() && !state.is_dormant.get();
             let setup = state.tick(spawner, delta);
             setup.filter(|_| !was_running).inspect(|setup| state.try_to_sleep(spawner, setup, &self.odometer.borrow()));
         }

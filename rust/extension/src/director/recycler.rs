@@ -1,11 +1,13 @@
 //! Bringing back instances that have fallen behind, where nobody sees them go or come.
 
+use rand::{Rng, SeedableRng};
 use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
+use spawn_budget_core::director::Role;
 use spawn_budget_core::spawner::{DespawnRing, LifeId, Reason, SourceId, VIEW_MARGIN};
-use spawn_budget_core::{Need, Place};
+use spawn_budget_core::{Need, Place, Random};
 
 use super::DirectorState;
 use super::state::{Setup, is_viewer_within};
@@ -76,24 +78,32 @@ impl DirectorState {
     }
 
     pub(super) fn find_points_for_stragglers(&self, spawner: &Spawner) {
-        let mut stragglers = self.recycler.stragglers.borrow_mut();
+        let stragglers = self.recycler.stragglers.borrow().clone();
         let Some(mut setup) = (!stragglers.is_empty()).then(|| self.setup()).flatten() else { return };
         let Some(recycling) = setup.recycling.filter(|it| !it.respawns) else { return };
         setup
             .sources
             .retain(|id| spawner.population.borrow().get_source(*id).is_some_and(|source| source.rules.enabled));
         let ring = DespawnRing::Metres(recycling.distance / spawner.population.borrow().limits.ring_scale as f32);
-        for straggler in stragglers.iter_mut().filter(|straggler| straggler.destination.is_none()) {
-            let Some(&source) = setup.sources.get(self.take_turn(setup.sources.len())) else { return };
+        for straggler in stragglers.iter().filter(|straggler| straggler.destination.is_none()) {
+            // As for a replacement, the sequence of the spawns is left alone.
+            let turn = self.replacements.replace(self.replacements.get().wrapping_add(1));
+            let Some(&source) = setup.sources.get(turn % setup.sources.len().max(1)) else { return };
             let cost = spawner.predict_attempt(source);
             if !spawner.scheduler.budget.borrow_mut().admits_early(cost, true) {
                 return;
             }
-            let drawn = spawner.scheduler.charged(Payer::default(), || {
-                spawner.draw_point(source, ring, &mut self.encounter.borrow_mut().random)
-            });
-            straggler.destination = drawn.ok().map(|(place, ..)| (source, place));
+            let mut random =
+                Random::seed_from_u64(self.encounter.borrow().random.clone().next_u64().wrapping_add(turn as u64));
+            let drawn = spawner.scheduler.charged(Payer::default(), || spawner.draw_point(source, ring, &mut random));
+            for known in self.recycler.stragglers.borrow_mut().iter_mut().filter(|known| known.life == straggler.life) {
+                known.destination = drawn.as_ref().ok().map(|drawn| (source, drawn.place));
+            }
         }
+    }
+
+    pub fn forget_points(&self) {
+        self.recycler.stragglers.take();
     }
 
     fn scan(&self, spawner: &Spawner, recycling: Recycling, stragglers: &mut Vec<Straggler>) {
@@ -103,8 +113,10 @@ impl DirectorState {
                 return;
             }
             self.recycler.scan_cursor.update(|cursor| (cursor + 1) % lives.len());
-            let life = lives[self.recycler.scan_cursor.get()];
-            let is_new = stragglers.iter().all(|known| known.life != life);
+            let (life, role) = lives[self.recycler.scan_cursor.get()];
+            // What cannot be brought back is not taken away.
+            let is_new =
+                !(recycling.respawns && role == Role::Guest(None)) && stragglers.iter().all(|known| known.life != life);
             if is_new && spawner.life_by_id(life).is_some_and(|live| is_straggling(spawner, &live, recycling)) {
                 stragglers.push(Straggler { life, destination: None });
             }

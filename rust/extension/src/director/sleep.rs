@@ -1,10 +1,11 @@
-//! A director that is not running sleeps until it is edited or directed, a source of its moves or goes, or the viewers
+//! A director that is dormant or not running sleeps until it is edited or directed, a source of its moves or goes, or the viewers
 //! have come far enough that they might start it.
 
 use std::rc::Rc;
 
 use spawn_budget_core::Odometer;
 
+use super::state::is_viewer_within;
 use super::{DirectorState, Directors, Setup};
 use crate::spawner::Spawner;
 
@@ -26,10 +27,28 @@ impl Directors {
 
 impl DirectorState {
     pub(super) fn try_to_sleep(&self, spawner: &Spawner, setup: &Setup, odometer: &Odometer) {
-        self.wakes_within.set(setup.starts_within.filter(|_| !self.has_been_directed.get()));
-        if !self.encounter.borrow().is_active() && !setup.has_absent_sources {
+        let starts_within = setup.starts_within.filter(|_| !self.has_been_directed.get());
+        let (is_active, is_empty) = (self.encounter.borrow().is_active(), self.lives.borrow().is_empty());
+        self.wakes_within.set(starts_within.or(is_active.then_some(setup.dormant_distance)));
+        let has_work = (is_active && !self.is_dormant.get()) || (!is_empty && setup.dormant_distance > 0.0);
+        if !has_work && !setup.has_absent_sources {
             self.sleep_if_far(spawner, odometer);
         }
+    }
+
+    pub(super) fn is_dormant_now(&self, spawner: &Spawner, setup: &Setup) -> bool {
+        /// So that a viewer on the edge does not empty and fill the fight by turns.
+        const LEEWAY: f32 = 1.05;
+        let has_begun = self.encounter.borrow().elapsed() > 0.0 || !self.lives.borrow().is_empty();
+        let metres = setup.dormant_distance * if has_begun && !self.is_dormant.get() { LEEWAY } else { 1.0 };
+        self.is_dormant.set(!is_viewer_within(spawner, setup, metres));
+        self.is_dormant.get()
+    }
+
+    /// What waits is cancelled and the living are despawned under the budget. All of them are owed.
+    pub(super) fn lie_dormant(&self, spawner: &Spawner) {
+        self.cancel_requests(spawner);
+        self.lives().into_iter().for_each(|life| spawner.population.borrow_mut().banish(life));
     }
 
     fn sleep_if_far(&self, spawner: &Spawner, odometer: &Odometer) -> bool {

@@ -4,20 +4,22 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use rand::{Rng, SeedableRng};
+use rand::SeedableRng;
 use spawn_budget_core::Random;
-use spawn_budget_core::director::{Encounter, Event, LoadError, Rules};
+use spawn_budget_core::director::{Encounter, Event, LoadError, Role, Rules};
 use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
 use super::recycler::{Recycler, Recycling};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
-use crate::spawner::{Alarm, Choice, LifeObserver, OrderOptions, ReadySource, Spawner};
+use crate::spawner::{Alarm, Choice, LiveInstance, Spawner};
 
 /// A director as its state sees it, whatever its class.
 pub trait DirectorNode {
     fn setup(&self) -> Setup;
     /// The entries that can be picked, and what is wrong with others.
     fn choices(&self) -> (Vec<Choice>, Vec<String>);
+    /// Those without a weight too.
+    fn guest_choices(&self) -> Vec<Choice>;
     /// One that is outside the tree has no id.
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)>;
 }
@@ -31,6 +33,10 @@ pub struct Setup {
     /// `None` without `auto_start`; 0 starts at any distance.
     pub starts_within: Option<f32>,
     pub recycling: Option<Recycling>,
+    /// 0 is never.
+    pub dormant_distance: f32,
+    pub warning_seconds: f64,
+    pub warning_scene: Option<Gd<PackedScene>>,
     pub essential: bool,
     pub random_seed: i64,
     pub can_process: bool,
@@ -39,7 +45,7 @@ pub struct Setup {
 
 pub struct DirectorState {
     pub encounter: StateCell<Encounter>,
-    pub lives: StateCell<Vec<LifeId>>,
+    pub(super) lives: StateCell<Vec<(LifeId, Role)>>,
     pub alarm: Rc<Alarm>,
     pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) recycler: Recycler,
@@ -49,10 +55,12 @@ pub struct DirectorState {
     pub(super) node: Cell<Option<Link<dyn DirectorNode>>>,
     pub(super) is_present: Cell<bool>,
     /// Counts resets and loads. What was ordered before the last one no longer belongs to the encounter.
-    era: Cell<u32>,
+    pub(super) era: Cell<u32>,
     is_seeded: Cell<bool>,
     pub(super) driven: StateCell<Vec<SourceId>>,
-    next_source: Cell<usize>,
+    /// Counts those that were ordered again, so that each gets other points.
+    pub(super) replacements: Cell<usize>,
+    pub(super) is_dormant: Cell<bool>,
 }
 
 impl Default for DirectorState {
@@ -70,51 +78,9 @@ impl Default for DirectorState {
             era: Cell::default(),
             is_seeded: Cell::default(),
             driven: StateCell::default(),
-            next_source: Cell::default(),
+            replacements: Cell::default(),
+            is_dormant: Cell::default(),
         }
-    }
-}
-
-/// Goes with each request, and reports back.
-struct Order {
-    state: Rc<DirectorState>,
-    era: u32,
-}
-
-impl Order {
-    fn report(&self, change: impl FnOnce(&mut Encounter, &mut Vec<LifeId>)) {
-        if self.era == self.state.era.get() {
-            change(&mut self.state.encounter.borrow_mut(), &mut self.state.lives.borrow_mut());
-        }
-    }
-}
-
-impl LifeObserver for Order {
-    fn node(&self) -> Option<InstanceId> {
-        self.state.id()
-    }
-
-    fn accepted(&self) {
-        self.report(|encounter, _| encounter.requested());
-    }
-
-    fn cancelled(&self) {
-        self.report(|encounter, _| encounter.cancelled());
-    }
-
-    fn born(&self, life: LifeId) {
-        self.report(|encounter, lives| (encounter.born(), lives.push(life)).0);
-    }
-
-    fn ended(&self, life: LifeId, reason: Reason) {
-        self.report(|encounter, lives| {
-            if reason == Reason::Unloaded {
-                encounter.unloaded()
-            } else {
-                encounter.ended(reason.is_kill())
-            }
-            lives.iter().position(|other| *other == life).map(|index| lives.swap_remove(index));
-        });
     }
 }
 
@@ -123,7 +89,11 @@ impl DirectorState {
         self.node.get()?.node()
     }
 
-    fn id(&self) -> Option<InstanceId> {
+    pub fn lives(&self) -> Vec<LifeId> {
+        self.lives.borrow().iter().map(|(life, _)| *life).collect()
+    }
+
+    pub(super) fn id(&self) -> Option<InstanceId> {
         self.node.get().map(|node| node.id)
     }
 
@@ -142,19 +112,28 @@ impl DirectorState {
         if !(setup.can_process && setup.may_run_here) {
             return Some(setup);
         }
-        let phase_change = self.encounter.borrow_mut().advance(delta, &setup.rules);
+        let is_dormant = self.is_dormant_now(spawner, &setup);
+        let change = self.encounter.borrow_mut().advance(if is_dormant { 0.0 } else { delta }, &setup.rules);
+        if change == Some(Event::Started) {
+            self.emit(name!(c"started"), &[]);
+        }
         if !self.has_been_directed.get()
             && setup.starts_within.is_some_and(|metres| is_viewer_within(spawner, &setup, metres))
         {
             self.trigger(Some(spawner));
+        }
+        if is_dormant {
+            self.lie_dormant(spawner);
+            return Some(setup);
         }
         self.request_wanted(spawner);
         self.recycle(spawner, &setup);
         self.replace_the_fallen(spawner, &setup);
         let rules = || self.setup().filter(|_| self.is_present.get()).map(|setup| setup.rules);
         let next_event = || rules().and_then(|rules| self.encounter.borrow_mut().next_event(&rules));
-        for event in phase_change.into_iter().chain(std::iter::from_fn(next_event).take(2)) {
+        for event in change.into_iter().chain(std::iter::from_fn(next_event).take(2)) {
             match event {
+                Event::Started => {}
                 Event::PhaseChanged(phase) => self.emit(name!(c"phase_changed"), &[(phase as i64).to_variant()]),
                 Event::Exhausted => self.emit(name!(c"exhausted"), &[]),
                 Event::Cleared => self.emit(name!(c"cleared"), &[]),
@@ -195,21 +174,21 @@ impl DirectorState {
             self.lives
                 .take()
                 .into_iter()
-                .for_each(|life| spawner.population.borrow_mut().queue_despawn(life, Reason::Cleared));
+                .for_each(|(life, _)| spawner.population.borrow_mut().queue_despawn(life, Reason::Cleared));
+            spawner.remove_corpses(self.corpses(spawner));
         }
     }
 
     /// One that has yet to start by itself is saved as such, so an ambush that was not sprung is still set.
     pub fn save(&self, spawner: Option<&Spawner>) -> String {
         let mut encounter = self.encounter.borrow().clone();
-        let roots = self
-            .lives
+        let is_doomed = |life| Some(spawner?.life_by_id(life)?.instance.root()?.is_queued_for_deletion());
+        // The end of the frame will count these as kills.
+        self.lives
             .borrow()
             .iter()
-            .filter_map(|life| spawner?.life_by_id(*life)?.instance.root())
-            .collect::<Vec<_>>();
-        // The end of the frame will count these as kills.
-        roots.iter().filter(|root| root.is_queued_for_deletion()).for_each(|_| encounter.ended(true));
+            .filter(|(life, _)| is_doomed(*life) == Some(true))
+            .for_each(|(_, role)| encounter.ended(*role, true));
         encounter.save(self.has_been_directed.get())
     }
 
@@ -225,7 +204,8 @@ impl DirectorState {
     pub(super) fn unload(&self, spawner: &Spawner) {
         self.drive(spawner, &[]);
         self.cancel_requests(spawner);
-        let lives: Vec<_> = self.lives.borrow().iter().filter_map(|life| spawner.life_by_id(*life)).collect();
+        let lives: Vec<_> =
+            self.lives().into_iter().filter_map(|life| spawner.life_by_id(life)).chain(self.corpses(spawner)).collect();
 
         spawner.end_all(&lives, Reason::Unloaded);
     }
@@ -236,7 +216,12 @@ impl DirectorState {
 
     /// The next of these in turn.
     pub(super) fn take_turn(&self, count: usize) -> usize {
-        self.next_source.replace(self.next_source.get().wrapping_add(1)) % count.max(1)
+        let turn = &mut self.encounter.borrow_mut().turn;
+        std::mem::replace(turn, turn.wrapping_add(1)) % count.max(1)
+    }
+
+    pub(super) fn corpses(&self, spawner: &Spawner) -> Vec<Rc<LiveInstance>> {
+        spawner.corpses_where(|corpse| corpse.observer() == self.id())
     }
 
     fn seed(&self, seed: i64) {
@@ -245,7 +230,7 @@ impl DirectorState {
         }
     }
 
-    fn drive(&self, spawner: &Spawner, sources: &[SourceId]) {
+    pub(super) fn drive(&self, spawner: &Spawner, sources: &[SourceId]) {
         if *self.driven.borrow() != sources {
             let mut population = spawner.population.borrow_mut();
             let before = self.driven.replace(sources.to_vec());
@@ -260,58 +245,10 @@ impl DirectorState {
         }
     }
 
-    fn cancel_requests(&self, spawner: &Spawner) {
+    pub(super) fn cancel_requests(&self, spawner: &Spawner) {
         if self.encounter.borrow().pending() > 0 {
             spawner.cancel_observed_by(self.id());
         }
-    }
-
-    fn request_wanted(self: &Rc<Self>, spawner: &Spawner) {
-        if !self.encounter.borrow().is_active() || !self.is_present.get() {
-            return;
-        }
-        let Some(setup) = self.setup() else { return };
-        let wanted = self.encounter.borrow().wanted(&setup.rules);
-        self.drive(spawner, &setup.sources);
-        let mut ready_sources = if wanted > 0 { self.ready_sources(spawner, &setup) } else { Vec::new() };
-        let observer: Rc<dyn LifeObserver> = Rc::new(Order { state: self.clone(), era: self.era.get() });
-        for _ in 0..wanted {
-            let turn = self.take_turn(ready_sources.len());
-            let Some((ready_source, is_on_trial)) = ready_sources.get(turn) else { return };
-            let seed = self.encounter.borrow_mut().random.next_u64();
-            let is_seeded = setup.random_seed != 0;
-            let options = OrderOptions {
-                observer: observer.clone(),
-                essential: setup.essential,
-                seed: is_seeded.then_some(seed),
-            };
-            if !spawner.order_if_room(ready_source, options) {
-                return;
-            }
-            if *is_on_trial {
-                ready_sources.remove(turn);
-            }
-        }
-    }
-
-    /// The sources that can take an order. One that failed lately is on trial, and gets a single request.
-    fn ready_sources(&self, spawner: &Spawner, setup: &Setup) -> Vec<(ReadySource, bool)> {
-        let read = self.node().zip(self.node.get().and_then(|node| node.read(|it| it.choices())));
-        let Some(choices) = read.map(|(node, choices)| Choice::with_warnings(&node, choices)) else {
-            return Vec::new();
-        };
-        let ready_source = |&id: &SourceId| {
-            let population = spawner.population.borrow();
-            let (source, setback) = (population.get_source(id)?, population.setback(id));
-            let is_due = setback.is_none_or(|(_, is_due)| is_due && source.pending == 0);
-            (source.rules.enabled && source.rules.can_process && is_due).then_some(())?;
-            drop(population);
-            let ready_source = spawner
-                .ready_source(id, choices.clone())
-                .inspect_err(|blocker| spawner.population.borrow_mut().set_back(id, *blocker));
-            Some((ready_source.ok()?, setback.is_some()))
-        };
-        setup.sources.iter().filter_map(ready_source).collect()
     }
 }
 

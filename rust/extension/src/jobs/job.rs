@@ -127,9 +127,9 @@ impl Job {
     /// Makes its next call, if it may.
     pub fn take_turn(&self, spawner: &Spawner) -> Turn {
         let owner =
-            self.owner.as_ref().map(|owner| owner.get(spawner).filter(|node| spawner.is_alive(node.instance_id())));
+            self.owner.as_ref().map(|owner| owner.get(spawner).filter(|node| spawner.is_present(node.instance_id())));
         // The engine would call a native method with a freed object, and crash.
-        let has_lost_an_argument = || self.bound.iter().any(|object| !spawner.is_alive(*object));
+        let has_lost_an_argument = || self.bound.iter().any(|object| !spawner.is_present(*object));
         if self.status.get().id.is_none()
             || !self.work.is_valid()
             || matches!(owner, Some(None))
@@ -147,7 +147,9 @@ impl Job {
         let (index, count) = (self.calls.replace(self.calls.get() + 1), self.items.as_ref().map_or(1, AnyArray::len));
         match self.items.as_ref().map(|items| items.get(index)) {
             None => self.call(&[]),
-            Some(Some(item)) if item.object_id_unchecked().is_none_or(|id| spawner.is_alive(id)) => self.call(&[item]),
+            Some(Some(item)) if item.object_id_unchecked().is_none_or(|id| spawner.is_present(id)) => {
+                self.call(&[item])
+            }
             Some(_) => {}
         }
         self.status.change(|status| status.progress = (self.calls.get() as f64 / count as f64).min(1.0));
@@ -155,7 +157,7 @@ impl Job {
     }
 
     fn call(&self, arguments: &[Variant]) {
-        if !direct::try_call(&self.work, arguments) && !self.has_failed.replace(true) {
+        if direct::try_call(&self.work, arguments).is_none() && !self.has_failed.replace(true) {
             let label = self.kind.account.label.borrow().clone();
             let fix = if arguments.is_empty() {
                 "no parameter, or bind its values"

@@ -6,8 +6,9 @@ use godot::prelude::*;
 
 use super::analysis::Analysis;
 use super::classes::Classes;
+use super::spawn_properties::no_death_signal;
 use super::template::SceneTemplate;
-use super::{Pool, dimension_of};
+use super::{Pool, SpawnProperties, dimension_of};
 use crate::engine::{Valid, messages, nodes_from};
 
 /// Instantiates the scene once, outside the tree, so `_init` runs and nothing else.
@@ -29,4 +30,18 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_chil
     let cautions = super::findings::cautions(&analysis.template, is_direct_child);
     let findings = report.iter().flat_map(|report| &report.findings).chain(&cautions).map(ToString::to_string);
     findings.chain(pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone())).collect()
+}
+
+/// What a source or an entry asks of the scene's root in vain. It instantiates the scene, as [`check_scene`] does.
+pub fn check_root(packed: &Gd<PackedScene>, properties: &SpawnProperties, death_signal: &StringName) -> Vec<String> {
+    let asks_anything = !properties.is_empty() || !death_signal.is_empty();
+    let Some(root) = asks_anything.then(|| packed.instantiate()).flatten() else { return Vec::new() };
+    let scene = messages::scene_label(packed);
+    let of_a_key = |(name, problem)| format!("\"{name}\" in properties is skipped for scene \"{scene}\": {problem}");
+    let mut findings: Vec<_> = properties.unknown_keys(&root).into_iter().map(of_a_key).collect();
+    if !death_signal.is_empty() && !root.has_signal(death_signal) {
+        findings.push(format!("No kill is counted at death: {}", no_death_signal(&scene, death_signal)));
+    }
+    root.valid().into_iter().for_each(Gd::free);
+    findings
 }

@@ -14,7 +14,7 @@ use super::suspension::Suspension;
 use super::template::{Callbacks, NodeTemplate, SceneTemplate};
 use super::{FreeList, Scene};
 use crate::engine::{StateCell, direct, messages, name};
-use crate::space::{Spatial, spatial};
+use crate::space::{Pose, Spatial, spatial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -93,6 +93,10 @@ impl Instance {
 
     pub fn root(&self) -> Option<Gd<Node>> {
         self.node(0)
+    }
+
+    pub fn authored_pose(&self) -> Option<Pose> {
+        self.template.root_pose
     }
 
     pub fn authored_scale(&self) -> Vec3 {

@@ -47,7 +47,7 @@ use crate::engine::{StateCell, direct, nodes_from};
 use crate::scheduler::Scheduler;
 use crate::space::handler::HandlerContext;
 
-pub use check::check_scene;
+pub use check::{check_root, check_scene};
 pub use free_list::FreeList;
 pub use handlers::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub use instance::Instance;

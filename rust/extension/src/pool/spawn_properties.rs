@@ -6,13 +6,15 @@ use spawn_budget_core::nearest_name;
 
 use super::authored::{copy_of, emptied};
 use super::{Instance, Scene};
-use crate::engine::{Valid, in_tree, messages};
+use crate::engine::{Valid, in_tree, messages, names_in};
 
 #[derive(Clone, Default)]
 pub struct SpawnProperties {
     values: Vec<(StringName, Variant)>,
     /// The source that they came from. Node paths start there, and messages name it.
     source: Option<Gd<Node>>,
+    /// A signal of the root, and what to connect to it before `_ready`.
+    pub listener: Option<(StringName, Callable)>,
 }
 
 impl SpawnProperties {
@@ -24,9 +26,17 @@ impl SpawnProperties {
 
     /// Later layers win. Each instance gets its own copy of an array or dictionary.
     pub fn of_source(source: Gd<Node>, layers: [&AnyDictionary; 2]) -> Self {
-        let mut properties = Self { values: Vec::new(), source: Some(source) };
+        Self { source: Some(source), ..Self::layered(layers) }
+    }
+
+    pub fn layered(layers: [&AnyDictionary; 2]) -> Self {
+        let mut properties = Self::default();
         layers.into_iter().for_each(|layer| properties.add(layer, copy_of));
         properties
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
     }
 
     /// False where one of the setters would tell a reused instance from a new one.
@@ -38,6 +48,7 @@ impl SpawnProperties {
 
     /// Runs user code: the root's setters.
     pub(super) fn apply(&self, instance: &Instance, wanted: impl Fn(&StringName) -> bool) {
+        self.listen(instance);
         for (name, value) in self.values.iter().filter(|(name, _)| wanted(name)) {
             let Some(root) = instance.root() else { return };
             match self.fitted(name, value, &root, instance) {
@@ -65,6 +76,40 @@ impl SpawnProperties {
         }
     }
 
+    /// After `_ready`, which may have added the signal.
+    pub fn listen_or_warn(&self, instance: &Instance, is_alive: impl Fn() -> bool) {
+        if let Some(((signal, _), source)) = self.listener.as_ref().zip(self.source.as_ref().and_then(Valid::valid))
+            && is_alive()
+            && !self.listen(instance)
+        {
+            messages::warn(format!(
+                "{}: {}",
+                messages::describe(&source),
+                no_death_signal(&instance.scene.label(), signal)
+            ));
+        }
+    }
+
+    /// What `apply` would say of the keys, for the editor.
+    pub(super) fn unknown_keys(&self, root: &Gd<Node>) -> Vec<(StringName, String)> {
+        // In the editor, a script that is no tool shows only its exported variables.
+        let of_script = root.get_script().map(|script| names_in(&script.get_script_property_list()));
+        let known: Vec<_> =
+            names_in(&root.get_property_list()).into_iter().chain(of_script.into_iter().flatten()).collect();
+        let unknown = self.values.iter().filter(|(name, _)| !known.contains(name));
+        unknown.filter_map(|(name, _)| Some((name.clone(), lacking(name, root, known.iter())?))).collect()
+    }
+
+    /// False where the root has no such signal.
+    fn listen(&self, instance: &Instance) -> bool {
+        let Some(((signal, listener), mut root)) = self.listener.as_ref().and_then(|it| Some((it, instance.root()?)))
+        else {
+            return true;
+        };
+        root.has_signal(signal)
+            && (root.is_connected(signal, listener) || root.connect(signal, listener) == godot::global::Error::OK)
+    }
+
     fn add(&mut self, layer: &AnyDictionary, take: impl Fn(&Variant) -> Variant) {
         for (key, value) in layer.iter_shared() {
             let name =
@@ -84,14 +129,7 @@ impl SpawnProperties {
     ) -> Result<Variant, String> {
         let known = instance.template.root_properties(root);
         let Some(&wanted) = known.get(name) else {
-            if name.begins_with("metadata/") || root.has_method("_set") {
-                return Ok(value.clone());
-            }
-            let names: Vec<_> = known.keys().map(StringName::to_string).collect();
-            return Err(match nearest_name(&name.to_string(), names.iter().map(String::as_str)) {
-                Some(nearest) => format!("its root has no such property. Did you mean \"{nearest}\"?"),
-                None => "its root has no such property. Correct the key, or declare the variable.".into(),
-            });
+            return lacking(name, root, known.keys()).map_or_else(|| Ok(value.clone()), Err);
         };
         match (wanted, value.get_type()) {
             (_, VariantType::OBJECT) if !value.object_id_unchecked().is_some_and(InstanceId::lookup_validity) => {
@@ -138,6 +176,24 @@ impl SpawnProperties {
         let node = start.and_then(|start| start.get_node_or_null(path));
         node.map(|node| node.to_variant()).ok_or_else(|| format!("there is no node at \"{path}\". Correct the path."))
     }
+}
+
+/// What to say of a key that is not among the root's properties, unless the root may take it anyway.
+fn lacking<'a>(name: &StringName, root: &Node, known: impl Iterator<Item = &'a StringName>) -> Option<String> {
+    if name.begins_with("metadata/") || root.has_method("_set") {
+        return None;
+    }
+    let names: Vec<_> = known.map(StringName::to_string).collect();
+    Some(match nearest_name(&name.to_string(), names.iter().map(String::as_str)) {
+        Some(nearest) => format!("its root has no such property. Did you mean \"{nearest}\"?"),
+        None => "its root has no such property. Correct the key, or declare the variable.".into(),
+    })
+}
+
+pub(super) fn no_death_signal(scene: &str, signal: &StringName) -> String {
+    format!(
+        "the root of scene \"{scene}\" has no signal \"{signal}\". Correct the entry's death_signal_name, or declare the signal."
+    )
 }
 
 fn converts(from: VariantType, to: VariantType) -> bool {

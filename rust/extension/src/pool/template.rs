@@ -13,6 +13,7 @@ use super::findings::{self, Report};
 use super::handlers::HandlerSet;
 use super::options::Options;
 use crate::engine::{direct, name, object_from};
+use crate::space::Pose;
 use crate::space::{DIMENSIONS, spatial};
 
 /// The methods that the pool calls, where a script has them.
@@ -53,6 +54,7 @@ pub(super) struct SceneTemplate {
     /// The part whose place is the instance's: a root that is no collider may stay behind its one moving body.
     pub body: usize,
     pub root_scale: Vec3,
+    pub root_pose: Option<Pose>,
     /// What restoring needs. The analysis fills it in, under the budget.
     pub authored: OnceCell<AuthoredScene>,
     report: OnceCell<Report>,
@@ -85,6 +87,7 @@ impl SceneTemplate {
             options: Options::of(options.map(|index| &nodes[*index])),
             colliders: parts.iter().filter(|part| part.handlers.collides()).count(),
             has_scripts: parts.iter().any(|part| part.script.is_some()),
+            root_pose: spatial(&nodes[0]).and_then(|root| root.local_pose()),
             root_scale: spatial(&nodes[0]).map_or(Vec3::ONE, |root| root.scale()),
             authored: OnceCell::new(),
             report: OnceCell::new(),

@@ -83,7 +83,7 @@ impl ProjectileSet {
         let ((scene, lifetime), dimension) =
             (self.node.get()?.read(|node| node.scenes().impact)??, setup.node.dimension());
         let pose = dimension.pose_on_surface(hit.position, hit.normal);
-        spawner.release_after(spawner.spawn_if_affordable(&scene, dimension, pose, &setup.node.node()?)?, lifetime);
+        spawner.release_after(spawner.spawn_if_affordable(&scene, pose, &setup.node.node()?)?, lifetime);
         Some(())
     }
 }

@@ -4,11 +4,12 @@ mod impacts;
 mod set;
 mod visuals;
 
+use glam::Vec3;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use crate::engine::{StateCell, Stopwatch};
-use crate::space::Movers;
+use crate::space::{Dimension, Movers};
 use crate::spawner::Spawner;
 
 pub use impacts::Hit;
@@ -46,6 +47,12 @@ impl Projectiles {
             set.fly(spawner, delta as f32, if set.count() > 0 { movers.get_or_init(find) } else { &[] });
         });
         movers.get().is_none().then(|| self.movers.lose_track());
+    }
+
+    pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
+        self.movers.lose_track();
+        let sets = self.sets.borrow().clone();
+        sets.iter().for_each(|set| set.shift_origin(offset, dimension));
     }
 
     pub fn draw(&self, spawner: &Spawner) {

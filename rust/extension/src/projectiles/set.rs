@@ -11,7 +11,7 @@ use super::impacts::{Hit, movers_near};
 use super::visuals::Visuals;
 use crate::engine::{Link, StateCell, Stopwatch, emit, name};
 use crate::pool::Instance;
-use crate::space::{Contact, Filter, Look, Mover, ProjectileDrawing, Spatial, Sweeper};
+use crate::space::{Contact, Dimension, Filter, Look, Mover, ProjectileDrawing, Spatial, Sweeper};
 use crate::spawner::{Known, Spawner};
 
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
@@ -97,6 +97,20 @@ impl ProjectileSet {
         all.into_iter().for_each(|(_, projectile)| self.discard(projectile));
     }
 
+    pub(super) fn shift_origin(&self, offset: glam::Vec3, dimension: &dyn Dimension) {
+        let setup = self.node.get().and_then(|node| node.read(|it| it.setup())?);
+        if setup.is_none_or(|setup| setup.node.dimension().index() != dimension.index()) {
+            return;
+        }
+        self.sweeper.take();
+        for projectile in self.store.borrow_mut().flying.values_mut() {
+            (projectile.previous, projectile.position) = (projectile.previous + offset, projectile.position + offset);
+            for contact in projectile.extra.iter_mut().flat_map(|extra| &mut extra.pierced) {
+                (contact.point, contact.centre) = (contact.point + offset, contact.centre + offset);
+            }
+        }
+    }
+
     pub(super) fn unload(&self, spawner: &Spawner) {
         self.clear();
         self.drawing.take();
@@ -148,7 +162,7 @@ impl ProjectileSet {
         for (id, projectile) in &mut self.store.borrow_mut().flying {
             if let Some((target, spatial, turn_rate)) =
                 projectile.extra.as_ref().and_then(|extra| extra.target.as_ref())
-                && let Some(position) = spatial.position().filter(|_| target.is_current(spawner))
+                && let Some(position) = spatial.position().filter(|_| target.is_alive(spawner))
             {
                 projectile.home_in(position, turn_rate * seconds);
             }

@@ -33,13 +33,17 @@ pub trait Dimension {
 
     /// The world that the node's children are in.
     fn world_of(&self, node: &Node) -> WorldId;
+    /// False between physics ticks where physics has a thread of its own.
+    fn can_ask_physics(&self) -> bool;
+
+    fn has_world(&self, world: WorldId) -> bool;
+
     fn has_camera(&self, viewport: &Viewport) -> bool;
     /// Whether its camera is of a kind that shows the player something other than the world, as a minimap's is.
     fn is_auxiliary(&self, viewport: &Viewport) -> bool;
     /// Adds what the viewport shows, and returns its camera.
     fn add_camera(&self, viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>>;
 
-    fn position_in(&self, pose: Pose) -> Vec3;
     fn pose_in_flight(&self, position: Vec3, velocity: Vec3) -> Pose;
     fn pose_on_surface(&self, position: Vec3, normal: Vec3) -> Pose;
 
@@ -90,4 +94,8 @@ pub trait WarmUp {
 /// The group of the cameras and viewports that do not count.
 pub fn ignored_viewers() -> &'static StringName {
     crate::engine::name!(c"spawn_viewers_ignored")
+}
+
+pub fn viewer_group() -> &'static StringName {
+    crate::engine::name!(c"spawn_viewers")
 }

@@ -1,4 +1,5 @@
 use glam::Vec3;
+use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
 use spawn_budget_core::spawner::Blocker;
 
@@ -19,6 +20,8 @@ pub struct GroundRules {
     pub navmesh_max_distance: f32,
     pub height_offset: f32,
     pub clearance_radius: f32,
+    /// In radians.
+    pub max_slope: f32,
 }
 
 /// What nothing is put on top of, besides characters.
@@ -28,8 +31,27 @@ pub trait Actors {
     fn carries_a_viewer(&self, node: &Node) -> bool;
 }
 
+/// For a level that is not being played.
+pub struct Scenery;
+
+impl Actors for Scenery {
+    fn is_instance_or_viewer(&self, node: &Gd<Node>) -> bool {
+        node.is_in_group(super::dimension::viewer_group())
+    }
+
+    fn carries_a_viewer(&self, _node: &Node) -> bool {
+        false
+    }
+}
+
+pub struct Spot {
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub floor: Option<Spatial>,
+}
+
 pub trait Ground {
-    /// Puts a point of the source's world on the floor nearest `height`, clear of bodies. Returns the floor too.
+    /// Puts a point of the source's world on the floor nearest `height`, clear of bodies.
     /// Only in the physics tick.
     fn settle(
         &self,
@@ -39,5 +61,13 @@ pub trait Ground {
         rules: GroundRules,
         mask: u32,
         actors: &dyn Actors,
-    ) -> Result<(Vec3, Option<Spatial>), Blocker>;
+    ) -> Result<Spot, Blocker>;
+
+    /// Whether the navmesh has a path from a point on it to as near the viewer as it goes.
+    fn check_path(&self, source: Spatial, point: Vec3, viewer: Vec3) -> Result<(), Blocker>;
+}
+
+pub(super) fn can_ask_physics(thread_setting: &str) -> bool {
+    Engine::singleton().is_in_physics_frame()
+        || !ProjectSettings::singleton().get_setting_with_override(thread_setting).booleanize()
 }

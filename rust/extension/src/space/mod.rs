@@ -13,7 +13,7 @@ mod viewers;
 use godot::prelude::*;
 
 pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
-pub use ground::{Actors, Ground, GroundMode, GroundRules};
+pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
 
 pub use movers::{Mover, Movers};
 pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sweeper};
@@ -23,6 +23,12 @@ pub use viewers::ViewerReader;
 
 pub const THREE_D: &dyn Dimension = &three_d::ThreeD;
 pub const DIMENSIONS: [&dyn Dimension; 1] = [THREE_D];
+
+impl Pose {
+    pub fn dimension(self) -> &'static dyn Dimension {
+        THREE_D
+    }
+}
 
 /// `None` for a node that has no place.
 pub fn spatial(node: &Gd<Node>) -> Option<Spatial> {

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use godot::prelude::*;
 use spawn_budget_core::{Place, Viewers};
 
@@ -19,6 +19,30 @@ impl Pose {
     pub fn is_finite(self) -> bool {
         let Self::ThreeD(transform) = self;
         transform.is_finite()
+    }
+
+    pub fn to_variant(self) -> Variant {
+        let Self::ThreeD(transform) = self;
+        transform.to_variant()
+    }
+
+    pub fn origin_to_variant(self) -> Variant {
+        let Self::ThreeD(transform) = self;
+        transform.origin.to_variant()
+    }
+
+    pub fn position(self) -> Vec3 {
+        let Self::ThreeD(transform) = self;
+        Vec3::from(transform.origin.to_array())
+    }
+
+    /// Turned by this share of the way from upright to standing on a surface.
+    pub fn tilted(self, normal: Vec3, share: f32) -> Self {
+        let (Self::ThreeD(transform), tilt) =
+            (self, Quat::IDENTITY.slerp(Quat::from_rotation_arc(Vec3::Y, normal), share));
+        let [x, y, z] =
+            transform.basis.to_cols().map(|axis| Vector3::from_array((tilt * Vec3::from(axis.to_array())).into()));
+        Self::ThreeD(Transform3D::new(Basis::from_cols(x, y, z), transform.origin))
     }
 
     pub fn with_position(self, position: Vec3) -> Self {

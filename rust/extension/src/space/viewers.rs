@@ -7,10 +7,10 @@ use godot::classes::{SubViewport, Viewport};
 use godot::prelude::*;
 use spawn_budget_core::Viewers;
 
-use super::dimension::ignored_viewers;
+use super::dimension::{ignored_viewers, viewer_group};
 use super::{DIMENSIONS, spatial};
 use crate::engine::internals::groups::{viewport_count, viewports};
-use crate::engine::{StateCell, in_tree, name, scene_tree};
+use crate::engine::{StateCell, in_tree, scene_tree};
 
 /// Up to this many viewports, all are asked for a camera in every frame.
 const FEW_VIEWPORTS: i32 = 16;
@@ -26,7 +26,7 @@ pub struct ViewerReader {
 
 impl ViewerReader {
     pub fn group() -> &'static StringName {
-        name!(c"spawn_viewers")
+        viewer_group()
     }
 
     pub fn read(&self, viewers: &mut Viewers) {

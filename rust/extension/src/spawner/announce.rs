@@ -1,6 +1,6 @@
 //! Telling the game that a life began or ended: each listener once, in order, whatever the others do meanwhile.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -21,6 +21,7 @@ pub(super) enum Step {
     SourceDespawned,
     ObserverDespawned,
     ServerDespawned,
+    SourceWipedOut,
     Done,
 }
 
@@ -30,7 +31,7 @@ pub struct LiveInstance {
     pub instance: Rc<Instance>,
     pub(super) spawn_parent: Rc<SpawnParent>,
     pub(super) source: Cell<NodeRef<Node>>,
-    pub(super) observer: Option<Rc<dyn LifeObserver>>,
+    pub(super) observer: OnceCell<Rc<dyn LifeObserver>>,
     pub(super) handle: StateCell<Option<Gd<RefCounted>>>,
     pub(super) step: Cell<Step>,
     /// From entering the tree until everyone has been told so.
@@ -38,6 +39,12 @@ pub struct LiveInstance {
     /// An end that was asked for during the birth, and takes effect after it.
     pub(super) postponed_end: Cell<Option<Reason>>,
     pub(super) end: Cell<Option<Reason>>,
+    /// Its life has ended, or will after the birth, and it stays in the world.
+    pub(super) is_corpse: Cell<bool>,
+    /// The signal of its root that makes it a corpse, and what listens to it.
+    pub(super) death_listener: Cell<Option<(StringName, Callable)>>,
+    /// Its death left its source with none.
+    pub(super) was_the_last: Cell<bool>,
     pub(super) owes_returned_hooks: Cell<bool>,
     pub(super) group: BudgetGroup,
     /// It is right under its parent, and so is never parked.
@@ -49,6 +56,15 @@ pub struct LiveInstance {
 impl LiveInstance {
     pub fn source_node(&self) -> Option<Gd<Node>> {
         self.source.get().get()
+    }
+
+    pub fn observer(&self) -> Option<InstanceId> {
+        self.observer.get()?.node()
+    }
+
+    /// Alive, or a corpse.
+    pub(super) fn is_present(&self) -> bool {
+        self.end.get().is_none() || self.is_corpse.get()
     }
 
     pub(super) fn call_returned_hooks(&self) {
@@ -72,7 +88,7 @@ impl Spawner {
             return false;
         }
         let (node, reason) = (live.instance.root().to_variant(), reason.unwrap_or_default());
-        let (source, observer) = (live.source.get().id(), live.observer.as_ref().and_then(|observer| observer.node()));
+        let (source, observer) = (live.source.get().id(), live.observer());
         let source_value = || live.source_node().to_variant();
         let tell = |next: Step, listener: Option<InstanceId>, signal: &StringName, arguments: &[Variant]| {
             live.step.set(next);
@@ -91,7 +107,10 @@ impl Spawner {
             }
             Step::SourceDespawned => tell(Step::ObserverDespawned, source, despawned, &[node, reason]),
             Step::ObserverDespawned => tell(Step::ServerDespawned, observer, despawned, &[node, reason]),
-            Step::ServerDespawned => tell(Step::Done, server, despawned, &[node, source_value(), reason]),
+            Step::ServerDespawned => tell(Step::SourceWipedOut, server, despawned, &[node, source_value(), reason]),
+            Step::SourceWipedOut => {
+                tell(Step::Done, source.filter(|_| live.was_the_last.get()), name!(c"all_instances_killed"), &[])
+            }
             Step::Done => {}
         }
         true

@@ -5,7 +5,7 @@ use spawn_budget_core::Offer;
 use spawn_budget_core::spawner::{Refusal, RequestId};
 
 use super::Spawner;
-use super::requests::RequestData;
+use super::requests::{Kept, RequestData};
 use crate::engine::{Stopwatch, messages};
 use crate::pool::{Stage, StagedBuild};
 use crate::scheduler::{Payer, Worker};
@@ -105,7 +105,7 @@ impl Spawner {
                 request.data.scene.clone(),
                 request.data.spawn_parent.clone(),
                 request.data.pose?,
-                request.order.source.is_some(),
+                request.data.kept == Kept::Scale,
             ))
         });
         let Some((scene, spawn_parent, pose, keeps_scale)) = read else { return Stage::Lost };

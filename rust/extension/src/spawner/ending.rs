@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use slotmap::Key;
-use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
+use spawn_budget_core::spawner::{LifeId, Reason, Source, SourceId};
 
 use super::{LiveInstance, SpawnParent, Spawner};
 use crate::engine::{NodeRef, Stopwatch, lineage, scoped};
@@ -16,6 +16,11 @@ impl Spawner {
     /// The life of a live instance, by its root.
     pub fn life_of(&self, root: InstanceId) -> Option<Rc<LiveInstance>> {
         self.lives.borrow().get(&root).filter(|live| live.end.get().is_none()).cloned()
+    }
+
+    /// As [`Self::life_of`], or a corpse.
+    pub(super) fn stay_of(&self, root: InstanceId) -> Option<Rc<LiveInstance>> {
+        self.lives.borrow().get(&root).filter(|live| live.is_present()).cloned()
     }
 
     pub fn life_by_id(&self, life: LifeId) -> Option<Rc<LiveInstance>> {
@@ -31,23 +36,31 @@ impl Spawner {
     }
 
     pub fn is_alive(&self, object: InstanceId) -> bool {
+        self.is_all_above(object, |live| live.end.get().is_none())
+    }
+
+    /// Alive, a corpse, or part of either.
+    pub fn is_present(&self, object: InstanceId) -> bool {
+        self.is_all_above(object, LiveInstance::is_present)
+    }
+
+    fn is_all_above(&self, object: InstanceId, holds: impl Fn(&LiveInstance) -> bool) -> bool {
         let Ok(node) = Gd::<Node>::try_from_instance_id(object) else { return object.lookup_validity() };
         let lives = self.lives.borrow();
         lineage(node).all(|node| {
             let id = node.instance_id_unchecked();
-            !node.is_queued_for_deletion()
-                && lives.get(&id).map_or_else(|| !self.pool.is_parked(id), |it| it.end.get().is_none())
+            !node.is_queued_for_deletion() && lives.get(&id).map_or_else(|| !self.pool.is_parked(id), |it| holds(it))
         })
     }
 
     pub fn release(&self, root: InstanceId) -> bool {
-        self.life_of(root).is_some_and(|live| self.end(&live, Reason::Released))
+        self.stay_of(root).is_some_and(|live| self.end(&live, Reason::Released))
     }
 
     pub fn release_or_free(&self, node: InstanceId) {
-        match self.life_of(node) {
+        match self.stay_of(node) {
             Some(live) => drop(self.end(&live, Reason::Released)),
-            None if self.is_alive(node) => {
+            None if self.is_present(node) => {
                 drop(Gd::<Node>::try_from_instance_id(node).map(|mut node| node.queue_free()))
             }
             None => {}
@@ -57,7 +70,7 @@ impl Spawner {
     /// The instance stops counting at once, and is parked at the end of the frame. False if it was ending already.
     pub fn end(&self, live: &Rc<LiveInstance>, reason: Reason) -> bool {
         let has_ended = self.end_quietly(live, reason);
-        if has_ended && !live.is_being_born.get() && self.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
+        if has_ended && !live.is_being_born.get() && self.may_announce() {
             self.announce(live);
         }
         has_ended
@@ -66,9 +79,13 @@ impl Spawner {
     /// Ends them all before anyone is told, so that no handler can turn the loss of another into a kill.
     pub fn end_all(&self, lives: &[Rc<LiveInstance>], reason: Reason) {
         let ended: Vec<_> = lives.iter().filter(|live| self.end_quietly(live, reason)).collect();
-        if self.announce_depth.get() < DEEPEST_ANNOUNCEMENT {
+        if self.may_announce() {
             ended.into_iter().filter(|live| !live.is_being_born.get()).for_each(|live| self.announce(live));
         }
+    }
+
+    pub(super) fn may_announce(&self) -> bool {
+        self.announce_depth.get() < DEEPEST_ANNOUNCEMENT
     }
 
     pub fn clear_all(&self) {
@@ -86,18 +103,25 @@ impl Spawner {
         population.cancel_where(|request| request.order.source == Some(source));
         population.lives_of(source).into_iter().for_each(|life| population.queue_despawn(life, Reason::Cleared));
         drop(population);
+        self.remove_corpses(self.corpses_of(source));
         self.announce_cancellations();
     }
 
     pub fn remove_source(&self, source: SourceId, keep_instances: bool) {
+        let corpses = self.corpses_of(source);
         let orphans = self.population.borrow_mut().remove_source(source);
-        let orphans: Vec<_> = orphans.into_iter().filter_map(|life| self.life_by_id(life)).collect();
+        let orphans: Vec<_> = orphans.into_iter().filter_map(|life| self.life_by_id(life)).chain(corpses).collect();
         if keep_instances {
             orphans.iter().for_each(|live| live.source.set(NodeRef::default()));
         } else {
             self.end_all(&orphans, Reason::Unloaded);
         }
         self.announce_cancellations();
+    }
+
+    fn corpses_of(&self, source: SourceId) -> Vec<Rc<LiveInstance>> {
+        let node = self.source(source).map(|(link, _)| link.id);
+        self.corpses_where(|corpse| node.is_some() && corpse.source.get().id() == node)
     }
 
     /// Their parent is about to leave the tree, so there is no end of the frame to wait for.
@@ -118,7 +142,7 @@ impl Spawner {
         self.pool.forget(root);
         let Some(live) = self.lives.borrow().get(&root).cloned() else { return };
         let _busy = scoped(&self.busy_holder, live.spawn_parent.container_id().filter(|_| !live.is_direct_child));
-        if live.end.get().is_none() {
+        if live.is_present() {
             let scene = &live.instance.scene;
             [&self.freed_by_game, &scene.freed_by_game].iter().for_each(|count| count.update(|count| count + 1));
             self.pool.note_used_up(scene);
@@ -152,6 +176,9 @@ impl Spawner {
 
     fn park(&self, live: &Rc<LiveInstance>, so_far: Stopwatch) {
         self.announce(live);
+        if live.is_corpse.get() {
+            return;
+        }
         live.call_returned_hooks();
         if !self.is_tracked(live) {
             return;
@@ -174,39 +201,62 @@ impl Spawner {
     }
 
     fn end_quietly(&self, live: &Rc<LiveInstance>, reason: Reason) -> bool {
-        if live.end.get().is_some() || live.postponed_end.get().is_some() {
+        let was_a_corpse = live.is_corpse.take();
+        if !was_a_corpse && (live.end.get().is_some() || live.postponed_end.get().is_some()) {
             return false;
         }
         if live.is_being_born.get() {
-            live.postponed_end.set(Some(reason));
+            live.postponed_end.update(|earlier| earlier.or(Some(reason)));
             return true;
         }
         self.record_end(live, reason);
+        self.timers.borrow_mut().cancel(live.instance.id);
         live.instance.scene.was_released.update(|was| was || reason == Reason::Released);
         self.pool.expect_back(&live.instance);
+        self.visit_at_end_of_frame(live);
+        true
+    }
+
+    pub(super) fn visit_at_end_of_frame(&self, live: &Rc<LiveInstance>) {
         if self.ended.borrow().is_empty() {
             self.callbacks.park_at_end_of_frame();
         }
         self.ended.borrow_mut().push(live.clone());
-        true
     }
 
     /// The bookkeeping of an end. It runs no user code.
-    fn record_end(&self, live: &LiveInstance, reason: Reason) {
+    pub(super) fn record_end(&self, live: &LiveInstance, reason: Reason) {
         if live.end.get().is_none() {
             live.end.set(Some(reason));
             self.live_colliders.update(|count| count - live.instance.colliders());
-            self.population.borrow_mut().end_life(live.id.get(), reason);
+            let mut population = self.population.borrow_mut();
+            let source = population
+                .end_life(live.id.get(), reason)
+                .filter(|life| life.holds_a_slot())
+                .and_then(|life| life.source);
+            live.was_the_last.set(
+                reason.is_kill() && source.and_then(|id| population.get_source(id)).is_some_and(Source::is_wiped_out),
+            );
+            drop(population);
             // A node that the game only took away lives on, and so does its timer.
-            if reason != Reason::Freed {
+            if reason != Reason::Freed && !live.is_corpse.get() {
                 self.timers.borrow_mut().cancel(live.instance.id);
             }
-            live.observer.iter().for_each(|observer| observer.ended(live.id.get(), reason));
+            if let Some((signal, listener)) = live.death_listener.take()
+                && let Some(mut root) = live
+                    .instance
+                    .root()
+                    .filter(|root| root.has_signal(&signal) && root.is_connected(&signal, &listener))
+            {
+                root.disconnect(&signal, &listener);
+            }
+            live.observer.get().inspect(|observer| observer.ended(live.id.get(), reason));
         }
     }
 
     /// For an instance that is leaving the tree for real.
     fn announce_exit(&self, live: &Rc<LiveInstance>) {
+        live.is_corpse.set(false);
         self.announce(live);
         live.call_returned_hooks();
         self.untrack(live);

@@ -4,22 +4,21 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use rand::{Rng, SeedableRng};
-use spawn_budget_core::spawner::{
-    Blocker, DespawnRing, Destination, Order, Refusal, Shortfall, SourceId, pick_weighted,
-};
+use spawn_budget_core::spawner::{Blocker, DespawnRing, Destination, Draw, Order, Refusal, Shortfall, SourceId};
 use spawn_budget_core::{Place, Random};
 
-use super::requests::{Origin, RequestData};
+use super::requests::{Kept, Origin, RequestData};
 use super::submitting::checked_weight;
-use super::{Choice, LifeObserver, SourceNode, SpawnParent, Spawner};
+use super::{Choice, LifeObserver, SourceNode, SpawnParent, Spawner, Telegraph};
 use crate::engine::{Link, messages};
 use crate::scheduler::{BudgetGroup, Payer};
 use crate::space::Spatial;
 
 /// A source that is ready to take orders.
 pub struct ReadySource {
-    id: SourceId,
-    choices: Vec<Choice>,
+    pub id: SourceId,
+    pub choices: Vec<Choice>,
+    pub is_seeded: bool,
     spawn_parent: Rc<SpawnParent>,
     place: Place,
     weight: f32,
@@ -32,8 +31,7 @@ pub struct ReadySource {
 pub struct OrderOptions {
     pub observer: Rc<dyn LifeObserver>,
     pub essential: bool,
-    /// Without one, the source's own sequence is used.
-    pub seed: Option<u64>,
+    pub telegraph: Option<Telegraph>,
 }
 
 impl Spawner {
@@ -57,16 +55,15 @@ impl Spawner {
         // Extra requests are never essential, or nothing would bound them.
         let ready_sources: Vec<_> =
             ready_sources.into_iter().map(|ready_source| ReadySource { essential: false, ..ready_source }).collect();
-        ready_sources
-            .iter()
-            .cycle()
-            .take(count)
-            .take_while(|ready_source| self.order_or_signal(ready_source, None))
-            .count()
+        ready_sources.iter().cycle().take(count).take_while(|ready_source| self.order_extra(ready_source)).count()
     }
 
     pub(super) fn source(&self, id: SourceId) -> Option<(Link<dyn SourceNode>, Spatial)> {
         self.population.borrow().get_source(id).map(|source| (source.data.link, source.data.spatial))
+    }
+
+    pub fn choices_of(&self, id: SourceId) -> Vec<Choice> {
+        self.source(id).map(|(link, _)| link.choices()).unwrap_or_default()
     }
 
     /// `choices` replace the source's own entries, unless there are none.
@@ -91,6 +88,7 @@ impl Spawner {
         Ok(ReadySource {
             id,
             choices,
+            is_seeded: source.is_seeded,
             spawn_parent,
             place,
             weight,
@@ -101,13 +99,29 @@ impl Spawner {
     }
 
     /// Queues one request for an observer. As for a source, a spell without room counts as one refusal.
-    pub fn order_if_room(&self, ready_source: &ReadySource, options: OrderOptions) -> bool {
+    /// A refusal is signalled, which runs user code.
+    pub fn order_if_room(
+        &self,
+        ready_source: &ReadySource,
+        choice: &Choice,
+        random: Random,
+        options: OrderOptions,
+    ) -> bool {
         let room =
             self.population.borrow_mut().claim_room(ready_source.id, ready_source.essential || options.essential);
-        if let Err(Some(refusal)) = room {
-            self.signal_refusal(Some(&ready_source.choices[0].scene), refusal);
-        }
-        room.is_ok() && self.order_or_signal(ready_source, Some(options))
+        let ordered = room.and_then(|_| self.order(ready_source, choice, random, Some(options)).map_err(Some));
+        ordered
+            .inspect_err(|refusal| {
+                refusal.iter().for_each(|refusal| self.signal_refusal(Some(&choice.scene), *refusal))
+            })
+            .is_ok()
+    }
+
+    /// The generator for one request, from the source's own sequence.
+    pub fn next_random(&self, source: SourceId) -> Random {
+        Random::seed_from_u64(
+            self.population.borrow_mut().source_data_mut(source).map_or(0, |data| data.random.next_u64()),
+        )
     }
 
     pub fn cancel_observed_by(&self, observer: Option<InstanceId>) {
@@ -117,30 +131,37 @@ impl Spawner {
         self.announce_cancellations();
     }
 
-    /// Queues one request. A refusal is counted and signalled, which runs user code.
-    fn order_or_signal(&self, ready_source: &ReadySource, options: Option<OrderOptions>) -> bool {
-        self.order(ready_source, options)
-            .inspect_err(|(refusal, scene)| self.signal_refusal(scene.as_ref(), *refusal))
+    /// Past `max_alive`, so exact counts and limits have no say.
+    fn order_extra(&self, ready_source: &ReadySource) -> bool {
+        let (mut random, choices) = (self.next_random(ready_source.id), &ready_source.choices);
+        let choice = &choices[Choice::pick(choices, &mut random)];
+        self.order(ready_source, choice, random, None)
+            .inspect_err(|refusal| self.signal_refusal(Some(&choice.scene), *refusal))
             .is_ok()
+    }
+
+    fn next_draw(&self, source: &ReadySource) -> Option<Draw> {
+        self.population
+            .borrow_mut()
+            .next_draw(source.id, source.choices.iter().map(|choice| (choice.index, choice.rules)))
     }
 
     fn order(
         &self,
         ready_source: &ReadySource,
+        choice: &Choice,
+        random: Random,
         options: Option<OrderOptions>,
-    ) -> Result<(), (Refusal, Option<Gd<PackedScene>>)> {
+    ) -> Result<(), Refusal> {
         let mut population = self.population.borrow_mut();
-        let own = &mut population.source_data_mut(ready_source.id).ok_or((Refusal::NoParent, None))?.random;
-        let mut random =
-            Random::seed_from_u64(options.as_ref().and_then(|options| options.seed).unwrap_or_else(|| own.next_u64()));
-        let index = pick_weighted(ready_source.choices.iter().map(|choice| choice.weight), &mut random);
-        let choice = &ready_source.choices[index.unwrap_or(0)];
+        population.get_source(ready_source.id).ok_or(Refusal::NoParent)?;
         let order = Order {
             destination: Destination::Around(ready_source.place),
             weight: ready_source.weight,
             essential: ready_source.essential || options.as_ref().is_some_and(|options| options.essential),
             ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
             source: Some(ready_source.id),
+            entry: options.is_none().then_some(choice.index),
             group: ready_source.group.id,
         };
         let data = RequestData {
@@ -152,8 +173,10 @@ impl Spawner {
             group: ready_source.group.clone(),
             is_staged: false,
             is_direct_child: ready_source.is_direct_child,
+            kept: Kept::Scale,
+            telegraph: options.as_ref().and_then(|options| options.telegraph.clone()),
         };
-        population.request(order, data).map_err(|(refusal, _)| (refusal, Some(choice.scene.clone())))?;
+        population.request(order, data).map_err(|(refusal, _)| refusal)?;
         options.inspect(|options| options.observer.accepted());
         Ok(())
     }
@@ -168,10 +191,17 @@ impl Spawner {
         if !population.confirm_position(shortfall.source, ready_source.place) {
             return;
         }
-        let granted = population.grant(shortfall);
         drop(population);
+        if self.next_draw(&ready_source).is_none() {
+            return;
+        }
+        let granted = self.population.borrow_mut().grant(shortfall);
+        let order_next = |_| {
+            let (draw, mut random) = (self.next_draw(&ready_source)?, self.next_random(shortfall.source));
+            self.order(&ready_source, &ready_source.choices[draw.index(&mut random)], random, None).ok()
+        };
         match granted {
-            Ok(count) => drop((0..count).try_for_each(|_| self.order(&ready_source, None))),
+            Ok(count) => drop((0..count).try_for_each(order_next)),
             Err(Some(refusal)) => self.signal_refusal(Some(&ready_source.choices[0].scene), refusal),
             Err(None) => {}
         }

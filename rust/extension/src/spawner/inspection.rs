@@ -66,7 +66,7 @@ impl Spawner {
             (
                 population.blocker(id),
                 population.is_source_driven(id),
-                source.pending > 0 || source.live() < source.rules.max_alive,
+                source.pending > 0 || source.live() < source.capacity(),
             )
         };
         if is_driven {

@@ -2,18 +2,21 @@
 
 mod announce;
 mod arrivals;
+mod corpses;
 mod ending;
 mod filling;
 mod inspection;
 mod known;
 mod parents;
 mod placing;
+mod point_filter;
 mod prewarming;
 mod requests;
 mod settling;
 mod source;
 mod spawning;
 mod submitting;
+mod telegraphs;
 mod timers;
 mod warming;
 mod workers;
@@ -31,16 +34,18 @@ use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shor
 use crate::engine::{NodeRef, StateCell};
 use crate::pool::Pool;
 use crate::scheduler::Scheduler;
-use crate::space::{Spatial, ViewerReader};
+use crate::space::{Dimension, Spatial, ViewerReader};
 
 pub use announce::LiveInstance;
 pub use filling::{OrderOptions, ReadySource};
 pub use inspection::PoolRow;
 pub use known::Known;
-pub use placing::Placement;
+pub use placing::{Placement, Placer};
+pub use point_filter::PointFilter;
 pub use prewarming::PrewarmRequest;
-pub use requests::{Progress, RequestHandle, SharedProgress, SpawnOptions};
+pub use requests::{Kept, Progress, RequestHandle, SharedProgress, SpawnOptions};
 pub use source::{Alarm, Choice, SourceData, SourceNode, SourceOptions};
+pub use telegraphs::Telegraph;
 
 pub struct InGodot;
 
@@ -78,6 +83,8 @@ pub trait SpawnerCallbacks {
     fn child_exiting(&self) -> Callable;
     /// Calls [`Spawner::close_parent`].
     fn parent_exiting(&self, parent: InstanceId) -> Callable;
+    /// Calls [`Spawner::mark_dead`], whatever its arguments.
+    fn death_listener(&self, life: LifeId) -> Callable;
     /// Calls [`Spawner::park_ended`] when `queue_free()` would act.
     fn park_at_end_of_frame(&self);
     fn new_container(&self, parent: InstanceId) -> Gd<Node>;
@@ -107,7 +114,8 @@ pub struct Spawner {
     shortfalls: StateCell<Vec<Shortfall>>,
     timers: StateCell<Timers<InstanceId>>,
     /// The timers of nodes below an instance's root, each with that root and its life.
-    timed_parts: StateCell<FxHashMap<InstanceId, (InstanceId, i64)>>,
+    timed_parts: StateCell<FxHashMap<InstanceId, (InstanceId, LifeId)>>,
+    corpses: corpses::Corpses,
     prewarming: prewarming::Prewarming,
     warming: warming::Warming,
     arrivals: StateCell<VecDeque<arrivals::Arrival>>,
@@ -141,6 +149,7 @@ impl Spawner {
             shortfalls: StateCell::default(),
             timers: StateCell::default(),
             timed_parts: StateCell::default(),
+            corpses: Default::default(),
             prewarming: Default::default(),
             warming: Default::default(),
             arrivals: StateCell::default(),
@@ -149,6 +158,22 @@ impl Spawner {
             spawn_depth: Cell::default(),
             announce_depth: Cell::default(),
         }
+    }
+
+    /// For a game that has moved its world.
+    pub fn shift_origin(&self, offset: glam::Vec3, dimension: &dyn Dimension) {
+        self.population.borrow_mut().shift_origin(
+            offset,
+            |world| dimension.has_world(world),
+            |data| {
+                data.pose = data.pose.map(|pose| pose.with_position(pose.position() + offset));
+            },
+        );
+    }
+
+    /// The instance is followed from now on as if the observer had ordered it. False if another follows it.
+    pub fn observe(&self, live: &LiveInstance, observer: Rc<dyn LifeObserver>) -> bool {
+        live.observer.set(observer).inspect(|()| self.population.borrow_mut().lift_ring(live.id.get())).is_ok()
     }
 
     pub fn read_viewers(&self) {

@@ -2,18 +2,21 @@
 
 use std::cell::{Cell, OnceCell};
 use std::f32::consts::TAU;
+use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use rand::RngExt;
-use spawn_budget_core::spawner::{Blocker, DespawnRing, Destination, Keepout, RequestId, Sample, Scatter, SourceId};
+use spawn_budget_core::spawner::{
+    Blocker, DespawnRing, Destination, Keepout, Request, RequestId, Sample, Scatter, SourceId,
+};
 use spawn_budget_core::{Place, Random};
 
-use super::Spawner;
-use super::requests::Origin;
+use super::requests::{Deck, Origin, RequestData};
+use super::{PointFilter, Spawner};
 use crate::engine::Stopwatch;
 use crate::scheduler::CostMeter;
-use crate::space::{Actors, DIMENSIONS, Ground, GroundMode, GroundRules, Pose, Spatial, ViewerReader};
+use crate::space::{Actors, DIMENSIONS, Ground, GroundMode, GroundRules, Pose, Spatial, Spot, ViewerReader};
 
 /// The part of a source's properties that decides where.
 pub struct Placement {
@@ -23,6 +26,12 @@ pub struct Placement {
     pub random_yaw: bool,
     pub min_viewer_distance: f32,
     pub avoid_view: bool,
+    /// 0 is any.
+    pub max_height_difference: f32,
+    pub needs_a_path: bool,
+    pub filter: Option<Rc<PointFilter>>,
+    pub align_to_ground: f32,
+    pub scales: [f32; 2],
 }
 
 #[derive(Default)]
@@ -34,10 +43,45 @@ pub struct Placer {
     grounds: [OnceCell<Box<dyn Ground>>; DIMENSIONS.len()],
 }
 
+pub struct Drawn {
+    pub place: Place,
+    pose: Pose,
+    deck: Option<Deck>,
+}
+
+impl Placer {
+    pub fn with_mask(ground_mask: u32) -> Self {
+        Self { ground_mask: Cell::new(ground_mask), ..Self::default() }
+    }
+
+    /// The rules that hold wherever the viewers are.
+    pub fn settle(
+        &self,
+        placement: &Placement,
+        source: Spatial,
+        point: Vec3,
+        actors: &dyn Actors,
+    ) -> Result<Spot, Blocker> {
+        let (own_height, rules) = (source.position().ok_or(Blocker::NotInTree)?.y, placement.ground);
+        // A path climbs and falls, so its own height is the better guide to the storey.
+        let height = if matches!(placement.scatter, Scatter::Path { .. }) { point.y } else { own_height };
+        let spot = self.ground(source).settle(source, point, height, rules, self.ground_mask.get(), actors)?;
+        let (difference, most) =
+            ((spot.position.y - rules.height_offset - own_height).abs(), placement.max_height_difference);
+        if most > 0.0 && difference > most { Err(Blocker::TooHighOrLow) } else { Ok(spot) }
+    }
+
+    fn ground(&self, source: Spatial) -> &dyn Ground {
+        &**self.grounds[source.dimension().index()].get_or_init(|| source.dimension().new_ground())
+    }
+}
+
 impl Spawner {
     pub fn place_waiting(&self) {
         let mut has_read_viewers = false;
-        while self.enabled.get() {
+        // A filter may ask for more, and the tick has to end even with no limit on time.
+        let most = self.population.borrow().waiting().saturating_mul(self.placer.max_attempts.get());
+        for _ in (0..most).take_while(|_| self.enabled.get()) {
             let (next, spawns_wait) = {
                 let (mut population, budget) = (self.population.borrow_mut(), self.scheduler.budget.borrow());
                 (population.next_to_place(&budget), population.next_to_spawn(&budget).is_some())
@@ -70,23 +114,14 @@ impl Spawner {
         Ok((link.read(|it| it.placement()).ok_or(Blocker::NotInTree)?, spatial))
     }
 
-    /// Draws one point and tests it. The last is what the point moves with. Only in the physics tick.
-    pub fn draw_point(
-        &self,
-        source: SourceId,
-        ring: DespawnRing,
-        random: &mut Random,
-    ) -> Result<(Place, Pose, Option<Spatial>), Blocker> {
+    /// Draws one point and tests it. Only in the physics tick. Runs user code.
+    pub fn draw_point(&self, source: SourceId, ring: DespawnRing, random: &mut Random) -> Result<Drawn, Blocker> {
         let ((placement, spatial), stopwatch) = (self.placement_of(source)?, Stopwatch::start());
-        let ((frame, centre), dimension) =
-            (spatial.frame().zip(spatial.place()).ok_or(Blocker::NotInTree)?, spatial.dimension());
+        let (frame, centre) = spatial.frame().zip(spatial.place()).ok_or(Blocker::NotInTree)?;
         let (point, rules) = (placement.sample(frame, random)?, placement.ground);
         let yaw = placement.random_yaw.then(|| random.random::<f32>() * TAU);
-        // A path climbs and falls, so its own height is the better guide to the storey.
-        let height = if matches!(placement.scatter, Scatter::Path { .. }) { point.y } else { centre.position.y };
-        let ground = self.placer.grounds[dimension.index()].get_or_init(|| dimension.new_ground());
-        let found = ground.settle(spatial, point, height, rules, self.placer.ground_mask.get(), self).and_then(
-            |(position, floor)| {
+        let found =
+            self.placer.settle(&placement, spatial, point, self).and_then(|Spot { position, normal, floor }| {
                 let place = Place { position, ..centre };
                 self.check_keepout(source, &placement, ring, place)?;
                 if rules.clearance_radius > 0.0
@@ -94,13 +129,25 @@ impl Spawner {
                 {
                     return Err(Blocker::NoClearance);
                 }
-                Ok((
-                    place,
-                    spatial.pose_at(position, yaw),
-                    floor.or((rules.mode == GroundMode::None).then_some(spatial)),
-                ))
-            },
-        );
+                if placement.needs_a_path {
+                    let viewer = self.population.borrow().viewers.nearest(place).ok_or(Blocker::NoViewer)?;
+                    self.placer.ground(spatial).check_path(
+                        spatial,
+                        position - Vec3::Y * rules.height_offset,
+                        viewer,
+                    )?;
+                }
+                let pose = placement.vary(spatial.pose_at(position, yaw), normal, random);
+                let deck = floor.or((rules.mode == GroundMode::None).then_some(spatial)).and_then(|node| {
+                    Some(Deck {
+                        node,
+                        point: node.frame()?.inverse().transform_point3(position),
+                        is_a_floor: floor.is_some(),
+                    })
+                });
+                placement.filter.iter().try_for_each(|filter| filter.check(spatial, pose))?;
+                Ok(Drawn { place, pose, deck })
+            });
         if !matches!(found, Err(Blocker::MapNotReady)) {
             self.placer.meters[rules.mode as usize].record(stopwatch);
         }
@@ -114,13 +161,15 @@ impl Spawner {
 
     /// Viewers move while a request waits. One whose point no longer holds is placed again.
     pub(super) fn point_still_holds(&self, request: RequestId) -> bool {
-        let Some(order) = self.population.borrow().get_request(request).map(|request| request.order) else {
+        let read =
+            |it: &Request<RequestData>| (it.order, it.data.telegraph.as_ref().is_some_and(|it| !it.is_to_come()));
+        let Some((order, is_promised)) = self.population.borrow().get_request(request).map(read) else {
             return false;
         };
         let Some(source) = order.source else { return true };
         let place = order.destination.place();
         let place = self.follow_deck(request, place.position).map_or(place, |position| Place { position, ..place });
-        let holds = self.is_kept_out(source, order.ring, place).is_ok();
+        let holds = is_promised || self.is_kept_out(source, order.ring, place).is_ok();
         if !holds {
             let mut population = self.population.borrow_mut();
             let around = population.source_place(source).unwrap_or(order.destination.place());
@@ -130,12 +179,13 @@ impl Spawner {
     }
 
     /// Moves the request's point to where its floor has taken it, if that has moved.
-    fn follow_deck(&self, request: RequestId, drawn_at: Vec3) -> Option<Vec3> {
+    pub(super) fn follow_deck(&self, request: RequestId, drawn_at: Vec3) -> Option<Vec3> {
         let mut population = self.population.borrow_mut();
         let data = population.request_data_mut(request)?;
-        let Origin::Source { deck: Some((deck, point)), .. } = data.origin else { return None };
-        let position =
-            Some(deck.frame()?.transform_point3(point)).filter(|it| it.is_finite() && it.distance(drawn_at) > 0.01)?;
+        let Origin::Source { deck: Some(Deck { node: deck, point, .. }), .. } = data.origin else { return None };
+        let position = Some(deck.frame()?.transform_point3(point)).filter(|it| {
+            it.is_finite() && it.distance(data.pose.map_or(drawn_at, Pose::position)).max(it.distance(drawn_at)) > 0.01
+        })?;
         data.pose = data.pose.map(|pose| pose.with_position(position));
         Some(position)
     }
@@ -151,10 +201,8 @@ impl Spawner {
         let Origin::Source { random: kept, attempts, deck, .. } = &mut data.origin else { return };
         (*kept, *attempts) = (random, *attempts + 1);
         match drawn {
-            Ok((place, pose, floor)) => {
-                *deck =
-                    floor.and_then(|floor| Some((floor, floor.frame()?.inverse().transform_point3(place.position))));
-                (*attempts, data.pose) = (0, Some(pose));
+            Ok(Drawn { place, pose, deck: found }) => {
+                (*attempts, *deck, data.pose) = (0, found, Some(pose));
                 population.direct(request, Destination::At(place));
                 population.clear_setback(source);
             }
@@ -195,6 +243,18 @@ impl Actors for Spawner {
 }
 
 impl Placement {
+    /// A default draws nothing, so a seed gives the points that it always gave.
+    fn vary(&self, pose: Pose, normal: Vec3, random: &mut Random) -> Pose {
+        const LEAST_SCALE: f32 = 0.001;
+        let pose = if self.align_to_ground > 0.0 { pose.tilted(normal, self.align_to_ground.min(1.0)) } else { pose };
+        let [least, most] = self.scales;
+        if self.scales == [1.0; 2] {
+            pose
+        } else {
+            pose.scaled(Vec3::splat((least + random.random::<f32>() * (most - least)).max(LEAST_SCALE)))
+        }
+    }
+
     pub fn sample(&self, source: Affine3A, random: &mut Random) -> Result<Vec3, Blocker> {
         let point = match self.scatter.sample(random) {
             Sample::Offset(offset) => Vec3::from(source.translation) + offset,

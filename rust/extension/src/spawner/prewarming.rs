@@ -7,7 +7,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::Offer;
 use spawn_budget_core::pool::PrewarmQueue;
-use spawn_budget_core::spawner::{SourceId, share_by_weight};
+use spawn_budget_core::spawner::{SourceId, share_among};
 
 use super::{SpawnParent, Spawner};
 use crate::engine::{NodeRef, StateCell, Stopwatch, emit, messages, name};
@@ -197,9 +197,9 @@ impl Spawner {
         let parent =
             self.parent_for(spatial.dimension(), link.read(|it| it.options())?.spawn_parent, Some(&link.node()?))?;
         let choices = link.choices();
-        let weights: Vec<_> = choices.iter().map(|choice| choice.weight).collect();
+        let entries: Vec<_> = choices.iter().map(|choice| choice.rules).collect();
         let max_alive = self.population.borrow().get_source(id)?.rules.max_alive;
-        for (choice, count) in choices.iter().zip(share_by_weight(&weights, max_alive)) {
+        for (choice, count) in choices.iter().zip(share_among(&entries, max_alive)) {
             let scene = self.pool.scene(&choice.scene);
             link.read(|it| it.options())?.is_direct_child.then(|| self.pool.note_used_up(&scene));
             self.wish(Wish { scene, parent: Some(parent.clone()), count, is_from_a_source: true });

@@ -8,16 +8,24 @@ use godot::prelude::*;
 use spawn_budget_core::Random;
 use spawn_budget_core::spawner::{LifeId, RequestId};
 
-use super::{LifeObserver, SpawnParent};
+use super::{LifeObserver, SpawnParent, Telegraph};
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
 use crate::scheduler::{BudgetGroup, Payer};
-use crate::space::{Dimension, Pose, Spatial};
+use crate::space::{Pose, Spatial};
+
+/// What an instance keeps of its scene's own transform.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    Nothing,
+    Scale,
+    RotationAndScale,
+}
 
 /// A direct request's options, copied out so that its object is not bound while user code runs.
 pub struct SpawnOptions {
     pub scene: Option<Gd<PackedScene>>,
-    pub dimension: &'static dyn Dimension,
+
     pub pose: Pose,
     pub weight: f64,
     pub essential: bool,
@@ -29,18 +37,25 @@ pub struct SpawnOptions {
     pub max_wait_seconds: f64,
     pub is_staged: bool,
     pub is_direct_child: bool,
+    pub kept: Kept,
+    /// It has the default ring even if it is essential.
+    pub is_incidental: bool,
 }
 
 impl SpawnOptions {
     /// The `despawn_distance` that stands for the project's.
     pub const DEFAULT_RING: f64 = -1.0;
 
-    pub fn plain(scene: Option<Gd<PackedScene>>, dimension: &'static dyn Dimension, pose: Pose) -> Self {
+    /// As for a puff or a coin.
+    pub fn incidental(scene: Option<Gd<PackedScene>>, pose: Pose) -> Self {
+        Self { essential: true, is_incidental: true, kept: Kept::RotationAndScale, ..Self::plain(scene, pose) }
+    }
+
+    pub fn plain(scene: Option<Gd<PackedScene>>, pose: Pose) -> Self {
         let (parent, properties, handle, group, max_wait_seconds, is_staged, is_direct_child) = Default::default();
         let despawn_distance = Self::DEFAULT_RING;
         Self {
             scene,
-            dimension,
             pose,
             weight: 1.0,
             essential: false,
@@ -52,6 +67,8 @@ impl SpawnOptions {
             max_wait_seconds,
             is_staged,
             is_direct_child,
+            kept: Kept::Nothing,
+            is_incidental: false,
         }
     }
 }
@@ -95,6 +112,8 @@ pub struct RequestData {
     pub(super) group: BudgetGroup,
     pub(super) is_staged: bool,
     pub(super) is_direct_child: bool,
+    pub(super) kept: Kept,
+    pub(super) telegraph: Option<Telegraph>,
 }
 
 impl RequestData {
@@ -113,7 +132,16 @@ pub(super) enum Origin {
         entry: Gd<Resource>,
         random: Random,
         attempts: usize,
-        /// What its point moves with, and where the point is on that.
-        deck: Option<(Spatial, Vec3)>,
+        deck: Option<Deck>,
     },
+}
+
+/// What a waiting point moves with.
+#[derive(Clone, Copy)]
+pub(super) struct Deck {
+    pub node: Spatial,
+    /// In the node's own space.
+    pub point: Vec3,
+    /// Otherwise it is the source.
+    pub is_a_floor: bool,
 }

@@ -35,7 +35,8 @@ impl Spawner {
         let population = self.population.borrow();
         // What was asked for in this very frame does not count, or a steady stream would never end.
         let fresh = (population.totals().accepted - accepted) as usize;
-        let waiting = population.waiting().saturating_sub(fresh) + population.despawns_waiting();
+        let waiting =
+            population.waiting().saturating_sub(fresh + population.held().len()) + population.despawns_waiting();
         let lacking: usize = self.shortfalls.borrow().iter().map(|shortfall| shortfall.count).sum();
         let left = waiting + lacking + self.arrival_steps_left() + self.prewarming_left();
         let is_short_of_time = self.scheduler.last_frame.get().budgeted.time_slice_hit;

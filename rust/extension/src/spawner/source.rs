@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use godot::builtin::AnyDictionary;
 use godot::prelude::*;
+use spawn_budget_core::spawner::{EntryRules, pick_weighted};
 use spawn_budget_core::{Odometer, Random};
 
 use super::Placement;
@@ -27,6 +28,7 @@ pub struct SourceOptions {
     pub properties: AnyDictionary,
     pub group: BudgetGroup,
     pub is_direct_child: bool,
+    pub is_seeded: bool,
 }
 
 impl SourceOptions {
@@ -40,10 +42,20 @@ impl SourceOptions {
 pub struct Choice {
     pub entry: Gd<Resource>,
     pub scene: Gd<PackedScene>,
-    pub weight: f32,
+    /// Its position in its list.
+    pub index: usize,
+    pub rules: EntryRules,
 }
 
 impl Choice {
+    /// For a pick that is no part of a wave. Exact counts stand in for weights only where no entry comes by weight.
+    pub fn pick(choices: &[Self], random: &mut Random) -> usize {
+        let weights = choices.iter().map(|it| if it.rules.exact_count > 0 { 0.0 } else { it.rules.weight });
+        pick_weighted(weights, random)
+            .or_else(|| pick_weighted(choices.iter().map(|it| it.rules.exact_count as f32), random))
+            .unwrap_or(0)
+    }
+
     /// Says once what is wrong with the node's other entries.
     pub fn with_warnings(node: &Node, (choices, problems): (Vec<Self>, Vec<String>)) -> Vec<Self> {
         problems.iter().for_each(|problem| messages::warn(format!("{}: {problem}", messages::describe(node))));

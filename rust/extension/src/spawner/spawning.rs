@@ -1,13 +1,13 @@
 //! One spawn, from a request to an announced life.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Order, Refusal, RequestId};
 
 use super::announce::Step;
-use super::requests::{Origin, Progress, RequestData};
+use super::requests::{Kept, Origin, Progress, RequestData};
 use super::{LifeData, LifeObserver, LiveInstance, SpawnParent, Spawner};
 use crate::engine::{StateCell, Stopwatch, is_idle, messages, name};
 use crate::pool::{Instance, Scene, SpawnProperties};
@@ -31,6 +31,9 @@ struct SpawnArgs {
     observer: Option<Rc<dyn LifeObserver>>,
     group: BudgetGroup,
     is_direct_child: bool,
+    kept: Kept,
+    death_signal: StringName,
+    marker: Option<LifeId>,
 }
 
 impl SpawnArgs {
@@ -48,6 +51,9 @@ impl SpawnArgs {
             observer,
             group: data.group.clone(),
             is_direct_child: data.is_direct_child,
+            kept: data.kept,
+            death_signal: StringName::default(),
+            marker: data.telegraph.as_ref().and_then(|it| it.marker),
         })
     }
 }
@@ -101,13 +107,21 @@ impl Spawner {
     /// `Ok(None)` where the instance did not outlive its own announcement.
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
-        let args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
+        let mut args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
         let Obtained { instance, holder, supply, is_direct_child } = &self.obtain(&args, &admission)?;
         let was_pooled = matches!(supply, Supply::Restored | Supply::Unrestored);
         let live = self
             .begin_life(admission, &args, instance, *is_direct_child)
             .inspect_err(|_| self.pool.give_back(instance))?;
-        let at = if args.source.is_some() { args.pose.scaled(instance.authored_scale()) } else { args.pose };
+        let at = match (args.kept, instance.authored_pose()) {
+            (Kept::RotationAndScale, Some(own)) => own.with_position(args.pose.position()),
+            (Kept::Scale, _) => args.pose.scaled(instance.authored_scale()),
+            _ => args.pose,
+        };
+        if !args.death_signal.is_empty() {
+            args.properties.listener = Some((args.death_signal.clone(), self.callbacks.death_listener(live.id.get())));
+            live.death_listener.set(args.properties.listener.clone());
+        }
         match supply {
             Supply::Restored | Supply::Unrestored => self.pool.wake(instance, holder, at, &args.properties),
             Supply::Stocked | Supply::New => self.pool.enter(instance, holder, at, &args.properties),
@@ -116,6 +130,8 @@ impl Spawner {
         if *is_direct_child {
             self.add_exit_marker(&args.spawn_parent);
         }
+        args.properties.listen_or_warn(instance, || live.end.get().is_none());
+        self.remove_marker(args.marker);
         self.finish_birth(&live, was_pooled);
         supply.meter(&args.scene).record(stopwatch);
         if instance.colliders() > 0 {
@@ -143,6 +159,7 @@ impl Spawner {
             drop(population);
             let layers = [&link.read(|it| it.options())?.properties, &entry.get(name!(c"properties")).try_to().ok()?];
             (args.source, args.properties) = (link.node(), SpawnProperties::of_source(link.node()?, layers));
+            args.death_signal = entry.get(name!(c"death_signal_name")).try_to_relaxed().unwrap_or_default();
         }
         Some(args)
     }
@@ -215,7 +232,10 @@ impl Spawner {
             instance: instance.clone(),
             spawn_parent: args.spawn_parent.clone(),
             source: Cell::new(args.source.clone().into()),
-            observer: args.observer.clone(),
+            observer: args.observer.clone().map_or_else(OnceCell::new, OnceCell::from),
+            is_corpse: Cell::new(false),
+            death_listener: Cell::default(),
+            was_the_last: Cell::new(false),
             handle: StateCell::default(),
             step: Cell::new(Step::SourceSpawned),
             is_being_born: Cell::new(true),
@@ -236,7 +256,7 @@ impl Spawner {
         live.id.set(id);
         self.live_colliders.update(|count| count + instance.colliders());
         self.lives.borrow_mut().insert(instance.id, live.clone());
-        live.observer.iter().for_each(|observer| observer.born(id));
+        live.observer.get().inspect(|observer| observer.born(id));
         if let Origin::Direct { handle: Some(handle), .. } = data.origin {
             handle.progress.set(Progress::Spawned(id));
             live.handle.replace(Some(handle.object));
@@ -254,7 +274,11 @@ impl Spawner {
         self.announce(live);
         live.is_being_born.set(false);
         if let Some(reason) = live.postponed_end.take() {
-            self.end(live, reason);
+            if live.is_corpse.take() {
+                self.mark_dead(live)
+            } else {
+                self.end(live, reason)
+            };
         }
     }
 }

@@ -9,27 +9,21 @@ use super::Spawner;
 use super::requests::{Origin, Progress, RequestData, SpawnOptions};
 use super::spawning::Admission;
 use crate::engine::{NodeRef, Stopwatch, emit, in_tree, messages, name, scoped};
-use crate::space::{Dimension, Pose};
+use crate::space::Pose;
 
 /// A scene that spawns itself from its own `_ready` stops here.
 const DEEPEST_IMMEDIATE_SPAWN: u32 = 8;
 
 impl Spawner {
     /// For an effect that may be left out. The first of a frame is granted. Nothing is counted as refused.
-    pub fn spawn_if_affordable(
-        &self,
-        packed: &Gd<PackedScene>,
-        dimension: &'static dyn Dimension,
-        pose: Pose,
-        cause: &Gd<Node>,
-    ) -> Option<InstanceId> {
-        let spawn_parent = self.parent_for(dimension, NodeRef::default(), Some(&in_tree(cause)?))?;
+    pub fn spawn_if_affordable(&self, packed: &Gd<PackedScene>, pose: Pose, cause: &Gd<Node>) -> Option<InstanceId> {
+        let spawn_parent = self.parent_for(pose.dimension(), NodeRef::default(), Some(&in_tree(cause)?))?;
         let cost = self.predict_spawn(&self.pool.scene(packed), &spawn_parent);
         let has_time = self.scheduler.budget.borrow().spent() == 0.0 || self.scheduler.budget.borrow().fits(cost);
         let has_room = self.population.borrow().room_for_instance(false, GroupId::default()).is_ok();
         let options = SpawnOptions {
             parent: spawn_parent.parent_node().into(),
-            ..SpawnOptions::plain(Some(packed.clone()), dimension, pose)
+            ..SpawnOptions::plain(Some(packed.clone()), pose)
         };
         (has_time && has_room).then(|| self.spawn_immediately(Ok(options)))?.map(|root| root.instance_id())
     }
@@ -56,6 +50,7 @@ impl Spawner {
                 handles.push(handle.object.instance_id());
             }
         }
+        cancelled.iter().for_each(|data| self.remove_marker(data.telegraph.as_ref().and_then(|it| it.marker)));
         handles.into_iter().for_each(|handle| emit(handle, name!(c"finished"), &[Variant::nil()]));
     }
 
@@ -131,20 +126,21 @@ impl Spawner {
             invalid(Some(packed), "its transform holds NaN or infinity. Pass a finite one");
             return None;
         }
-        let Some(spawn_parent) = self.parent_for(options.dimension, options.parent, None) else {
+        let Some(spawn_parent) = self.parent_for(options.pose.dimension(), options.parent, None) else {
             self.refuse(Some(packed), Refusal::NoParent);
             return None;
         };
         let scene = self.pool.scene(packed);
         let order = Order {
-            destination: Destination::At(Place {
-                world: spawn_parent.world,
-                position: options.dimension.position_in(options.pose),
-            }),
+            destination: Destination::At(Place { world: spawn_parent.world, position: options.pose.position() }),
             weight: checked_weight(options.weight, || format!("A request for \"{}\"", scene.label())),
             essential: options.essential,
-            ring: DespawnRing::from_distance(options.despawn_distance as f32, options.essential),
+            ring: DespawnRing::from_distance(
+                options.despawn_distance as f32,
+                options.essential && !options.is_incidental,
+            ),
             source: None,
+            entry: None,
             group: options.group.id,
         };
         let origin = Origin::Direct { handle: options.handle, properties: options.properties };
@@ -159,6 +155,8 @@ impl Spawner {
                 group: options.group,
                 is_staged: options.is_staged,
                 is_direct_child: options.is_direct_child,
+                kept: options.kept,
+                telegraph: None,
             },
         ))
     }

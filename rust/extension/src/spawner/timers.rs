@@ -1,9 +1,10 @@
 //! `release_after`.
 
 use godot::prelude::*;
+use spawn_budget_core::spawner::LifeId;
 
 use super::Spawner;
-use crate::engine::{lineage, messages};
+use crate::engine::messages;
 
 impl Spawner {
     pub fn release_after(&self, node: InstanceId, seconds: f64) {
@@ -12,7 +13,7 @@ impl Spawner {
         } else if seconds == f64::INFINITY {
             self.timers.borrow_mut().cancel(node);
             self.timed_parts.borrow_mut().remove(&node);
-        } else if self.is_alive(node) {
+        } else if self.is_present(node) {
             self.timers.borrow_mut().set(node, self.population.borrow().now() + seconds);
             self.timed_parts.borrow_mut().remove(&node);
             let life = self.life_above(node);
@@ -32,8 +33,8 @@ impl Spawner {
         }
     }
 
-    fn life_above(&self, node: InstanceId) -> Option<(InstanceId, i64)> {
-        let node = self.life_of(node).is_none().then(|| Gd::<Node>::try_from_instance_id(node).ok())??;
-        lineage(node).map(|it| (it.instance_id(), self.life_number(it.instance_id()))).find(|(_, life)| *life != 0)
+    fn life_above(&self, node: InstanceId) -> Option<(InstanceId, LifeId)> {
+        let node = self.stay_of(node).is_none().then(|| Gd::<Node>::try_from_instance_id(node).ok())??;
+        self.stay_around(node)
     }
 }

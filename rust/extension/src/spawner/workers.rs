@@ -1,12 +1,13 @@
 //! Spawning and despawning, as budgeted work.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
-use spawn_budget_core::spawner::RequestId;
+use spawn_budget_core::spawner::{Reason, RequestId};
 use spawn_budget_core::{Need, Offer};
 
 use super::spawning::Admission;
-use super::{LifeData, Spawner};
+use super::{LifeData, LiveInstance, Spawner, Telegraph};
 use crate::engine::Stopwatch;
 use crate::scheduler::{Payer, Worker};
 
@@ -30,13 +31,7 @@ impl Worker for Despawns<'_> {
             return Payer::default();
         };
         let Some(live) = spawner.life_by_id(despawn.life) else { return Payer::default() };
-        let (costs, stopwatch) = (&live.instance.scene.costs, Stopwatch::start());
-        live.is_prepaid.set(true);
-        spawner.end(&live, despawn.reason);
-        costs.despawn.record(stopwatch);
-        spawner.scheduler.budget.borrow_mut().reserve(costs.predict_end());
-        spawner.population.borrow_mut().limits.despawns.used += 1;
-        Payer { account: Some(live.instance.scene.account.clone()), group: live.group.id }
+        spawner.end_under_budget(&live, despawn.reason)
     }
 }
 
@@ -58,7 +53,8 @@ impl Worker for Spawns<'_> {
     fn offer(&self) -> Option<Offer> {
         let ((request, need), population) = (self.next()?, self.spawner.population.borrow());
         let data = &population.get_request(request)?.data;
-        let milliseconds = if self.spawner.may_stage(data) {
+        let milliseconds = if self.spawner.may_stage(data) || data.telegraph.as_ref().is_some_and(Telegraph::is_to_come)
+        {
             0.0
         } else {
             self.spawner.predict_spawn(&data.scene, &data.spawn_parent)
@@ -73,7 +69,10 @@ impl Worker for Spawns<'_> {
         if need == Need::Overdue {
             spawner.overdue.update(|count| count + 1);
         }
-        if spawner.point_still_holds(request) && (need == Need::Overdue || !spawner.begin_arrival(request)) {
+        if spawner.point_still_holds(request)
+            && !spawner.announce_spawn(request)
+            && (need == Need::Overdue || !spawner.begin_arrival(request))
+        {
             spawner.spawn_waiting(request);
         }
         payer
@@ -81,6 +80,16 @@ impl Worker for Spawns<'_> {
 }
 
 impl Spawner {
+    pub(super) fn end_under_budget(&self, live: &Rc<LiveInstance>, reason: Reason) -> Payer {
+        let (costs, stopwatch) = (&live.instance.scene.costs, Stopwatch::start());
+        live.is_prepaid.set(true);
+        self.end(live, reason);
+        costs.despawn.record(stopwatch);
+        self.scheduler.budget.borrow_mut().reserve(costs.predict_end());
+        self.population.borrow_mut().limits.despawns.used += 1;
+        Payer { account: Some(live.instance.scene.account.clone()), group: live.group.id }
+    }
+
     pub(super) fn spawn_waiting(&self, request: RequestId) {
         match self.spawn(Admission::Waiting(request)) {
             Ok(_) => self.population.borrow_mut().limits.spawns.used += 1,

@@ -60,7 +60,7 @@ pub struct ClientState {
     slot: Cell<Option<StaggerSlot>>,
     has_departed: Cell<bool>,
     passes: [PassState; 2],
-    glide: Glide,
+    pub(super) glide: Glide,
 }
 
 /// The nearest node with a place at or above a client's parent.

@@ -97,6 +97,12 @@ impl Ticks {
         self.being_called.borrow().upgrade()
     }
 
+    /// A glide runs between two points of the world, so it cannot outlast a shift of the origin.
+    pub fn finish_glides(&self) {
+        let clients = self.clients.borrow().clone();
+        clients.iter().for_each(|client| client.glide.finish());
+    }
+
     pub fn close_gate(&self, pass: Pass) {
         self.gate.close(pass);
     }

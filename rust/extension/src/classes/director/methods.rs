@@ -64,6 +64,15 @@ impl SpawnBudgetDirector {
         Self::direct(&this, |state, spawner| state.replace(spawner, encounter));
     }
 
+    /// Makes a live instance, such as a summon, part of this wave, which is not cleared while it lives. It may be called
+    /// from its parent's `despawned`. Returns false for anything else, for one that has a director, and once cleared.
+    #[func(gd_self)]
+    fn adopt_instance(this: Gd<Self>, node: Variant) -> bool {
+        Self::direct(&this, |state, spawner| Some(state.adopt(spawner?, node.object_id_unchecked()?)))
+            .flatten()
+            .unwrap_or(false)
+    }
+
     /// Whether it has been triggered, and neither stopped nor cleared since.
     #[func]
     pub fn is_running(&self) -> bool {
@@ -116,7 +125,7 @@ impl SpawnBudgetDirector {
     #[func]
     fn get_instances(&self) -> Array<Gd<Node3D>> {
         Service::for_call("SpawnBudgetDirector")
-            .map(|service| service.spawner.roots_of(&self.state.lives.borrow()))
+            .map(|service| service.spawner.roots_of(&self.state.lives()))
             .unwrap_or_default()
     }
 

@@ -1,6 +1,7 @@
 //! The director's properties and signals.
 
 mod methods;
+mod warnings;
 
 use std::rc::Rc;
 
@@ -12,16 +13,16 @@ use spawn_budget_core::director::{Mode, Ramp, Rules};
 use spawn_budget_core::spawner::{Blocker, SourceId};
 
 use super::collections::ObjectList;
-use super::entry::{SpawnBudgetEntry, usable_entries};
+use super::entry::{SpawnBudgetEntry, entries_where, usable_entries};
 use super::membership::{Membership, Presence};
 use super::pacing::SpawnBudgetPacing;
 use super::properties::{clamped, hide_unless, refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
 use super::source::SpawnSource;
-use super::warnings::Warnings;
-use crate::director::{DirectorNode, DirectorState, NO_SOURCES, Recycling, Setup};
+
+use crate::director::{DirectorNode, DirectorState, Recycling, Setup};
 use crate::engine::{Link, count_from, is_authority, name};
-use crate::spawner::{Choice, SourceNode};
+use crate::spawner::Choice;
 
 /// Runs an encounter: an ambush, a wave or an endless horde.
 ///
@@ -59,6 +60,14 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     activation_distance: f64,
 
+    /// Above 0: with no viewer this near to any source, the living are despawned and the clock stops. They come back with the viewer.
+    #[export(range = (0.0, 300.0, 0.5, or_greater, suffix = "m"))]
+    #[var(set)]
+    dormant_distance: f64,
+    /// The rest between a trigger and the start, as between chained waves.
+    #[export(range = (0.0, 60.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    delay_before_start: f64,
     /// Queued at once on a trigger, within the caps.
     #[export_group(name = "Amounts")]
     #[export(range = (0.0, 500.0, or_greater))]
@@ -88,6 +97,15 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     pacing: Option<Gd<SpawnBudgetPacing>>,
 
+    /// Above 0, each spawn is announced and marked at its point this long before it happens.
+    #[export_group(name = "Warning", prefix = "warning_")]
+    #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "s"))]
+    #[var(set)]
+    warning_seconds: f64,
+    /// Stands at the point from the announcement until the spawn.
+    #[export]
+    #[var(set)]
+    warning_scene: Option<Gd<PackedScene>>,
     /// Raises the cap and the rate over time.
     #[export_group(name = "Ramp", prefix = "ramp_")]
     #[export]
@@ -162,6 +180,10 @@ setters!(SpawnBudgetDirector {
     set_entries => entries: [ObjectList<SpawnBudgetEntry>],
     set_auto_start => auto_start: [bool],
     set_activation_distance => activation_distance: [f64],
+    set_dormant_distance => dormant_distance: [f64],
+    set_delay_before_start => delay_before_start: [f64],
+    set_warning_seconds => warning_seconds: [f64],
+    set_warning_scene => warning_scene: [Option<Gd<PackedScene>>],
     set_initial_batch => initial_batch: [i64]; clamped,
     set_spawn_rate => spawn_rate: [f64],
     set_max_alive => max_alive: [i64]; clamped,
@@ -179,9 +201,13 @@ setters!(SpawnBudgetDirector {
     set_authority_only => authority_only: [bool],
     set_random_seed => random_seed: [i64],
 }
-    /// It was triggered while it was not running.
+    /// It was triggered while it was not running, and `delay_before_start` has passed.
     #[signal]
     fn started();
+    /// One of its instances will appear at this global transform in `warning_seconds`.
+    #[signal]
+    fn spawn_announced(transform: Transform3D);
+
     /// One of its instances began a life.
     #[signal]
     fn spawned(node: Gd<Node3D>);
@@ -278,6 +304,7 @@ impl SpawnBudgetDirector {
             max_spawns_per_frame: count_from(self.max_spawns_per_frame),
             max_alive: count_from(self.max_alive),
             total_limit: self.total_limit.max(0) as usize,
+            delay_before_start: self.delay_before_start,
             ramp: self.ramp_enabled.then(|| Ramp {
                 initial_max_alive: count_from(self.ramp_initial_max_alive),
                 max_alive_per_second: self.ramp_max_alive_per_second,
@@ -308,17 +335,6 @@ impl SpawnBudgetDirector {
         self.state.blocker(&service.spawner)
     }
 
-    fn warnings(&self) -> Warnings {
-        let (mut warnings, sources) = (Warnings::of_entries(self.choices()), self.source_nodes());
-        warnings.own.extend(self.rules().problem().map(|problem| problem.to_string()));
-        if sources.is_empty() {
-            warnings.own.push(NO_SOURCES.into());
-        } else if warnings.choices.is_empty() && sources.iter().all(|source| source.bind().choices().0.is_empty()) {
-            warnings.own.push(Blocker::NoEntries.to_string());
-        }
-        warnings
-    }
-
     fn wake(&self) {
         godot::init::is_main_thread().then(|| self.state.alarm.ring());
     }
@@ -326,6 +342,9 @@ impl SpawnBudgetDirector {
     fn edited(&mut self) {
         self.wake();
         refresh_in_editor(self.base_mut().upcast_mut());
+        if Engine::singleton().is_editor_hint() {
+            self.source_nodes().iter_mut().for_each(|source| refresh_in_editor(source.upcast_mut()));
+        }
     }
 
     fn join(&mut self) {
@@ -357,6 +376,9 @@ impl DirectorNode for SpawnBudgetDirector {
             recycling: self
                 .recycle_enabled
                 .then_some(Recycling { distance: self.recycle_distance as f32, respawns: self.recycle_mode == 1 }),
+            dormant_distance: self.dormant_distance as f32,
+            warning_seconds: self.warning_seconds,
+            warning_scene: self.warning_scene.clone(),
             essential: self.essential,
             random_seed: self.random_seed,
             can_process: node.is_inside_tree() && node.can_process(),
@@ -366,6 +388,10 @@ impl DirectorNode for SpawnBudgetDirector {
 
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
         usable_entries(&self.entries)
+    }
+
+    fn guest_choices(&self) -> Vec<Choice> {
+        entries_where(&self.entries, |_| true).0
     }
 
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)> {

@@ -9,7 +9,7 @@ use crate::classes::source::SpawnSource;
 use crate::classes::stats::SpawnBudgetStats;
 use crate::engine::{count_from, messages, object_from};
 use crate::pool;
-use crate::space::{Pose, THREE_D};
+use crate::space::{Pose, THREE_D, ToCore};
 use crate::spawner::{PrewarmRequest, SpawnOptions};
 use crate::tools::commands;
 use crate::tools::stats::Stats;
@@ -33,8 +33,26 @@ impl SpawnBudgetServer {
     /// Spawns at once, from the pool, and charges the time to this frame's budget. Returns null when it is refused.
     #[func(gd_self)]
     fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
-        let options = SpawnOptions::plain(scene, THREE_D, Pose::ThreeD(transform));
+        let options = SpawnOptions::plain(scene, Pose::ThreeD(transform));
         with("SpawnBudget.spawn_now", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
+    }
+
+    /// For a puff or a coin: spawns at once at a global position, with the scene's own rotation and scale.
+    /// It is never refused for a ceiling.
+    #[func(gd_self)]
+    fn spawn_at(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, position: Vector3) -> Option<Gd<Node3D>> {
+        let options = SpawnOptions::incidental(scene, Pose::ThreeD(Transform3D::new(Basis::IDENTITY, position)));
+        with("SpawnBudget.spawn_at", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
+    }
+
+    /// For a game that has moved its world by `offset`: adds it to every waiting request and every projectile.
+    /// Instances are nodes, and move with their parent.
+    #[func(gd_self)]
+    fn shift_origin(_this: Gd<Self>, offset: Vector3) {
+        if !offset.is_finite() {
+            return messages::warn("SpawnBudget.shift_origin: offset must be finite, so nothing moves.".into());
+        }
+        with("SpawnBudget.shift_origin", |it| it.shift_origin(offset.to_core(), THREE_D));
     }
 
     /// The drop-in for `scene.instantiate()`: a fresh instance outside the tree that is the caller's own. It comes
@@ -67,6 +85,17 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn release(_this: Gd<Self>, node: Variant) -> bool {
         with("SpawnBudget.release", |it| node.object_id_unchecked().is_some_and(|root| it.spawner.release(root)))
+    }
+
+    /// Counts the kill now and leaves the body: `despawned` comes, the slot is free and `is_alive` is false. The body runs
+    /// on until it is released or freed, or passes its despawn ring. Returns false for anything but a live instance.
+    #[func(gd_self)]
+    fn mark_dead(_this: Gd<Self>, node: Variant) -> bool {
+        with("SpawnBudget.mark_dead", |it| {
+            node.object_id_unchecked()
+                .and_then(|root| it.spawner.life_of(root))
+                .is_some_and(|live| it.spawner.mark_dead(&live))
+        })
     }
 
     /// As `queue_free()`, but an instance can be reused: it releases an instance, frees any other node, and ignores a repeat.

@@ -147,13 +147,13 @@ fn set_amount(member: &str, value: f64, set: impl FnOnce(&Service)) {
 
 #[godot_api]
 impl SpawnBudgetServer {
-    /// A kill: the game called `release` or `release_or_free`, or `release_after` ran out.
+    /// A kill: the game called `release`, `release_or_free` or `mark_dead`, or `release_after` ran out.
     #[constant]
     const REASON_RELEASED: i64 = Reason::Released as i64;
     /// A kill: the game freed the instance, or took it out of its parent.
     #[constant]
     const REASON_FREED: i64 = Reason::Freed as i64;
-    /// It was beyond its despawn ring.
+    /// It was beyond its despawn ring, or its director went dormant.
     #[constant]
     const REASON_DISTANCE: i64 = Reason::Distance as i64;
     /// `max_population` was lowered.
@@ -162,7 +162,7 @@ impl SpawnBudgetServer {
     /// A director replaced it with one nearer the viewers.
     #[constant]
     const REASON_RECYCLED: i64 = Reason::Recycled as i64;
-    /// `clear_all`, `despawn_source`, `despawn_all` or a director's `reset` removed it.
+    /// `clear_all`, `despawn_source`, `despawn_all` or a director's `reset` removed it, or it was the marker of a spawn.
     #[constant]
     const REASON_CLEARED: i64 = Reason::Cleared as i64;
     /// Its source, its director or its parent left the tree.

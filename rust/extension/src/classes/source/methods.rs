@@ -1,14 +1,15 @@
 //! The source's constants and methods.
 
+use godot::classes::ProjectSettings;
 use godot::prelude::*;
-use spawn_budget_core::spawner::{Blocker, SourceId, pick_weighted};
+use spawn_budget_core::spawner::{Blocker, Kills, SourceId};
 
 use super::SpawnSource;
 use super::warnings::source_warnings;
-use crate::classes::service::Service;
+use crate::classes::service::{Service, require_main_thread};
 use crate::engine::random_from;
-use crate::space::{ToEngine, affine_of};
-use crate::spawner::{Choice, SourceNode};
+use crate::space::{Scenery, ToCore, ToEngine, affine_of};
+use crate::spawner::{Choice, Placer, SourceNode};
 
 #[godot_api(secondary)]
 impl SpawnSource {
@@ -52,6 +53,24 @@ impl SpawnSource {
         .unwrap_or(0)
     }
 
+    /// How many of its slots are empty after a kill, and wait out `respawn_delay`.
+    #[func]
+    fn get_killed_slot_count(&self) -> i64 {
+        let Some(service) = Service::for_call("SpawnSource.get_killed_slot_count") else { return 0 };
+        let population = service.spawner.population.borrow();
+        let kills = self.id().and_then(|id| population.get_source(id)).map_or(&self.kills, |source| source.kills());
+        kills.count_at(population.now(), self.respawn_delay) as i64
+    }
+
+    /// Ends the wait of every killed slot, so that it fills again.
+    #[func]
+    fn revive_slots(&mut self) {
+        self.kills = Kills::default();
+        self.ask("SpawnSource.revive_slots", |service, id| {
+            Some(service.spawner.population.borrow_mut().swap_kills(id, Kills::default()))
+        });
+    }
+
     /// Its live instances.
     #[func]
     fn get_instances(&self) -> Array<Gd<Node3D>> {
@@ -82,7 +101,7 @@ impl SpawnSource {
     #[func]
     fn pick_scene(&self) -> Option<Gd<PackedScene>> {
         let choices = Choice::with_warnings(&self.base(), self.choices());
-        let pick = |random: &mut _| pick_weighted(choices.iter().map(|choice| choice.weight), random);
+        let pick = |random: &mut _| (!choices.is_empty()).then(|| Choice::pick(&choices, random));
         let in_sequence =
             |service: &Service, id| pick(&mut service.spawner.population.borrow_mut().source_data_mut(id)?.random);
         let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
@@ -106,6 +125,28 @@ impl SpawnSource {
             .filter_map(|_| placement.sample(affine_of(frame), &mut random).ok())
             .map(ToEngine::to_engine)
             .collect()
+    }
+
+    /// The same points put on the ground, as `taken` and `refused`. Rules that need a viewer or `point_filter` are left out.
+    /// With physics on its own thread, call it in `_physics_process`.
+    #[func]
+    fn get_placement_preview(&self, count: i64) -> VarDictionary {
+        let setting = |path: &str| ProjectSettings::singleton().get_setting_with_override(path);
+        let placer = Placer::with_mask(
+            setting("spawn_budget/placement/ground_collision_mask").try_to_relaxed::<i64>().unwrap_or(1) as u32,
+        );
+        let (placement, mut taken, mut refused) =
+            (self.placement(), PackedVector3Array::new(), PackedVector3Array::new());
+        let can_ask =
+            require_main_thread("SpawnSource.get_placement_preview") && self.spatial().dimension().can_ask_physics();
+        for point in self.get_sample_points(count).as_slice() {
+            match can_ask.then(|| placer.settle(&placement, self.spatial(), point.to_core(), &Scenery)) {
+                Some(Ok(spot)) => taken.push(spot.position.to_engine()),
+                Some(Err(blocker)) if blocker.depends_on_the_point() => refused.push(*point),
+                _ => taken.push(*point),
+            }
+        }
+        vdict! { "taken" => &taken, "refused" => &refused }
     }
 
     /// Its configuration warnings, each with its fix.

@@ -3,24 +3,24 @@
 mod methods;
 mod warnings;
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
+use godot::classes::Engine;
 use godot::classes::Path3D;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use spawn_budget_core::spawner::{Rings, Scatter, SourceId, SourceRules};
+use spawn_budget_core::spawner::{Kills, Rings, Scatter, SourceId, SourceRules};
 
 use super::collections::{ObjectList, PropertyMap};
 use super::entry::{SpawnBudgetEntry, usable_entries};
 use super::group::SpawnBudgetGroup;
 use super::membership::{Membership, Presence};
-use super::properties::{clamped, hide_unless, refresh_in_editor, setters};
-use super::service::Service;
+use super::properties::{clamped, drop_unbound, hide_unless, refresh_in_editor, setters};
+use super::service::{Service, require_main_thread};
 use crate::engine::{Link, NodeRef, can_process_unpaused, count_from, random_from};
 use crate::space::{GroundMode, GroundRules, Spatial, ToCore};
-use crate::spawner::{Choice, Placement, PrewarmRequest, SourceData, SourceNode, SourceOptions};
+use crate::spawner::{Choice, Placement, PointFilter, PrewarmRequest, SourceData, SourceNode, SourceOptions};
 
 /// Keeps a place populated while a viewer is near.
 ///
@@ -84,6 +84,11 @@ pub struct SpawnSource {
     #[var(set)]
     #[init(val = true)]
     random_yaw: bool,
+    /// Each instance's own scale is multiplied by a number between `x` and `y`.
+    #[export]
+    #[var(set)]
+    #[init(val = Vector2::ONE)]
+    random_scale_range: Vector2,
     /// Not 0: the same picks and points on every run.
     #[export]
     #[var(set)]
@@ -105,6 +110,26 @@ pub struct SpawnSource {
     #[var(set)]
     #[init(val = 3.0)]
     navmesh_max_distance: f64,
+    /// A point on steeper ground is drawn again.
+    #[export(range = (0.0, 90.0, 0.5, degrees))]
+    #[var(set)]
+    #[init(val = 78.0)]
+    max_ground_slope: f64,
+    /// From 0, upright, to 1, along the ground's normal.
+    #[export(range = (0.0, 1.0, 0.01))]
+    #[var(set)]
+    align_to_ground: f64,
+    /// Above 0, a point that is further above or below this node is drawn again.
+    #[export(range = (0.0, 50.0, 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    max_height_difference: f64,
+    /// Only where the navmesh has a path to the nearest viewer.
+    #[export]
+    #[var(set)]
+    reachable_from_viewer: bool,
+    /// Takes a global point that has passed every other rule, and returns whether it will do. It runs in the physics tick.
+    #[var(get, set)]
+    point_filter: PhantomVar<Callable>,
     /// Lifts each instance after it has been put on the ground.
     #[export(range = (-5.0, 5.0, 0.01, or_greater, or_less, suffix = "m"))]
     #[var(set)]
@@ -196,7 +221,8 @@ pub struct SpawnSource {
     /// The seed and the prewarming that the service has been told of.
     in_force: (i64, bool),
     /// Kept while it is outside the tree.
-    kills: VecDeque<f64>,
+    kills: Kills,
+    filter: Option<Rc<PointFilter>>,
     base: Base<Node3D>,
 }
 
@@ -210,6 +236,11 @@ setters!(SpawnSource {
     set_scatter_extents => scatter_extents: [Vector3],
     set_scatter_path => scatter_path: [Option<Gd<Path3D>>],
     set_random_yaw => random_yaw: [bool],
+    set_random_scale_range => random_scale_range: [Vector2],
+    set_max_ground_slope => max_ground_slope: [f64],
+    set_align_to_ground => align_to_ground: [f64],
+    set_max_height_difference => max_height_difference: [f64],
+    set_reachable_from_viewer => reachable_from_viewer: [bool],
     set_random_seed => random_seed: [i64],
     set_ground_mode => ground_mode: [i64] in 0..=2,
     set_ground_trace_height => ground_trace_height: [f64],
@@ -239,6 +270,24 @@ setters!(SpawnSource {
     /// One of its instances ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
     #[signal]
     fn despawned(node: Gd<Node3D>, reason: i64);
+
+    /// Its last instance was killed, and so was that of every other slot. It comes after that `despawned`.
+    #[signal]
+    fn all_instances_killed();
+
+    #[func]
+    fn get_point_filter(&self) -> Callable {
+        self.filter.as_ref().map_or_else(Callable::invalid, |filter| filter.callable.clone())
+    }
+
+    #[func]
+    fn set_point_filter(&mut self, value: Callable) {
+        if require_main_thread("SpawnSource.point_filter") {
+            let replaced = std::mem::replace(&mut self.filter, (!value.is_null()).then(|| Rc::new(PointFilter::new(value))));
+            self.edited();
+            drop_unbound(self, replaced);
+        }
+    }
 );
 
 #[godot_api]
@@ -249,7 +298,7 @@ impl INode3D for SpawnSource {
         match (Presence::from_notification(what), what) {
             (Some(Presence::Arrives), _) => self.join(),
             (Some(Presence::Reborn), _) => {
-                self.kills.clear();
+                self.kills = Kills::default();
                 self.join();
             }
             (Some(Presence::Leaves), _) => self.leave(),
@@ -278,8 +327,20 @@ impl INode3D for SpawnSource {
             }
             "scatter_extents" => self.scatter == Self::SCATTER_BOX,
             "scatter_path" => self.scatter == Self::SCATTER_PATH,
-            "ground_trace_height" => self.ground_mode != Self::GROUND_NONE,
+            "ground_trace_height" | "max_ground_slope" | "align_to_ground" => self.ground_mode != Self::GROUND_NONE,
             "navmesh_max_distance" => self.ground_mode == Self::GROUND_NAVMESH,
+            "max_alive"
+            | "ring_spawn_in"
+            | "ring_keep_alive"
+            | "ring_despawn"
+            | "refill_interval"
+            | "respawn_delay"
+            | "max_requests_per_evaluation" => {
+                // Asking walks the scene, and only the editor hides anything.
+                !(Engine::singleton().is_editor_hint()
+                    && godot::init::is_main_thread()
+                    && warnings::is_directed(&self.base().clone().upcast()))
+            }
             _ => true,
         };
         hide_unless(shown, property);
@@ -361,7 +422,7 @@ impl SpawnSource {
         let Some((service, id)) = self.membership.take().and_then(|membership| membership.open("SpawnSource")) else {
             return;
         };
-        self.kills = service.spawner.population.borrow_mut().swap_kills(id, VecDeque::new());
+        self.kills = service.spawner.population.borrow_mut().swap_kills(id, Kills::default());
         let keep_instances = self.keep_instances_on_exit;
         // Gives up the bind: the handlers of `despawned` may use this source.
         let _reentrant = self.base_mut();
@@ -384,6 +445,7 @@ impl SourceNode for SpawnSource {
             properties: self.properties.0.clone(),
             group: SpawnBudgetGroup::in_use(&self.budget_group),
             is_direct_child: self.direct_child,
+            is_seeded: self.random_seed != 0,
         }
     }
 
@@ -407,10 +469,16 @@ impl SourceNode for SpawnSource {
                 navmesh_max_distance: self.navmesh_max_distance as f32,
                 height_offset: self.height_offset as f32,
                 clearance_radius: self.clearance_radius as f32,
+                max_slope: self.max_ground_slope.clamp(0.0, 90.0).to_radians() as f32,
             },
             random_yaw: self.random_yaw,
             min_viewer_distance: self.min_viewer_distance as f32,
             avoid_view: self.avoid_view,
+            max_height_difference: self.max_height_difference as f32,
+            needs_a_path: self.reachable_from_viewer,
+            filter: godot::init::is_main_thread().then(|| self.filter.clone()).flatten(),
+            align_to_ground: self.align_to_ground as f32,
+            scales: self.random_scale_range.to_array(),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! A source's configuration warnings.
 
 use godot::prelude::*;
-use spawn_budget_core::spawner::{Blocker, Scatter};
+use spawn_budget_core::spawner::{Blocker, Scatter, share_among};
 
 use super::SpawnSource;
-use crate::classes::warnings::Warnings;
+use crate::classes::warnings::{Warnings, exact_total, too_many_exact};
 use crate::spawner::SourceNode;
 
 pub(super) fn source_warnings(source: &SpawnSource) -> Warnings {
@@ -19,16 +19,35 @@ pub(super) fn source_warnings(source: &SpawnSource) -> Warnings {
     if matches!(placement.scatter, Scatter::Path { .. }) && !placement.path.is_some_and(|path| path.has_path()) {
         warnings.own.push(Blocker::NoPath.to_string());
     }
-    warnings.own.extend(source.rules().rings.warning(placement.scatter).filter(|_| !is_directed));
+    warnings.properties.push((source.properties.0.clone(), warnings.choices.clone()));
+    if is_directed {
+        return warnings;
+    }
+    let (rules, exact) = (source.rules(), exact_total(&warnings.choices));
+    warnings.own.extend(rules.rings.warning(placement.scatter));
+    warnings.own.extend((exact > rules.max_alive).then(|| too_many_exact(exact, "max_alive", rules.max_alive)));
+    warnings.own.extend(warnings.choices.iter().find(|it| it.rules.has_window()).map(|it| {
+    format!("Its entry {} has active times, which only a director's clock can keep. Put this source under a director, or set them to 0.", it.index) }));
+    if !rules.essential {
+        let entries: Vec<_> = warnings.choices.iter().map(|choice| choice.rules).collect();
+        warnings.check_ceilings(
+            share_among(&entries, rules.max_alive).iter().sum(),
+            "max_alive",
+            source.budget_group.as_ref(),
+        );
+    }
     warnings
 }
 
 /// Asks by class name and property, so that a source need not know the director's type.
-fn is_directed(source: &Gd<Node>) -> bool {
+pub(super) fn is_directed(source: &Gd<Node>) -> bool {
     const DIRECTOR: &str = "SpawnBudgetDirector";
     let lists_it = |director: Gd<Node>| director.get("sources").call("has", &[source.to_variant()]).booleanize();
+    let lists_none = |director: &Gd<Node>| {
+        director.get("sources").try_to::<AnyArray>().is_ok_and(|list| list.iter_shared().all(|it| !it.booleanize()))
+    };
     let scene = source.get_owner().or_else(|| source.get_parent());
-    source.get_parent().is_some_and(|parent| parent.is_class(DIRECTOR))
+    source.get_parent().is_some_and(|parent| parent.is_class(DIRECTOR) && (lists_none(&parent) || lists_it(parent)))
         || scene.is_some_and(|scene| {
             scene.find_children_ex("*").type_(DIRECTOR).owned(false).done().iter_shared().any(lists_it)
         })

@@ -13,7 +13,7 @@ use super::navmesh::Navmesh;
 use super::node::world_3d;
 use super::query_sphere::QuerySphere;
 use crate::engine::{lineage, object_from};
-use crate::space::ground::{Actors, Ground, GroundMode, GroundRules};
+use crate::space::ground::{Actors, Ground, GroundMode, GroundRules, Spot};
 use crate::space::spatial::Spatial;
 
 /// Storeys and bodies that one point's ray passes through before it gives up.
@@ -22,7 +22,7 @@ const MOST_HITS: usize = 16;
 const GAP: f32 = 0.02;
 /// Under a roof that is lower than this, nothing stands.
 const LEAST_HEADROOM: f32 = 0.5;
-/// Anything steeper, at about 78°, is a wall.
+/// Anything steeper, at about 78°, is a wall, unless the source takes steeper ground.
 const LEAST_NORMAL_Y: f32 = 0.2;
 /// Physics engines lose precision on longer rays and larger spheres.
 const LONGEST_REACH: f32 = 10_000.0;
@@ -63,21 +63,27 @@ impl Ground for Ground3D {
         rules: GroundRules,
         mask: u32,
         actors: &dyn Actors,
-    ) -> Result<(Vec3, Option<Spatial>), Blocker> {
+    ) -> Result<Spot, Blocker> {
         let world = world_3d(source).ok_or(Blocker::NotInTree)?;
         let in_the_air = Footing { position: point.to_engine(), normal: Vector3::UP, body: None };
         self.ray.clone().set_collision_mask(mask);
-        let floor = || self.floor_at(actors, &world, in_the_air.position, height, rules.trace_height);
+        let least_normal_y = rules.max_slope.cos() - 1e-4;
+        let floor_at = |point, height, reach| {
+            self.floor_at(actors, &world, point, height, reach, least_normal_y.clamp(1e-3, LEAST_NORMAL_Y))
+        };
+        let floor = || floor_at(in_the_air.position, height, rules.trace_height);
         let footing = match rules.mode {
             GroundMode::None => in_the_air,
             GroundMode::Navmesh if self.navmesh.is_present(&world)? => {
                 let near = floor().unwrap_or(in_the_air);
                 let position = self.navmesh.pull(&world, near.position, rules.navmesh_max_distance)?;
-                self.floor_at(actors, &world, position, position.y, NAVMESH_HOVER)
-                    .unwrap_or(Footing { position, ..near })
+                floor_at(position, position.y, NAVMESH_HOVER).unwrap_or(Footing { position, ..near })
             }
             GroundMode::Raycast | GroundMode::Navmesh => floor().ok_or(Blocker::NoGround)?,
         };
+        if footing.normal.y < least_normal_y {
+            return Err(Blocker::TooSteep);
+        }
         let is_buried = |at: Vector3| {
             self.is_in_a_solid(actors, &world, at + Vector3::UP * rules.height_offset.max(LEAST_HEADROOM / 2.0))
         };
@@ -94,8 +100,18 @@ impl Ground for Ground3D {
             .map(|body| Spatial::from(&body));
         Some(footing.position.to_core() + Vec3::Y * rules.height_offset)
             .filter(|it| it.is_finite())
-            .map(|position| (position, floor))
+            .map(|position| Spot { position, normal: footing.normal.to_core(), floor })
             .ok_or(Blocker::NotFinite)
+    }
+
+    fn check_path(&self, source: Spatial, point: Vec3, viewer: Vec3) -> Result<(), Blocker> {
+        let world = world_3d(source).ok_or(Blocker::NotInTree)?;
+        self.navmesh.is_present(&world)?.then_some(()).ok_or(Blocker::NoNavmesh)?;
+        let start = self
+            .navmesh
+            .pull(&world, point.to_engine(), NAVMESH_HOVER)
+            .map_err(|cause| if cause == Blocker::OffNavmesh { Blocker::Unreachable } else { cause })?;
+        self.navmesh.leads_to(&world, start, viewer.to_engine()).then_some(()).ok_or(Blocker::Unreachable)
     }
 }
 
@@ -108,6 +124,7 @@ impl Ground3D {
         point: Vector3,
         height: f32,
         reach: f32,
+        least_normal_y: f32,
     ) -> Option<Footing> {
         let (mut space, reach) = (world.get_direct_space_state()?, reach.clamp(GAP, LONGEST_REACH));
         let at = |y: f32| Vector3::new(point.x, y, point.z);
@@ -120,7 +137,7 @@ impl Ground3D {
                 break;
             };
             let y = hit.position.y;
-            if hit.normal.y >= LEAST_NORMAL_Y
+            if hit.normal.y >= least_normal_y
                 && search.would_take(y)
                 && self.is_open_above(actors, &mut space, hit.position, roof)
             {

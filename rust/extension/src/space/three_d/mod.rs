@@ -79,6 +79,15 @@ impl Dimension for ThreeD {
         WorldId(world.map_or(0, |world| world.instance_id().to_i64()))
     }
 
+    fn can_ask_physics(&self) -> bool {
+        super::ground::can_ask_physics("physics/3d/run_on_separate_thread")
+    }
+
+    fn has_world(&self, world: WorldId) -> bool {
+        InstanceId::try_from_i64(world.0)
+            .is_some_and(|id| Gd::<godot::classes::World3D>::try_from_instance_id(id).is_ok())
+    }
+
     fn has_camera(&self, viewport: &Viewport) -> bool {
         viewport.get_camera_3d().is_some()
     }
@@ -116,10 +125,6 @@ impl Dimension for ThreeD {
         let plane = |index| frustum.get(index).map_or(Vec4::ZERO, |plane| plane.normal.to_core().extend(plane.d));
         viewers.add_camera(place, std::array::from_fn(plane));
         Some(camera.upcast())
-    }
-
-    fn position_in(&self, Pose::ThreeD(transform): Pose) -> Vec3 {
-        transform.origin.to_core()
     }
 
     fn pose_in_flight(&self, position: Vec3, velocity: Vec3) -> Pose {

@@ -42,6 +42,18 @@ impl Navmesh {
         if now - first_seen < FRAMES_TO_WAIT_FOR_A_REGION { Err(Blocker::MapNotReady) } else { Ok(false) }
     }
 
+    /// A path to what cannot be reached ends as near to it as it gets.
+    pub fn leads_to(&self, world: &Gd<World3D>, from: Vector3, to: Vector3) -> bool {
+        const SAME_POINT: f32 = 0.1;
+        let (mut server, map) = (NavigationServer3D::singleton(), world.get_navigation_map());
+        let goal = server.map_get_closest_point(map, to);
+        server
+            .map_get_path(map, from, goal, false)
+            .as_slice()
+            .last()
+            .is_some_and(|end| end.distance_to(goal) <= SAME_POINT)
+    }
+
     pub fn pull(&self, world: &Gd<World3D>, point: Vector3, max_distance: f32) -> Result<Vector3, Blocker> {
         let server = NavigationServer3D::singleton();
         let bounds = |region: Rid| (region, server.region_get_bounds(region));

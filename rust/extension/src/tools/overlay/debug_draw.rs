@@ -36,6 +36,19 @@ impl Lines {
         (0..CIRCLE_SEGMENTS).for_each(|step| self.line(at(step), at(step + 1), color));
     }
 
+    /// A level circle is one thin line from the ground, so it gets posts and a rail.
+    fn fence(&mut self, centre: Vec3, radius: f32, color: Color) {
+        const HEIGHT: Vec3 = Vec3::new(0.0, 3.0, 0.0);
+        [centre, centre + HEIGHT]
+            .into_iter()
+            .for_each(|level| self.circle(level, Vec3::X * radius, Vec3::Z * radius, color));
+        for step in 0..CIRCLE_SEGMENTS {
+            let (sine, cosine) = (step as f32 * TAU / CIRCLE_SEGMENTS as f32).sin_cos();
+            let foot = centre + Vec3::new(cosine, 0.0, sine) * radius;
+            self.line(foot, foot + HEIGHT, color);
+        }
+    }
+
     fn volume(&mut self, frame: Affine3A, shape: Shape, color: Color) {
         let [x, y, z, origin] = frame.to_cols_array_2d().map(Vec3::from);
         let axes = [x, y, z];
@@ -98,7 +111,11 @@ fn gather(context: &ToolContext) -> FxHashMap<WorldId, Lines> {
         let all = [(rings.spawn_in, GOOD), (rings.keep_alive, BUSY), (rings.despawn, OVER)];
         let dormant = [(rings.spawn_in, MUTED.with_alpha(0.45))];
         for &(radius, color) in if in_range { &all[..] } else { &dormant[..] } {
-            lines.circle(centre, Vec3::X * radius, Vec3::Z * radius, color);
+            if in_range {
+                lines.fence(centre, radius, color)
+            } else {
+                lines.circle(centre, Vec3::X * radius, Vec3::Z * radius, color)
+            }
         }
     }
     for place in population.waiting_points() {

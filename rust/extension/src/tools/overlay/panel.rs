@@ -17,6 +17,8 @@ const TEXT_SIZE: f32 = 13.0;
 const HEADLINE_SIZE: f32 = 24.0;
 const HEADLINE_HEIGHT: f32 = 38.0;
 const GRAPH_HEIGHT: f32 = 56.0;
+/// Shaping text is the overlay's main cost, and nobody reads faster than this.
+const FRAMES_PER_READING: usize = 12;
 
 struct Line {
     row: &'static Row,
@@ -35,8 +37,7 @@ pub struct Panel {
     lines: Vec<Line>,
     graph: Graph,
     laid_out_for: Option<(Vector2, f32, Corner)>,
-    /// Shaping text is the overlay's main cost, so the lines take turns, one a frame.
-    next_line: usize,
+    frames: usize,
 }
 
 impl Panel {
@@ -66,7 +67,7 @@ impl Panel {
             layer,
             graph: Graph::default(),
             laid_out_for: None,
-            next_line: 0,
+            frames: 0,
         };
         style::attach(context, &panel.layer);
         panel.if_intact()
@@ -100,17 +101,19 @@ impl Panel {
         self.graph.record(context.scheduler.last_frame.get(), budget);
         self.graph.draw(&self.canvas, budget);
 
-        self.next_line = (self.next_line + 1) % (self.lines.len() + 1);
-        match self.lines.get_mut(self.next_line) {
-            Some(line) => {
-                let text = (line.row.value)(&Stats::read(context), context);
-                if text != line.shown {
-                    line.value.set_text(&text);
-                    line.shown = text;
-                }
-            }
-            None => self.peak.set_text(&format!("worst recent frame {:.2} ms", self.graph.peak_milliseconds())),
+        self.frames += 1;
+        if !self.frames.is_multiple_of(FRAMES_PER_READING) {
+            return;
         }
+        let stats = Stats::read(context);
+        for line in &mut self.lines {
+            let text = (line.row.value)(&stats, context);
+            if text != line.shown {
+                line.value.set_text(&text);
+                line.shown = text;
+            }
+        }
+        self.peak.set_text(&format!("worst recent frame {:.2} ms", self.graph.peak_milliseconds()));
     }
 
     fn lay_out(&mut self, (window, scale, corner): (Vector2, f32, Corner)) {

@@ -163,13 +163,13 @@ pub fn class_name(node: &Gd<Node>) -> StringName {
     }
 }
 
-/// Runs user code. False, with no message, where the callable is gone or does not take these arguments.
-pub fn try_call(callable: &Callable, arguments: &[Variant]) -> bool {
+/// Runs user code. `None`, with no message, where the callable is gone or does not take these arguments.
+pub fn try_call(callable: &Callable, arguments: &[Variant]) -> Option<Variant> {
     let (callable, mut error) = (callable.to_variant(), sys::default_call_error());
     let pointers: Vec<_> = arguments.iter().map(Variant::var_sys).collect();
     let (receiver, method) = (callable.var_sys().cast_mut(), name!(c"call").string_sys());
     // SAFETY: the engine checks the arguments of such a call, and always constructs its result.
-    drop(unsafe {
+    let result = unsafe {
         Variant::new_with_var_uninit(|out| {
             interface_fn!(variant_call)(
                 receiver,
@@ -180,8 +180,8 @@ pub fn try_call(callable: &Callable, arguments: &[Variant]) -> bool {
                 &raw mut error,
             );
         })
-    });
-    error.error == sys::GDEXTENSION_CALL_OK
+    };
+    (error.error == sys::GDEXTENSION_CALL_OK).then_some(result)
 }
 
 /// Asks the processor for a node that is about to be used, so that the waits for several overlap.
