@@ -8,8 +8,15 @@ const NODES = [
 	"SpawnBudgetPoolOptions",
 	"TickGroupClient",
 	"TickGroupVolume",
-	"SweptProjectiles"
+	"SweptProjectiles",
+	"SpawnSource2D",
+	"SpawnBudgetDirector2D",
+	"TickGroupClient2D",
+	"TickGroupVolume2D",
+	"SweptProjectiles2D",
 ]
+
+const INTERNAL = ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
 
 var _has_failed = false
 var _scene
@@ -38,7 +45,7 @@ func test_the_checkbox_adds_and_removes_the_autoload():
 
 func test_a_scene_with_every_class_is_saved_and_reopened_intact():
 	var top = _named(Node3D.new(), "Level")
-	for kind in NODES + ["Path3D"]:
+	for kind in NODES + ["Path3D", "Path2D", "TileMapLayer"]:
 		top.add_child(_named(ClassDB.instantiate(kind), kind))
 		top.get_child(-1).owner = top
 	var expected = NODES.map(func(kind): return _describe(_change_all(top.get_node(kind), top)))
@@ -51,7 +58,7 @@ func test_a_scene_with_every_class_is_saved_and_reopened_intact():
 	await _frames(20)
 	_scene = EditorInterface.get_edited_scene_root()
 	_expect(NODES.map(func(kind): return _describe(_scene.get_node(kind))), expected)
-	_expect(_scene.find_children("*", "", true, false).size(), NODES.size() + 1)
+	_expect(_scene.find_children("*", "", true, false).size(), NODES.size() + 3)
 	return true
 
 
@@ -125,6 +132,32 @@ func test_a_handle_drag_snaps_and_can_be_undone():
 	return true
 
 
+func test_a_2d_handle_is_dragged_cancelled_and_undone():
+	var plugin = _find_script(get_tree().root, "editor/plugin.gd")
+	var view = EditorInterface.get_editor_viewport_2d().global_canvas_transform
+	var send = func(event, at, properties = {}):
+		event.position = view * at
+		for key in properties:
+			event.set(key, properties[key])
+		return plugin._forward_canvas_gui_input(event)
+	for case in [
+		[SpawnSource2D.new(), "scatter_radius", 256, 100.0], [TickGroupVolume2D.new(), "size", 320, Vector2(640, 200)]
+	]:
+		var node = _add(case[0])
+		var before = node.get(case[1])
+		EditorInterface.get_selection().add_node(node)
+		_expect(send.call(InputEventMouseButton.new(), Vector2(50, 50), {pressed = true, button_index = 1}), false)
+		for last_button in [MOUSE_BUTTON_RIGHT, MOUSE_BUTTON_LEFT]:
+			send.call(InputEventMouseButton.new(), Vector2(0, case[2]), {pressed = true, button_index = 1})
+			send.call(InputEventMouseMotion.new(), Vector2(7, 100.1))
+			send.call(InputEventMouseButton.new(), Vector2(7, 100.1), {button_index = last_button})
+			_expect(node.get(case[1]), case[3] if last_button == MOUSE_BUTTON_LEFT else before)
+		_undo()
+		_expect(node.get(case[1]), before)
+		EditorInterface.get_selection().clear()
+	return true
+
+
 func test_a_directed_source_hides_its_rings_and_shows_with_its_director():
 	var sketcher = load("res://addons/spawn_budget/editor/source_sketch.gd")
 	var source = _add(SpawnSource.new())
@@ -162,13 +195,7 @@ func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 	extension.load("res://addons/spawn_budget/spawn_budget.gdextension")
 	for kind in ClassDB.get_class_list():
 		var is_ours = ClassDB.class_get_api_type(kind) in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
-		if (
-			is_ours
-			and not (
-				kind
-				in ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
-			)
-		):
+		if is_ours and not kind.trim_suffix("2D") in INTERNAL:
 			_expect(ResourceLoader.exists(extension.get_value("icons", kind, "")), true, kind)
 			EditorInterface.get_script_editor().goto_help("class_name:" + kind)
 			await _frames(10)
@@ -239,6 +266,7 @@ func _change_all(object, top):
 
 func _object_of(kind, top):
 	var others = {PackedScene = load("res://wolf.tscn"), Mesh = BoxMesh.new(), Material = StandardMaterial3D.new()}
+	others.Texture2D = PlaceholderTexture2D.new()
 	if ClassDB.is_parent_class(kind, "Node"):
 		return top.find_children("*", kind)[-1]
 	return others[kind] if kind in others else _change_all(ClassDB.instantiate(kind), top)

@@ -2,7 +2,13 @@ class_name PublicApi
 ## The whole public API as the engine reports it, one line for each thing that a game can depend on.
 
 ## The editor hides these, but ClassDB does not tell a script so.
-const INTERNAL = ["SpawnBudgetContainer", "SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetTickGate"]
+const INTERNAL = [
+	"SpawnBudgetContainer",
+	"SpawnBudgetContainer2D",
+	"SpawnBudgetCallbackReceiver",
+	"SpawnBudgetSentinel",
+	"SpawnBudgetTickGate"
+]
 
 
 static func lines():

@@ -15,8 +15,11 @@ func _ready():
 	var filter = Arguments.value("filter")
 	for path in _suites_below("res://suites"):
 		var script = load(path)
+		if not script.can_instantiate():
+			print("FAIL ", path)
+			continue
 		var sample = script.new()
-		var runs_here = setup in sample.setups()
+		var runs_here = setup in sample.setups() and not (sample is FlatCase and "jolt" in setup)
 		sample.free()
 		for method in script.get_script_method_list():
 			var title = "%s/%s/%s" % [setup, path.trim_prefix("res://suites/").trim_suffix("_test.gd"), method.name]

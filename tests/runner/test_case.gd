@@ -9,6 +9,8 @@ const RELEASE = ["release-godot", "release-jolt"]
 
 var errors
 var level
+## In the level's unit.
+var metre = 1.0
 var checks = 0
 var failures = 0
 var _stats_at_start = SpawnBudget.get_stats()
@@ -22,12 +24,16 @@ func setups():
 
 ## With the time ceiling off, so that no result depends on the speed of the machine.
 func open_level():
-	level = Node3D.new()
+	level = new_level()
 	level.name = "Level"
 	get_tree().root.add_child(level)
 	get_tree().current_scene = level
 	SpawnBudget.max_milliseconds_per_frame = 0
 	SpawnBudget.overlay_visible = false
+
+
+func new_level():
+	return Node3D.new()
 
 
 func clean_up():
@@ -62,6 +68,16 @@ func add(node, position = null):
 		node.position = position
 	level.add_child(node)
 	return node
+
+
+## At the origin, whatever its root is.
+func spawn_any(scene):
+	var kind = scene.get_state().get_node_type(0)
+	if ClassDB.is_parent_class(kind, "Node3D"):
+		return SpawnBudget.spawn_now(scene, Transform3D())
+	if ClassDB.is_parent_class(kind, "Node2D"):
+		return SpawnBudget.spawn_now_2d(scene, Transform2D())
+	return SpawnBudget.spawn_node_now(scene, level)
 
 
 ## How much a statistic has grown during this test.
@@ -120,8 +136,8 @@ func equal(actual, expected, what = ""):
 
 
 func near(actual, expected, tolerance, what = ""):
-	var gap = actual.distance_to(expected) if actual is Vector3 else absf(actual - expected)
-	return check(gap <= tolerance, "%s: expected %s within %s, got %s" % [what, expected, tolerance, actual])
+	var gap = actual.distance_to(expected) if actual is Vector3 or actual is Vector2 else absf(actual - expected)
+	return check(gap <= tolerance * metre, "%s: expected %s within %s, got %s" % [what, expected, tolerance, actual])
 
 
 func contains(text, part):

@@ -6,7 +6,7 @@ const RampPlot: GDScript = preload("ramp_plot.gd")
 
 
 func _can_handle(object: Object) -> bool:
-	return object is SpawnSource or object is SpawnBudgetDirector
+	return object.get_class().trim_suffix("2D") in ["SpawnSource", "SpawnBudgetDirector"]
 
 
 func _parse_property(

@@ -2,14 +2,17 @@
 extends EditorPlugin
 
 const Gizmo: GDScript = preload("gizmo.gd")
+const CanvasGizmos: GDScript = preload("canvas_gizmos.gd")
 const SourceSketch: GDScript = preload("source_sketch.gd")
 const VolumeSketch: GDScript = preload("volume_sketch.gd")
 const Inspector: GDScript = preload("inspector.gd")
 const Debugger: GDScript = preload("debugger.gd")
 const ExportCheck: GDScript = preload("export_check.gd")
 const AUTOLOAD: String = "SpawnBudget"
+const SKETCHERS_2D: Dictionary[String, GDScript] = {"SpawnSource2D": SourceSketch, "TickGroupVolume2D": VolumeSketch}
 
 var _gizmos: Array[EditorNode3DGizmoPlugin] = []
+var _canvas_gizmos: CanvasGizmos = CanvasGizmos.new(SKETCHERS_2D)
 var _inspector: EditorInspectorPlugin
 var _debugger: EditorDebuggerPlugin
 var _export_check: EditorExportPlugin
@@ -33,6 +36,8 @@ func _enter_tree() -> void:
 	_export_check = ExportCheck.new()
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		add_node_3d_gizmo_plugin(gizmo)
+	set_force_draw_over_forwarding_enabled()
+	get_undo_redo().version_changed.connect(update_overlays)
 	add_inspector_plugin(_inspector)
 	add_debugger_plugin(_debugger)
 	add_export_plugin(_export_check)
@@ -43,6 +48,7 @@ func _enter_tree() -> void:
 func _exit_tree() -> void:
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		remove_node_3d_gizmo_plugin(gizmo)
+	get_undo_redo().version_changed.disconnect(update_overlays)
 	remove_inspector_plugin(_inspector)
 	remove_debugger_plugin(_debugger)
 	remove_export_plugin(_export_check)
@@ -50,8 +56,24 @@ func _exit_tree() -> void:
 	EditorInterface.get_selection().selection_changed.disconnect(_redraw_sources)
 
 
+func _handles(object: Object) -> bool:
+	return object is SpawnSource2D or object is TickGroupVolume2D
+
+
+func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
+	_canvas_gizmos.draw(overlay)
+
+
+func _forward_canvas_gui_input(event: InputEvent) -> bool:
+	var was_used: bool = _canvas_gizmos.take_input(event)
+	if was_used:
+		update_overlays()
+	return was_used
+
+
 ## An entry or a profile is edited without its node hearing of it.
 func _on_property_edited(_property: String) -> void:
+	update_overlays()
 	var node: Node = EditorInterface.get_inspector().get_edited_object() as Node
 	if node and node.has_method(&"get_warnings"):
 		node.update_configuration_warnings()
@@ -59,6 +81,7 @@ func _on_property_edited(_property: String) -> void:
 
 ## Selecting a director shows its sources, which do not hear of it.
 func _redraw_sources() -> void:
+	update_overlays()
 	var scene: Node = EditorInterface.get_edited_scene_root()
 	if scene:
 		for source: Node3D in scene.find_children("*", "SpawnSource"):

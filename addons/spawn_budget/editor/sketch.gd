@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## The lines and handles that the editor shows for one node, in the world's space.
+## The lines and handles that the editor shows for one node, in the world's space. 2D lies in it as (x, 0, y).
 
 const CIRCLE_SEGMENTS: int = 64
 
@@ -9,6 +9,7 @@ var handles: Array[Handle] = []
 
 var _node: Node
 var _frame: Transform3D
+var _is_flat: bool
 var _shown: Array[StringName] = []
 
 
@@ -54,14 +55,27 @@ class Handle:
 
 func _init(node: Node) -> void:
 	_node = node
+	_is_flat = node is Node2D
 	_frame = _frame_of(node)
 	for property: Dictionary in node.get_property_list():
 		if property.usage & PROPERTY_USAGE_EDITOR:
 			_shown.append(property.name)
 
 
+## Takes a Vector2 or a Vector3.
+static func lifted(vector: Variant) -> Vector3:
+	if vector is Vector3:
+		return vector
+	var flat: Vector2 = vector
+	return Vector3(flat.x, 0.0, flat.y)
+
+
 func _frame_of(node: Node) -> Transform3D:
-	return node.get(&"global_transform")
+	var flat: Node2D = node as Node2D
+	if not flat:
+		return node.get(&"global_transform")
+	var frame: Transform2D = flat.global_transform
+	return Transform3D(lifted(frame.x), Vector3.UP, lifted(frame.y), lifted(frame.origin))
 
 
 func _is_selected(node: Node) -> bool:
@@ -78,13 +92,13 @@ func _add_stroke(lines: PackedVector3Array, color: Color, is_body: bool = false)
 
 ## A property that the inspector hides has no handle.
 func _add_handle(property: StringName, step: Vector3, part: int = 0) -> void:
-	if property in _shown and not step.is_zero_approx():
+	if property in _shown and not step.is_zero_approx() and not (_is_flat and part == 1):
 		handles.append(Handle.new())
 		handles[-1].node = _node
 		handles[-1].property = property
 		handles[-1].origin = _frame.origin
 		handles[-1].step = step
-		handles[-1].part = part
+		handles[-1].part = mini(part, 1) if _is_flat else part
 
 
 ## Around the node, and spanned by `x` and `z`.

@@ -37,8 +37,7 @@ func _init(source: Node) -> void:
 func _shape() -> PackedVector3Array:
 	match _node.get(&"scatter"):
 		SpawnSource.SCATTER_BOX:
-			var extents: Vector3 = _node.get(&"scatter_extents")
-			return _box(extents)
+			return _box(lifted(_node.get(&"scatter_extents")))
 		SpawnSource.SCATTER_CIRCLE:
 			return _ring(_node, &"scatter_radius") + _ring(_node, &"scatter_inner_radius")
 	return []
@@ -57,8 +56,8 @@ func _add_samples() -> void:
 	var preview: Dictionary = _node.call(&"get_placement_preview", SAMPLES)
 	for kind: String in preview:
 		var lines: PackedVector3Array = []
-		for point: Vector3 in preview[kind]:
-			lines += _marker(point, 0.4)
+		for point: Variant in preview[kind]:
+			lines += _marker(lifted(point), 0.4)
 		_add_stroke(lines, REFUSED_COLOR if kind == "refused" else SCATTER_COLOR)
 
 
@@ -75,7 +74,7 @@ func _add_director(director: Node) -> void:
 
 
 func _directs_it(node: Node) -> bool:
-	return node is SpawnBudgetDirector and _node in _sources_of(node)
+	return (node is SpawnBudgetDirector or node is SpawnBudgetDirector2D) and _node in _sources_of(node)
 
 
 func _sources_of(director: Node) -> Array[Node]:
@@ -94,5 +93,5 @@ func _ring(owner: Node, property: StringName) -> PackedVector3Array:
 
 
 func _marker(at: Vector3, size: float) -> PackedVector3Array:
-	var axes: Basis = Basis.IDENTITY * size
+	var axes: Basis = Basis.IDENTITY * size * (20.0 if _is_flat else 1.0)
 	return [at, at + axes.y * 3, at - axes.x, at + axes.x, at - axes.z, at + axes.z]

@@ -9,9 +9,11 @@ const LINK_COLOR: Color = Color(1.0, 0.85, 0.4)
 func _init(volume: Node) -> void:
 	super(volume)
 	var radius: float = volume.get(&"radius")
-	var size: Vector3 = volume.get(&"size")
+	var size: Vector3 = lifted(volume.get(&"size"))
 	var axes: Basis = _frame.basis * radius
-	var sphere: PackedVector3Array = _circle(axes.x, axes.y) + _circle(axes.y, axes.z) + _circle(axes.z, axes.x)
+	var sphere: PackedVector3Array = _circle(axes.z, axes.x)
+	if not _is_flat:
+		sphere += _circle(axes.x, axes.y) + _circle(axes.y, axes.z)
 	_add_stroke(sphere if &"radius" in _shown else _box(size / 2), SHAPE_COLOR, true)
 	_add_handle(&"radius", _frame.basis.x)
 	for axis: int in 3:

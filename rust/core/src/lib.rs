@@ -10,15 +10,19 @@ pub mod jobs;
 pub mod pool;
 pub mod projectiles;
 mod scheduler;
+mod screen;
 pub mod spawner;
 mod spelling;
 pub mod ticks;
 mod timers;
+mod unit;
 mod viewers;
 
 pub use scheduler::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
+pub use screen::Screen;
 pub use spelling::nearest_name;
 pub use timers::Timers;
+pub use unit::Unit;
 pub use viewers::{Odometer, Place, View, Viewers, WorldId, WorldViewers};
 
 /// Gives the same numbers on every platform, and can be saved with a game.

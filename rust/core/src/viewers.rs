@@ -2,7 +2,9 @@
 
 use glam::{Vec3, Vec4};
 
-/// Tells one World3D from another. Distance and view never cross worlds.
+use crate::{Screen, Unit};
+
+/// Tells one World3D or canvas from another. Distance and view never cross worlds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WorldId(pub i64);
 
@@ -42,9 +44,15 @@ pub struct WorldViewers {
     cones: Vec<View>,
     cameras: Vec<Vec3>,
     frusta: Vec<View>,
+    screens: Vec<Screen>,
+    pub unit: Unit,
 }
 
 impl WorldViewers {
+    pub fn screens(&self) -> &[Screen] {
+        &self.screens
+    }
+
     /// Members of the viewer group, else the cameras.
     pub fn positions(&self) -> &[Vec3] {
         if self.members.is_empty() { &self.cameras } else { &self.members }
@@ -80,6 +88,7 @@ impl Viewers {
             world.cones.clear();
             world.cameras.clear();
             world.frusta.clear();
+            world.screens.clear();
         }
     }
 
@@ -95,6 +104,17 @@ impl Viewers {
             world.cameras.push(place.position);
             world.frusta.push(View::Frustum(planes));
         }
+    }
+
+    pub fn add_screen(&mut self, world: WorldId, screen: Screen) {
+        let place = Place { world, position: screen.centre };
+        self.add_camera(place, screen.planes());
+        self.set_unit(place, Unit::Pixels);
+        self.world_for(place).into_iter().for_each(|world| world.screens.push(screen));
+    }
+
+    pub fn set_unit(&mut self, place: Place, unit: Unit) {
+        self.world_for(place).into_iter().for_each(|world| world.unit = unit);
     }
 
     /// `None` while nobody watches that world.

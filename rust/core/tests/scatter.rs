@@ -37,6 +37,7 @@ fn point(sample: Sample) -> Vec3 {
     match sample {
         Sample::Offset(point) | Sample::Local(point) => point,
         Sample::OnPath { share, sideways } => Vec3::new(share, 0.0, sideways),
+        Sample::OffScreen { .. } => unreachable!("only a screen gives it a place"),
     }
 }
 

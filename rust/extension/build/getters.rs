@@ -2,9 +2,9 @@
 
 use crate::api::{Api, Class, Property};
 
-const FAMILIES: [&str; 4] = ["Node", "Material", "Shape3D", "PrimitiveMesh"];
+const FAMILIES: [&str; 5] = ["Node", "Material", "Shape2D", "Shape3D", "PrimitiveMesh"];
 /// So common that their getters are listed under their own names too.
-const BY_GETTER: [&str; 2] = ["Node3D", "VisualInstance3D"];
+const BY_GETTER: [&str; 3] = ["CanvasItem", "Node3D", "VisualInstance3D"];
 
 /// Sorted by property.
 pub fn generate(api: &Api) -> String {

@@ -2,7 +2,7 @@
 
 use crate::api::{Api, Class, Value};
 
-/// The module, the class and its methods.
+/// The module, the class and its methods. A 3D class stands for its 2D twin too.
 const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "object",
@@ -32,7 +32,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         &["get_global_position", "get_global_transform", "is_set_as_top_level", "set_position", "set_transform"],
     ),
     (
-        "character_body",
+        "character_body_3d",
         "CharacterBody3D",
         &[
             "get_floor_snap_length",
@@ -46,16 +46,19 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         ],
     ),
     ("scene_state", "SceneState", &["get_node_type"]),
-    ("ray_query", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
-    ("space", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
+    ("ray_query_3d", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
+    ("space_3d", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
 ];
 
 pub fn generate(api: &Api) -> Result<String, String> {
     let mut code = String::new();
-    for (module, class, methods) in WANTED {
+    let twins = WANTED.iter().filter(|(module, ..)| module.ends_with("3d"));
+    let twins = twins.map(|(module, class, methods)| (module.replace("3d", "2d"), class.replace("3D", "2D"), *methods));
+    let written = WANTED.iter().map(|(module, class, methods)| (module.to_string(), class.to_string(), *methods));
+    for (module, class, methods) in written.chain(twins) {
         code += &format!("pub mod {module} {{\nuse super::*;\n");
-        for method in *methods {
-            let function = api.class(class).and_then(|class| function(api, class, method));
+        for method in methods {
+            let function = api.class(&class).and_then(|class| function(api, class, method));
             code += &function.ok_or(format!("{class}.{method} does not exist, or has a type that is not handled"))?;
         }
         code += "}\n";
@@ -64,7 +67,7 @@ pub fn generate(api: &Api) -> Result<String, String> {
 }
 
 fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
-    let method = class.method(name)?;
+    let method = api.lineage(class).find_map(|base| base.method(name))?;
     let (mut parameters, mut pointers, mut variants) = (String::new(), String::new(), String::new());
     for (index, argument) in method.arguments.iter().enumerate() {
         // Holding a counted object keeps it alive. Any other could have been freed.
@@ -102,7 +105,7 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
 
 fn rust_type(value: &Value) -> Option<&str> {
     Some(match value.kind() {
-        kind @ ("bool" | "Vector3" | "Transform3D" | "StringName" | "Variant") => kind,
+        kind @ ("bool" | "Vector2" | "Vector3" | "Transform2D" | "Transform3D" | "StringName" | "Variant") => kind,
         "int" => "i64",
         "float" => "f64",
         "Dictionary" => "VarDictionary",

@@ -77,7 +77,7 @@ impl Runtime {
             ]);
             spawner.report_prewarming();
             if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
-                spawner.close_lost_parents();
+                spawner.tidy_parents();
                 pool.tidy();
             }
             show();
@@ -102,7 +102,7 @@ impl Runtime {
         self.scheduler.note_step_begins();
     }
 
-    pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
+    pub fn move_world(&self, offset: Vec3, dimension: &dyn Dimension) {
         self.spawner.shift_origin(offset, dimension);
         self.directors.all().iter().for_each(|director| director.forget_points());
         self.projectiles.shift_origin(offset, dimension);

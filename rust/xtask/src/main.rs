@@ -15,6 +15,7 @@ mod reference;
 mod tally;
 mod test;
 mod tools;
+mod twins;
 mod workspace;
 
 use std::path::PathBuf;

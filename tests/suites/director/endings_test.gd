@@ -1,4 +1,7 @@
 extends TestCase
+## Runs in 2D too.
+
+const PIXELS_PER_METRE = 32.0
 
 
 func _horde():
@@ -12,9 +15,9 @@ func test_one_that_falls_for_ever_is_replaced_and_one_that_is_only_deep_is_not()
 	await frames(5)
 	var ends = record(director.despawned)
 	var instances = director.get_instances()
-	instances[0].position.y = -500
-	while not ends and instances[1].position.y > -900:
-		instances[1].position.y -= 0.5
+	instances[0].position = Vector3.DOWN * 500
+	while not ends and instances[1].position.length() < 900 * metre:
+		instances[1].position += Vector3.DOWN * 0.5
 		await frames()
 	await frames(5)
 	equal([ends, director.get_live_count()], [[[instances[1], SpawnBudget.REASON_RECYCLED]], 2])

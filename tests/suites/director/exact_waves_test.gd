@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 const CAMP = {C = {exact_count = 1, weight = 0}, G = {exact_count = 4}}
 const FINITE = {mode = SpawnBudgetDirector.MODE_FINITE, spawn_rate = 20}
@@ -49,8 +50,19 @@ func test_the_rest_comes_by_weight_and_the_cap_wins_over_exact_counts():
 	var tight = add(Make.source(null, {entries = Make.entries(CAMP), max_alive = 3}))
 	await frames(20)
 	equal([Make.kinds(mixed.get_instances()), Make.kinds(tight.get_instances())], ["CGGGGRRR", "CGG"])
-	equal(mixed.get_warnings(), PackedStringArray())
+	check(not "max_alive" in "".join(mixed.get_warnings()))
 	contains("".join(tight.get_warnings()), "Raise max_alive")
+
+
+func test_reordering_the_entries_of_a_full_source_mixes_nothing_up():
+	add(Make.viewer())
+	var source = add(Make.source(null, {entries = Make.entries(CAMP)}))
+	await frames(20)
+	source.entries.reverse()
+	source.entries.push_front(Make.entries({S = {exact_count = 1}})[0])
+	_kill(source, "C")
+	await frames(20)
+	equal(Make.kinds(source.get_instances()), "CGGGGS")
 
 
 func test_each_mode_has_its_exact_counts():

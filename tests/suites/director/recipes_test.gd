@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 const ONE_SHOT = {initial_batch = 40}
 const MAINTAINED = {mode = SpawnBudgetDirector.MODE_MAINTAIN, initial_batch = 20, spawn_rate = 8, max_alive = 160}

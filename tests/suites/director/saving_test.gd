@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 const WAVE = {mode = SpawnBudgetDirector.MODE_FINITE, total_limit = 30, name = "Wave"}
 

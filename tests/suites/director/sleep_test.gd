@@ -1,5 +1,6 @@
 extends TestCase
 ## Among many others, so that the one that looks in each frame anyway is not the one under test.
+## Runs in 2D too.
 
 var _viewer
 

@@ -1,5 +1,6 @@
 extends TestCase
 ## Delays, warnings, summons and dormancy.
+## Runs in 2D too.
 
 
 func _markers():
@@ -105,3 +106,18 @@ func test_a_fight_that_is_left_lies_dormant_and_comes_back_as_it_was():
 	viewer.position.x = 0
 	await frames(10)
 	equal(Make.kinds(director.get_instances()), left)
+
+
+func test_walking_away_from_summons_does_not_win_and_they_die_as_their_entry_says():
+	var viewer = add(Make.viewer())
+	var entries = Make.entries({B = {}, M = {weight = 0, death_signal_name = &"died"}})
+	var director = add(Make.director({initial_batch = 1, dormant_distance = 20, entries = entries}))
+	await frames(10)
+	var summons = [entries[1].scene, Make.mortal_scene("U")].map(SpawnBudget.spawn_at.bind(Vector3.ZERO))
+	summons.map(director.adopt_instance)
+	summons[0].died.emit(null)
+	SpawnBudget.release(director.get_instances()[0])
+	for x in [50, 0]:
+		viewer.position.x = x
+		await frames(20)
+	equal([Make.kinds(director.get_instances()), director.is_cleared()], ["U", false])

@@ -50,6 +50,37 @@ func test_a_bullet_that_releases_itself_off_screen_ends_once_a_life():
 	equal(gained("pool_hits"), 2)
 
 
+func test_2d_projectiles_play_their_sheet_in_world_space_and_rings_are_drawn():
+	var sheet = Image.create_empty(16, 8, false, Image.FORMAT_RGBA8)
+	sheet.fill(Color.YELLOW)
+	sheet.fill_rect(Rect2i(8, 0, 8, 8), Color.BLUE)
+	var look = {texture = ImageTexture.create_from_image(sheet), hframes = 2, frames_per_second = 2, texture_filter = 1}
+	add(Camera2D.new(), Vector2(9000, 0))
+	var gun = add(Make.node(SweptProjectiles2D.new(), look.merged({rotation = 1, scale = Vector2(3, 3)})))
+	range(100).map(func(index): gun.fire(Vector2(8500 + index * 10, 0), Vector2.DOWN))
+	for colors in [[Color.YELLOW, Color.BLUE], [Color.BLUE, Color.YELLOW]]:
+		var picture = await _picture("projectiles-2d")
+		near(_count(picture, colors[0]), 1600, 200)
+		equal(_count(picture, colors[1]), 0)
+		await frames(30)
+	gun.free()
+	add(MakeFlat.source({position = Vector2(9000, 0), ring_spawn_in = 200}))
+	SpawnBudget.debug_draw = true
+	check(_count(await _picture("rings-2d"), Color(0.38, 0.87, 0.56)) > 100)
+
+
+func test_2d_instances_sort_with_their_parents_children():
+	var square = func(color): return Make.node(Sprite2D.new(), {texture = MakeFlat.texture(Vector2i(100, 100), color)})
+	var world = add(Make.node(Node2D.new(), {y_sort_enabled = true}, [square.call(Color.BLUE)]), Vector2(300, 300))
+	var scene = Make.scene(square.call(Color.YELLOW))
+	SpawnBudget.default_parent = world
+	for y in [290, 310]:
+		var instance = SpawnBudget.spawn_at_2d(scene, Vector2(300, y))
+		equal(_count(await _picture("y-sort"), Color.YELLOW), 250 if y < 300 else 2500)
+		SpawnBudget.release(instance)
+		await frames(2)
+
+
 func test_the_overlay_scales_from_720p_to_4k():
 	SpawnBudget.overlay_visible = true
 	var shares = []

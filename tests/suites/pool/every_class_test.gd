@@ -15,16 +15,26 @@ func _is_fit(kind):
 
 
 func test_every_node_class_is_reused_cleanly_or_named():
+	await _try_each(
+		func(kind): return Make.scene(Make.node(Node3D.new(), {}, [ClassDB.instantiate(kind)])), "Node", 150
+	)
+
+
+func test_every_2d_and_control_class_is_so_as_a_root_too():
+	await _try_each(func(kind): return Make.scene(ClassDB.instantiate(kind)), "CanvasItem", 70)
+
+
+func _try_each(scene_of, base, least):
 	var reused = 0
-	for kind in Array(ClassDB.get_inheriters_from_class(&"Node")).filter(_is_fit):
-		var scene = Make.scene(Make.node(Node3D.new(), {}, [ClassDB.instantiate(kind)]))
+	for kind in Array(ClassDB.get_inheriters_from_class(base)).filter(_is_fit):
+		var scene = scene_of.call(kind)
 		var fresh = add(scene.instantiate())
 		await frames(2)
 		fresh.free()
 		var usual = errors.take()
 		var hits = gained("pool_hits")
 		for life in 2:
-			var node = SpawnBudget.spawn_now(scene, Transform3D())
+			var node = spawn_any(scene)
 			await frames(2)
 			SpawnBudget.release(node)
 			await frames(3)
@@ -33,4 +43,4 @@ func test_every_node_class_is_reused_cleanly_or_named():
 		SpawnBudget.clear_all()
 		await frames()
 		equal(errors.take().filter(func(it): return not it in usual), [], kind)
-	check(reused > 150, "%d classes were reused" % reused)
+	check(reused > least, "%d classes were reused" % reused)

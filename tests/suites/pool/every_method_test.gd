@@ -86,14 +86,14 @@ func _state(root, getters):
 func _faults_of(kind, scene):
 	var calls = _calls_of(kind)
 	var getters = _getters_of(kind)
-	var used = calls.map(func(_call): return SpawnBudget.spawn_now(scene, Transform3D()))
+	var used = calls.map(func(_call): return spawn_any(scene))
 	await frames()
 	for index in calls.size():
 		used[index].get_child(0).callv(calls[index][0], calls[index][1])
 	await frames()
 	used.map(SpawnBudget.release)
 	await frames(4)
-	var second = calls.map(func(_call): return SpawnBudget.spawn_now(scene, Transform3D()))
+	var second = calls.map(func(_call): return spawn_any(scene))
 	var fresh = [add(scene.instantiate()), add(scene.instantiate())]
 	await frames(2)
 	var expected = fresh.map(_state.bind(getters))
@@ -112,7 +112,8 @@ func _faults_of(kind, scene):
 func test_no_method_leaves_a_trace_in_the_next_life():
 	for kind in [&"Node"] + Array(ClassDB.get_inheriters_from_class("Node")).map(func(it): return StringName(it)):
 		if _is_fit(kind):
-			var scene = Make.scene(Make.node(Node3D.new(), {}, [ClassDB.instantiate(kind)]))
+			var root = Node2D.new() if ClassDB.is_parent_class(kind, "Node2D") else Node3D.new()
+			var scene = Make.scene(Make.node(root, {}, [ClassDB.instantiate(kind)]))
 			if SpawnBudget.check_scene(scene).is_empty():
 				var faults = await _faults_of(kind, scene)
 				check(faults.is_empty(), "\n".join(faults))

@@ -15,7 +15,7 @@ func _in_the_tree():
 
 func test_idle_pools_and_stocks_shrink_to_what_was_prewarmed():
 	set_setting("pool/trim_after", 1.0)
-	var scenes = [Make.plain_scene(), Make.scene(Node2D.new())]
+	var scenes = [Make.plain_scene(), Make.scene(Control.new())]
 	scenes.map(SpawnBudget.prewarm.bind(2))
 	await SpawnBudget.prewarm_finished
 	_burst(scenes[0], 10).map(SpawnBudget.release)

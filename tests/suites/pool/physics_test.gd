@@ -1,4 +1,7 @@
 extends TestCase
+## Runs in 2D too.
+
+const PIXELS_PER_METRE = 32.0
 
 var _walker = Make.scene(Make.solid(CharacterBody3D.new()))
 var _rigid = Make.scene(Make.solid(RigidBody3D.new()))
@@ -114,6 +117,7 @@ func test_prewarming_and_spawning_elsewhere_touch_nothing_at_the_origin():
 	equal([player.position, enters, gained("pool_hits")], [Vector3.ZERO, [], 50])
 
 
+## 3D only.
 func test_a_spinning_and_a_sleeping_body_come_back_falling_from_the_target():
 	add(Make.ground(-0.5, 6))
 	var spinning = _spawn(_rigid, Vector3(50, 0, 0))
@@ -152,6 +156,7 @@ func test_an_impulse_in_the_spawn_hook_gives_the_same_flight_new_or_reused():
 	near(landings[2], landings[0], 0.001)
 
 
+## 3D only.
 func test_a_hinge_holds_for_three_lives():
 	for life in 3:
 		var place = Vector3(life * 10, 5, 0)
@@ -215,6 +220,7 @@ func test_a_freed_area_and_a_parked_one_both_report_what_they_held():
 	check(player.has_meta("slowed"))
 
 
+## 3D only.
 func test_a_spawn_inside_a_physics_callback_may_restore_on_the_spot():
 	var scene = load("res://zoo/pickup.tscn")
 	var dust = Make.plain_scene()

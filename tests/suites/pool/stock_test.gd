@@ -99,7 +99,7 @@ func test_instantiate_works_on_a_thread_and_names_a_bad_scene():
 
 func test_prewarming_fills_the_stock_of_what_will_not_come_back():
 	var unpooled = Make.node(Node3D.new(), {}, [Make.node(SpawnBudgetPoolOptions.new(), {pooled = false})])
-	var scenes = [_scripted(MORTAL), Make.scene(Node2D.new()), Make.scene(unpooled)]
+	var scenes = [_scripted(MORTAL), Make.scene(Control.new()), Make.scene(unpooled)]
 	scenes.map(SpawnBudget.prewarm.bind(4))
 	await SpawnBudget.prewarm_finished
 	equal([_stocked(), SpawnBudget.get_stats().parked], [12, 0])

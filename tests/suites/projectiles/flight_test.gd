@@ -1,4 +1,7 @@
 extends TestCase
+## Runs in 2D too.
+
+const PIXELS_PER_METRE = 32.0
 
 var _gun
 var _hits
@@ -17,6 +20,7 @@ func _wall(x, thickness = 0.02):
 	return add(Make.block(Vector3(thickness, 8, 8), Vector3(x + thickness / 2, 0, 0)))
 
 
+## 3D only.
 ## Walls of 2 cm or none, whose top is at height 0.
 func _floors():
 	var size = Vector3(8, 0.02, 8)
@@ -38,6 +42,7 @@ func _floors():
 	]
 
 
+## 3D only.
 func test_no_speed_tunnels_through_any_thin_wall():
 	_arm({collide_with_areas = true})
 	for wall in _floors():
@@ -58,6 +63,7 @@ func test_no_speed_tunnels_through_any_thin_wall():
 		wall.free()
 
 
+## 3D only.
 func test_an_arc_lands_where_the_formula_says():
 	_arm({gravity = Vector3(0, -9.8, 0), drag = 0.1})
 	add(Make.ground(0, 200))
@@ -84,7 +90,7 @@ func test_piercing_hits_each_collider_once_in_order_and_then_bounces():
 			range(3).map(func(it): return [walls[it], id, 3])
 		)
 		near(_gun.get_projectile_velocity(id), Vector3.LEFT * speed / 2, 0.01)
-		near(_gun.get_projectile_position(id).x, 6 - (2 - 6.0 / speed) * speed / 2, 0.05)
+		near(_gun.get_projectile_position(id).x, (6 - (2 - 6.0 / speed) * speed / 2) * metre, 0.05)
 
 
 func test_bounces_between_two_walls_are_counted_and_slow_it():
@@ -94,12 +100,13 @@ func test_bounces_between_two_walls_are_counted_and_slow_it():
 	_gun.fire(Vector3.ZERO, Vector3.RIGHT * 800)
 	await frames(5)
 	equal(
-		_hits.map(func(it): return [roundi(it[0].position.x), roundi(it[0].velocity.x)]),
+		_hits.map(func(it): return [roundi(it[0].position.x / metre), roundi(it[0].velocity.x / metre)]),
 		[[1, 800], [-1, -400], [1, 200], [-1, -100]]
 	)
 	equal(_gun.get_count(), 0)
 
 
+## 3D only.
 func test_homing_turns_at_its_rate_until_that_life_of_the_target_ends():
 	_arm()
 	var scene = Make.plain_scene()
@@ -159,6 +166,7 @@ func test_two_that_reach_a_one_hit_enemy_in_one_tick_kill_it_once_and_the_shoote
 	equal(_hits.map(func(it): return [it[0].collider, it[0].shooter]), [[enemy, shooter], [wall, shooter]])
 
 
+## 3D only.
 func test_one_fired_inside_a_collider_hits_it_against_its_velocity():
 	var block = add(Make.block(Vector3.ONE * 4))
 	await frames(2)
@@ -206,6 +214,7 @@ func test_every_call_is_safe_from_a_handler_and_with_a_stale_id_or_nan():
 		contains(expect_message(text), 'SweptProjectiles "Gun"')
 
 
+## 3D only.
 func test_visuals_follow_from_the_pool_and_impacts_are_spawned_along_the_normal():
 	_arm({visual_scene = Make.scene(MeshInstance3D.new()), impact_scene = Make.plain_scene(), impact_lifetime = 0.5})
 	_wall(10)

@@ -23,7 +23,7 @@ func test_a_scene_without_a_3d_root_is_cancelled_with_one_message():
 	var finished = record(requests[0].finished)
 	equal(SpawnBudget.spawn_now(flat, Transform3D()), null)
 	await frames(2)
-	contains(expect_message('"Flat" has a Node2D root'), "Use a scene whose root is a Node3D")
+	contains(expect_message('"Flat" has a Node2D root'), "request_spawn_2d")
 	expect_message("has no root")
 	equal([finished, gained("cancelled"), SpawnBudget.get_population()], [[[null]], 3, 1])
 

@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 const CAMP = {max_alive = 3, respawn_delay = -1}
 

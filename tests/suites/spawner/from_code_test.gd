@@ -1,6 +1,8 @@
 extends TestCase
+## Runs in 2D too.
 
 
+## 3D only.
 func test_spawn_at_keeps_the_scenes_rotation_and_scale_and_passes_the_ceiling():
 	var basis = Basis(Vector3.RIGHT, 1.0).scaled(Vector3.ONE * 3)
 	var scene = Make.scene(Make.node(Node3D.new(), {transform = Transform3D(basis, Vector3(9, 9, 9))}))

@@ -1,5 +1,6 @@
 extends TestCase
 ## Budget groups, and deadlines.
+## Runs in 2D too.
 
 var _scene = Make.plain_scene()
 

@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 var _scene = Make.probe_scene()
 
@@ -178,6 +179,7 @@ func test_an_instance_that_is_being_freed_may_spawn_from_exit_tree():
 	equal([results, SpawnBudget.get_population()], [[[true, true]], 2])
 
 
+## 3D only.
 func test_chunks_stream_in_on_a_thread_and_out_again():
 	add(Make.viewer())
 	for visit in 3:

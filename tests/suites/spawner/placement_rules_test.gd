@@ -82,6 +82,14 @@ func test_a_filter_that_refuses_all_or_cannot_answer_is_named_once():
 	expect_message("point_filter refuses")
 
 
+func test_a_typed_filter_with_a_script_error_is_called_once():
+	add(Make.ground())
+	var filter = func(point: Vector3) -> bool: return level.get_node_or_null("Nobody").position.x > point.x
+	contains(await _blocker_of({point_filter = filter, name = "Typed"}), "point_filter failed")
+	expect_message("point_filter failed")
+	expect_message("position")
+
+
 func test_a_filter_may_free_its_source_or_the_level():
 	Make.node(level, {}, [Make.ground(), Make.viewer()])
 	for victim in ["source", "level"]:

@@ -21,6 +21,8 @@ const PLACES = [
 ]
 
 var _scene = Make.probe_scene()
+var _flat = Make2D.plain_scene()
+var _label = Make.scene(Label.new())
 var _source
 var _place = ""
 var _action
@@ -34,6 +36,14 @@ func _actions():
 		spawn_now = func(_node): SpawnBudget.spawn_now(_scene, Transform3D()),
 		spawn_at = func(_node): SpawnBudget.spawn_at(_scene, Vector3.ZERO),
 		shift_origin = func(_node): SpawnBudget.shift_origin(Vector3.UP),
+		spawn_node_now = func(_node): SpawnBudget.spawn_node_now(_label, level),
+		request_spawn_node = func(_node): SpawnBudget.request_spawn_node(_label, level),
+		request_spawn_2d = func(_node): SpawnBudget.request_spawn_2d(_flat, Transform2D()),
+		spawn_now_2d = func(_node): SpawnBudget.spawn_now_2d(_flat, Transform2D()),
+		spawn_at_2d = func(_node): SpawnBudget.spawn_at_2d(_flat, Vector2.ZERO),
+		shift_origin_2d = func(_node): SpawnBudget.shift_origin_2d(Vector2.UP),
+		submit_2d = func(_node): SpawnBudget.submit_2d(Make2D.request(_flat)),
+		submit_now_2d = func(_node): SpawnBudget.submit_now_2d(Make2D.request(_flat)),
 		submit = func(_node): SpawnBudget.submit(Make.request(_scene)),
 		submit_now = func(_node): SpawnBudget.submit_now(Make.request(_scene)),
 		release_after = func(node): SpawnBudget.release_after(node, 0.0),
@@ -114,6 +124,10 @@ func test_every_member_from_every_hook_and_signal():
 	SpawnBudget.settled.connect(_reached.bind(null, "settled"))
 	SpawnBudget.budget_available.connect(_reached.bind(null, "budget_available"))
 	var actions = _actions()
+	var others = (
+		[SpawnBudget.spawned_2d, SpawnBudget.spawned_node, SpawnBudget.despawned_2d, SpawnBudget.despawned_node]
+		. map(record)
+	)
 	for place in PLACES:
 		for member in actions:
 			_place = place
@@ -122,7 +136,11 @@ func test_every_member_from_every_hook_and_signal():
 			await _reach_every_place()
 			check(_calls_left < 6, "%s was never called from %s" % [member, place])
 			_calls_left = 0
-			equal(SpawnBudget.get_population(), _unbalanced.size(), "%s from %s" % [member, place])
+			equal(
+				SpawnBudget.get_population(),
+				_unbalanced.size() + others[0].size() + others[1].size() - others[2].size() - others[3].size(),
+				"%s from %s" % [member, place]
+			)
 			SpawnBudget.clear_all()
 			await frames()
 	_action = null

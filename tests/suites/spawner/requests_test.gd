@@ -1,6 +1,8 @@
 extends TestCase
+## Runs in 2D too.
 
 
+## 3D only.
 func test_a_request_finishes_with_its_instance_at_its_global_transform():
 	level.transform = Transform3D(Basis(Vector3.UP, 1.0), Vector3(3, 4, 5))
 	var where = Transform3D(Basis(Vector3.RIGHT, 0.5), Vector3(7, 8, 9))

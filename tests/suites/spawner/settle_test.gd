@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 
 func setups():
@@ -23,7 +24,7 @@ func test_it_fills_all_in_range_of_a_level_that_was_loaded_in_a_pause():
 	equal([ends, camps.map(func(it): return it.get_live_count())], [[[]], [100, 100, 0, 0]])
 	equal([progress[0], SpawnBudget.get_settle_progress()], [0.0, 1.0])
 	check(range(1, progress.size()).all(func(index): return progress[index] >= progress[index - 1]))
-	near(camps[0].get_instances()[0].global_position.y, -2, 0.01)
+	near(camps[0].get_instances()[0].global_position.dot(Vector3.UP), -2, 0.01)
 	SpawnBudget.request_spawn(Make.plain_scene(), Transform3D())
 	await frames(3)
 	equal(SpawnBudget.get_population(), 200, "the pause holds again")
@@ -42,6 +43,7 @@ func test_after_a_teleport_it_empties_the_old_place_too_and_the_budget_returns()
 	check(camps[0].get_live_count() <= 5 * SpawnBudget.max_spawns_per_frame)
 
 
+## 3D only.
 func test_the_signal_comes_even_if_the_work_never_ends():
 	add(Make.viewer())
 	_camp(Vector3.ZERO)

@@ -1,4 +1,5 @@
 extends TestCase
+## Runs in 2D too.
 
 
 func test_a_source_fills_holds_and_empties_by_its_rings():
@@ -144,6 +145,7 @@ func test_entry_properties_go_over_the_sources_and_paths_start_at_the_source():
 	equal(nodes[1].hook_arguments, [source, false])
 
 
+## 3D only.
 func test_instances_do_not_follow_a_moving_source_or_take_its_scale():
 	add(Make.viewer())
 	var scene = Make.scene(Make.node(Node3D.new(), {scale = Vector3.ONE * 2}))

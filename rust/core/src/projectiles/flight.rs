@@ -46,7 +46,7 @@ impl<T> Projectile<T> {
             let sideways = wanted
                 .reject_from_normalized(heading)
                 .try_normalize()
-                .unwrap_or_else(|| heading.any_orthonormal_vector());
+                .unwrap_or_else(|| heading.cross(Vec3::Y).normalize_or(Vec3::X));
             self.velocity = (heading * angle.cos() + sideways * angle.sin()) * self.velocity.length();
         }
     }

@@ -1,4 +1,5 @@
 use super::Refusal;
+use crate::Unit;
 
 /// Why a source spawns nothing. Each text names the cause, then the fix.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -26,12 +27,14 @@ pub enum Blocker {
     #[error("No viewer in its world. Add a current Camera3D, or put a Node3D in the group \"spawn_viewers\".")]
     NoViewer,
     #[error(
-        "Out of range: the nearest viewer is {distance:.1} m away and it fills within {ring:.1} m. Come closer or raise ring_spawn_in."
+        "Out of range: the nearest viewer is {} away and it fills within {}. Come closer or raise ring_spawn_in.", .unit.show(*.distance, 1), .unit.show(*.ring, 1)
     )]
-    OutOfRange { distance: f32, ring: f32 },
+    OutOfRange { distance: f32, ring: f32, unit: Unit },
     #[error("Killed instances are waiting out respawn_delay. Lower it to refill sooner.")]
     RespawnDelay,
-    #[error("Killed instances stay dead because respawn_delay is negative. Set it to 0 or more to refill.")]
+    #[error(
+        "Killed instances stay dead because respawn_delay is negative. Call revive_slots(), or set it to 0 or more."
+    )]
     StaysCleared,
     #[error("It is waiting out refill_interval. Lower it to refill sooner.")]
     RefillInterval,
@@ -59,7 +62,7 @@ pub enum Blocker {
     MapNotReady,
     #[error("No navmesh near its points. Move it onto the navmesh or raise navmesh_max_distance.")]
     OffNavmesh,
-    #[error("No clear space at its points. Lower clearance_radius or widen the scatter area.")]
+    #[error("No clear space at its points. Lower clearance_radius, widen the scatter area, or remove corpses.")]
     NoClearance,
     #[error("Its points lie inside a solid. Move it, or shrink the scatter area.")]
     InsideSolid,
@@ -79,21 +82,45 @@ pub enum Blocker {
     NoNavmesh,
     #[error("Its point_filter refuses its points. Make the filter return true for some, or move the scatter area.")]
     Filtered,
-    #[error("Its point_filter failed and is not called again. Set one that takes a point and returns true or false.")]
+    #[error(
+        "Its point_filter failed and is not called again. Set one whose object exists, that takes a point, and that returns true or false with no error."
+    )]
     FilterFailed,
+    #[error("Its points are not on allowed_tiles. Move it onto those cells, or widen the scatter area.")]
+    OffTiles,
+    #[error(
+        "allowed_tiles is gone, or its TileSet has no custom data layer called as allowed_tile_data. Correct them."
+    )]
+    NoTiles,
 }
 
 impl Blocker {
+    /// Its text, with the classes and the setting of that dimension.
+    pub fn worded(self, unit: Unit) -> String {
+        match unit {
+            Unit::Metres => self.to_string(),
+            Unit::Pixels => self.to_string().replace("3D", "2D").replace("placement/ground_", "2d/ground_"),
+        }
+    }
+
     /// Whether another point might do better.
     pub fn depends_on_the_point(self) -> bool {
         use Blocker::*;
         matches!(self, NoGround | OffNavmesh | NoClearance | InsideSolid | TooNearViewer | InView | BeyondDespawnRing)
-            || matches!(self, TooSteep | TooHighOrLow | Unreachable | Filtered)
+            || matches!(self, TooSteep | TooHighOrLow | Unreachable | Filtered | OffTiles)
     }
 
     /// Whether only an attempt to place something can show that it has gone.
     pub fn is_placement(self) -> bool {
         self.depends_on_the_point()
-            || matches!(self, Self::NotFinite | Self::NoPath | Self::MapNotReady | Self::NoNavmesh | Self::FilterFailed)
+            || matches!(
+                self,
+                Self::NotFinite
+                    | Self::NoPath
+                    | Self::MapNotReady
+                    | Self::NoNavmesh
+                    | Self::NoTiles
+                    | Self::FilterFailed
+            )
     }
 }

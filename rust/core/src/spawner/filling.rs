@@ -164,7 +164,7 @@ impl<H: Host> Population<H> {
         let has_no_slot = source.lacks() == 0 || lull.is_some();
         match self.viewers.distance(self.source_place(id)?) {
             None => Some(Blocker::NoViewer),
-            Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring }),
+            Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring, unit: rules.unit }),
             _ if lull == Some(Lull::AtLimit) && source.lacks() > 0 => Some(Blocker::AtAliveLimit),
             _ if has_no_slot && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
             _ if has_no_slot => Some(Blocker::RespawnDelay),

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use glam::Vec3;
 
 use super::{DespawnRing, Host, LifeId, Order, Population, Refusal, RequestId, SourceId};
-use crate::{GroupId, Place};
+use crate::{GroupId, Place, WorldId, WorldViewers};
 
 const VISITS_PER_LOOK: usize = 4;
 
@@ -148,19 +148,25 @@ impl<H: Host> Population<H> {
 
     /// The ring of its corpse, which may outlast its source. Nothing is in charge of a corpse, so it always has one if something was.
     pub fn ring_after_death(&self, id: LifeId, was_in_charge: bool) -> DespawnRing {
-        match self.lives.get(id).map(|life| (life.ring, life.source)) {
-            Some((DespawnRing::OfSource, source)) => self
+        let nobody = WorldViewers::default();
+        match self
+            .lives
+            .get(id)
+            .map(|life| (life.ring, life.source, self.viewers.of(life.place.world).unwrap_or(&nobody)))
+        {
+            Some((DespawnRing::OfSource, source, viewers)) => self
                 .sources
-                .despawn_ring(DespawnRing::OfSource, source, &self.limits)
+                .despawn_ring(DespawnRing::OfSource, source, &self.limits, viewers)
                 .map_or(DespawnRing::ProjectDefault, DespawnRing::Metres),
-            Some((ring, _)) if !was_in_charge => ring,
+            Some((ring, ..)) if !was_in_charge => ring,
             _ => DespawnRing::ProjectDefault,
         }
     }
 
     pub fn is_beyond_ring(&self, place: Place, ring: DespawnRing, source: Option<SourceId>) -> bool {
         let Some(viewers) = self.viewers.of(place.world) else { return false };
-        self.despawn_distance(ring, source).is_some_and(|ring| viewers.distance_squared(place.position) > ring.powi(2))
+        self.despawn_distance(ring, source, place.world)
+            .is_some_and(|ring| viewers.distance_squared(place.position) > ring.powi(2))
     }
 
     /// Checks the next window of instances against their despawn rings.
@@ -185,7 +191,8 @@ impl<H: Host> Population<H> {
                 continue;
             }
             life.place.position = locate(&life.data).unwrap_or(life.place.position);
-            let ring = self.sources.despawn_ring(life.ring, life.source, &self.limits).unwrap_or(f32::INFINITY);
+            let ring =
+                self.sources.despawn_ring(life.ring, life.source, &self.limits, viewers).unwrap_or(f32::INFINITY);
             life.inner_half = ring / 2.0;
             if viewers.distance_squared(life.place.position) > (ring * scale).powi(2) {
                 self.queue_despawn(id, Reason::Distance);
@@ -217,8 +224,10 @@ impl<H: Host> Population<H> {
     }
 
     /// The despawn ring in force, in metres.
-    pub fn despawn_distance(&self, ring: DespawnRing, source: Option<SourceId>) -> Option<f32> {
-        self.sources.despawn_ring(ring, source, &self.limits).map(|metres| metres * self.limits.ring_scale as f32)
+    pub fn despawn_distance(&self, ring: DespawnRing, source: Option<SourceId>, world: WorldId) -> Option<f32> {
+        self.sources
+            .despawn_ring(ring, source, &self.limits, self.viewers.of(world)?)
+            .map(|metres| metres * self.limits.ring_scale as f32)
     }
 
     fn is_beyond(&self, life: &Life<H::Life>) -> bool {

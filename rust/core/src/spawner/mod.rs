@@ -65,7 +65,8 @@ pub struct Limits {
     pub rescore_interval: f64,
     pub visible_weight_multiplier: f32,
     pub ring_scale: f64,
-    pub default_despawn: f32,
+    /// By [`crate::Unit`], and in metres.
+    pub default_despawn: [f32; 2],
 }
 
 impl Default for Limits {
@@ -79,7 +80,7 @@ impl Default for Limits {
             rescore_interval: 0.25,
             visible_weight_multiplier: 2.0,
             ring_scale: 1.0,
-            default_despawn: 120.0,
+            default_despawn: [120.0, 125.0],
         }
     }
 }

@@ -1,4 +1,5 @@
 use super::Scatter;
+use crate::Unit;
 
 /// Between filling and despawning, a viewer needs this much room to pace in without anything flickering.
 const LEAST_DEAD_BAND: f32 = 5.0;
@@ -27,12 +28,12 @@ impl Rings {
     }
 
     /// What is wrong with them, and the fix.
-    pub fn warning(self, scatter: Scatter) -> Option<String> {
+    pub fn warning(self, scatter: Scatter, unit: Unit) -> Option<String> {
         let rings = self.in_force(1.0);
         let reach = match scatter {
             Scatter::Circle { inner_radius, radius } => radius.max(inner_radius),
             Scatter::Box { extents } => extents.length(),
-            Scatter::Point | Scatter::Path { .. } => 0.0,
+            Scatter::Point | Scatter::Path { .. } | Scatter::ScreenEdge { .. } => 0.0,
         };
         let least = rings.spawn_in + LEAST_DEAD_BAND;
         match () {
@@ -40,10 +41,12 @@ impl Rings {
                 Some("The rings are out of order. Make ring_spawn_in <= ring_keep_alive <= ring_despawn.".into())
             }
             _ if reach > rings.despawn => Some(format!(
-                "The scatter area reaches {reach:.0} m, beyond the despawn ring. Shrink it, or raise ring_despawn."
+                "The scatter area reaches {}, beyond the despawn ring. Shrink it, or raise ring_despawn.",
+                unit.show(reach, 0)
             )),
             _ if rings.despawn < least => Some(format!(
-                "The band between filling and despawning is so narrow that instances will flicker. Raise ring_despawn to {least:.0} m or more."
+                "The band between filling and despawning is so narrow that instances will flicker. Raise ring_despawn to {} or more.",
+                unit.show(least, 0)
             )),
             _ => None,
         }

@@ -15,6 +15,7 @@ pub enum Scatter {
     Circle { inner_radius: f32, radius: f32 },
     Box { extents: Vec3 },
     Path { inner_radius: f32, radius: f32 },
+    ScreenEdge { margin: f32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +25,13 @@ pub enum Sample {
     /// In the source's own space.
     Local(Vec3),
     /// A share of the path's length, and metres to its right.
-    OnPath { share: f32, sideways: f32 },
+    OnPath {
+        share: f32,
+        sideways: f32,
+    },
+    OffScreen {
+        margin: f32,
+    },
 }
 
 impl Scatter {
@@ -33,6 +40,7 @@ impl Scatter {
         let mut unit = || random.random::<f32>();
         match self {
             Self::Point => Sample::Offset(Vec3::ZERO),
+            Self::ScreenEdge { margin } => Sample::OffScreen { margin },
             Self::Circle { inner_radius, radius } => {
                 let (inner, outer) = ordered(inner_radius, radius);
                 let distance = (inner * inner + unit() * (outer * outer - inner * inner)).sqrt();

@@ -5,7 +5,7 @@ use slotmap::SlotMap;
 use super::slots::Slots;
 use super::{Blocker, DespawnRing, Host, LifeId, Limits, Population, Rings, SourceId};
 
-use crate::{GroupId, Odometer, Place, Viewers};
+use crate::{GroupId, Odometer, Place, Screen, Unit, Viewers, WorldViewers};
 
 /// The part of a source's properties that decides when it asks, and for how many.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +22,9 @@ pub struct SourceRules {
     /// It could, were the tree not paused.
     pub can_process_unpaused: bool,
     pub group: GroupId,
+    pub unit: Unit,
+    /// For one that scatters along the edge of the screen.
+    pub screen_margin: Option<f32>,
 }
 
 impl SourceRules {
@@ -43,6 +46,8 @@ impl Default for SourceRules {
             can_process: true,
             can_process_unpaused: true,
             group: GroupId::default(),
+            unit: Unit::default(),
+            screen_margin: None,
         }
     }
 }
@@ -136,12 +141,24 @@ impl<T> Sources<T> {
     }
 
     /// Before `ring_scale`.
-    pub fn despawn_ring(&self, ring: DespawnRing, source: Option<SourceId>, limits: &Limits) -> Option<f32> {
+    pub fn despawn_ring(
+        &self,
+        ring: DespawnRing,
+        source: Option<SourceId>,
+        limits: &Limits,
+        viewers: &WorldViewers,
+    ) -> Option<f32> {
         match ring {
-            DespawnRing::OfSource => Some(self.get(source?)?.rules.rings.in_force(1.0).despawn),
-            DespawnRing::ProjectDefault => {
-                Some(limits.default_despawn).filter(|metres| *metres * limits.ring_scale as f32 > 0.0)
+            DespawnRing::OfSource => {
+                let rules = &self.get(source?)?.rules;
+                // However far the camera zooms out, what appears beside the screen has to stay.
+                let beside_the_screen = rules.screen_margin.map_or(0.0, |margin| {
+                    1.5 * (viewers.screens().iter().map(Screen::reach).fold(0.0, f32::max) + 3.0 * margin)
+                });
+                Some(rules.rings.in_force(1.0).despawn.max(beside_the_screen))
             }
+            DespawnRing::ProjectDefault => Some(limits.default_despawn[viewers.unit as usize])
+                .filter(|metres| *metres * limits.ring_scale as f32 > 0.0),
             DespawnRing::Metres(metres) => Some(metres),
             DespawnRing::Never => None,
         }

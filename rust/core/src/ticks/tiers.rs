@@ -19,6 +19,8 @@ pub struct Tiers {
     /// 0 is no limit.
     pub max_full_rate: usize,
     pub hysteresis: f32,
+    /// Nothing in view is throttled.
+    pub spares_the_view: bool,
     /// What was wrong with the values, each with what is used instead and the fix.
     pub problems: Vec<&'static str>,
     intervals: Vec<f64>,
@@ -62,6 +64,7 @@ impl Tiers {
         Self {
             out_of_view_tiers: 0,
             max_full_rate: 0,
+            spares_the_view: false,
             hysteresis: (hysteresis as f32).clamp(0.0, 1.0),
             problems: checks.into_iter().filter_map(|(applies, problem)| applies.then_some(problem)).collect(),
             intervals: intervals.to_vec(),

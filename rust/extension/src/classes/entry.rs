@@ -4,7 +4,8 @@ use spawn_budget_core::spawner::EntryRules;
 use super::collections::{ObjectList, PropertyMap};
 use super::properties::{clamped, setters};
 use crate::engine::count_from;
-use crate::pool::dimension_of;
+use crate::pool::{Misfit, misfit, root_class};
+use crate::space::RootKind;
 use crate::spawner::Choice;
 
 /// One scene that a source or a director may spawn, and how often it is picked.
@@ -17,7 +18,7 @@ use crate::spawner::Choice;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct SpawnBudgetEntry {
-    /// The scene to spawn. Its root must be a Node3D.
+    /// The scene to spawn. Its root is a Node3D, or a Node2D for the 2D classes.
     #[export]
     #[var(set)]
     scene: Option<Gd<PackedScene>>,
@@ -68,10 +69,11 @@ setters!(SpawnBudgetEntry {
     set_active_from_seconds => active_from_seconds: [f64],
     set_active_until_seconds => active_until_seconds: [f64],
 }
-    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D root.
+    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D or Node2D root.
     #[func]
     fn is_usable(&self) -> bool {
-        self.enabled && self.rules().is_usable() && self.scene.as_ref().is_some_and(|scene| dimension_of(scene).is_ok())
+        let root = self.scene.as_ref().and_then(|scene| root_class(scene));
+        self.enabled && self.rules().is_usable() && root.is_some_and(|it| RootKind::of_class(&it).dimension().is_some())
     }
 );
 
@@ -91,13 +93,17 @@ impl SpawnBudgetEntry {
     }
 }
 
+/// Whose list it is: the kind that it spawns, and its class's name in 3D.
+pub type ListOwner = (RootKind, &'static str);
+
 /// Entries that are empty, off or weightless are skipped in silence, and one whose scene cannot be spawned is reported.
-pub fn usable_entries(entries: &ObjectList<SpawnBudgetEntry>) -> (Vec<Choice>, Vec<String>) {
-    entries_where(entries, EntryRules::is_usable)
+pub fn usable_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> (Vec<Choice>, Vec<String>) {
+    entries_where(entries, owner, EntryRules::is_usable)
 }
 
 pub fn entries_where(
     entries: &ObjectList<SpawnBudgetEntry>,
+    (kind, class): ListOwner,
     wanted: fn(&EntryRules) -> bool,
 ) -> (Vec<Choice>, Vec<String>) {
     let mut problems = Vec::new();
@@ -107,8 +113,8 @@ pub fn entries_where(
             let entry = entry.bind();
             (entry.scene.clone().filter(|_| entry.enabled)?, Some(entry.rules()).filter(wanted)?)
         };
-        if let Err(problem) = dimension_of(&scene) {
-            problems.push(format!("entry {index} {problem} and is skipped. Use a scene whose root is a Node3D."));
+        if let Some(Misfit { problem, fix }) = misfit(&scene, kind, Some(class)) {
+            problems.push(format!("entry {index} {problem} and is skipped. {fix}"));
             return None;
         }
         Some(Choice { entry: entry.upcast(), scene, index, rules })

@@ -7,6 +7,7 @@ mod entry;
 mod group;
 mod job;
 mod membership;
+mod node_request;
 mod pacing;
 mod pool_options;
 mod projectiles;

@@ -31,6 +31,7 @@ impl Checked for Vector2 {
 }
 
 impl Checked for bool {}
+impl Checked for GString {}
 impl Checked for StringName {}
 impl Checked for i64 {}
 impl Checked for PackedFloat64Array {}
@@ -42,11 +43,12 @@ impl<T: godot::meta::Element> Checked for Array<T> {}
 /// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
 /// signals too. The class's other members go in a secondary one.
 macro_rules! setters {
-    ($class:ident { $($setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+ } $($signals:tt)*) => {
+    ($class:ident { $($(#[cfg($only:tt)])? $setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+ } $($signals:tt)*) => {
         #[godot_api]
         impl $class {
             $($signals)*
             $(
+                $(#[cfg($only)])?
                 #[func]
                 fn $setter(&mut self, value: $($type)+) {
                     let mut expected = $crate::classes::properties::Checked::is_nan(&value).then(|| String::from("a number"));

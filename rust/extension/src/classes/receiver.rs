@@ -7,12 +7,13 @@ use godot::classes::{ProjectSettings, ResourceLoader};
 use godot::prelude::*;
 use spawn_budget_core::spawner::LifeId;
 
-use super::container::SpawnBudgetContainer;
+use super::container::{SpawnBudgetContainer, SpawnBudgetContainer2D};
 use super::service::Service;
-use super::tick_client::TickGroupClient;
+use super::tick_client::{TickGroupClient, TickGroupClient2D};
 use super::tick_gate::SpawnBudgetTickGate;
-use super::tick_profile::TickGroupProfile;
+use super::tick_profile::{TickGroupProfile, TickGroupProfile2D};
 use crate::engine::{Valid, name, scene_tree};
+use crate::space::RootKind;
 use crate::spawner::SpawnerCallbacks;
 use crate::ticks::{Profile, TickCallbacks};
 use crate::tools::debugger::Debugger;
@@ -117,10 +118,8 @@ impl SpawnerCallbacks for CallbackReceiver {
         }
     }
 
-    fn new_container(&self, parent: InstanceId) -> Gd<Node> {
-        let mut container = SpawnBudgetContainer::new_alloc();
-        container.bind_mut().parent = Some(parent);
-        container.upcast()
+    fn new_container(&self, parent: InstanceId, kind: RootKind) -> Gd<Node> {
+        if kind == RootKind::TwoD { SpawnBudgetContainer2D::under(parent) } else { SpawnBudgetContainer::under(parent) }
     }
 }
 
@@ -130,16 +129,24 @@ impl TickCallbacks for CallbackReceiver {
     }
 
     fn is_client(&self, node: &Gd<Node>) -> bool {
-        node.is_dynamic_class_of::<TickGroupClient>()
+        node.is_dynamic_class_of::<TickGroupClient>() || node.is_dynamic_class_of::<TickGroupClient2D>()
     }
 
-    fn load_profile(&self, path: &GString) -> Option<Profile> {
-        let profile = ResourceLoader::singleton().exists(path).then(|| try_load::<TickGroupProfile>(path))?;
-        Some(profile.ok()?.into_dyn().upcast())
+    fn load_profile(&self, path: &GString, kind: RootKind) -> Option<Profile> {
+        ResourceLoader::singleton().exists(path).then_some(())?;
+        if kind == RootKind::TwoD {
+            Some(try_load::<TickGroupProfile2D>(path).ok()?.into_dyn().upcast())
+        } else {
+            Some(try_load::<TickGroupProfile>(path).ok()?.into_dyn().upcast())
+        }
     }
 
-    fn new_profile(&self) -> Profile {
-        TickGroupProfile::new_gd().into_dyn().upcast()
+    fn new_profile(&self, kind: RootKind) -> Profile {
+        if kind == RootKind::TwoD {
+            TickGroupProfile2D::new_gd().into_dyn().upcast()
+        } else {
+            TickGroupProfile::new_gd().into_dyn().upcast()
+        }
     }
 }
 

@@ -1,4 +1,5 @@
 use godot::prelude::*;
+use spawn_budget_paired::paired;
 
 use super::collections::PropertyMap;
 use super::group::SpawnBudgetGroup;
@@ -8,6 +9,7 @@ use crate::pool::SpawnProperties;
 use crate::space::Pose;
 use crate::spawner::{Progress, RequestHandle, SharedProgress, SpawnOptions};
 
+#[paired]
 /// One spawn with options. It is used once.
 ///
 /// ```gdscript
@@ -58,6 +60,7 @@ pub struct SpawnBudgetRequest {
     base: Base<RefCounted>,
 }
 
+#[paired]
 #[godot_api]
 impl SpawnBudgetRequest {
     /// The request ended: `node` is its instance, or null when it was cancelled.
@@ -73,8 +76,8 @@ impl SpawnBudgetRequest {
     /// Takes it out of the queue. Returns false when it was not waiting.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>) -> bool {
-        let Progress::Waiting(id) = this.bind().progress.get() else { return false };
-        Service::for_call("SpawnBudgetRequest.cancel").is_some_and(|service| service.spawner.cancel(id))
+        let progress = this.bind().progress.get();
+        cancel(progress, "SpawnBudgetRequest.cancel")
     }
 
     /// Whether it waits in the queue.
@@ -86,11 +89,11 @@ impl SpawnBudgetRequest {
     /// Its instance. Null before the spawn, and once that life is over.
     #[func]
     fn get_instance(&self) -> Option<Gd<Node3D>> {
-        let Progress::Spawned(life) = self.progress.get() else { return None };
-        Service::for_call("SpawnBudgetRequest.get_instance")?.spawner.roots_of(&[life]).front()
+        instance_of(self.progress.get(), "SpawnBudgetRequest.get_instance")
     }
 }
 
+#[paired]
 impl SpawnBudgetRequest {
     /// With its options, whole from the start: with threads on, each bind costs a system call.
     pub fn plain(scene: Option<Gd<PackedScene>>, transform: Transform3D, weight: f64) -> (Gd<Self>, SpawnOptions) {
@@ -136,4 +139,14 @@ impl SpawnBudgetRequest {
             ..SpawnOptions::plain(request.scene.clone(), Pose::ThreeD(request.transform))
         })
     }
+}
+
+pub(super) fn cancel(progress: Progress, member: &str) -> bool {
+    let Progress::Waiting(id) = progress else { return false };
+    Service::for_call(member).is_some_and(|service| service.spawner.cancel(id))
+}
+
+pub(super) fn instance_of<Root: Inherits<Node>>(progress: Progress, member: &str) -> Option<Gd<Root>> {
+    let Progress::Spawned(life) = progress else { return None };
+    Service::for_call(member)?.spawner.roots_of(&[life]).front()
 }

@@ -8,7 +8,7 @@ use spawn_budget_core::Budget;
 use spawn_budget_core::spawner::Limits;
 
 use crate::engine::{StateCell, count_from, messages};
-use crate::space::ToCore;
+use crate::space::{METRE_2D, ToCore, metres_2d};
 use crate::tools::context::{CommandLineAccess, Corner, ToolContext};
 
 const PREFIX: &str = "spawn_budget/";
@@ -20,7 +20,7 @@ enum Kind {
     Count(usize, &'static str, fn(&ToolContext, usize)),
     Amount(f64, &'static str, fn(&ToolContext, f64)),
     Choice(&'static str, fn(&ToolContext, usize)),
-    Layers(fn(&ToolContext, u32)),
+    Layers(PropertyHint, fn(&ToolContext, u32)),
     Position(Vector3, fn(&ToolContext, Vector3)),
     Key(&'static str, fn(&ToolContext, Key)),
     File(fn(&ToolContext, GString)),
@@ -112,7 +112,7 @@ fn table() -> Vec<Setting> {
         setting("pool/warm_shaders", Switch(true, |it, on| it.pool.configure(|pool| pool.warms_shaders = on))),
         // Moves parked instances to `park_location`, so that a stray reference to one is obvious.
         setting("pool/move_parked", Switch(true, |it, on| it.pool.configure(|pool| pool.move_parked = on))),
-        // Where parked instances wait, relative to their parent.
+        // Where parked instances wait, relative to their parent. In 2D, down is down the screen and a metre is 32 pixels.
         setting(
             "pool/park_location",
             Position(Vector3::new(0.0, -1000.0, 0.0), |it, at| {
@@ -129,12 +129,15 @@ fn table() -> Vec<Setting> {
         // The despawn ring of instances that have no source. 0 is none.
         setting(
             "rings/default_despawn",
-            Amount(limits.default_despawn.into(), "0,500,1,or_greater,suffix:m", |it, metres| {
-                it.spawner.population.borrow_mut().limits.default_despawn = metres as f32
+            Amount(limits.default_despawn[0].into(), "0,500,1,or_greater,suffix:m", |it, metres| {
+                it.spawner.population.borrow_mut().limits.default_despawn[0] = metres as f32
             }),
         ),
         // The physics layers that count as ground.
-        setting("placement/ground_collision_mask", Layers(|it, mask| it.spawner.placer.ground_mask.set(mask))),
+        setting(
+            "placement/ground_collision_mask",
+            Layers(PropertyHint::LAYERS_3D_PHYSICS, |it, mask| it.spawner.placer.ground_masks[0].set(mask)),
+        ),
         // How many points are drawn for one request before it is cancelled.
         setting(
             "placement/max_scatter_attempts",
@@ -143,7 +146,28 @@ fn table() -> Vec<Setting> {
             }),
         ),
         // The TickGroupProfile of clients that have none. Empty is the built-in one.
-        setting("tick/default_profile", File(|it, path| it.ticks.default_profile.set_path(path))),
+        setting("tick/default_profile", File(|it, path| it.ticks.default_profiles[0].set_path(path))),
+        // Only ranks 2D requests against 3D ones in the queue.
+        setting(
+            "2d/pixels_per_meter",
+            Amount(METRE_2D.into(), "1,256,1,or_greater,suffix:px", |it, pixels| {
+                it.spawner.pixels_per_metre.set((pixels as f32).clamp(1e-3, 1e6))
+            }),
+        ),
+        // The despawn ring of 2D instances that have no source. 0 is none.
+        setting(
+            "2d/default_despawn",
+            Amount((limits.default_despawn[1] * METRE_2D).into(), "0,16000,1,or_greater,suffix:px", |it, pixels| {
+                it.spawner.population.borrow_mut().limits.default_despawn[1] = metres_2d(pixels)
+            }),
+        ),
+        // The 2D physics layers that count as floors and walls.
+        setting(
+            "2d/ground_collision_mask",
+            Layers(PropertyHint::LAYERS_2D_PHYSICS, |it, mask| it.spawner.placer.ground_masks[1].set(mask)),
+        ),
+        // The TickGroupProfile2D of 2D clients that have none. Empty is the built-in one.
+        setting("2d/default_tick_profile", File(|it, path| it.ticks.default_profiles[1].set_path(path))),
         // Whether the overlay shows when the game starts.
         setting("overlay/visible", Switch(true, |it, on| it.display.visible.set(on))),
         // The corner of the window that the overlay sits in.
@@ -180,7 +204,7 @@ impl Kind {
             Self::Amount(default, range, _) => (default.to_variant(), PropertyHint::RANGE, range),
             Self::Choice(choices, _) => (0.to_variant(), PropertyHint::ENUM, choices),
             Self::File(_) => ("".to_variant(), PropertyHint::FILE, "*.tres,*.res"),
-            Self::Layers(_) => (1.to_variant(), PropertyHint::LAYERS_3D_PHYSICS, ""),
+            Self::Layers(hint, _) => (1.to_variant(), hint, ""),
             Self::Position(default, _) => (default.to_variant(), PropertyHint::NONE, "suffix:m"),
             Self::Key(default, _) => {
                 (default.to_variant(), PropertyHint::ENUM_SUGGESTION, "F1,F2,F3,F4,F9,F10,F12,QuoteLeft")
@@ -201,7 +225,7 @@ impl Kind {
                 apply(context, index.ok_or(format!("the index, from 0, of one of: {choices}"))?);
             }
             Self::File(apply) => apply(context, value.try_to_relaxed().map_err(|_| "the path of a resource")?),
-            Self::Layers(apply) => apply(context, amount()? as u32),
+            Self::Layers(_, apply) => apply(context, amount()? as u32),
             Self::Position(_, apply) => {
                 apply(context, value.try_to_relaxed().ok().filter(|at: &Vector3| at.is_finite()).ok_or("a Vector3")?)
             }

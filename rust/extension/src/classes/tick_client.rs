@@ -4,16 +4,18 @@ use godot::classes::Engine;
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use spawn_budget_core::ticks::Pace;
+use spawn_budget_paired::paired;
 
 use super::membership::{Membership, Presence};
 use super::properties::{refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
-use super::tick_profile::TickGroupProfile;
+use super::tick_profile::{TickGroupProfile, TickGroupProfile2D};
 use super::warnings::missing_plugin_warning;
 use crate::engine::{NodeRef, messages};
-use crate::space::{Spatial, character_body};
+use crate::space::{DIMENSIONS, Dimension, Spatial, THREE_D, TWO_D};
 use crate::ticks::{Choices, ClientState, ProfileResource, anchor_of};
 
+#[paired]
 /// Makes its parent think less often when it is far from every viewer, and lose no game time.
 ///
 /// The unchanged scripts of the parent and its descendants get fewer calls with a larger `delta`. Timers count the
@@ -32,7 +34,7 @@ pub struct TickGroupClient {
     #[var(set)]
     #[init(val = true)]
     enabled: bool,
-    /// Null uses the one that `spawn_budget/tick/default_profile` names, or else the built-in one.
+    /// Null uses the one that the project settings name, or else the built-in one.
     #[export]
     #[var(set)]
     profile: Option<Gd<TickGroupProfile>>,
@@ -56,7 +58,7 @@ pub struct TickGroupClient {
     #[var(set)]
     #[init(val = true)]
     throttle_physics: bool,
-    /// Throttles AnimationPlayers and AnimationTrees. They keep their state, events and root motion.
+    /// Throttles AnimationPlayers, AnimationTrees and, in a flat world, animated sprites. They keep their state, events and root motion.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -65,6 +67,7 @@ pub struct TickGroupClient {
     base: Base<Node>,
 }
 
+#[paired]
 setters!(TickGroupClient {
     set_enabled => enabled: [bool],
     set_profile => profile: [Option<Gd<TickGroupProfile>>],
@@ -79,6 +82,7 @@ setters!(TickGroupClient {
     fn tier_changed(tier: i64);
 );
 
+#[paired]
 #[godot_api]
 impl INode for TickGroupClient {
     fn on_notification(&mut self, what: NodeNotification) {
@@ -98,6 +102,7 @@ impl INode for TickGroupClient {
     }
 }
 
+#[paired]
 #[godot_api(secondary)]
 impl TickGroupClient {
     /// Its tier. 0 is run by the engine, at full rate.
@@ -134,7 +139,8 @@ impl TickGroupClient {
         let client_state = being_called
             .filter(|it| it.node == this.instance_id_unchecked() && it.is_present())
             .or_else(|| this.bind().state().cloned());
-        let body = client_state.as_ref().map_or_else(|| character_body(&this.get_parent()?), |it| it.body.clone());
+        let body =
+            client_state.as_ref().map_or_else(|| THREE_D.character_body(&this.get_parent()?), |it| it.body.clone());
         match (body.filter(|body| body.is_in_tree()), client_state) {
             (Some(body), Some(client_state)) => client_state.sliding.slide_for_whole_call(&*body),
             (Some(body), None) => body.slide(),
@@ -156,10 +162,11 @@ impl TickGroupClient {
         let misplaced = self.smooth_node.get().filter(|node| !is_below_parent(node));
         let misplaced =
             misplaced.map(|_| "smooth_node is not below the parent, and is ignored. Pick a visual child.".to_owned());
-        let has_no_place =
-            self.base().is_inside_tree() && self.base().get_parent().as_ref().and_then(anchor_of).is_none();
-        let placeless = has_no_place
-            .then(|| "It has no Node3D above it to measure from, so it is never slowed. Put it under one.".to_owned());
+        let placeless = self
+            .base()
+            .get_parent()
+            .filter(|it| it.is_inside_tree())
+            .and_then(|parent| placeless_warning(THREE_D, &parent));
         let of_profile = self.profile.iter().flat_map(|profile| profile.bind().warnings());
         missing_plugin_warning()
             .into_iter()
@@ -185,6 +192,7 @@ impl TickGroupClient {
             can_process: self.base().is_inside_tree() && self.base().can_process(),
             passes: [self.throttle_process, self.throttle_physics],
             animation: self.throttle_animation,
+            sprites: by_dimension!(false, self.throttle_animation),
             watches_all: self.watch_outside_stops,
             smooth_node: self.smooth_node.was_set().then_some(Spatial::ThreeD(self.smooth_node)),
         };
@@ -198,7 +206,12 @@ impl TickGroupClient {
     fn join(&mut self) {
         let Some(service) = Service::for_node(&self.base()).filter(|_| self.client_state.is_none()) else { return };
         let Some(parent) = self.base().get_parent() else { return };
-        let client_state = Rc::new(ClientState::new(self.base().instance_id(), parent));
+        if anchor_of(THREE_D, &parent).is_none() && anchor_of(by_dimension!(TWO_D, DIMENSIONS[0]), &parent).is_some() {
+            placeless_warning(THREE_D, &parent).inspect(|text| {
+                messages::warn(format!("{} in a {}: {text}", self.base().get_class(), parent.get_class()))
+            });
+        }
+        let client_state = Rc::new(ClientState::new(self.base().instance_id(), parent, THREE_D));
         service.ticks.add(&client_state);
         self.client_state = Some((Membership::new(&service, ()), client_state));
         self.edited();
@@ -209,4 +222,12 @@ impl TickGroupClient {
         let _reentrant = self.base_mut();
         membership.open("TickGroupClient").inspect(|(service, ())| client_state.depart(&service.ticks));
     }
+}
+
+fn placeless_warning(dimension: &dyn Dimension, parent: &Gd<Node>) -> Option<String> {
+    anchor_of(dimension, parent).is_none().then(|| {
+        let other = DIMENSIONS.into_iter().find(|other| anchor_of(*other, parent).is_some());
+        let fix = other.map_or("Put it under one.".into(), |other| other.kind().advice(Some("TickGroupClient")));
+        format!("It has no {} above it to measure from, so it is never slowed. {fix}", dimension.kind().root_class())
+    })
 }

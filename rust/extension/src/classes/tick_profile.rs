@@ -2,11 +2,14 @@ use std::sync::Arc;
 
 use godot::prelude::*;
 use spawn_budget_core::ticks::Tiers;
+use spawn_budget_paired::paired;
 
 use super::properties::setters;
 use crate::engine::count_from;
+use crate::space::{METRE_2D, METRE_3D};
 use crate::ticks::ProfileResource;
 
+#[paired]
 /// Says where the tiers of tick group clients begin, and how often each runs.
 ///
 /// ```gdscript
@@ -23,10 +26,10 @@ pub struct TickGroupProfile {
     #[var(set)]
     #[init(val = Tiers::DEFAULT_INTERVALS.into())]
     intervals: PackedFloat64Array,
-    /// The distance in metres at which each further tier begins.
+    /// The distance at which each further tier begins.
     #[export]
     #[var(set)]
-    #[init(val = Tiers::DEFAULT_DISTANCES.into())]
+    #[init(val = Self::DISTANCES.into())]
     distances: PackedFloat64Array,
     /// The share of a distance to pass before dropping a tier.
     #[export(range = (0.0, 1.0, 0.01))]
@@ -41,10 +44,12 @@ pub struct TickGroupProfile {
     #[export(range = (0.0, 256.0, or_greater))]
     #[var(set)]
     max_full_rate: i64,
+    #[init(val = Arc::new(Self::tiers_of(&Tiers::DEFAULT_INTERVALS, &Self::DISTANCES, Tiers::DEFAULT_HYSTERESIS)))]
     tiers: Arc<Tiers>,
     base: Base<Resource>,
 }
 
+#[paired]
 setters!(TickGroupProfile {
     set_intervals => intervals: [PackedFloat64Array],
     set_distances => distances: [PackedFloat64Array],
@@ -53,9 +58,19 @@ setters!(TickGroupProfile {
     set_max_full_rate => max_full_rate: [i64],
 });
 
+#[paired]
 impl TickGroupProfile {
+    const DISTANCES: [f64; 2] = by_dimension!(Tiers::DEFAULT_DISTANCES, [1280.0, 2560.0]);
+
+    fn tiers_of(intervals: &[f64], distances: &[f64], hysteresis: f64) -> Tiers {
+        let metres: Vec<_> = distances.iter().map(|distance| distance / f64::from(METRE_3D)).collect();
+        let mut tiers = Tiers::new(intervals, &metres, hysteresis);
+        tiers.spares_the_view = IS_2D;
+        tiers
+    }
+
     fn edited(&mut self) {
-        let mut tiers = Tiers::new(self.intervals.as_slice(), self.distances.as_slice(), self.hysteresis);
+        let mut tiers = Self::tiers_of(self.intervals.as_slice(), self.distances.as_slice(), self.hysteresis);
         (tiers.out_of_view_tiers, tiers.max_full_rate) =
             (count_from(self.out_of_view_tiers).min(64), count_from(self.max_full_rate));
         self.tiers = Arc::new(tiers);
@@ -63,6 +78,7 @@ impl TickGroupProfile {
     }
 }
 
+#[paired]
 #[godot_dyn]
 impl ProfileResource for TickGroupProfile {
     fn tiers(&self) -> Arc<Tiers> {

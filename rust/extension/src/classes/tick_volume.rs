@@ -1,9 +1,10 @@
 use std::sync::Arc;
 
-use godot::classes::notify::Node3DNotification;
+use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use spawn_budget_core::ticks::Shape;
+use spawn_budget_paired::paired;
 
 use super::collections::ObjectList;
 use super::membership::{Membership, Presence};
@@ -11,16 +12,17 @@ use super::properties::{hide_unless, refresh_in_editor, setters};
 use super::service::Service;
 use super::warnings::missing_plugin_warning;
 use crate::engine::Link;
-use crate::space::{Spatial, ToCore};
+use crate::space::{ToCore, metres_2d, metres_3d, spatial_2d, spatial_3d};
 use crate::ticks::{VolumeNode, VolumeState};
 
+#[paired]
 /// A room for tick groups: the clients in it get their tier from the number of rooms between them and a viewer.
 ///
 /// It needs no physics, and may be turned and moved. Where volumes overlap, the lowest tier wins.
 ///
 /// ```gdscript
 /// var room := TickGroupVolume.new()
-/// room.size = Vector3(12, 4, 30)
+/// room.size *= 2.0
 /// add_child(room)
 /// ```
 #[derive(GodotClass)]
@@ -33,12 +35,12 @@ pub struct TickGroupVolume {
     /// The whole size of the box.
     #[export]
     #[var(set, hint = NONE, hint_string = "suffix:m")]
-    #[init(val = Vector3::new(20.0, 10.0, 20.0))]
+    #[init(val = by_dimension!(Vector3::new(20.0, 10.0, 20.0), Vector2::splat(640.0)))]
     size: Vector3,
-    /// The radius of the sphere.
-    #[export(range = (0.1, 100.0, 0.1, or_greater, suffix = "m"))]
+    /// The radius of the round shape.
+    #[export(range = (0.1, by_dimension!(100.0, 3200.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = 10.0)]
+    #[init(val = by_dimension!(10.0, 320.0))]
     radius: f64,
     /// The volumes that are one step away. Links go both ways.
     #[export]
@@ -54,6 +56,7 @@ pub struct TickGroupVolume {
     base: Base<Node3D>,
 }
 
+#[paired]
 setters!(TickGroupVolume {
     set_shape => shape: [i64] in 0..=1,
     set_size => size: [Vector3],
@@ -66,9 +69,10 @@ setters!(TickGroupVolume {
     fn tier_changed(tier: i64);
 );
 
+#[paired]
 #[godot_api]
 impl INode3D for TickGroupVolume {
-    fn on_notification(&mut self, what: Node3DNotification) {
+    fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
         let Some(presence) = Presence::from_notification(what) else { return };
         let id = self.base().instance_id();
         if let Some((service, ())) = self.membership.take().and_then(|membership| membership.open("TickGroupVolume")) {
@@ -77,7 +81,7 @@ impl INode3D for TickGroupVolume {
         self.state = Arc::default();
         if let Some(service) = (presence != Presence::Leaves).then(|| Service::for_node(&self.base())).flatten() {
             let node = self.to_gd();
-            service.ticks.volumes.add(Link::to(&node), Spatial::from(&node), self.state.clone());
+            service.ticks.volumes.add(Link::to(&node), spatial_3d(&node), self.state.clone());
             self.membership = Some(Membership::new(&service, ()));
         }
     }
@@ -91,12 +95,13 @@ impl INode3D for TickGroupVolume {
     }
 }
 
+#[paired]
 #[godot_api(secondary)]
 impl TickGroupVolume {
     /// A box of `size`, centred on this node.
     #[constant]
     const SHAPE_BOX: i64 = 0;
-    /// A sphere of `radius`.
+    /// A sphere or a circle of `radius`.
     #[constant]
     const SHAPE_SPHERE: i64 = 1;
 
@@ -131,8 +136,11 @@ impl TickGroupVolume {
     /// Its configuration warnings, each with its fix.
     #[func]
     fn get_warnings(&self) -> PackedStringArray {
-        let is_flat =
-            if self.shape == Self::SHAPE_BOX { self.size.to_core().min_element() <= 0.0 } else { self.radius <= 0.0 };
+        let is_flat = if self.shape == Self::SHAPE_BOX {
+            self.size.to_array().iter().any(|side| *side <= 0.0)
+        } else {
+            self.radius <= 0.0
+        };
         let flat = is_flat.then(|| "It has no inside. Give it a size or a radius above 0.".to_owned());
         missing_plugin_warning().into_iter().chain(flat).map(|text| GString::from(&text)).collect()
     }
@@ -142,12 +150,13 @@ impl TickGroupVolume {
     }
 }
 
+#[paired]
 #[godot_dyn]
 impl VolumeNode for TickGroupVolume {
     fn shape(&self) -> Shape {
         match self.shape {
             Self::SHAPE_BOX => Shape::Box { size: self.size.to_core() },
-            _ => Shape::Sphere { radius: self.radius as f32 },
+            _ => Shape::Sphere { radius: metres_3d(self.radius) },
         }
     }
 

@@ -5,9 +5,12 @@ use spawn_budget_core::spawner::{Blocker, Lull};
 
 use super::DirectorState;
 use crate::engine::messages;
+use crate::space::RootKind;
 use crate::spawner::Spawner;
 
-pub const NO_SOURCES: &str = "It has no sources. Add a SpawnSource as a child, or list some in sources.";
+pub fn no_sources(kind: RootKind) -> String {
+    format!("It has no sources. Add a {} as a child, or list some in sources.", kind.class("SpawnSource"))
+}
 
 impl DirectorState {
     /// For one that is in the tree.
@@ -17,19 +20,23 @@ impl DirectorState {
             return Some(problem.to_string());
         }
         let waits_for_a_viewer = setup.starts_within.filter(|_| !self.has_been_directed.get());
+        let length = |metres: f32| setup.dimension.kind().unit().show(metres, usize::from(metres.fract() != 0.0));
         let text = match () {
             _ if !setup.may_run_here => Blocker::NotAuthority.to_string(),
-            _ if setup.sources.is_empty() => NO_SOURCES.into(),
+            _ if setup.sources.is_empty() => no_sources(setup.dimension.kind()),
             _ if encounter.is_cleared() => "It has been cleared. Call trigger() for another run.".into(),
             _ if !setup.can_process => Blocker::CannotProcess.to_string(),
             _ if waits_for_a_viewer.is_some() => {
                 let metres = waits_for_a_viewer.filter(|metres| *metres > 0.0)?;
-                format!("No viewer is within {metres} m of its sources. Come closer or raise activation_distance.")
+                format!(
+                    "No viewer is within {} of its sources. Come closer or raise activation_distance.",
+                    length(metres)
+                )
             }
             _ if !encounter.is_running() => "It is not running. Call trigger(), or connect a signal to it.".into(),
             _ if self.is_dormant.get() => format!(
-                "It is dormant: no viewer is within {} m of its sources. Come closer or raise dormant_distance.",
-                setup.dormant_distance
+                "It is dormant: no viewer is within {} of its sources. Come closer or raise dormant_distance.",
+                length(setup.dormant_distance)
             ),
             _ if encounter.delay_left() > 0.0 => {
                 "It is waiting out delay_before_start. Lower it to start sooner.".into()
@@ -73,7 +80,7 @@ impl DirectorState {
             return Some(Blocker::NoRoom(refusal).to_string());
         }
         let of_source = |(source, id): &(Gd<Node>, Option<_>)| {
-            let blocker = id.map_or(Some(Blocker::NotInTree), |id| spawner.source_blocker(id))?;
+            let blocker = id.map_or(Some(Blocker::NotInTree.to_string()), |id| spawner.source_blocker(id))?;
             Some(format!("Source \"{}\": {blocker}", messages::path_of(source)))
         };
         sources.iter().map(of_source).collect::<Option<Vec<_>>>()?.into_iter().next()

@@ -21,14 +21,16 @@ impl DirectorState {
             return;
         }
         falls.next_look = population.now() + Fall::SECONDS_PER_LOOK;
-        let heights = setup.sources.iter().filter_map(|source| Some(population.source_place(*source)?.position.y));
+        let up = setup.dimension.up();
+        let heights =
+            setup.sources.iter().filter_map(|source| Some(population.source_place(*source)?.position.dot(up)));
         let Some(lowest) = heights.reduce(f32::min) else { return };
         let look_at = |id: &LifeId| {
             let life = population.get_life(*id)?;
-            let position = life.data.position().filter(|position| position.y < lowest - Fall::DEPTH)?;
+            let position = life.data.position().filter(|position| position.dot(up) < lowest - Fall::DEPTH)?;
             let is_alone =
                 population.viewers.distance(Place { position, ..life.place }).is_none_or(|it| it > Fall::DEPTH);
-            is_alone.then(|| (*id, Fall::seen(falls.deep_ones.get(id).copied(), position.y)))
+            is_alone.then(|| (*id, Fall::seen(falls.deep_ones.get(id).copied(), position.dot(up))))
         };
         let deep_ones: Vec<_> = self.lives().iter().filter_map(look_at).collect();
         deep_ones

@@ -15,7 +15,7 @@ use spawn_budget_core::Odometer;
 use crate::engine::StateCell;
 use crate::spawner::Spawner;
 
-pub use blocker::NO_SOURCES;
+pub use blocker::no_sources;
 pub use recycler::Recycling;
 pub use state::{DirectorNode, DirectorState, Setup};
 

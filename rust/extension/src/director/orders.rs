@@ -10,6 +10,7 @@ use spawn_budget_core::spawner::{LifeId, Reason};
 
 use super::{DirectorState, Setup};
 use crate::engine::messages;
+use crate::pool::fits;
 use crate::spawner::{Choice, LifeObserver, OrderOptions, ReadySource, Spawner, Telegraph};
 
 /// Goes with each request, and reports back.
@@ -75,17 +76,31 @@ impl DirectorState {
             });
             return false;
         };
+        if let Some((director, _)) =
+            self.node().zip(self.setup().filter(|it| it.dimension.kind() != live.instance.kind()))
+        {
+            let (director, scene) = (messages::describe(&director), live.instance.scene.label());
+            let fix = if live.instance.spatial.is_some() {
+                live.instance.kind().advice(Some("SpawnBudgetDirector"))
+            } else {
+                "It has no place in a fight.".into()
+            };
+            messages::warn(format!(
+                "{director} cannot adopt an instance of \"{scene}\", which is not of its dimension. {fix}"
+            ));
+            return false;
+        }
         // One that has a source of its own is that source's to bring back.
         let has_scene = |choice: &Choice| choice.scene == live.instance.scene.packed && live.source_node().is_none();
-        let role = Role::Guest(
-            self.guest_choices().into_iter().find(has_scene).map(|it| EntryKey { list: 0, entry: it.index }),
-        );
+        let choice = self.guest_choices().into_iter().find(has_scene);
+        let role = Role::Guest(choice.as_ref().map(|it| EntryKey { list: 0, entry: it.index }));
         let is_open = self.is_present.get() && !self.encounter.borrow().is_cleared();
         let is_adopted = is_open && spawner.observe(&live, self.order_for(role));
         if is_adopted {
             self.encounter.borrow_mut().adopted(role);
             self.lives.borrow_mut().push((live.id.get(), role));
             self.alarm.ring();
+            choice.inspect(|choice| spawner.listen_for_death(&live, &choice.entry));
         }
         is_adopted
     }
@@ -101,6 +116,9 @@ impl DirectorState {
             return;
         }
         let (mut posts, lists) = self.posts(spawner, &setup);
+        let marker = setup.warning_scene.clone().filter(|scene| {
+            self.node().is_some_and(|node| fits(&node, "warning_scene", scene, setup.dimension.kind()))
+        });
         // With no entries at all it is blocked, which is not to have finished.
         if lists.iter().all(Vec::is_empty) {
             return;
@@ -131,7 +149,7 @@ impl DirectorState {
             });
             let Some((post, role, choice, random)) = next else { break };
             let (observer, era) = (self.order_for(role), self.era.get());
-            let telegraph = Telegraph::new(setup.warning_seconds, setup.warning_scene.clone());
+            let telegraph = Telegraph::new(setup.warning_seconds, marker.clone());
             if !spawner.order_if_room(
                 &posts[post].source,
                 &choice,

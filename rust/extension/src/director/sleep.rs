@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use spawn_budget_core::Odometer;
+use spawn_budget_core::director::Role;
 
 use super::state::is_viewer_within;
 use super::{DirectorState, Directors, Setup};
@@ -48,7 +49,12 @@ impl DirectorState {
     /// What waits is cancelled and the living are despawned under the budget. All of them are owed.
     pub(super) fn lie_dormant(&self, spawner: &Spawner) {
         self.cancel_requests(spawner);
-        self.lives().into_iter().for_each(|life| spawner.population.borrow_mut().banish(life));
+        // What cannot be brought back stays, or walking away would win the fight.
+        let lives = self.lives.borrow();
+        lives
+            .iter()
+            .filter(|(_, role)| *role != Role::Guest(None))
+            .for_each(|(life, _)| spawner.population.borrow_mut().banish(*life));
     }
 
     fn sleep_if_far(&self, spawner: &Spawner, odometer: &Odometer) -> bool {

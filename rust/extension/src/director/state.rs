@@ -11,6 +11,7 @@ use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 
 use super::recycler::{Recycler, Recycling};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
+use crate::space::Dimension;
 use crate::spawner::{Alarm, Choice, LiveInstance, Spawner};
 
 /// A director as its state sees it, whatever its class.
@@ -27,6 +28,7 @@ pub trait DirectorNode {
 /// The node's properties, copied out so that it is not bound while user code runs.
 pub struct Setup {
     pub rules: Rules,
+    pub dimension: &'static dyn Dimension,
     pub sources: Vec<SourceId>,
     /// Some that it lists are outside the tree.
     pub has_absent_sources: bool,

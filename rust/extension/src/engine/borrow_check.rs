@@ -17,7 +17,7 @@ use super::internals::trust::Internal;
 
 /// Besides these, any method of Object or of a node that is no question.
 const REACH_SCRIPTS: [&str; 5] = ["instantiate", "load", "emit_changed", "duplicate", "kill"];
-const QUESTIONS: [&str; 5] = ["get_", "is_", "has_", "can_", "find_"];
+const QUESTIONS: [&str; 8] = ["get_", "is_", "has_", "can_", "find_", "to_local", "local_to_map", "shape_"];
 
 thread_local! {
     /// How many are open, and where the first was opened.

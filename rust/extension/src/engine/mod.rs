@@ -9,6 +9,7 @@ mod link;
 pub mod messages;
 mod name;
 mod objects;
+mod script_errors;
 mod stopwatch;
 mod tree;
 
@@ -18,6 +19,7 @@ pub use internals::direct;
 pub use link::Link;
 pub(crate) use name::name;
 pub use objects::{NodeRef, Valid, emit, object_from};
+pub use script_errors::ScriptErrors;
 pub use stopwatch::Stopwatch;
 pub use tree::{
     can_process_unpaused, in_tree, is_authority, is_idle, is_paused, lineage, muted, nodes_from, owners_below,

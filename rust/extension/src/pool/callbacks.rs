@@ -8,13 +8,19 @@ use super::Instance;
 use super::connections::{Connection, emit_to};
 use super::template::NodeTemplate;
 use crate::engine::{Valid, name, scene_tree};
-use crate::space::{DIMENSIONS, spatial};
+use crate::space::DIMENSIONS;
 
-const ENTER_WORLD: i32 = 41;
-const EXIT_WORLD: i32 = 42;
+/// Tells the script that its node enters or leaves a 3D world or a canvas.
+fn notify_of_world(node: &Gd<Node>, part: &NodeTemplate, is_leaving: bool) {
+    const ENTER_WORLD: i32 = 41;
+    const ENTER_CANVAS: i32 = 32;
+    if let Some(family) = part.class.family {
+        let entering = if family == "CanvasItem" { ENTER_CANVAS } else { ENTER_WORLD };
+        notify_script(node, part, NodeNotification::Unknown(entering + i32::from(is_leaving)));
+    }
+}
 
 pub(super) fn run_entry_callbacks(instance: &Instance) {
-    let in_world = |part: &NodeTemplate, node: &Gd<Node>| part.callbacks.notification && spatial(node).is_some();
     let (tree, added) = (tree_if_heard(name!(c"node_added")), name!(c"node_added"));
     for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
         part.parent.is_none().then(|| notify_script(&node, part, NodeNotification::SCENE_INSTANTIATED));
@@ -22,7 +28,7 @@ pub(super) fn run_entry_callbacks(instance: &Instance) {
     }
     let has_links = |part: &NodeTemplate| instance.authored(part).is_none_or(|authored| !authored.links.is_empty());
     for (part, node) in instance.parts_where(|part| part.script.is_some() || has_links(part) || tree.is_some()) {
-        in_world(part, &node).then(|| notify_script(&node, part, NodeNotification::Unknown(ENTER_WORLD)));
+        notify_of_world(&node, part, false);
         notify_script(&node, part, NodeNotification::ENTER_TREE);
         call_script(&node, part.callbacks.enter_tree, name!(c"_enter_tree"), &[]);
         emit_to(&node, name!(c"tree_entered"), Connection::is_the_games);
@@ -40,7 +46,8 @@ pub(super) fn run_entry_callbacks(instance: &Instance) {
             node.notify(NodeNotification::READY);
         }
         if let Some(node) = instance.node(index) {
-            emit_to(&node, name!(c"ready"), Connection::is_the_games);
+            // A Control connects to this anew each time that it becomes ready.
+            emit_to(&node, name!(c"ready"), |it| it.is_one_shot() || it.is_the_games());
         }
     }
 }
@@ -52,8 +59,7 @@ pub(super) fn run_exit_callbacks(instance: &Instance) {
         call_script(&node, part.callbacks.exit_tree, name!(c"_exit_tree"), &[]);
         announce_exit(&node, true);
         notify_script(&node, part, NodeNotification::EXIT_TREE);
-        (part.callbacks.notification && node.valid().and_then(|node| spatial(&node)).is_some())
-            .then(|| notify_script(&node, part, NodeNotification::Unknown(EXIT_WORLD)));
+        notify_of_world(&node, part, true);
         tell_the_tree(tree.as_ref(), name!(c"node_removed"), &node);
     }
 }

@@ -8,16 +8,13 @@ use super::analysis::Analysis;
 use super::classes::Classes;
 use super::spawn_properties::no_death_signal;
 use super::template::SceneTemplate;
-use super::{Pool, SpawnProperties, dimension_of};
+use super::{Pool, SpawnProperties, root_class};
 use crate::engine::{Valid, messages, nodes_from};
 
 /// Instantiates the scene once, outside the tree, so `_init` runs and nothing else.
 pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_child: bool) -> Vec<String> {
-    if let Err(problem) = dimension_of(packed) {
-        return vec![format!(
-            "Scene \"{}\" {problem}. Use a scene whose root is a Node3D.",
-            messages::scene_label(packed)
-        )];
+    if root_class(packed).is_none() {
+        return vec![format!("Scene \"{}\" has no root. Pack a node into it.", messages::scene_label(packed))];
     }
     let Some(root) = packed.instantiate() else { return Vec::new() };
     let (nodes, own) = (nodes_from(root.clone()), Classes::default());

@@ -63,6 +63,10 @@ impl Connection {
         }
     }
 
+    pub fn is_one_shot(&self) -> bool {
+        self.flags & ConnectFlags::ONE_SHOT.ord() as u32 != 0
+    }
+
     fn is_persistent(&self) -> bool {
         self.flags & ConnectFlags::PERSIST.ord() as u32 != 0
     }

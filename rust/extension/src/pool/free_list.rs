@@ -16,6 +16,12 @@ pub struct FreeList {
 }
 
 impl FreeList {
+    /// The game's node that the instances are under, directly or in a container.
+    pub fn parent(&self) -> Option<Gd<Node>> {
+        let holder = Gd::<Node>::try_from_instance_id(self.holder).ok()?;
+        if self.scene.dimension().is_some() { holder.get_parent() } else { Some(holder) }
+    }
+
     pub fn parked(&self) -> usize {
         self.list.borrow().parked()
     }

@@ -14,7 +14,7 @@ use super::suspension::Suspension;
 use super::template::{Callbacks, NodeTemplate, SceneTemplate};
 use super::{FreeList, Scene};
 use crate::engine::{StateCell, direct, messages, name};
-use crate::space::{Pose, Spatial, spatial};
+use crate::space::{Pose, RootKind, Spatial, spatial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -28,9 +28,9 @@ pub(super) enum State {
 
 pub struct Instance {
     pub id: InstanceId,
-    pub spatial: Spatial,
+    pub spatial: Option<Spatial>,
     /// Where it counts as being.
-    pub body: Spatial,
+    pub body: Option<Spatial>,
     pub scene: Rc<Scene>,
     pub(super) template: Rc<SceneTemplate>,
     pub(super) holder: Option<InstanceId>,
@@ -63,11 +63,11 @@ impl Instance {
         scene: &Rc<Scene>,
         template: Rc<SceneTemplate>,
         free_list: Option<&Rc<FreeList>>,
-    ) -> Option<Self> {
+    ) -> Self {
         let instance = Self {
             id: nodes[0].instance_id_unchecked(),
-            spatial: spatial(&nodes[0])?,
-            body: spatial(&nodes[template.body])?,
+            spatial: spatial(&nodes[0]),
+            body: spatial(&nodes[template.body]),
             scene: scene.clone(),
             holder: free_list.map(|free_list| free_list.holder),
             state: Cell::new(State::Out),
@@ -88,11 +88,15 @@ impl Instance {
             free_list.list.borrow_mut().members += 1;
             instance.find_resources(false);
         }
-        Some(instance)
+        instance
     }
 
     pub fn root(&self) -> Option<Gd<Node>> {
         self.node(0)
+    }
+
+    pub fn kind(&self) -> RootKind {
+        self.spatial.map_or(RootKind::Placeless, |root| root.dimension().kind())
     }
 
     pub fn authored_pose(&self) -> Option<Pose> {
@@ -105,7 +109,7 @@ impl Instance {
 
     /// Its body's, or its root's once that has gone.
     pub fn position(&self) -> Option<Vec3> {
-        self.body.position().or_else(|| self.spatial.position())
+        self.body?.position().or_else(|| self.spatial?.position())
     }
 
     pub fn has_particles(&self) -> bool {
@@ -125,9 +129,9 @@ impl Instance {
         !self.stripped.get() || self.template.authored.get().is_some()
     }
 
-    /// Whether waking it takes its root out of the tree for a moment.
+    /// Whether waking it moves its root among its siblings, or takes it out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
-        self.template.parts[0].handlers.reenters()
+        self.kind().minds_the_order() || self.template.parts[0].handlers.reenters()
     }
 
     pub fn queue_free(&self) {
@@ -139,12 +143,12 @@ impl Instance {
     /// Stops as soon as `goes_on` says that the life has ended.
     pub fn call_spawned_hooks(&self, source: &Variant, was_pooled: bool, goes_on: impl Fn() -> bool) {
         let arguments = [source.clone(), was_pooled.to_variant()];
-        let signature = "(source: SpawnSource, was_pooled: bool)";
+        let signature = || format!("(source: {}, was_pooled: bool)", self.kind().class("SpawnSource"));
         self.call_hooks(|has| has.spawned_hook && goes_on(), name!(c"_on_spawned_from_pool"), &arguments, signature);
     }
 
     pub fn call_returned_hooks(&self) {
-        self.call_hooks(|has| has.returned_hook, name!(c"_on_returned_to_pool"), &[], "()");
+        self.call_hooks(|has| has.returned_hook, name!(c"_on_returned_to_pool"), &[], || "()".into());
     }
 
     /// Call it once the root is in the tree.
@@ -261,7 +265,7 @@ impl Instance {
         wanted: impl Fn(Callbacks) -> bool,
         hook: &StringName,
         arguments: &[Variant],
-        signature: &str,
+        signature: impl Fn() -> String,
     ) {
         for &index in self.template.ready_order.iter().filter(|_| self.template.has_scripts) {
             let part = &self.template.parts[index];
@@ -271,7 +275,7 @@ impl Instance {
                 && node.is_instance_valid()
                 && node.has_method(hook)
             {
-                let scene = self.scene.label();
+                let (scene, signature) = (self.scene.label(), signature());
                 messages::error(format!(
                     "Scene \"{scene}\", node \"{}\": {hook} has the wrong parameters and is not called. \
                      Declare it as {hook}{signature}.",

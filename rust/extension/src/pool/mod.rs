@@ -19,7 +19,9 @@ mod instance;
 mod options;
 mod park;
 mod restore;
+mod roots;
 mod scene;
+mod siblings;
 mod snapshot;
 mod spawn_properties;
 mod staging;
@@ -52,7 +54,8 @@ pub use free_list::FreeList;
 pub use handlers::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 pub use instance::Instance;
 use instance::State;
-pub use scene::{Scene, dimension_of};
+pub use roots::{Misfit, fits, misfit, property_misfit, root_class};
+pub use scene::Scene;
 
 pub use spawn_properties::SpawnProperties;
 pub use staging::{Stage, StagedBuild};
@@ -140,12 +143,11 @@ impl Pool {
         self.adopt(self.draw(scene)?, scene, free_list)
     }
 
-    fn adopt(&self, mut root: Gd<Node>, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
+    fn adopt(&self, root: Gd<Node>, scene: &Rc<Scene>, free_list: Option<&Rc<FreeList>>) -> Option<Rc<Instance>> {
         let nodes = nodes_from(direct::alive(&root)?);
         let template = self.template_of(scene, &nodes);
         let free_list = free_list.filter(|_| template.is_ok() && !scene.is_unpoolable());
-        let instance = Instance::new(nodes, scene, template.unwrap_or_else(|own| own), free_list);
-        instance.map(Rc::new).or_else(|| (root.queue_free(), None).1)
+        Some(Rc::new(Instance::new(nodes, scene, template.unwrap_or_else(|own| own), free_list)))
     }
 
     /// An instance unlike the first, as after a new `pack()`, fails with a template of its own.

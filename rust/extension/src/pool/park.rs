@@ -38,7 +38,7 @@ impl Pool {
             );
         }
         let is_parked = match is_whole && !instance.scene.is_unpoolable() && !instance.scene.ends_by_freeing() {
-            true if template.options.full_reset => self.strip(instance),
+            true if template.options.full_reset => self.strip(instance) && self.leave_the_siblings(instance),
             true => self.suspend(instance),
             false => self.begin_taking_down(instance),
         };
@@ -147,6 +147,7 @@ impl Pool {
             instance.find_resources(true);
         }
         run_exit_callbacks(instance);
+        self.tell_the_parent(instance, name!(c"child_exiting_tree"));
         for (part, node) in instance.parts().rev() {
             // An added node's own `_exit_tree` may free the next one.
             added_children(&node, part, instance).iter().filter_map(Valid::valid).for_each(Gd::free);
@@ -216,7 +217,7 @@ impl Pool {
     fn move_away(&self, instance: &Instance) {
         let settings = self.settings.get();
         if settings.move_parked {
-            instance.spatial.set_local_position(settings.park_location);
+            instance.spatial.inspect(|root| root.park_at(settings.park_location));
         }
     }
 }

@@ -3,17 +3,17 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use godot::classes::ClassDb;
 use godot::prelude::*;
 use spawn_budget_core::pool::Stock;
 
+use super::roots::root_class;
 use super::state_walk::StateWalk;
 use super::survey::Verdict;
 use super::template::SceneTemplate;
 use crate::engine::internals::Internal;
 use crate::engine::{StateCell, direct, messages, name};
 use crate::scheduler::{Account, CostMeter};
-use crate::space::{DIMENSIONS, Dimension};
+use crate::space::{Dimension, RootKind};
 
 #[derive(Default)]
 pub struct Costs {
@@ -84,7 +84,7 @@ pub struct Scene {
     pub(super) template: OnceCell<Rc<SceneTemplate>>,
     /// Something that no analysis shows.
     pub(super) discovered_obstacle: StateCell<Option<String>>,
-    dimension: Cell<Option<&'static dyn Dimension>>,
+    kind: Cell<Option<RootKind>>,
     has_synchronizer: OnceCell<bool>,
 }
 
@@ -110,7 +110,7 @@ impl Scene {
             cannot_be_staged: Cell::default(),
             template: OnceCell::new(),
             discovered_obstacle: StateCell::new(obstacle),
-            dimension: Cell::default(),
+            kind: Cell::default(),
             has_synchronizer: OnceCell::new(),
         }
     }
@@ -119,9 +119,14 @@ impl Scene {
         messages::scene_label(&self.packed)
     }
 
-    /// As [`dimension_of`], but a good answer is remembered.
-    pub fn dimension(&self) -> Result<&'static dyn Dimension, String> {
-        self.dimension.get().map_or_else(|| dimension_of(&self.packed).inspect(|it| self.dimension.set(Some(*it))), Ok)
+    /// `None` for a scene that has no root.
+    pub fn kind(&self) -> Option<RootKind> {
+        self.kind.update(|known| known.or_else(|| Some(RootKind::of_class(&root_class(&self.packed)?))));
+        self.kind.get()
+    }
+
+    pub fn dimension(&self) -> Option<&'static dyn Dimension> {
+        self.kind()?.dimension()
     }
 
     pub(super) fn is_held_by_the_game(&self) -> bool {
@@ -186,15 +191,4 @@ impl Drop for Scene {
     fn drop(&mut self) {
         self.stock.take().ready.iter().filter_map(direct::alive).for_each(Gd::free);
     }
-}
-
-/// Fails with why the scene cannot be spawned, worded to follow its name: "has a Node2D root".
-pub fn dimension_of(scene: &Gd<PackedScene>) -> Result<&'static dyn Dimension, String> {
-    let state = scene.get_state().filter(|state| state.get_node_count() > 0).ok_or("has no root")?;
-    if let Some(base) = state.get_node_instance(0) {
-        return dimension_of(&base);
-    }
-    let (class, classes) = (state.get_node_type(0), ClassDb::singleton());
-    let fits = |it: &&dyn Dimension| classes.class_exists(&class) && classes.is_parent_class(&class, it.root_class());
-    DIMENSIONS.into_iter().find(fits).ok_or_else(|| format!("has a {class} root"))
 }

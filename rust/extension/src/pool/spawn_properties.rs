@@ -171,7 +171,7 @@ impl SpawnProperties {
     }
 
     fn resolve(&self, path: &NodePath, instance: &Instance) -> Result<Variant, String> {
-        let holder = || Gd::<Node>::try_from_instance_id(instance.holder?).ok()?.get_parent();
+        let holder = || instance.free_list()?.parent();
         let start = self.source.as_ref().and_then(Valid::valid).or_else(holder);
         let node = start.and_then(|start| start.get_node_or_null(path));
         node.map(|node| node.to_variant()).ok_or_else(|| format!("there is no node at \"{path}\". Correct the path."))

@@ -126,7 +126,7 @@ impl StagedBuild {
         let parts = order.into_iter().filter(|index| *index == 0 || nodes[*index].needs_callbacks());
         let parts: Vec<_> = parts.map(|index| direct::alive(&nodes[index].node)).collect::<Option<_>>()?;
         let template = Rc::new(SceneTemplate::read(&parts, &pool.classes));
-        let instance = Instance::new(parts, &self.scene, template, None)?;
+        let instance = Instance::new(parts, &self.scene, template, None);
         let pieces = |is_early| {
             self.units
                 .iter()

@@ -99,7 +99,7 @@ impl Pool {
 
     /// Whether some of its instances will not come back. False until it has been surveyed.
     pub fn wants_stock(&self, scene: &Scene) -> bool {
-        let is_pooled = self.settings.get().enabled && !scene.is_unpoolable() && scene.dimension().is_ok();
+        let is_pooled = self.settings.get().enabled && !scene.is_unpoolable() && scene.dimension().is_some();
         scene.survey.get().is_some_and(|verdict| verdict.obstacle.is_none())
             && (!is_pooled || scene.is_used_up.get() || scene.ends_by_freeing())
     }

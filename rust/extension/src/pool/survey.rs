@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use spawn_budget_core::pool::Variable;
 
 use super::classes::{Classes, Property, ScriptFacts};
-use super::handlers::ADDON_NODES;
+use super::handlers::is_addon_node;
 use super::state_walk::{Entry, StateWalk};
 use crate::engine::{is_object_class, name, object_from};
 
@@ -74,7 +74,7 @@ impl Survey {
             !class.is_empty() && self.known_classes.insert(class.clone()) && ClassDb::singleton().class_exists(&class);
         if is_new
             && ClassDb::singleton().class_get_api_type(&class) == ApiType::EXTENSION
-            && !ADDON_NODES.contains(&class.to_string().as_str())
+            && !is_addon_node(&class.to_string())
         {
             return Err(format!("a {class} comes from another extension, which may tell when it was made."));
         }

@@ -18,12 +18,13 @@ const GETTERS: &[(&str, &[&str])] = &[
     ("Node3D", &["is_scale_disabled", "is_transform_notification_enabled", "is_local_transform_notification_enabled"]),
     ("RichTextLabel", &["get_parsed_text"]),
     ("Skeleton3D", &["get_concatenated_bone_names"]),
-    ("TileMap", &["get_layers_count"]),
+    ("TileMapLayer", &["get_tile_map_data_as_array"]),
     ("VisualInstance3D", &["get_sorting_offset", "is_sorting_use_aabb_center"]),
 ];
 
 /// These switch their transform notifications themselves, as they enter the tree.
-const SELF_SWITCHING: [&str; 3] = ["AnimatableBody3D", "BoneAttachment3D", "SpawnSource"];
+const SELF_SWITCHING: [&str; 5] =
+    ["AnimatableBody2D", "AnimatableBody3D", "BoneAttachment3D", "SpawnSource", "SpawnSource2D"];
 
 #[derive(Debug, Default)]
 pub(super) struct Telltales {

@@ -16,7 +16,7 @@ use crate::space::handler::Waking;
 impl Pool {
     /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
     pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
-        instance.spatial.set_pose_under(holder, at);
+        instance.spatial.inspect(|root| root.set_pose_under(holder, at));
         properties.apply(instance, |_| true);
         if let Some((root, mut holder)) = instance.root().zip(holder.valid()) {
             holder.add_child(&root);
@@ -26,7 +26,8 @@ impl Pool {
 
     /// Wakes an instance from [`Pool::take`].
     pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
-        instance.spatial.set_pose_under(holder, at);
+        self.make_last(instance);
+        instance.spatial.inspect(|root| root.set_pose_under(holder, at));
         if instance.stripped.replace(false) {
             self.begin_anew(instance, properties);
         } else {
@@ -37,13 +38,12 @@ impl Pool {
 
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
     pub fn relocate(&self, instance: &Instance, position: Vec3) {
+        let Some(spatial) = instance.spatial else { return };
         let (added, mut held) = (instance.added(&self.classes), Vec::new());
         instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
-        let body_offset = instance
-            .position()
-            .zip(instance.spatial.position())
-            .map_or(Vec3::ZERO, |(body, root)| (body - root).with_y(0.0));
-        instance.spatial.set_position(position - body_offset);
+        let body_offset =
+            instance.position().zip(spatial.position()).map_or(Vec3::ZERO, |(body, root)| (body - root).with_y(0.0));
+        spatial.set_position(position - body_offset);
         self.reappear(instance, &added, &mut held, Waking::Relocated);
         reset_interpolation(instance);
     }
@@ -67,6 +67,7 @@ impl Pool {
             part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
             part.links.iter().for_each(|link| link.ensure(&node, instance));
         }
+        self.tell_the_parent(instance, name!(c"child_entered_tree"));
         run_entry_callbacks(instance);
     }
 

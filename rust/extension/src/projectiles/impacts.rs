@@ -6,6 +6,7 @@ use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
 use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
 use crate::engine::{NodeRef, emit, name};
+use crate::pool::fits;
 use crate::space::{Contact, Mover, Sweeper};
 use crate::spawner::Spawner;
 
@@ -82,6 +83,9 @@ impl ProjectileSet {
     fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) -> Option<()> {
         let ((scene, lifetime), dimension) =
             (self.node.get()?.read(|node| node.scenes().impact)??, setup.node.dimension());
+        (spawner.pool.scene(&scene).kind() == Some(dimension.kind())
+            || fits(&*setup.node.node()?, "impact_scene", &scene, dimension.kind()))
+        .then_some(())?;
         let pose = dimension.pose_on_surface(hit.position, hit.normal);
         spawner.release_after(spawner.spawn_if_affordable(&scene, pose, &setup.node.node()?)?, lifetime);
         Some(())

@@ -214,7 +214,12 @@ impl ProjectileSet {
             let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().new_projectile_drawing());
             drawing.set_look(setup.node, look);
             drawing.show(
-                &mut self.store.borrow().flying.values().map(|it| (it.previous.lerp(it.position, share), it.velocity)),
+                &mut self
+                    .store
+                    .borrow()
+                    .flying
+                    .values()
+                    .map(|it| (it.previous.lerp(it.position, share), it.velocity, it.age)),
             );
             self.drawing.replace(Some(drawing));
         }

@@ -7,8 +7,8 @@ use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::prelude::*;
 
 use super::set::{ProjectileSet, Setup};
-use crate::engine::{NodeRef, StateCell, Stopwatch, direct, in_tree, messages, nodes_from};
-use crate::pool::{FreeList, Instance, SpawnProperties};
+use crate::engine::{NodeRef, StateCell, Stopwatch, direct, in_tree, nodes_from};
+use crate::pool::{FreeList, Instance, SpawnProperties, fits};
 use crate::scheduler::Payer;
 use crate::space::{Pose, Spatial};
 use crate::spawner::Spawner;
@@ -36,11 +36,13 @@ impl Fading {
     fn begin(visual: Rc<Instance>, now: f64) -> Self {
         let (nodes, mut replaced) =
             (visual.root().filter(|_| visual.has_particles()).map(nodes_from).unwrap_or_default(), Vec::new());
-        let seconds = visual.spatial.dimension().leave_only_trails(&nodes, &mut |node, property, value| {
-            if let Some(mut node) = direct::alive(node) {
-                replaced.push((node.clone(), property.to_owned(), node.get(property)));
-                node.set(property, &value);
-            }
+        let seconds = visual.spatial.and_then(|root| {
+            root.dimension().leave_only_trails(&nodes, &mut |node, property, value| {
+                if let Some(mut node) = direct::alive(node) {
+                    replaced.push((node.clone(), property.to_owned(), node.get(property)));
+                    node.set(property, &value);
+                }
+            })
         });
         Self { visual, until: now + seconds.unwrap_or(0.0), replaced }
     }
@@ -97,7 +99,7 @@ impl Visuals {
             }
         }
         for (visual, at) in moves {
-            visual.spatial.set_local_pose(at.scaled(visual.authored_scale()));
+            visual.spatial.inspect(|root| root.set_local_pose(at.scaled(visual.authored_scale())));
         }
         self.put_away_retired(spawner);
 
@@ -152,13 +154,8 @@ impl Visuals {
 
     fn free_list(&self, spawner: &Spawner, node: Spatial, packed: &Gd<PackedScene>) -> Option<Rc<FreeList>> {
         let scene = spawner.pool.scene(packed);
-        if let Err(problem) = scene.dimension() {
-            messages::warn(format!(
-                "{}: visual_scene {problem}. Use a scene whose root is a Node3D.",
-                messages::describe(&*node.node()?)
-            ));
-            return None;
-        }
+        let kind = node.dimension().kind();
+        (scene.kind() == Some(kind) || fits(&*node.node()?, "visual_scene", packed, kind)).then_some(())?;
         if self.holder.get().get().is_none() {
             self.unload(spawner);
             let mut holder = node.dimension().new_top_level_node();

@@ -8,14 +8,24 @@ use spawn_budget_core::{Viewers, WorldId};
 use super::ground::Ground;
 use super::handler::NodeHandler;
 use super::projectiles::{ProjectileDrawing, Sweeper};
+use super::root_kind::RootKind;
 use super::spatial::{Pose, Spatial};
 
-/// 2D or 3D. Vectors are in the core's space: metres, with Y up.
+/// 2D or 3D. Vectors are in the core's space, which counts metres.
 pub trait Dimension {
+    fn kind(&self) -> RootKind;
+
     /// Its place in `DIMENSIONS`.
-    fn index(&self) -> usize;
-    /// The class that the root of a scene has to extend.
-    fn root_class(&self) -> &'static str;
+    fn index(&self) -> usize {
+        self.kind() as usize
+    }
+
+    /// Against gravity: in 2D, up the screen.
+    fn up(&self) -> Vec3;
+
+    /// Makes the container's children inherit from `parent` as its own do.
+    fn match_container(&self, container: &Gd<Node>, parent: &Gd<Node>);
+
     fn spatial(&self, node: &Gd<Node>) -> Option<Spatial>;
     fn character_body(&self, node: &Gd<Node>) -> Option<Rc<dyn CharacterBody>>;
     /// Whether physics or a slide moves it, whatever its parent does.
@@ -38,11 +48,14 @@ pub trait Dimension {
 
     fn has_world(&self, world: WorldId) -> bool;
 
-    fn has_camera(&self, viewport: &Viewport) -> bool;
-    /// Whether its camera is of a kind that shows the player something other than the world, as a minimap's is.
-    fn is_auxiliary(&self, viewport: &Viewport) -> bool;
+    /// `None` if it shows no world of this dimension.
+    fn view_rank(&self, viewport: &Viewport) -> Option<ViewRank>;
+
     /// Adds what the viewport shows, and returns its camera.
     fn add_camera(&self, viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>>;
+
+    /// Adds the views of the worlds that no viewport owns.
+    fn add_other_views(&self, viewers: &mut Viewers);
 
     fn pose_in_flight(&self, position: Vec3, velocity: Vec3) -> Pose;
     fn pose_on_surface(&self, position: Vec3, normal: Vec3) -> Pose;
@@ -60,6 +73,16 @@ pub trait Dimension {
     fn new_line_drawing(&self, world: WorldId) -> Option<Box<dyn LineDrawing>>;
 }
 
+/// Of the viewports that show one world, only those of the highest rank count.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ViewRank {
+    /// A minimap or a weapon overlay.
+    Auxiliary,
+    /// A 2D view that nothing steers.
+    Unsteered,
+    Main,
+}
+
 /// On a freed body each does nothing, and answers with its type's default.
 pub trait CharacterBody {
     fn is_in_tree(&self) -> bool;
@@ -70,6 +93,9 @@ pub trait CharacterBody {
     fn up(&self) -> Vec3;
     fn is_on_floor(&self) -> bool;
     fn velocity(&self) -> Vec3;
+
+    /// In the engine's unit, as a navigation agent's distances are.
+    fn ground_speed(&self) -> f32;
     fn set_velocity(&self, velocity: Vec3);
     /// Whether it collided.
     fn slide(&self) -> bool;

@@ -4,6 +4,7 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::Blocker;
 
 use super::spatial::Spatial;
+use crate::engine::NodeRef;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GroundMode {
@@ -13,7 +14,7 @@ pub enum GroundMode {
 }
 
 /// The part of a source's properties that finds a point's height.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct GroundRules {
     pub mode: GroundMode,
     pub trace_height: f32,
@@ -22,6 +23,8 @@ pub struct GroundRules {
     pub clearance_radius: f32,
     /// In radians.
     pub max_slope: f32,
+    /// A TileMapLayer to keep to, and the custom data that has to be true, if any.
+    pub tiles: Option<(NodeRef<Node>, GString)>,
 }
 
 /// What nothing is put on top of, besides characters.
@@ -58,7 +61,7 @@ pub trait Ground {
         source: Spatial,
         point: Vec3,
         height: f32,
-        rules: GroundRules,
+        rules: &GroundRules,
         mask: u32,
         actors: &dyn Actors,
     ) -> Result<Spot, Blocker>;

@@ -31,6 +31,11 @@ impl HandlerContext {
         self.reentering.get() == Some(node)
     }
 
+    /// Until the guard goes, the node's exit from its parent is known to be the pool's doing.
+    pub fn as_reentering(&self, node: &Gd<Node>) -> impl Drop + use<'_> {
+        scoped(&self.reentering, Some(node.instance_id()))
+    }
+
     /// Until it returns false.
     pub fn in_each_step(&self, goes_on: impl FnMut() -> bool + 'static) {
         self.due.borrow_mut().push(Box::new(goes_on));
@@ -57,7 +62,7 @@ impl HandlerContext {
     pub fn reenter(&self, node: &Gd<Node>) {
         let Some(mut parent) = node.get_parent() else { return };
         let (owners, position) = (owners_below(node), node.get_index());
-        let reentering = scoped(&self.reentering, Some(node.instance_id()));
+        let reentering = self.as_reentering(node);
         parent.remove_child(node);
         drop(reentering);
         if !parent.is_instance_valid() || node.valid().is_none_or(|node| node.get_parent().is_some()) {

@@ -1,13 +1,16 @@
 //! All that differs between 2D and 3D. The layers above see only the traits and handles here, and the core's vectors.
 
+mod convert;
 mod dimension;
+mod dimensions;
 mod ground;
 pub mod handler;
 mod handler_context;
 mod movers;
 mod projectiles;
+mod root_kind;
 mod spatial;
-mod three_d;
+
 mod viewers;
 
 use godot::prelude::*;
@@ -15,18 +18,20 @@ use godot::prelude::*;
 pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
 pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
 
+pub use convert::{METRE_2D, METRE_3D, ToCore, ToEngine, UNIT_2D, UNIT_3D, affine_2d, affine_3d, metres_2d, metres_3d};
 pub use movers::{Mover, Movers};
-pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sweeper};
-pub use spatial::{Pose, Spatial};
-pub use three_d::convert::{ToCore, ToEngine, affine_of};
+pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sprite, Sweeper};
+pub use root_kind::RootKind;
+pub use spatial::{Pose, Spatial, spatial_2d, spatial_3d};
 pub use viewers::ViewerReader;
 
-pub const THREE_D: &dyn Dimension = &three_d::ThreeD;
-pub const DIMENSIONS: [&dyn Dimension; 1] = [THREE_D];
+pub const THREE_D: &dyn Dimension = &dimensions::ThreeD;
+pub const TWO_D: &dyn Dimension = &dimensions::TwoD;
+pub const DIMENSIONS: [&dyn Dimension; 2] = [THREE_D, TWO_D];
 
-impl Pose {
-    pub fn dimension(self) -> &'static dyn Dimension {
-        THREE_D
+impl RootKind {
+    pub fn dimension(self) -> Option<&'static dyn Dimension> {
+        DIMENSIONS.get(self as usize).copied()
     }
 }
 

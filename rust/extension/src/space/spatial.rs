@@ -5,54 +5,89 @@ use std::ops::Deref;
 use glam::{Affine3A, Quat, Vec3};
 use godot::prelude::*;
 use spawn_budget_core::{Place, Viewers};
+use spawn_budget_paired::paired;
 
+use super::convert::{ToCore, ToEngine};
 use super::dimension::Dimension;
+use super::root_kind::RootKind;
 use crate::engine::NodeRef;
 
 /// A transform as the game gave it, so that it comes back to the last bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pose {
     ThreeD(Transform3D),
+    TwoD(Transform2D),
+    Nowhere,
 }
 
 impl Pose {
+    pub fn kind(self) -> RootKind {
+        match self {
+            Self::ThreeD(_) => RootKind::ThreeD,
+            Self::TwoD(_) => RootKind::TwoD,
+            Self::Nowhere => RootKind::Placeless,
+        }
+    }
+
     pub fn is_finite(self) -> bool {
-        let Self::ThreeD(transform) = self;
-        transform.is_finite()
+        match self {
+            Self::ThreeD(it) => it.is_finite(),
+            Self::TwoD(it) => it.is_finite(),
+            Self::Nowhere => true,
+        }
     }
 
     pub fn to_variant(self) -> Variant {
-        let Self::ThreeD(transform) = self;
-        transform.to_variant()
+        match self {
+            Self::ThreeD(it) => it.to_variant(),
+            Self::TwoD(it) => it.to_variant(),
+            Self::Nowhere => Variant::nil(),
+        }
     }
 
     pub fn origin_to_variant(self) -> Variant {
-        let Self::ThreeD(transform) = self;
-        transform.origin.to_variant()
+        match self {
+            Self::ThreeD(it) => it.origin.to_variant(),
+            Self::TwoD(it) => it.origin.to_variant(),
+            Self::Nowhere => Variant::nil(),
+        }
     }
 
     pub fn position(self) -> Vec3 {
-        let Self::ThreeD(transform) = self;
-        Vec3::from(transform.origin.to_array())
+        match self {
+            Self::ThreeD(it) => it.origin.to_core(),
+            Self::TwoD(it) => it.origin.to_core(),
+            Self::Nowhere => Vec3::ZERO,
+        }
     }
 
     /// Turned by this share of the way from upright to standing on a surface.
     pub fn tilted(self, normal: Vec3, share: f32) -> Self {
-        let (Self::ThreeD(transform), tilt) =
-            (self, Quat::IDENTITY.slerp(Quat::from_rotation_arc(Vec3::Y, normal), share));
-        let [x, y, z] =
-            transform.basis.to_cols().map(|axis| Vector3::from_array((tilt * Vec3::from(axis.to_array())).into()));
-        Self::ThreeD(Transform3D::new(Basis::from_cols(x, y, z), transform.origin))
+        match self {
+            Self::ThreeD(it) => {
+                let tilt = Quat::IDENTITY.slerp(Quat::from_rotation_arc(Vec3::Y, normal), share);
+                let [x, y, z] = it.basis.to_cols().map(|axis| (tilt * axis.to_core()).to_3d());
+                Self::ThreeD(Transform3D::new(Basis::from_cols(x, y, z), it.origin))
+            }
+            Self::TwoD(it) => Self::TwoD(it.rotated_local(Vector2::UP.angle_to(normal.to_2d()) * share)),
+            Self::Nowhere => self,
+        }
     }
 
     pub fn with_position(self, position: Vec3) -> Self {
-        let Self::ThreeD(transform) = self;
-        Self::ThreeD(Transform3D::new(transform.basis, Vector3::from_array(position.into())))
+        match self {
+            Self::ThreeD(it) => Self::ThreeD(Transform3D { origin: position.to_3d(), ..it }),
+            Self::TwoD(it) => Self::TwoD(Transform2D { origin: position.to_2d(), ..it }),
+            Self::Nowhere => self,
+        }
     }
 
     pub fn scaled(self, scale: Vec3) -> Self {
-        let Self::ThreeD(transform) = self;
-        Self::ThreeD(transform.scaled_local(Vector3::from_array(scale.into())))
+        match self {
+            Self::ThreeD(it) => Self::ThreeD(it.scaled_local(scale.to_3d())),
+            Self::TwoD(it) => Self::TwoD(it.scaled_local(Vector2::new(scale.x, scale.z))),
+            Self::Nowhere => self,
+        }
     }
 }
 
@@ -60,6 +95,7 @@ impl Pose {
 #[derive(Clone, Copy)]
 pub enum Spatial {
     ThreeD(NodeRef<Node3D>),
+    TwoD(NodeRef<Node2D>),
 }
 
 impl Deref for Spatial {
@@ -67,15 +103,16 @@ impl Deref for Spatial {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        let Self::ThreeD(node) = self;
-        node
+        match self {
+            Self::ThreeD(node) => node,
+            Self::TwoD(node) => node,
+        }
     }
 }
 
-impl<T: Inherits<Node3D>> From<&Gd<T>> for Spatial {
-    fn from(node: &Gd<T>) -> Self {
-        Self::ThreeD(NodeRef::from(node).upcast())
-    }
+#[paired]
+pub fn spatial_3d<T: Inherits<Node3D>>(node: &Gd<T>) -> Spatial {
+    Spatial::ThreeD(NodeRef::from(node).upcast())
 }
 
 /// All that is global gives `None`, or does nothing, outside the tree.
@@ -92,7 +129,8 @@ pub trait SpatialNode {
 
     fn local_pose(&self) -> Option<Pose>;
     fn set_local_pose(&self, pose: Pose);
-    fn set_local_position(&self, position: Vec3);
+    /// `location` is the 3D setting, whose down is down the screen in 2D.
+    fn park_at(&self, location: Vec3);
     fn scale(&self) -> Vec3;
     /// Gives it the global pose that it will have once it is a child of `parent`.
     fn set_pose_under(&self, parent: &Gd<Node>, pose: Pose);
@@ -110,6 +148,7 @@ pub trait SpatialNode {
     fn add_as_viewer(&self, viewers: &mut Viewers) {
         if let Some((place, frame)) = self.place().zip(self.frame()) {
             viewers.add_member(place, (-frame.z_axis).into());
+            viewers.set_unit(place, self.dimension().kind().unit());
         }
     }
 }

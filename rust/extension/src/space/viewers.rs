@@ -40,16 +40,19 @@ impl ViewerReader {
         }
         let shown: Vec<_> = self.with_cameras.borrow().iter().filter_map(in_tree).filter(is_updated).collect();
         for dimension in DIMENSIONS {
-            let is_main = |it: &&Gd<Viewport>| {
-                dimension.has_camera(it) && (it.get_parent().is_none() || !dimension.is_auxiliary(it))
+            let ranked: Vec<_> = shown
+                .iter()
+                .filter(|it| !it.is_in_group(ignored_viewers()))
+                .filter_map(|it| Some((it, dimension.view_rank(it)?)))
+                .collect();
+            let is_outranked = |viewport: &Gd<Viewport>, rank| {
+                ranked
+                    .iter()
+                    .any(|(other, its)| *its > rank && dimension.world_of(other) == dimension.world_of(viewport))
             };
-            let is_outranked = |viewport: &Gd<Viewport>| {
-                !is_main(&viewport)
-                    && shown.iter().filter(is_main).any(|it| dimension.world_of(it) == dimension.world_of(viewport))
-            };
-            let viewing =
-                shown.iter().filter(|it| !it.is_in_group(ignored_viewers()) && (shown.len() == 1 || !is_outranked(it)));
-            nodes.extend(viewing.filter_map(|viewport| dimension.add_camera(viewport, viewers)));
+            let viewing = ranked.iter().filter(|(viewport, rank)| !is_outranked(viewport, *rank));
+            nodes.extend(viewing.filter_map(|(viewport, _)| dimension.add_camera(viewport, viewers)));
+            dimension.add_other_views(viewers);
         }
     }
 
@@ -65,7 +68,9 @@ impl ViewerReader {
         }
         self.reads_until_search.set(READS_PER_SEARCH);
         let mut found = viewports(tree);
-        found.retain(|it| it.get_parent().is_none() || DIMENSIONS.iter().any(|dimension| dimension.has_camera(it)));
+        found.retain(|it| {
+            it.get_parent().is_none() || DIMENSIONS.iter().any(|dimension| dimension.view_rank(it).is_some())
+        });
         self.with_cameras.replace(found);
     }
 }

@@ -10,6 +10,7 @@ use super::{LifeObserver, SpawnParent, Spawner};
 use crate::engine::{NodeRef, StateCell, direct, emit, name, scoped};
 use crate::pool::Instance;
 use crate::scheduler::BudgetGroup;
+use crate::space::RootKind;
 
 /// Who is told next. A handler that frees the node carries on from here, inside the `free()`, while it is still valid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,17 +98,21 @@ impl Spawner {
                 .inspect(|listener| emit(*listener, signal, arguments));
         };
         let (spawned, despawned, server) = (name!(c"spawned"), name!(c"despawned"), Some(self.server));
+        let ([begun, ended], has_no_source) =
+            (live.spawn_parent.kind.signals(), live.spawn_parent.kind == RootKind::Placeless);
         match step {
             Step::SourceSpawned => tell(Step::ObserverSpawned, source, spawned, &[node]),
             Step::ObserverSpawned => tell(Step::ServerSpawned, observer, spawned, &[node]),
-            Step::ServerSpawned => tell(Step::RequestFinished, server, spawned, &[node, source_value()]),
+            Step::ServerSpawned if has_no_source => tell(Step::RequestFinished, server, begun, &[node]),
+            Step::ServerSpawned => tell(Step::RequestFinished, server, begun, &[node, source_value()]),
             Step::RequestFinished => {
                 let handle = live.handle.take();
                 tell(Step::SourceDespawned, handle.as_ref().map(Gd::instance_id), name!(c"finished"), &[node]);
             }
             Step::SourceDespawned => tell(Step::ObserverDespawned, source, despawned, &[node, reason]),
             Step::ObserverDespawned => tell(Step::ServerDespawned, observer, despawned, &[node, reason]),
-            Step::ServerDespawned => tell(Step::SourceWipedOut, server, despawned, &[node, source_value(), reason]),
+            Step::ServerDespawned if has_no_source => tell(Step::SourceWipedOut, server, ended, &[node, reason]),
+            Step::ServerDespawned => tell(Step::SourceWipedOut, server, ended, &[node, source_value(), reason]),
             Step::SourceWipedOut => {
                 tell(Step::Done, source.filter(|_| live.was_the_last.get()), name!(c"all_instances_killed"), &[])
             }

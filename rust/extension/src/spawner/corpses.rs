@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use godot::prelude::*;
 use spawn_budget_core::spawner::{DespawnRing, Reason};
 use spawn_budget_core::{Offer, Place};
 
 use super::{LiveInstance, Spawner};
-use crate::engine::StateCell;
+use crate::engine::{StateCell, name};
 use crate::scheduler::{Payer, Worker};
 
 const LOOKS_PER_FRAME: usize = 32;
@@ -60,6 +61,16 @@ impl Spawner {
             self.visit_at_end_of_frame(live)
         }
         true
+    }
+
+    /// For an instance that did not come from this entry, and is now counted as one of its.
+    pub fn listen_for_death(&self, live: &LiveInstance, entry: &Resource) {
+        let signal: StringName = entry.get(name!(c"death_signal_name")).try_to_relaxed().unwrap_or_default();
+        if let Some(mut root) = live.instance.root().filter(|root| root.has_signal(&signal)) {
+            let listener = self.callbacks.death_listener(live.id.get());
+            root.connect(&signal, &listener);
+            live.death_listener.set(Some((signal, listener)));
+        }
     }
 
     pub fn corpses_where(&self, wanted: impl Fn(&LiveInstance) -> bool) -> Vec<Rc<LiveInstance>> {

@@ -141,7 +141,7 @@ impl Spawner {
         }
         self.pool.forget(root);
         let Some(live) = self.lives.borrow().get(&root).cloned() else { return };
-        let _busy = scoped(&self.busy_holder, live.spawn_parent.container_id().filter(|_| !live.is_direct_child));
+        let _busy = scoped(&self.busy_holder, live.spawn_parent.holder_id().filter(|_| !live.is_direct_child));
         if live.is_present() {
             let scene = &live.instance.scene;
             [&self.freed_by_game, &scene.freed_by_game].iter().for_each(|count| count.update(|count| count + 1));
@@ -196,6 +196,7 @@ impl Spawner {
             self.pool.free_now(&live.instance);
         } else {
             self.pool.put_away(&live.instance);
+            live.spawn_parent.kind.dimension().is_none().then(|| self.add_exit_marker(&live.spawn_parent));
         }
         self.untrack(live);
     }

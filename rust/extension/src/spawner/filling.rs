@@ -83,7 +83,7 @@ impl Spawner {
             return Err(Blocker::NotAuthority);
         }
         let spawn_parent =
-            self.parent_for(spatial.dimension(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
+            self.parent_for(spatial.dimension().kind(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(source.weight, || messages::describe(&node));
         Ok(ReadySource {
             id,
@@ -157,7 +157,7 @@ impl Spawner {
         population.get_source(ready_source.id).ok_or(Refusal::NoParent)?;
         let order = Order {
             destination: Destination::Around(ready_source.place),
-            weight: ready_source.weight,
+            weight: self.rank_weight(ready_source.spawn_parent.kind, ready_source.weight),
             essential: ready_source.essential || options.as_ref().is_some_and(|options| options.essential),
             ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
             source: Some(ready_source.id),
@@ -182,7 +182,7 @@ impl Spawner {
     }
 
     fn fill(&self, shortfall: Shortfall) {
-        let ready_source = match self.ready_source(shortfall.source, Vec::new()) {
+        let mut ready_source = match self.ready_source(shortfall.source, Vec::new()) {
             Ok(ready_source) => ready_source,
             Err(blocker) => return self.population.borrow_mut().set_back(shortfall.source, blocker),
         };
@@ -191,6 +191,10 @@ impl Spawner {
         if !population.confirm_position(shortfall.source, ready_source.place) {
             return;
         }
+        population
+            .source_data_mut(shortfall.source)
+            .into_iter()
+            .for_each(|data| data.renumber(&mut ready_source.choices));
         drop(population);
         if self.next_draw(&ready_source).is_none() {
             return;

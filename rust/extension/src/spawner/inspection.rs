@@ -58,7 +58,12 @@ impl Spawner {
         sources
     }
 
-    pub fn source_blocker(&self, id: SourceId) -> Option<Blocker> {
+    /// In the words of the source's dimension.
+    pub fn source_blocker(&self, id: SourceId) -> Option<String> {
+        Some(self.blocker_of(id)?.worded(self.population.borrow().get_source(id)?.rules.unit))
+    }
+
+    fn blocker_of(&self, id: SourceId) -> Option<Blocker> {
         let (link, _) = self.source(id)?;
         let (in_population, is_driven, lacks) = {
             let population = self.population.borrow();
@@ -94,11 +99,10 @@ impl Spawner {
     }
 
     pub fn pool_rows(&self) -> Vec<PoolRow> {
-        let parent_of = |holder| Gd::<Node>::try_from_instance_id(holder).ok()?.get_parent();
         let row = |free_list: Rc<FreeList>| {
             Some(PoolRow {
                 scene: free_list.scene.clone(),
-                parent: messages::path_of(&*parent_of(free_list.holder)?),
+                parent: messages::path_of(&*free_list.parent()?),
                 parked: free_list.parked(),
                 limit: free_list.limit(self.pool.settings.get()),
                 in_use: free_list.members() - free_list.parked(),

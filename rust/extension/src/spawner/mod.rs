@@ -34,7 +34,7 @@ use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shor
 use crate::engine::{NodeRef, StateCell};
 use crate::pool::Pool;
 use crate::scheduler::Scheduler;
-use crate::space::{Dimension, Spatial, ViewerReader};
+use crate::space::{Dimension, RootKind, Spatial, ViewerReader};
 
 pub use announce::LiveInstance;
 pub use filling::{OrderOptions, ReadySource};
@@ -57,13 +57,13 @@ impl Host for InGodot {
 
 pub struct LifeData {
     /// Beside the population's record, so that the ring scan follows one pointer fewer.
-    body: Spatial,
+    body: Option<Spatial>,
     live: Rc<LiveInstance>,
 }
 
 impl LifeData {
     pub fn position(&self) -> Option<glam::Vec3> {
-        self.body.position().or_else(|| self.live.instance.position()).filter(|position| position.is_finite())
+        self.body?.position().or_else(|| self.live.instance.position()).filter(|position| position.is_finite())
     }
 }
 
@@ -87,7 +87,7 @@ pub trait SpawnerCallbacks {
     fn death_listener(&self, life: LifeId) -> Callable;
     /// Calls [`Spawner::park_ended`] when `queue_free()` would act.
     fn park_at_end_of_frame(&self);
-    fn new_container(&self, parent: InstanceId) -> Gd<Node>;
+    fn new_container(&self, parent: InstanceId, kind: RootKind) -> Gd<Node>;
 }
 
 pub struct Spawner {
@@ -98,6 +98,8 @@ pub struct Spawner {
     pub default_parent: Cell<NodeRef<Node>>,
     pub freed_by_game: Cell<u64>,
     pub overdue: Cell<u64>,
+    /// What ranks a 2D request against a 3D one.
+    pub pixels_per_metre: Cell<f32>,
     pub placer: placing::Placer,
     /// It emits the signals that concern every life.
     server: InstanceId,
@@ -110,7 +112,7 @@ pub struct Spawner {
     busy_holder: Cell<Option<InstanceId>>,
     /// Ended, and waiting for the end of the frame.
     ended: StateCell<Vec<Rc<LiveInstance>>>,
-    parents: StateCell<FxHashMap<InstanceId, Rc<SpawnParent>>>,
+    parents: StateCell<FxHashMap<(InstanceId, RootKind), Rc<SpawnParent>>>,
     shortfalls: StateCell<Vec<Shortfall>>,
     timers: StateCell<Timers<InstanceId>>,
     /// The timers of nodes below an instance's root, each with that root and its life.
@@ -139,6 +141,7 @@ impl Spawner {
             default_parent: Cell::default(),
             freed_by_game: Cell::default(),
             overdue: Cell::default(),
+            pixels_per_metre: Cell::default(),
             placer: Default::default(),
             viewers: ViewerReader::default(),
             lives: StateCell::default(),

@@ -11,11 +11,13 @@ use spawn_budget_core::WorldId;
 use super::Spawner;
 use crate::engine::{NodeRef, direct, in_tree, is_idle, lineage, name, object_from, scene_tree};
 use crate::pool::Scene;
-use crate::space::Dimension;
+use crate::space::RootKind;
 
 pub(super) struct SpawnParent {
     pub parent: InstanceId,
     pub world: WorldId,
+    /// Each kind has its own container, and a placeless one has none.
+    pub kind: RootKind,
     /// A parent that the user chose passes on its process mode. Under any other, instances pause with the tree.
     is_chosen: bool,
     container: Cell<NodeRef<Node>>,
@@ -32,8 +34,14 @@ impl SpawnParent {
             .filter(|parent| self.is_open.get() && parent.is_inside_tree())
     }
 
-    pub fn container_id(&self) -> Option<InstanceId> {
-        self.container.get().id()
+    /// The node that its pooled instances are right under.
+    pub fn holder_id(&self) -> Option<InstanceId> {
+        if self.kind == RootKind::Placeless { Some(self.parent) } else { self.container.get().id() }
+    }
+
+    fn match_container(&self) -> Option<()> {
+        self.kind.dimension()?.match_container(&self.container.get().get()?, &self.parent_node()?);
+        Some(())
     }
 
     /// Godot replicates on entering and leaving the tree, so such an instance is never parked.
@@ -52,34 +60,39 @@ impl Spawner {
     /// `None` when the parent is freed or outside the tree.
     pub(super) fn parent_for(
         &self,
-        dimension: &dyn Dimension,
+        kind: RootKind,
         chosen: NodeRef<Node>,
         source: Option<&Gd<Node>>,
     ) -> Option<Rc<SpawnParent>> {
         let (parent, is_chosen) = match chosen.was_set() {
             true => (in_tree(&chosen.get()?)?, true),
-            false => self.default_parent(dimension, source)?,
+            false => self.default_parent(kind, source)?,
         };
-        if let Some(spawn_parent) = self.parents.borrow().get(&parent.instance_id()) {
+        if let Some(spawn_parent) = self.parents.borrow().get(&(parent.instance_id(), kind)) {
             return Some(spawn_parent.clone());
         }
         let spawn_parent = Rc::new(SpawnParent {
             parent: parent.instance_id(),
-            world: dimension.world_of(&parent),
+            world: world_of(kind, &parent),
+            kind,
             is_chosen,
             container: Cell::default(),
             exit_marker: Cell::default(),
             is_open: Cell::new(true),
         });
         set_connected(&parent, name!(c"tree_exiting"), &self.callbacks.parent_exiting(spawn_parent.parent), true);
-        self.parents.borrow_mut().insert(spawn_parent.parent, spawn_parent.clone());
+        self.parents.borrow_mut().insert((spawn_parent.parent, kind), spawn_parent.clone());
         Some(spawn_parent)
     }
 
-    /// The parent's container, made on first use. `None` while the parent cannot take it.
+    /// The parent's container, made on first use, or the parent itself where there is none. `None` while the parent cannot take it.
     pub(super) fn container_of(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
+        if spawn_parent.kind == RootKind::Placeless {
+            return self.parent_as_holder(spawn_parent);
+        }
         let mut parent = spawn_parent.parent_node()?;
         if let Some(container) = spawn_parent.container.get().get() {
+            spawn_parent.kind.minds_the_order().then(|| spawn_parent.match_container());
             return in_tree(&container).or_else(|| {
                 self.close_parent(spawn_parent.parent);
                 None
@@ -88,11 +101,12 @@ impl Spawner {
         if !is_settled(&parent) {
             return None;
         }
-        let mut container = self.callbacks.new_container(spawn_parent.parent);
+        let mut container = self.callbacks.new_container(spawn_parent.parent, spawn_parent.kind);
         container.set_name("SpawnBudgetInstances");
         container.set_process_mode(if spawn_parent.is_chosen { ProcessMode::INHERIT } else { ProcessMode::PAUSABLE });
         container.connect(name!(c"child_exiting_tree"), &self.callbacks.child_exiting());
         spawn_parent.container.set(Some(container.clone()).into());
+        spawn_parent.match_container();
         parent.add_child_ex(&container).force_readable_name(true).done();
         self.add_exit_marker(spawn_parent);
         in_tree(&container).filter(|_| spawn_parent.is_open.get())
@@ -120,8 +134,13 @@ impl Spawner {
 
     /// The parent is leaving the tree: its instances, parked ones and requests go with it.
     pub fn close_parent(&self, parent: InstanceId) {
-        let Some(spawn_parent) = self.parents.borrow_mut().remove(&parent) else { return };
-        spawn_parent.is_open.set(false);
+        let closed = RootKind::ALL.map(|kind| self.parents.borrow_mut().remove(&(parent, kind)));
+        closed.iter().flatten().for_each(|spawn_parent| spawn_parent.is_open.set(false));
+        closed.into_iter().flatten().for_each(|spawn_parent| self.close(spawn_parent));
+    }
+
+    fn close(&self, spawn_parent: Rc<SpawnParent>) {
+        let parent = spawn_parent.parent;
         let on_exit = self.callbacks.parent_exiting(parent);
         for node in
             [Gd::<Node>::try_from_instance_id(parent).ok(), spawn_parent.exit_marker.get().get()].iter().flatten()
@@ -130,9 +149,7 @@ impl Spawner {
         }
         self.population.borrow_mut().cancel_where(|request| Rc::ptr_eq(&request.data.spawn_parent, &spawn_parent));
         self.unload_lives_in(&spawn_parent);
-        if let Some(container) = spawn_parent.container_id() {
-            self.pool.discard_parked(Some(container));
-        }
+        spawn_parent.holder_id().inspect(|holder| self.pool.discard_parked(Some(*holder)));
         let holds_only_ours = |container: &Gd<Node>| {
             container
                 .get_children()
@@ -150,37 +167,42 @@ impl Spawner {
     }
 
     pub fn close_parent_if_held_by(&self, parent: InstanceId, container: InstanceId) {
-        if self.parents.borrow().get(&parent).is_some_and(|spawn_parent| spawn_parent.container_id() == Some(container))
-        {
+        let holds_it =
+            |kind| self.parents.borrow().get(&(parent, kind)).is_some_and(|it| it.holder_id() == Some(container));
+        if RootKind::ALL.into_iter().any(holds_it) {
             self.close_parent(parent);
         }
     }
 
-    /// For a parent that was already announcing its exit when it was first used.
-    pub fn close_lost_parents(&self) {
+    /// Closes one that was already announcing its exit when it was first used, and follows the edits of the others.
+    pub fn tidy_parents(&self) {
+        let all: Vec<_> = self.parents.borrow().values().cloned().collect();
+        all.iter().for_each(|spawn_parent| _ = spawn_parent.match_container());
         let is_lost = |spawn_parent: &&Rc<SpawnParent>| spawn_parent.parent_node().is_none();
-        let lost: Vec<_> =
-            self.parents.borrow().values().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
+        let lost: Vec<_> = all.iter().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
         lost.into_iter().for_each(|parent| self.close_parent(parent));
     }
 
     /// The parent, and whether the user chose it.
-    fn default_parent(&self, dimension: &dyn Dimension, source: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
+    fn default_parent(&self, kind: RootKind, source: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
         let is_usable = |parent: &Gd<Node>| {
-            parent.is_inside_tree()
-                && source.is_none_or(|source| dimension.world_of(source) == dimension.world_of(parent))
+            parent.is_inside_tree() && source.is_none_or(|source| world_of(kind, source) == world_of(kind, parent))
         };
         let chosen = self.default_parent.get().get().filter(is_usable).map(|parent| (parent, true));
-        let automatic = || scene_tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(dimension, source?));
+        let automatic = || scene_tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(kind, source?));
         chosen.or_else(|| Some((automatic()?, false)))
     }
 }
 
+fn world_of(kind: RootKind, node: &Node) -> WorldId {
+    kind.dimension().map(|it| it.world_of(node)).unwrap_or_default()
+}
+
 /// The viewport that owns the node's world or, in the main world, the node's topmost ancestor below it.
-fn level_of(dimension: &dyn Dimension, node: &Gd<Node>) -> Option<Gd<Node>> {
-    let world = dimension.world_of(node);
+fn level_of(kind: RootKind, node: &Gd<Node>) -> Option<Gd<Node>> {
+    let world = world_of(kind, node);
     let line: Vec<_> = lineage(node.clone()).skip(1).collect();
-    let in_world = line.iter().take_while(|ancestor| dimension.world_of(ancestor) == world).count();
+    let in_world = line.iter().take_while(|ancestor| world_of(kind, ancestor) == world).count();
     let top = if in_world == line.len() { in_world.saturating_sub(2) } else { in_world.checked_sub(1)? };
     line.get(top).cloned()
 }

@@ -7,14 +7,15 @@ use std::rc::Rc;
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 use spawn_budget_core::spawner::{
     Blocker, DespawnRing, Destination, Keepout, Request, RequestId, Sample, Scatter, SourceId,
 };
-use spawn_budget_core::{Place, Random};
+use spawn_budget_core::{Place, Random, Screen};
 
 use super::requests::{Deck, Origin, RequestData};
 use super::{PointFilter, Spawner};
-use crate::engine::Stopwatch;
+use crate::engine::{ScriptErrors, Stopwatch};
 use crate::scheduler::CostMeter;
 use crate::space::{Actors, DIMENSIONS, Ground, GroundMode, GroundRules, Pose, Spatial, Spot, ViewerReader};
 
@@ -36,10 +37,11 @@ pub struct Placement {
 
 #[derive(Default)]
 pub struct Placer {
-    pub ground_mask: Cell<u32>,
+    pub ground_masks: [Cell<u32>; DIMENSIONS.len()],
     pub max_attempts: Cell<usize>,
     /// What one attempt costs in each ground mode.
     meters: [CostMeter; 3],
+    script_errors: OnceCell<ScriptErrors>,
     grounds: [OnceCell<Box<dyn Ground>>; DIMENSIONS.len()],
 }
 
@@ -51,7 +53,7 @@ pub struct Drawn {
 
 impl Placer {
     pub fn with_mask(ground_mask: u32) -> Self {
-        Self { ground_mask: Cell::new(ground_mask), ..Self::default() }
+        Self { ground_masks: DIMENSIONS.map(|_| Cell::new(ground_mask)), ..Self::default() }
     }
 
     /// The rules that hold wherever the viewers are.
@@ -62,12 +64,17 @@ impl Placer {
         point: Vec3,
         actors: &dyn Actors,
     ) -> Result<Spot, Blocker> {
-        let (own_height, rules) = (source.position().ok_or(Blocker::NotInTree)?.y, placement.ground);
+        let (up, mask) = (source.dimension().up(), self.ground_masks[source.dimension().index()].get());
+        let (own_height, rules) = (source.position().ok_or(Blocker::NotInTree)?.dot(up), &placement.ground);
         // A path climbs and falls, so its own height is the better guide to the storey.
-        let height = if matches!(placement.scatter, Scatter::Path { .. }) { point.y } else { own_height };
-        let spot = self.ground(source).settle(source, point, height, rules, self.ground_mask.get(), actors)?;
+        let height = if matches!(placement.scatter, Scatter::Path { .. } | Scatter::ScreenEdge { .. }) {
+            point.dot(up)
+        } else {
+            own_height
+        };
+        let spot = self.ground(source).settle(source, point, height, rules, mask, actors)?;
         let (difference, most) =
-            ((spot.position.y - rules.height_offset - own_height).abs(), placement.max_height_difference);
+            ((spot.position.dot(up) - rules.height_offset - own_height).abs(), placement.max_height_difference);
         if most > 0.0 && difference > most { Err(Blocker::TooHighOrLow) } else { Ok(spot) }
     }
 
@@ -118,7 +125,9 @@ impl Spawner {
     pub fn draw_point(&self, source: SourceId, ring: DespawnRing, random: &mut Random) -> Result<Drawn, Blocker> {
         let ((placement, spatial), stopwatch) = (self.placement_of(source)?, Stopwatch::start());
         let (frame, centre) = spatial.frame().zip(spatial.place()).ok_or(Blocker::NotInTree)?;
-        let (point, rules) = (placement.sample(frame, random)?, placement.ground);
+        let screens =
+            self.population.borrow().viewers.of(centre.world).map(|it| it.screens().to_vec()).unwrap_or_default();
+        let (point, rules) = (placement.sample(frame, &screens, random)?, &placement.ground);
         let yaw = placement.random_yaw.then(|| random.random::<f32>() * TAU);
         let found =
             self.placer.settle(&placement, spatial, point, self).and_then(|Spot { position, normal, floor }| {
@@ -133,7 +142,7 @@ impl Spawner {
                     let viewer = self.population.borrow().viewers.nearest(place).ok_or(Blocker::NoViewer)?;
                     self.placer.ground(spatial).check_path(
                         spatial,
-                        position - Vec3::Y * rules.height_offset,
+                        position - spatial.dimension().up() * rules.height_offset,
                         viewer,
                     )?;
                 }
@@ -145,7 +154,9 @@ impl Spawner {
                         is_a_floor: floor.is_some(),
                     })
                 });
-                placement.filter.iter().try_for_each(|filter| filter.check(spatial, pose))?;
+                placement.filter.iter().try_for_each(|filter| {
+                    filter.check(spatial, pose, self.placer.script_errors.get_or_init(ScriptErrors::listen))
+                })?;
                 Ok(Drawn { place, pose, deck })
             });
         if !matches!(found, Err(Blocker::MapNotReady)) {
@@ -227,8 +238,15 @@ impl Spawner {
     ) -> Result<(), Blocker> {
         let population = self.population.borrow();
         let Placement { min_viewer_distance, avoid_view, .. } = *placement;
-        Keepout { min_viewer_distance, avoid_view, despawn_distance: population.despawn_distance(ring, Some(source)) }
-            .check(place, &population.viewers)
+        if matches!(placement.scatter, Scatter::ScreenEdge { .. }) && population.viewers.sees(place, 0.0) {
+            return Err(Blocker::InView);
+        }
+        Keepout {
+            min_viewer_distance,
+            avoid_view,
+            despawn_distance: population.despawn_distance(ring, Some(source), place.world),
+        }
+        .check(place, &population.viewers)
     }
 }
 
@@ -255,9 +273,12 @@ impl Placement {
         }
     }
 
-    pub fn sample(&self, source: Affine3A, random: &mut Random) -> Result<Vec3, Blocker> {
+    pub fn sample(&self, source: Affine3A, screens: &[Screen], random: &mut Random) -> Result<Vec3, Blocker> {
         let point = match self.scatter.sample(random) {
             Sample::Offset(offset) => Vec3::from(source.translation) + offset,
+            Sample::OffScreen { margin } => {
+                screens.choose(random).ok_or(Blocker::NoViewer)?.point_outside(margin, random)
+            }
             Sample::Local(local) => source.transform_point3(local),
             Sample::OnPath { share, sideways } => {
                 self.path.and_then(|path| path.beside_path(share, sideways)).ok_or(Blocker::NoPath)?

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use godot::prelude::*;
 use spawn_budget_core::spawner::Blocker;
 
-use crate::engine::{direct, messages};
+use crate::engine::{ScriptErrors, direct, messages};
 use crate::space::{Pose, Spatial};
 
 /// After this many refusals and no other answer, the game is told.
@@ -24,15 +24,19 @@ impl PointFilter {
     }
 
     /// Runs user code.
-    pub(super) fn check(&self, source: Spatial, at: Pose) -> Result<(), Blocker> {
+    pub(super) fn check(&self, source: Spatial, at: Pose, errors: &ScriptErrors) -> Result<(), Blocker> {
         if self.has_failed.get() {
             return Err(Blocker::FilterFailed);
         }
         // The engine would call a native method with a freed object, and crash.
         let bound = self.callable.get_bound_arguments();
         let is_whole = bound.iter_shared().filter_map(|it| it.object_id_unchecked()).all(InstanceId::lookup_validity);
+        let errors_before = errors.count();
         let answer = is_whole.then(|| direct::try_call(&self.callable, &[at.origin_to_variant()])).flatten();
-        let (verdict, is_news) = match answer.and_then(|answer| answer.try_to::<bool>().ok()) {
+        let (verdict, is_news) = match answer
+            .and_then(|answer| answer.try_to::<bool>().ok())
+            .filter(|answer| *answer || errors.count() == errors_before)
+        {
             Some(true) => (Ok(()), (self.refusals.set(None), false).1),
             Some(false) => {
                 self.refusals.update(|count| count.map(|count| count.saturating_add(1)));

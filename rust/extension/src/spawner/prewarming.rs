@@ -188,14 +188,17 @@ impl Spawner {
                 "Scene \"{scene}\" has no root and is not prewarmed. Pack a node into it."
             ));
         }
-        let parent = scene.dimension().ok().and_then(|it| self.parent_for(it, NodeRef::default(), None));
+        let parent = scene.dimension().and_then(|it| self.parent_for(it.kind(), NodeRef::default(), None));
         self.wish(Wish { scene, parent, count, is_from_a_source: false });
     }
 
     fn wish_for_source(&self, id: SourceId) -> Option<()> {
         let (link, spatial) = self.source(id)?;
-        let parent =
-            self.parent_for(spatial.dimension(), link.read(|it| it.options())?.spawn_parent, Some(&link.node()?))?;
+        let parent = self.parent_for(
+            spatial.dimension().kind(),
+            link.read(|it| it.options())?.spawn_parent,
+            Some(&link.node()?),
+        )?;
         let choices = link.choices();
         let entries: Vec<_> = choices.iter().map(|choice| choice.rules).collect();
         let max_alive = self.population.borrow().get_source(id)?.rules.max_alive;

@@ -69,6 +69,28 @@ pub struct SourceData {
     pub random: Random,
     /// They ring when it moves or goes.
     pub alarms: Vec<Rc<Alarm>>,
+    /// Each entry that it has had, with how many of the same came before it in the list.
+    pub known_entries: Vec<(InstanceId, usize)>,
+}
+
+impl SourceData {
+    /// Gives each choice a number that stays when the list is reordered.
+    pub(super) fn renumber(&mut self, choices: &mut [Choice]) {
+        for at in 0..choices.len() {
+            let entry = choices[at].entry.instance_id_unchecked();
+            let key = (entry, choices[..at].iter().filter(|it| it.entry.instance_id_unchecked() == entry).count());
+            let known = &mut self.known_entries;
+            // The number of one that has been freed is used again, so that the list cannot grow without bound.
+            let is_new = !known.contains(&key);
+            known
+                .iter_mut()
+                .filter(|(other, _)| !other.lookup_validity())
+                .take(usize::from(is_new))
+                .for_each(|gone| *gone = key);
+            choices[at].index =
+                known.iter().position(|other| *other == key).unwrap_or_else(|| (known.len(), known.push(key)).0);
+        }
+    }
 }
 
 impl Drop for SourceData {

@@ -10,7 +10,7 @@ use super::announce::Step;
 use super::requests::{Kept, Origin, Progress, RequestData};
 use super::{LifeData, LifeObserver, LiveInstance, SpawnParent, Spawner};
 use crate::engine::{StateCell, Stopwatch, is_idle, messages, name};
-use crate::pool::{Instance, Scene, SpawnProperties};
+use crate::pool::{Instance, Misfit, Scene, SpawnProperties, misfit};
 use crate::scheduler::{BudgetGroup, CostMeter};
 use crate::space::Pose;
 
@@ -97,7 +97,7 @@ struct Obtained {
 impl Spawner {
     /// What spawning the request is likely to cost.
     pub(super) fn predict_spawn(&self, scene: &Rc<Scene>, spawn_parent: &SpawnParent) -> f64 {
-        let parked = spawn_parent.container_id().and_then(|holder| self.pool.peek(&self.pool.free_list(holder, scene)));
+        let parked = spawn_parent.holder_id().and_then(|holder| self.pool.peek(&self.pool.free_list(holder, scene)));
         let supply = parked.map_or_else(|| Supply::of_fresh(scene), |parked| Supply::of_parked(&parked));
         Some(supply.meter(scene).predict())
             .filter(|cost| cost.is_finite())
@@ -127,7 +127,7 @@ impl Spawner {
             Supply::Stocked | Supply::New => self.pool.enter(instance, holder, at, &args.properties),
             Supply::Staged => self.pool.enter_staged(instance, holder, &args.properties),
         }
-        if *is_direct_child {
+        if *is_direct_child || instance.spatial.is_none() {
             self.add_exit_marker(&args.spawn_parent);
         }
         args.properties.listen_or_warn(instance, || live.end.get().is_none());
@@ -138,8 +138,7 @@ impl Spawner {
             self.scheduler.note_new_body(stopwatch.milliseconds());
             instance
                 .spatial
-                .dimension()
-                .body_limit_warning(self.live_colliders.get())
+                .and_then(|it| it.dimension().body_limit_warning(self.live_colliders.get()))
                 .into_iter()
                 .for_each(messages::warn);
         }
@@ -160,6 +159,11 @@ impl Spawner {
             let layers = [&link.read(|it| it.options())?.properties, &entry.get(name!(c"properties")).try_to().ok()?];
             (args.source, args.properties) = (link.node(), SpawnProperties::of_source(link.node()?, layers));
             args.death_signal = entry.get(name!(c"death_signal_name")).try_to_relaxed().unwrap_or_default();
+        } else if let (Origin::Direct { handle: Some(handle), .. }, Pose::Nowhere) = (&request.data.origin, args.pose) {
+            // The game gets such a request only once it waits, and sets these then.
+            let object = handle.object.clone();
+            drop(population);
+            args.properties = SpawnProperties::of_request(&object.get(name!(c"properties")).try_to().ok()?);
         }
         Some(args)
     }
@@ -167,11 +171,10 @@ impl Spawner {
     /// A parked instance if there is one, else a fresh one. Only an immediate spawn can find its parent busy.
     fn obtain(&self, args: &SpawnArgs, admission: &Admission) -> Result<Obtained, Refusal> {
         let SpawnArgs { scene, spawn_parent, .. } = args;
-        if let Err(problem) = scene.dimension() {
-            messages::error(format!(
-                "Scene \"{}\" {problem} and is not spawned. Use a scene whose root is a Node3D.",
-                scene.label()
-            ));
+        if let Some(Misfit { problem, fix }) =
+            (scene.kind() != Some(spawn_parent.kind)).then(|| misfit(&scene.packed, spawn_parent.kind, None)).flatten()
+        {
+            messages::error(format!("Scene \"{}\" {problem} and is not spawned. {fix}", scene.label()));
             return Err(Refusal::Invalid);
         }
         if args.is_direct_child || spawn_parent.replicates(scene) {

@@ -3,13 +3,13 @@
 use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::spawner::{DespawnRing, Destination, Order, Refusal, RequestId};
-use spawn_budget_core::{GroupId, Place};
+use spawn_budget_core::{GroupId, Place, Unit};
 
 use super::Spawner;
 use super::requests::{Origin, Progress, RequestData, SpawnOptions};
 use super::spawning::Admission;
 use crate::engine::{NodeRef, Stopwatch, emit, in_tree, messages, name, scoped};
-use crate::space::Pose;
+use crate::space::{Pose, RootKind};
 
 /// A scene that spawns itself from its own `_ready` stops here.
 const DEEPEST_IMMEDIATE_SPAWN: u32 = 8;
@@ -17,7 +17,7 @@ const DEEPEST_IMMEDIATE_SPAWN: u32 = 8;
 impl Spawner {
     /// For an effect that may be left out. The first of a frame is granted. Nothing is counted as refused.
     pub fn spawn_if_affordable(&self, packed: &Gd<PackedScene>, pose: Pose, cause: &Gd<Node>) -> Option<InstanceId> {
-        let spawn_parent = self.parent_for(pose.dimension(), NodeRef::default(), Some(&in_tree(cause)?))?;
+        let spawn_parent = self.parent_for(pose.kind(), NodeRef::default(), Some(&in_tree(cause)?))?;
         let cost = self.predict_spawn(&self.pool.scene(packed), &spawn_parent);
         let has_time = self.scheduler.budget.borrow().spent() == 0.0 || self.scheduler.budget.borrow().fits(cost);
         let has_room = self.population.borrow().room_for_instance(false, GroupId::default()).is_ok();
@@ -109,6 +109,15 @@ impl Spawner {
         outcome.inspect_err(|refusal| self.refuse(Some(&scene.packed), *refusal)).ok()?
     }
 
+    /// Distances are held at a fixed scale, so the game's own enters through the weight.
+    pub(super) fn rank_weight(&self, kind: RootKind, weight: f32) -> f32 {
+        if kind.unit() == Unit::Pixels {
+            weight * self.pixels_per_metre.get() / Unit::Pixels.per_metre()
+        } else {
+            weight
+        }
+    }
+
     /// Refuses what could never be spawned.
     fn prepare(&self, options: Result<SpawnOptions, &str>) -> Option<(Order, RequestData)> {
         let invalid = |scene: Option<&Gd<PackedScene>>, problem: &str| {
@@ -126,17 +135,20 @@ impl Spawner {
             invalid(Some(packed), "its transform holds NaN or infinity. Pass a finite one");
             return None;
         }
-        let Some(spawn_parent) = self.parent_for(options.pose.dimension(), options.parent, None) else {
+        let Some(spawn_parent) = self.parent_for(options.pose.kind(), options.parent, None) else {
             self.refuse(Some(packed), Refusal::NoParent);
             return None;
         };
         let scene = self.pool.scene(packed);
         let order = Order {
             destination: Destination::At(Place { world: spawn_parent.world, position: options.pose.position() }),
-            weight: checked_weight(options.weight, || format!("A request for \"{}\"", scene.label())),
+            weight: self.rank_weight(
+                spawn_parent.kind,
+                checked_weight(options.weight, || format!("A request for \"{}\"", scene.label())),
+            ),
             essential: options.essential,
             ring: DespawnRing::from_distance(
-                options.despawn_distance as f32,
+                options.despawn_distance as f32 / spawn_parent.kind.unit().per_metre(),
                 options.essential && !options.is_incidental,
             ),
             source: None,

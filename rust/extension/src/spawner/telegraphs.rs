@@ -80,7 +80,7 @@ impl Spawner {
             if let Some((Destination::At(place), marker)) = read
                 && let Some((position, marker)) = self.follow_deck(request, place.position).zip(self.life_by_id(marker))
             {
-                marker.instance.spatial.set_position(position);
+                marker.instance.spatial.inspect(|root| root.set_position(position));
             }
         }
     }

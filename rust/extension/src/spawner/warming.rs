@@ -51,7 +51,7 @@ impl Spawner {
         let (scene, spawn_parent) = self.warming.waiting.borrow_mut().pop_front()?;
         let holder: Option<Gd<Node>> = self.container_of(&spawn_parent);
         scene.is_warm.set(holder.is_some());
-        let (dimension, holder) = scene.dimension().ok().zip(holder)?;
+        let (dimension, holder) = scene.dimension().zip(holder)?;
         let nodes = nodes_from(self.pool.make_uncounted(&scene)?);
         self.warming.current.replace(dimension.new_warm_up(&nodes, &holder));
         Some(Payer::from(&scene.account))

@@ -14,7 +14,7 @@ use super::ranking::Ranking;
 use super::sliding::Sliding;
 use super::{Pass, PassTime, Profile, Surroundings, Ticks};
 use crate::engine::{StateCell, lineage};
-use crate::space::{CharacterBody, Spatial, character_body, spatial};
+use crate::space::{CharacterBody, Dimension, Spatial};
 
 /// Nodes that are added under a throttled parent are found after this many calls.
 const CALLS_PER_SEARCH: u32 = 32;
@@ -26,6 +26,7 @@ pub struct Choices {
     /// By [`Pass`].
     pub passes: [bool; 2],
     pub animation: bool,
+    pub sprites: bool,
     pub watches_all: bool,
     pub smooth_node: Option<Spatial>,
 }
@@ -42,6 +43,7 @@ struct PassState {
 pub struct ClientState {
     pub node: InstanceId,
     pub parent: Gd<Node>,
+    pub dimension: &'static dyn Dimension,
     /// The parent, if it is one.
     pub body: Option<Rc<dyn CharacterBody>>,
     /// The nearest node with a place, which is the client's, and its world.
@@ -64,16 +66,17 @@ pub struct ClientState {
 }
 
 /// The nearest node with a place at or above a client's parent.
-pub fn anchor_of(parent: &Gd<Node>) -> Option<Spatial> {
-    lineage(parent.clone()).find_map(|node| spatial(&node))
+pub fn anchor_of(dimension: &dyn Dimension, parent: &Gd<Node>) -> Option<Spatial> {
+    lineage(parent.clone()).find_map(|node| dimension.spatial(&node))
 }
 
 impl ClientState {
-    pub fn new(node: InstanceId, parent: Gd<Node>) -> Self {
+    pub fn new(node: InstanceId, parent: Gd<Node>, dimension: &'static dyn Dimension) -> Self {
         Self {
             node,
-            body: character_body(&parent),
-            anchor: anchor_of(&parent).map(|anchor| (anchor, anchor.dimension().world_of(&parent))),
+            dimension,
+            body: dimension.character_body(&parent),
+            anchor: anchor_of(dimension, &parent).map(|anchor| (anchor, anchor.dimension().world_of(&parent))),
             script: parent.get_script().map(|script| script.instance_id()),
             parent,
             profile: StateCell::default(),

@@ -56,7 +56,7 @@ impl Hazards {
     pub fn at_period(&self, seconds: f32) -> Option<&'static str> {
         let overshoots = |(agent, body): &(Gd<Node>, std::rc::Rc<dyn CharacterBody>)| {
             let Some(agent) = direct::alive(agent) else { return false };
-            let step = body.velocity().reject_from(body.up()).length() * seconds;
+            let step = body.ground_speed() * seconds;
             step > 0.0
                 && [name!(c"path_desired_distance"), name!(c"target_desired_distance")]
                     .iter()

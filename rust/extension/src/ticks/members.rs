@@ -12,7 +12,7 @@ use super::client_state::Choices;
 use super::gate::Watch;
 
 use super::sliding::Sliding;
-use super::{Pass, PassTime, Surroundings, Ticks};
+use super::{Pass, PassTime, Surroundings, Ticks, sprites};
 use crate::engine::internals::scripts::outline_of;
 use crate::engine::{StateCell, Valid, direct, in_tree, name};
 use crate::space::{CharacterBody, character_body};
@@ -53,6 +53,7 @@ enum Work {
         body: Option<Rc<dyn CharacterBody>>,
     },
     Animation(Gd<AnimationMixer>),
+    Sprite,
 }
 
 struct Member {
@@ -69,16 +70,16 @@ impl Member {
     fn flag(&self) -> bool {
         match (&self.work, self.pass) {
             (Work::Script { .. }, pass) => pass.is_on(&self.node),
-            (Work::Animation(_), Pass::Process) => self.node.is_processing_internal(),
-            (Work::Animation(_), Pass::Physics) => self.node.is_physics_processing_internal(),
+            (Work::Animation(_) | Work::Sprite, Pass::Process) => self.node.is_processing_internal(),
+            (Work::Animation(_) | Work::Sprite, Pass::Physics) => self.node.is_physics_processing_internal(),
         }
     }
 
     fn set_flag(&self, on: bool) {
         match (&self.work, self.pass) {
             (Work::Script { .. }, pass) => pass.switch(&self.node, on),
-            (Work::Animation(_), Pass::Process) => self.node.clone().set_process_internal(on),
-            (Work::Animation(_), Pass::Physics) => self.node.clone().set_physics_process_internal(on),
+            (Work::Animation(_) | Work::Sprite, Pass::Process) => self.node.clone().set_process_internal(on),
+            (Work::Animation(_) | Work::Sprite, Pass::Physics) => self.node.clone().set_physics_process_internal(on),
         }
     }
 
@@ -96,6 +97,7 @@ impl Member {
         match &self.work {
             Work::Script { .. } if self.watch.is_some() => self.flag(),
             Work::Script { .. } => self.is_taken.get(),
+            Work::Sprite => self.is_taken.get() && sprites::is_playing(&self.node),
             Work::Animation(mixer) => {
                 let is_stopped = mixer.clone().try_cast::<AnimationPlayer>().is_ok_and(|player| !player.is_playing());
                 self.is_taken.get() && mixer.is_active() && !is_stopped && pass_of(mixer) == Some(self.pass)
@@ -160,7 +162,12 @@ impl Members {
             };
             let mixer = node.clone().try_cast::<AnimationMixer>().ok().filter(is_throttled);
             let script = node.get_script().filter(|_| runs_scripts && node.has_method(pass.callback()));
-            let works = mixer.map(Work::Animation).into_iter().chain(script.is_some().then_some(Work::Script { body }));
+            let is_a_sprite = choices.sprites && pass == Pass::Process && sprites::is_sprite(&node);
+            let works = mixer
+                .map(Work::Animation)
+                .or(is_a_sprite.then_some(Work::Sprite))
+                .into_iter()
+                .chain(script.is_some().then_some(Work::Script { body }));
             for work in works {
                 let is_same = |member: &Rc<Member>| {
                     member.node.instance_id_unchecked() == node.instance_id()
@@ -192,6 +199,7 @@ impl Members {
             }
             match &member.work {
                 Work::Animation(mixer) => mixer.clone().advance(seconds),
+                Work::Sprite => drop(sprites::advance(&node, seconds, time.delta)),
                 Work::Script { body } => sliding.around(body.as_deref(), seconds / time.delta, || {
                     // It fails only where the game has swapped the script for one without the callback.
                     let _ = node.try_call(time.pass.callback(), &[seconds.to_variant()]);

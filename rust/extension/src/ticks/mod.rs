@@ -8,6 +8,7 @@ mod members;
 mod profile;
 mod ranking;
 mod sliding;
+mod sprites;
 mod volumes;
 
 use std::cell::Cell;
@@ -18,6 +19,7 @@ use godot::prelude::*;
 use spawn_budget_core::ticks::Stagger;
 
 use crate::engine::{StateCell, Stopwatch, in_tree};
+use crate::space::{DIMENSIONS, RootKind};
 use crate::spawner::Spawner;
 
 pub use client_state::{Choices, ClientState, anchor_of};
@@ -29,8 +31,8 @@ pub trait TickCallbacks {
     /// A node that calls [`Ticks::close_gate`] in both passes.
     fn new_gate(&self) -> Gd<Node>;
     fn is_client(&self, node: &Gd<Node>) -> bool;
-    fn load_profile(&self, path: &GString) -> Option<Profile>;
-    fn new_profile(&self) -> Profile;
+    fn load_profile(&self, path: &GString, kind: RootKind) -> Option<Profile>;
+    fn new_profile(&self, kind: RootKind) -> Profile;
 }
 
 /// What a pass is handed.
@@ -63,7 +65,7 @@ struct PassTime {
 #[derive(Default)]
 pub struct Ticks {
     pub volumes: VolumeSet,
-    pub default_profile: profile::DefaultProfile,
+    pub default_profiles: [profile::DefaultProfile; DIMENSIONS.len()],
     pub last_frame_milliseconds: Cell<f64>,
     is_switched_off: Cell<bool>,
     /// Those with the same script side by side, which is kinder to the caches.

@@ -5,6 +5,7 @@ use spawn_budget_core::ticks::Tiers;
 
 use super::TickCallbacks;
 use crate::engine::{StateCell, messages};
+use crate::space::RootKind;
 
 pub trait ProfileResource {
     fn tiers(&self) -> Arc<Tiers>;
@@ -26,19 +27,22 @@ impl DefaultProfile {
         self.loaded.take();
     }
 
-    pub(super) fn get(&self, callbacks: &dyn TickCallbacks) -> Profile {
+    pub(super) fn get(&self, callbacks: &dyn TickCallbacks, kind: RootKind) -> Profile {
         if let Some(profile) = self.loaded.borrow().clone() {
             return profile;
         }
         let path = self.path.borrow().clone();
-        let profile = (!path.is_empty()).then(|| callbacks.load_profile(&path)).flatten();
+        let profile = (!path.is_empty()).then(|| callbacks.load_profile(&path, kind)).flatten();
         if profile.is_none() && !path.is_empty() {
+            let (setting, class) = (
+                ["tick/default_profile", "2d/default_tick_profile"][kind.unit() as usize],
+                kind.class("TickGroupProfile"),
+            );
             messages::warn(format!(
-                "Project setting \"spawn_budget/tick/default_profile\": \"{path}\" is no TickGroupProfile, so the built-in \
-                 one is used. Correct the path."
+                "Project setting \"spawn_budget/{setting}\": \"{path}\" is no {class}, so the built-in one is used. Correct the path."
             ));
         }
-        let profile = profile.unwrap_or_else(|| callbacks.new_profile());
+        let profile = profile.unwrap_or_else(|| callbacks.new_profile(kind));
         self.loaded.replace(Some(profile.clone()));
         profile
     }

@@ -69,16 +69,18 @@ impl Ticks {
         &self,
         around: Surroundings,
         client: &ClientState,
-        last: &mut Option<(Option<InstanceId>, Arc<Tiers>)>,
+        last: &mut Option<(Result<InstanceId, usize>, Arc<Tiers>)>,
     ) -> Arc<Tiers> {
-        let own = client.profile.borrow().as_ref().map(|it| it.instance_id_unchecked());
+        let own = client.profile.borrow().as_ref().map(|it| it.instance_id_unchecked()).ok_or(client.dimension.index());
         last.take_if(|(profile, _)| *profile != own);
         last.get_or_insert_with(|| (own, self.profile_of(around, client).dyn_bind().tiers())).1.clone()
     }
 
     fn profile_of(&self, around: Surroundings, client: &ClientState) -> Profile {
         let own = client.profile.borrow().clone();
-        own.unwrap_or_else(|| self.default_profile.get(around.callbacks))
+        own.unwrap_or_else(|| {
+            self.default_profiles[client.dimension.index()].get(around.callbacks, client.dimension.kind())
+        })
     }
 
     fn look_at(&self, around: Surroundings, client: &ClientState, tiers: Arc<Tiers>) {
@@ -98,6 +100,8 @@ impl Ticks {
             .is_some_and(|(place, distance)| tiers.minds_the_view(distance) && !viewers.sees(place, VIEW_MARGIN));
         let earned =
             by_volume.flatten().or(by_distance).unwrap_or(0) + if is_unseen { tiers.out_of_view_tiers } else { 0 };
+        let is_spared = tiers.spares_the_view && place.is_some_and(|place| viewers.sees(place, VIEW_MARGIN));
+        let (earned, distance) = if is_spared { (0, None) } else { (earned, distance) };
         client.ranking.replace(Some(Ranking { volume, tiers, distance, by_distance, earned, is_crowded_out: false }));
     }
 

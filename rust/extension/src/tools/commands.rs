@@ -103,8 +103,9 @@ fn list_sources(context: &ToolContext) -> String {
         let blocker = context.spawner.source_blocker(id).map(|blocker| format!(" | {blocker}")).unwrap_or_default();
         let population = context.spawner.population.borrow();
         let Some(source) = population.get_source(id) else { return String::new() };
-        let distance = population.source_distance(id).map_or("no distance".into(), |metres| format!("{metres:.1} m"));
-        let rings = source.rules.rings.in_force(population.limits.ring_scale as f32);
+        let distance =
+            population.source_distance(id).map_or("no distance".into(), |metres| source.rules.unit.show(metres, 1));
+        let rings = source.rules.rings.in_force(population.limits.ring_scale as f32 * source.rules.unit.per_metre());
         format!(
             "{}: {distance}, {} alive, {} waiting, rings {:.0}/{:.0}/{:.0}{blocker}",
             messages::path_of(&node),

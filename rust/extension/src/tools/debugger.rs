@@ -60,10 +60,10 @@ impl Debugger {
         let (stats, frames) = (Stats::read(context), self.frames.replace(Some(Vec::new())).unwrap_or_default());
         let sources =
             context.spawner.sources_nearest_first().into_iter().take(MOST_SOURCES).filter_map(|(id, node)| {
-                let blocker = context.spawner.source_blocker(id).map(|blocker| blocker.to_string()).unwrap_or_default();
+                let blocker = context.spawner.source_blocker(id).unwrap_or_default();
                 let population = context.spawner.population.borrow();
-                let (source, distance) =
-                    (population.get_source(id)?, population.source_distance(id).map(|metres| format!("{metres:.0} m")));
+                let source = population.get_source(id)?;
+                let distance = population.source_distance(id).map(|metres| source.rules.unit.show(metres, 0));
 
                 Some([
                     messages::path_of(&node),

@@ -20,6 +20,7 @@ const ENGINES: [(&str, &str); 2] = [("Godot Physics", ""), ("Jolt", "jolt")];
 /// A missed target is reported, and is no failure: times depend on the machine.
 pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     let godot = Godot::find(workspace)?;
+    crate::twins::write(workspace)?;
     godot.prepare(workspace, &workspace.tests(), &Addon::build(workspace)?)?;
     let export = Export::release(&godot, &workspace.tests(), &workspace.scratch("bench-export")?)?;
     let files = read_folder(&workspace.tests().join("bench"))?.into_keys().filter(|name| name.ends_with("_bench.gd"));

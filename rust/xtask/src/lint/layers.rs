@@ -23,7 +23,7 @@ const LAYERS: [&[&str]; 9] = [
 /// What code may be found only in which places.
 const CONFINED: [(&str, &[&str]); 2] = [
     (r"#\[(func|signal|godot_api)\b|\bderive\(GodotClass", &["classes/"]),
-    (r"\b([A-Z]\w*3[Dd]|Vector3|Basis|Aabb|ThreeD|THREE_D)\b", &["classes/", "space/"]),
+    (r"\b([A-Z]\w*[23][Dd]|Vector3|Basis|Aabb|ThreeD|THREE_D|TwoD|TWO_D)\b", &["classes/", "space/"]),
 ];
 
 pub fn check(workspace: &Workspace) -> Result<()> {

@@ -41,7 +41,7 @@ pub fn check_text(workspace: &Workspace, tally: &mut Tally) {
     check_shape(workspace, tally);
     tally.check(
         "lint/clippy",
-        cargo("clippy --all-targets --package spawn_budget_core --package xtask -- --deny warnings"),
+        cargo("clippy --all-targets --package spawn_budget_core --package spawn_budget_paired --package xtask -- --deny warnings"),
     );
     // By itself and in release, so that it shares the library's generated bindings.
     tally.check("lint/clippy-extension", cargo("clippy --release --package spawn_budget -- --deny warnings"));
@@ -77,8 +77,11 @@ fn gdtoolkit(workspace: &Workspace, tool: &str, options: &[&str]) -> Result<()> 
 fn scripts(workspace: &Workspace) -> Result<Vec<PathBuf>> {
     let mut scripts = Vec::new();
     for folder in [addon::FOLDER, "godot-project", "tests", "tools"].map(|folder| workspace.root.join(folder)) {
-        let is_ours =
-            |file: &PathBuf| file.extension().is_some_and(|it| it == "gd") && !file.starts_with(folder.join("addons"));
+        let is_ours = |file: &PathBuf| {
+            file.extension().is_some_and(|it| it == "gd")
+                && !file.starts_with(folder.join("addons"))
+                && !file.to_string_lossy().contains(".2d")
+        };
         for script in files_below(&folder)?.into_iter().filter(is_ours) {
             scripts.push(script.strip_prefix(&workspace.root)?.to_owned());
         }

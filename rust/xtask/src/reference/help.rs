@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use regex::Regex;
 
+use crate::twins::in_2d;
 use crate::workspace::{Workspace, files_below};
 
 /// By class and member. A class's own text has an empty member, and a setting has an empty class.
@@ -41,5 +42,8 @@ pub fn read(workspace: &Workspace) -> Result<Help> {
         let settings = setting.captures_iter(&source);
         help.extend(settings.map(|found| ((String::new(), format!("spawn_budget/{}", &found[2])), found[1].into())));
     }
+    let twins: Vec<_> =
+        help.iter().map(|((class, member), text)| ((in_2d(class), in_2d(member)), in_2d(text))).collect();
+    twins.into_iter().for_each(|(key, text)| _ = help.entry(key).or_insert(text));
     Ok(help)
 }

@@ -73,7 +73,9 @@ fn check_snippets(workspace: &Workspace, godot: &Godot, addon: &Addon, pages: &[
         for snippet in snippets(&page.text, "gdscript") {
             count += 1;
             let name = format!("{}_{count}.gd", page.path.file_stem().unwrap_or_default().display());
-            fs::write(project.join(name), PRELUDE.to_owned() + &as_functions(snippet, "snippet"))?;
+            let is_2d = ["2D", "2d", "Vector2"].iter().any(|word| snippet.contains(word));
+            let prelude = if is_2d { crate::twins::in_2d(PRELUDE) } else { PRELUDE.into() };
+            fs::write(project.join(name), prelude + &as_functions(snippet, "snippet"))?;
         }
     }
     ensure!(count > 0, "no snippet was found");

@@ -37,6 +37,7 @@ pub fn run(
 ) -> Result<()> {
     let setups: Vec<_> = setups.iter().filter(|it| !is_named_by(&tally.filter) || names(&tally.filter, it)).collect();
     if !setups.is_empty() {
+        crate::twins::write(workspace)?;
         godot.prepare(workspace, &workspace.tests(), &build(workspace)?)?;
     }
     let mut export = None;

@@ -5,13 +5,15 @@ use std::rc::Rc;
 use godot::global::Error;
 use godot::prelude::*;
 use spawn_budget_core::director::{Encounter, LONGEST_SAVE, LoadError, Mode, Phase};
+use spawn_budget_paired::paired;
 
-use super::SpawnBudgetDirector;
+use super::{SpawnBudgetDirector, SpawnBudgetDirector2D};
 use crate::classes::service::{Service, require_main_thread};
 use crate::director::DirectorState;
 use crate::engine::{Link, messages, random_from};
 use crate::spawner::Spawner;
 
+#[paired]
 #[godot_api(secondary)]
 impl SpawnBudgetDirector {
     /// `initial_batch` on each trigger, and nothing more.

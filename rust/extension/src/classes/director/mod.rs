@@ -11,6 +11,7 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use spawn_budget_core::director::{Mode, Ramp, Rules};
 use spawn_budget_core::spawner::{Blocker, SourceId};
+use spawn_budget_paired::paired;
 
 use super::collections::ObjectList;
 use super::entry::{SpawnBudgetEntry, entries_where, usable_entries};
@@ -18,12 +19,16 @@ use super::membership::{Membership, Presence};
 use super::pacing::SpawnBudgetPacing;
 use super::properties::{clamped, hide_unless, refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
-use super::source::SpawnSource;
+use super::source::{SpawnSource, SpawnSource2D};
 
 use crate::director::{DirectorNode, DirectorState, Recycling, Setup};
 use crate::engine::{Link, count_from, is_authority, name};
+use crate::space::{RootKind, THREE_D, TWO_D, metres_2d, metres_3d};
 use crate::spawner::Choice;
 
+pub(super) const CLASS: &str = "SpawnBudgetDirector";
+
+#[paired]
 /// Runs an encounter: an ambush, a wave or an endless horde.
 ///
 /// It decides how many and when, its sources decide where, and the frame budget has the last word. A source that it
@@ -56,12 +61,12 @@ pub struct SpawnBudgetDirector {
     #[init(val = true)]
     auto_start: bool,
     /// Above 0, `auto_start` waits until a viewer is this near to one of its sources.
-    #[export(range = (0.0, 200.0, 0.5, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
     activation_distance: f64,
 
     /// Above 0: with no viewer this near to any source, the living are despawned and the clock stops. They come back with the viewer.
-    #[export(range = (0.0, 300.0, 0.5, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(300.0, 9600.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
     dormant_distance: f64,
     /// The rest between a trigger and the start, as between chained waves.
@@ -130,9 +135,9 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     recycle_enabled: bool,
     /// How far an instance may fall behind.
-    #[export(range = (1.0, 300.0, 0.5, or_greater, suffix = "m"))]
+    #[export(range = (1.0, by_dimension!(300.0, 9600.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = 60.0)]
+    #[init(val = by_dimension!(60.0, 2000.0))]
     recycle_distance: f64,
     /// How it is brought back: one of the `RECYCLE_` constants.
     #[export(enum = (Relocate = 0, Respawn = 1))]
@@ -174,6 +179,7 @@ pub struct SpawnBudgetDirector {
     base: Base<Node>,
 }
 
+#[paired]
 setters!(SpawnBudgetDirector {
     set_mode => mode: [i64] in 0..=3,
     set_sources => sources: [ObjectList<SpawnSource>],
@@ -253,6 +259,7 @@ setters!(SpawnBudgetDirector {
     }
 );
 
+#[paired]
 #[godot_api]
 impl INode for SpawnBudgetDirector {
     fn on_notification(&mut self, what: NodeNotification) {
@@ -295,6 +302,7 @@ impl INode for SpawnBudgetDirector {
     }
 }
 
+#[paired]
 impl SpawnBudgetDirector {
     pub fn rules(&self) -> Rules {
         Rules {
@@ -363,6 +371,7 @@ impl SpawnBudgetDirector {
     }
 }
 
+#[paired]
 #[godot_dyn]
 impl DirectorNode for SpawnBudgetDirector {
     fn setup(&self) -> Setup {
@@ -370,13 +379,14 @@ impl DirectorNode for SpawnBudgetDirector {
         let sources: Vec<_> = listed.iter().filter_map(|source| source.bind().id()).collect();
         Setup {
             rules: self.rules(),
+            dimension: THREE_D,
             has_absent_sources: sources.len() < listed.len(),
             sources,
-            starts_within: self.auto_start.then_some(self.activation_distance as f32),
+            starts_within: self.auto_start.then_some(metres_3d(self.activation_distance)),
             recycling: self
                 .recycle_enabled
-                .then_some(Recycling { distance: self.recycle_distance as f32, respawns: self.recycle_mode == 1 }),
-            dormant_distance: self.dormant_distance as f32,
+                .then_some(Recycling { distance: metres_3d(self.recycle_distance), respawns: self.recycle_mode == 1 }),
+            dormant_distance: metres_3d(self.dormant_distance),
             warning_seconds: self.warning_seconds,
             warning_scene: self.warning_scene.clone(),
             essential: self.essential,
@@ -387,11 +397,11 @@ impl DirectorNode for SpawnBudgetDirector {
     }
 
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        usable_entries(&self.entries)
+        usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
     }
 
     fn guest_choices(&self) -> Vec<Choice> {
-        entries_where(&self.entries, |_| true).0
+        entries_where(&self.entries, (RootKind::ThreeD, CLASS), |_| true).0
     }
 
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)> {

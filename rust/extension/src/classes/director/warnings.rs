@@ -1,13 +1,16 @@
 //! A director's configuration warnings.
 
 use spawn_budget_core::spawner::Blocker;
+use spawn_budget_paired::paired;
 
-use super::SpawnBudgetDirector;
+use super::{SpawnBudgetDirector, SpawnBudgetDirector2D};
 use crate::classes::warnings::{Warnings, exact_total, too_many_exact};
-use crate::director::{DirectorNode, NO_SOURCES};
-use crate::pool::dimension_of;
+use crate::director::{DirectorNode, no_sources};
+use crate::pool::property_misfit;
+use crate::space::{RootKind, UNIT_2D, UNIT_3D};
 use crate::spawner::SourceNode;
 
+#[paired]
 impl SpawnBudgetDirector {
     pub(super) fn warnings(&self) -> Warnings {
         let (mut warnings, sources, rules) = (Warnings::of_entries(self.choices()), self.source_nodes(), self.rules());
@@ -18,9 +21,9 @@ impl SpawnBudgetDirector {
             warnings.choices.clone()
         };
         if sources.is_empty() {
-            warnings.own.push(NO_SOURCES.into());
+            warnings.own.push(no_sources(RootKind::ThreeD));
         } else if in_use.is_empty() {
-            warnings.own.push(Blocker::NoEntries.to_string());
+            warnings.own.push(Blocker::NoEntries.worded(UNIT_3D));
         }
         warnings.properties =
             sources.iter().map(|source| (source.bind().options().properties, warnings.choices.clone())).collect();
@@ -35,10 +38,9 @@ impl SpawnBudgetDirector {
         if self.warning_scene.is_some() && self.warning_seconds <= 0.0 {
             warnings.own.push("Its warning_scene is never shown. Set warning_seconds above 0.".into());
         }
-        let problem = self.warning_scene.as_ref().and_then(|scene| dimension_of(scene).err());
-        warnings
-            .own
-            .extend(problem.map(|problem| format!("Its warning_scene {problem}. Use a scene whose root is a Node3D.")));
+        let problem =
+            self.warning_scene.as_ref().and_then(|scene| property_misfit("Its warning_scene", scene, RootKind::ThreeD));
+        warnings.own.extend(problem);
         if self.auto_start && self.dormant_distance > 0.0 && self.activation_distance > self.dormant_distance {
             warnings.own.push("It is still dormant when activation_distance starts it. Raise dormant_distance above activation_distance.".into());
         }

@@ -1,9 +1,11 @@
 use godot::prelude::*;
+use spawn_budget_paired::paired;
 
 use crate::engine::NodeRef;
 use crate::projectiles::Hit;
-use crate::space::ToEngine;
+use crate::space::{METRE_2D, METRE_3D, ToEngine};
 
+#[paired]
 /// One projectile's hit on one collider.
 ///
 /// ```gdscript
@@ -40,9 +42,10 @@ pub struct SweptProjectileHit {
     data: Variant,
 }
 
+#[paired]
 impl SweptProjectileHit {
     pub fn of(Hit { id, collider, shape, position, normal, velocity, shooter, data }: Hit) -> Variant {
-        let [position, normal, velocity] = [position, normal, velocity].map(ToEngine::to_engine);
+        let [position, normal, velocity] = [position, normal / METRE_3D, velocity].map(ToEngine::to_3d);
         Gd::from_object(Self { id, collider, shape, position, normal, velocity, shooter, data }).to_variant()
     }
 }

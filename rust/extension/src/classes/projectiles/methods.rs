@@ -4,14 +4,16 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
+use spawn_budget_paired::paired;
 
-use super::SweptProjectiles;
+use super::{SweptProjectiles, SweptProjectiles2D};
 use crate::classes::service::{Service, require_main_thread};
 use crate::engine::{messages, object_from};
 use crate::projectiles::{Extra, MOST_METRES, ProjectileSet};
-use crate::space::{Spatial, ToCore, ToEngine};
+use crate::space::{ToCore, ToEngine, spatial_2d, spatial_3d};
 use crate::spawner::Known;
 
+#[paired]
 #[godot_api(secondary)]
 impl SweptProjectiles {
     /// At `capacity`, firing takes the place of the oldest projectile.
@@ -24,13 +26,13 @@ impl SweptProjectiles {
     /// Fires one from a point in world space. Returns an id that is never reused, or 0 when it is refused.
     #[func(gd_self)]
     fn fire(this: Gd<Self>, origin: Vector3, velocity: Vector3) -> i64 {
-        Launcher::of(&this).map_or(0, |launcher| launcher.fire(origin, velocity, None))
+        Self::launcher(&this).map_or(0, |launcher| launcher.fire(origin, velocity, None))
     }
 
     /// Like `fire`, but it never hits the shooter or a collider below it.
     #[func(gd_self)]
     fn fire_from(this: Gd<Self>, shooter: Variant, origin: Vector3, velocity: Vector3) -> i64 {
-        Launcher::of(&this).map_or(0, |launcher| {
+        Self::launcher(&this).map_or(0, |launcher| {
             launcher.fire(origin, velocity, object_from::<Node>(&shooter).map(|node| known(&node)))
         })
     }
@@ -38,7 +40,7 @@ impl SweptProjectiles {
     /// Fires one for each pair, and returns their ids. The two arrays must be of one length.
     #[func(gd_self)]
     fn fire_many(this: Gd<Self>, origins: PackedVector3Array, velocities: PackedVector3Array) -> PackedInt64Array {
-        let Some(launcher) = Launcher::of(&this) else { return PackedInt64Array::new() };
+        let Some(launcher) = Self::launcher(&this) else { return PackedInt64Array::new() };
         if origins.len() != velocities.len() {
             launcher.complain("fire_many needs as many velocities as origins, and fired nothing");
             return PackedInt64Array::new();
@@ -54,13 +56,13 @@ impl SweptProjectiles {
     /// Removes one, with no signal. Returns false if it was not flying.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, id: i64) -> bool {
-        Launcher::of(&this).is_some_and(|launcher| launcher.set.remove(ProjectileId::from_number(id)))
+        Self::launcher(&this).is_some_and(|launcher| launcher.set.remove(ProjectileId::from_number(id)))
     }
 
     /// Removes all, with no signal.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        Launcher::of(&this).inspect(|launcher| launcher.set.clear());
+        Self::launcher(&this).inspect(|launcher| launcher.set.clear());
     }
 
     /// Whether it has neither stopped, expired nor been removed.
@@ -96,13 +98,13 @@ impl SweptProjectiles {
     /// Its position in world space, as of the last physics tick. Zero for a stale id.
     #[func]
     fn get_projectile_position(&self, id: i64) -> Vector3 {
-        self.with(id, |projectile| projectile.position.to_engine()).unwrap_or_default()
+        self.with(id, |projectile| projectile.position.to_3d()).unwrap_or_default()
     }
 
     /// Its velocity. Zero for a stale id.
     #[func]
     fn get_projectile_velocity(&self, id: i64) -> Vector3 {
-        self.with(id, |projectile| projectile.velocity.to_engine()).unwrap_or_default()
+        self.with(id, |projectile| projectile.velocity.to_3d()).unwrap_or_default()
     }
 
     /// Changes its velocity.
@@ -111,7 +113,7 @@ impl SweptProjectiles {
         if is_sane(velocity) {
             this.bind().with(id, |projectile| projectile.velocity = velocity.to_core());
         } else {
-            Launcher::of(&this).inspect(|launcher| {
+            Self::launcher(&this).inspect(|launcher| {
                 launcher.complain("a velocity must be finite and below a billion, so the projectile keeps its own")
             });
         }
@@ -136,7 +138,7 @@ impl SweptProjectiles {
     #[func]
     fn set_projectile_target(&self, id: i64, target: Variant, turn_rate: f64) {
         let target = object_from::<Node3D>(&target).filter(|_| turn_rate > 0.0 && self.set().is_some());
-        let target = target.map(|node| (known(&node.clone().upcast()), Spatial::from(&node), turn_rate as f32));
+        let target = target.map(|node| (known(&node.clone().upcast()), spatial_3d(&node), turn_rate as f32));
         self.with(id, |projectile| projectile.extra.get_or_insert_default().target = target);
     }
 
@@ -159,8 +161,9 @@ fn known(node: &Gd<Node>) -> Known {
     Known::new(node, Service::current().as_ref().map(|service| &service.spawner))
 }
 
-fn is_sane(vector: Vector3) -> bool {
-    vector.is_finite() && vector.to_core().abs().max_element() < MOST_METRES
+fn is_sane(vector: impl ToCore) -> bool {
+    let vector = vector.to_core();
+    vector.is_finite() && vector.abs().max_element() < MOST_METRES
 }
 
 /// What firing needs, without a bind: making room drops a projectile's data, which may run a script.
@@ -171,19 +174,22 @@ struct Launcher {
     refuses_when_full: bool,
 }
 
-impl Launcher {
-    fn of(this: &Gd<SweptProjectiles>) -> Option<Self> {
+#[paired]
+impl SweptProjectiles {
+    fn launcher(this: &Gd<Self>) -> Option<Launcher> {
         let node = this.bind();
         let refuses_when_full = node.when_full == SweptProjectiles::FULL_REFUSE;
-        Some(Self {
+        Some(Launcher {
             node: this.instance_id_unchecked(),
             set: node.set()?.clone(),
             capacity: node.capacity as usize,
             refuses_when_full,
         })
     }
+}
 
-    fn fire(&self, origin: Vector3, velocity: Vector3, shooter: Option<Known>) -> i64 {
+impl Launcher {
+    fn fire<V: ToCore + Copy>(&self, origin: V, velocity: V, shooter: Option<Known>) -> i64 {
         let (set, is_valid) = (&self.set, is_sane(origin) && is_sane(velocity));
         if !is_valid {
             self.complain("a projectile's origin and velocity must be finite and below a billion, so it is not fired");

@@ -5,22 +5,24 @@ mod methods;
 
 use std::rc::Rc;
 
-use godot::classes::notify::Node3DNotification;
-use godot::classes::{Material, Mesh};
+use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
+use godot::classes::{Material, Mesh, Texture2D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use hit::SweptProjectileHit;
+use hit::{SweptProjectileHit, SweptProjectileHit2D};
 use spawn_budget_core::projectiles::{Forces, MOST_PROJECTILES};
+use spawn_budget_paired::paired;
 
 use super::membership::{Membership, Presence};
 use super::properties::{hide_unless, refresh_in_editor, setters};
 use super::service::Service;
 use super::warnings::missing_plugin_warning;
 use crate::engine::{Link, count_from, messages};
-use crate::pool::dimension_of;
+use crate::pool::property_misfit;
 use crate::projectiles::{ProjectileNode, ProjectileSet, Scenes, Setup};
-use crate::space::{Filter, Look, Spatial, ToCore};
+use crate::space::{Filter, Look, RootKind, Sprite, ToCore, metres_2d, metres_3d, spatial_2d, spatial_3d};
 
+#[paired]
 /// Keeps thousands of projectiles of one kind, with no node or body for any of them.
 ///
 /// Each physics tick it sweeps the whole stretch that each one flew, so no speed tunnels through any wall. Projectiles
@@ -30,7 +32,7 @@ use crate::space::{Filter, Look, Spatial, ToCore};
 /// var bullets := SweptProjectiles.new()
 /// add_child(bullets)
 /// bullets.hit.connect(func(hit: SweptProjectileHit) -> void: print(hit.collider))
-/// bullets.fire_from(self, global_position, -global_basis.z * 400.0)
+/// bullets.fire_from(self, global_position, Vector3.RIGHT * 400.0)
 /// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
@@ -60,9 +62,9 @@ pub struct SweptProjectiles {
     #[var(set)]
     drag: f64,
 
-    /// 0 sweeps a ray, and more a sphere, which costs about ten times as much near a collider.
+    /// 0 sweeps a ray, and more a ball, which costs about ten times as much near a collider.
     #[export_group(name = "Collision")]
-    #[export(range = (0.0, 2.0, 0.01, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(2.0, 64.0), 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     radius: f64,
     /// The physics layers that they hit.
@@ -70,7 +72,7 @@ pub struct SweptProjectiles {
     #[var(set)]
     #[init(val = 1)]
     collision_mask: i64,
-    /// Whether they hit bodies, CSG and GridMaps.
+    /// Whether they hit bodies, and what levels are built of: CSG, GridMaps or TileMapLayers.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -99,19 +101,45 @@ pub struct SweptProjectiles {
     skip_empty_space: bool,
 
     /// Drawn for each projectile, as one MultiMesh, with its -Z along the way of flight.
+    #[cfg(IS_3D)]
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
     mesh: Option<Gd<Mesh>>,
     /// Overrides the mesh's materials.
+    #[cfg(IS_3D)]
     #[export]
     #[var(set)]
     material: Option<Gd<Material>>,
-    /// Instead of a mesh, a pooled scene follows each projectile. It is prewarmed, and does not count as population.
+    /// Drawn for each projectile, with its +X along the way of flight, and with this node's material.
+    #[cfg(IS_2D)]
+    #[export_group(name = "Look")]
+    #[export]
+    #[var(set)]
+    texture: Option<Gd<Texture2D>>,
+    /// The columns of a sprite sheet.
+    #[cfg(IS_2D)]
+    #[export(range = (1.0, 16.0))]
+    #[var(set)]
+    #[init(val = 1)]
+    hframes: i64,
+    /// Its rows.
+    #[cfg(IS_2D)]
+    #[export(range = (1.0, 16.0))]
+    #[var(set)]
+    #[init(val = 1)]
+    vframes: i64,
+    /// How fast each projectile goes round the sheet's frames, from when it is fired.
+    #[cfg(IS_2D)]
+    #[export(range = (0.0, 60.0, 0.1, or_greater, suffix = "/s"))]
+    #[var(set)]
+    #[init(val = 10.0)]
+    frames_per_second: f64,
+    /// In place of that, a pooled scene follows each projectile. It is prewarmed, and does not count as population.
     #[export]
     #[var(set)]
     visual_scene: Option<Gd<PackedScene>>,
-    /// Spawned from the pool at each hit, with its +Y along the normal. It is skipped when the budget has no room.
+    /// Spawned from the pool at each hit, with its up along the normal. It is skipped when the budget has no room.
     #[export]
     #[var(set)]
     impact_scene: Option<Gd<PackedScene>>,
@@ -126,6 +154,7 @@ pub struct SweptProjectiles {
     base: Base<Node3D>,
 }
 
+#[paired]
 setters!(SweptProjectiles {
     set_when_full => when_full: [i64] in 0..=1,
     set_lifetime => lifetime: [f64],
@@ -139,8 +168,18 @@ setters!(SweptProjectiles {
     set_bounce_count => bounce_count: [i64],
     set_bounciness => bounciness: [f64],
     set_skip_empty_space => skip_empty_space: [bool],
+    #[cfg(IS_3D)]
     set_mesh => mesh: [Option<Gd<Mesh>>],
+    #[cfg(IS_3D)]
     set_material => material: [Option<Gd<Material>>],
+    #[cfg(IS_2D)]
+    set_texture => texture: [Option<Gd<Texture2D>>],
+    #[cfg(IS_2D)]
+    set_hframes => hframes: [i64]; sheet_side,
+    #[cfg(IS_2D)]
+    set_vframes => vframes: [i64]; sheet_side,
+    #[cfg(IS_2D)]
+    set_frames_per_second => frames_per_second: [f64],
     set_visual_scene => visual_scene: [Option<Gd<PackedScene>>],
     set_impact_scene => impact_scene: [Option<Gd<PackedScene>>],
     set_impact_lifetime => impact_lifetime: [f64],
@@ -163,9 +202,10 @@ setters!(SweptProjectiles {
     }
 );
 
+#[paired]
 #[godot_api]
 impl INode3D for SweptProjectiles {
-    fn on_notification(&mut self, what: Node3DNotification) {
+    fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
         match Presence::from_notification(what) {
             Some(Presence::Arrives | Presence::Reborn) => self.join(),
             Some(Presence::Leaves) => self.leave(),
@@ -175,7 +215,9 @@ impl INode3D for SweptProjectiles {
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let shown = match property.property_name.to_string().as_str() {
-            "mesh" | "material" => self.visual_scene.is_none(),
+            "mesh" | "texture" | "hframes" | "vframes" | "frames_per_second" => self.visual_scene.is_none(),
+            #[cfg(IS_3D)]
+            "material" => self.visual_scene.is_none(),
             "impact_lifetime" => self.impact_scene.is_some(),
             _ => true,
         };
@@ -187,13 +229,14 @@ impl INode3D for SweptProjectiles {
     }
 }
 
+#[paired]
 impl SweptProjectiles {
     fn warnings(&self) -> Vec<String> {
         let hits_nothing = self.collision_mask as u32 == 0 || !(self.collide_with_bodies || self.collide_with_areas);
         let harmless = hits_nothing
             .then(|| "They can hit nothing. Set collision_mask, and collide with bodies or areas.".to_owned());
         let bad_root = |(property, scene): (&str, &Option<Gd<PackedScene>>)| {
-            Some(format!("{property} {}. Use a scene whose root is a Node3D.", dimension_of(scene.as_ref()?).err()?))
+            property_misfit(property, scene.as_ref()?, RootKind::ThreeD)
         };
         let scenes = [("visual_scene", &self.visual_scene), ("impact_scene", &self.impact_scene)];
         missing_plugin_warning().into_iter().chain(harmless).chain(scenes.into_iter().filter_map(bad_root)).collect()
@@ -224,6 +267,7 @@ impl SweptProjectiles {
     }
 }
 
+#[paired]
 #[godot_dyn]
 impl ProjectileNode for SweptProjectiles {
     fn setup(&self) -> Option<Setup> {
@@ -232,7 +276,7 @@ impl ProjectileNode for SweptProjectiles {
             forces: Forces { gravity: self.gravity.to_core(), drag: self.drag as f32 },
             lifetime: self.lifetime as f32,
             filter: Filter {
-                radius: (self.radius as f32).clamp(0.0, 1000.0),
+                radius: metres_3d(self.radius).clamp(0.0, 1000.0),
                 mask: self.collision_mask as u32,
                 bodies: self.collide_with_bodies,
                 areas: self.collide_with_areas,
@@ -243,16 +287,29 @@ impl ProjectileNode for SweptProjectiles {
             skips_empty_space: self.skip_empty_space,
             can_process: self.base().can_process(),
             capacity: self.capacity as usize,
-            node: Spatial::from(&*self.base()),
+            node: spatial_3d(&*self.base()),
             hit_object: SweptProjectileHit::of,
         })
     }
 
     fn scenes(&self) -> Scenes {
         Scenes {
-            look: self.mesh.clone().map(|mesh| Look { mesh, material: self.material.clone() }),
+            #[cfg(IS_3D)]
+            look: self.mesh.clone().map(|mesh| Look::Mesh { mesh, material: self.material.clone() }),
+            #[cfg(IS_2D)]
+            look: self.texture.clone().map(|texture| {
+                Look::Sprite(Sprite {
+                    texture,
+                    frames: Vector2i::new(self.hframes as i32, self.vframes as i32),
+                    frames_per_second: self.frames_per_second as f32,
+                })
+            }),
             visual: self.visual_scene.clone(),
             impact: self.impact_scene.clone().map(|scene| (scene, self.impact_lifetime)),
         }
     }
+}
+
+fn sheet_side(frames: i64) -> i64 {
+    frames.clamp(1, 64)
 }

@@ -3,58 +3,19 @@
 use godot::prelude::*;
 
 use super::{SpawnBudgetServer, with};
-use crate::classes::request::SpawnBudgetRequest;
+
 use crate::classes::service::Service;
-use crate::classes::source::SpawnSource;
+use crate::classes::source::{SpawnSource, SpawnSource2D};
 use crate::classes::stats::SpawnBudgetStats;
 use crate::engine::{count_from, messages, object_from};
 use crate::pool;
-use crate::space::{Pose, THREE_D, ToCore};
-use crate::spawner::{PrewarmRequest, SpawnOptions};
+
+use crate::spawner::PrewarmRequest;
 use crate::tools::commands;
 use crate::tools::stats::Stats;
 
 #[godot_api(secondary)]
 impl SpawnBudgetServer {
-    /// Queues one instance at a global transform. Returns null when it is refused.
-    #[func(gd_self)]
-    fn request_spawn(
-        _this: Gd<Self>,
-        scene: Option<Gd<PackedScene>>,
-        transform: Transform3D,
-        #[opt(default = 1.0)] weight: f64,
-    ) -> Option<Gd<SpawnBudgetRequest>> {
-        with("SpawnBudget.request_spawn", |it| {
-            let (request, options) = SpawnBudgetRequest::plain(scene, transform, weight);
-            it.spawner.enqueue(Ok(options)).then_some(request)
-        })
-    }
-
-    /// Spawns at once, from the pool, and charges the time to this frame's budget. Returns null when it is refused.
-    #[func(gd_self)]
-    fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
-        let options = SpawnOptions::plain(scene, Pose::ThreeD(transform));
-        with("SpawnBudget.spawn_now", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
-    }
-
-    /// For a puff or a coin: spawns at once at a global position, with the scene's own rotation and scale.
-    /// It is never refused for a ceiling.
-    #[func(gd_self)]
-    fn spawn_at(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, position: Vector3) -> Option<Gd<Node3D>> {
-        let options = SpawnOptions::incidental(scene, Pose::ThreeD(Transform3D::new(Basis::IDENTITY, position)));
-        with("SpawnBudget.spawn_at", |it| it.spawner.spawn_immediately(Ok(options))?.try_cast().ok())
-    }
-
-    /// For a game that has moved its world by `offset`: adds it to every waiting request and every projectile.
-    /// Instances are nodes, and move with their parent.
-    #[func(gd_self)]
-    fn shift_origin(_this: Gd<Self>, offset: Vector3) {
-        if !offset.is_finite() {
-            return messages::warn("SpawnBudget.shift_origin: offset must be finite, so nothing moves.".into());
-        }
-        with("SpawnBudget.shift_origin", |it| it.shift_origin(offset.to_core(), THREE_D));
-    }
-
     /// The drop-in for `scene.instantiate()`: a fresh instance outside the tree that is the caller's own. It comes
     /// from the stock when there is one.
     #[func(gd_self)]
@@ -66,18 +27,6 @@ impl SpawnBudgetServer {
             return None;
         };
         Service::current().map_or_else(|| scene.instantiate(), |it| it.pool.hand_out(&it.pool.scene(&scene)))
-    }
-
-    /// Queues a request that has options. Returns false when it is refused.
-    #[func(gd_self)]
-    fn submit(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> bool {
-        with("SpawnBudget.submit", |it| it.spawner.enqueue(options_of(it, request)))
-    }
-
-    /// Spawns a request that has options at once. Returns null when it is refused.
-    #[func(gd_self)]
-    fn submit_now(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
-        with("SpawnBudget.submit_now", |it| it.spawner.spawn_immediately(options_of(it, request))?.try_cast().ok())
     }
 
     /// Ends an instance's life, from any callback. It is parked when `queue_free()` would have freed it.
@@ -129,14 +78,6 @@ impl SpawnBudgetServer {
                 .is_some_and(|it| !it.is_queued_for_deletion() && !it.is_blocking_signals());
         }
         with("SpawnBudget.is_alive", |it| node.object_id_unchecked().is_some_and(|node| it.spawner.is_alive(node)))
-    }
-
-    /// The source of a live instance, or null.
-    #[func(gd_self)]
-    fn get_source_of(_this: Gd<Self>, node: Variant) -> Option<Gd<SpawnSource>> {
-        with("SpawnBudget.get_source_of", |it| {
-            it.spawner.life_of(node.object_id_unchecked()?)?.source_node()?.try_cast().ok()
-        })
     }
 
     /// A number that is new for every life, and 0 for anything but a live instance. It tells a remembered target from
@@ -201,18 +142,14 @@ impl SpawnBudgetServer {
         with("SpawnBudget.get_despawn_queue_length", |it| it.spawner.population.borrow().despawns_waiting() as i64)
     }
 
-    /// Every source in the tree.
-    #[func(gd_self)]
-    fn get_sources(_this: Gd<Self>) -> Array<Gd<SpawnSource>> {
-        with("SpawnBudget.get_sources", |it| {
-            it.spawner.sources().into_iter().filter_map(|(_, source)| source.try_cast().ok()).collect()
-        })
-    }
-
     /// Cancels a source's waiting requests and despawns its instances, under the budget.
     #[func(gd_self)]
     fn despawn_source(_this: Gd<Self>, source: Variant) {
-        with("SpawnBudget.despawn_source", |_| object_from(&source).map(SpawnSource::despawn_all));
+        with("SpawnBudget.despawn_source", |_| {
+            object_from(&source)
+                .map(SpawnSource::despawn_all)
+                .or_else(|| object_from(&source).map(SpawnSource2D::despawn_all))
+        });
     }
 
     /// A snapshot of every statistic.
@@ -250,8 +187,4 @@ impl SpawnBudgetServer {
     fn get_prewarm_progress(_this: Gd<Self>) -> f64 {
         with("SpawnBudget.get_prewarm_progress", |it| it.spawner.prewarm_progress())
     }
-}
-
-fn options_of(service: &Service, request: Option<Gd<SpawnBudgetRequest>>) -> Result<SpawnOptions, &'static str> {
-    SpawnBudgetRequest::options_of(request).inspect(|_| service.groups.apply_changes(service))
 }

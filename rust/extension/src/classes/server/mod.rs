@@ -1,6 +1,7 @@
 //! The autoload's class: its properties, constants and signals. It only converts and delegates.
 
 mod methods;
+mod spawning;
 mod work;
 
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::Reason;
 
 use super::service::Service;
-use super::source::SpawnSource;
+use super::source::{SpawnSource, SpawnSource2D};
 use crate::engine::{count_from, internals, messages};
 
 /// Spawns and despawns inside a fixed frame budget, from a pool whose reused instances behave like fresh ones.
@@ -169,12 +170,28 @@ impl SpawnBudgetServer {
     #[constant]
     const REASON_UNLOADED: i64 = Reason::Unloaded as i64;
 
-    /// An instance began a life. `source` is null for a direct request.
+    /// A 3D instance began a life. `source` is null for a direct request.
     #[signal]
     fn spawned(node: Gd<Node3D>, source: Option<Gd<SpawnSource>>);
-    /// A life ended. It comes exactly once per life, while the node is still valid. `reason` is a `REASON_` constant.
+    /// A 3D life ended. It comes exactly once per life, while the node is still valid. `reason` is a `REASON_` constant.
     #[signal]
     fn despawned(node: Gd<Node3D>, source: Option<Gd<SpawnSource>>, reason: i64);
+    /// As `spawned`, for a 2D instance.
+    #[signal]
+    fn spawned_2d(node: Gd<Node2D>, source: Option<Gd<SpawnSource2D>>);
+
+    /// As `despawned`, for a 2D instance.
+    #[signal]
+    fn despawned_2d(node: Gd<Node2D>, source: Option<Gd<SpawnSource2D>>, reason: i64);
+
+    /// As `spawned`, for a Control or a plain Node.
+    #[signal]
+    fn spawned_node(node: Gd<Node>);
+
+    /// As `despawned`, for a Control or a plain Node.
+    #[signal]
+    fn despawned_node(node: Gd<Node>, reason: i64);
+
     /// A request was not accepted. It comes at most once a frame for each reason.
     #[signal]
     fn refused(scene: Option<Gd<PackedScene>>, reason: GString);

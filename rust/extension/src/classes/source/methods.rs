@@ -1,16 +1,20 @@
 //! The source's constants and methods.
 
+use glam::Vec3;
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
+use spawn_budget_core::Screen;
 use spawn_budget_core::spawner::{Blocker, Kills, SourceId};
+use spawn_budget_paired::paired;
 
-use super::SpawnSource;
-use super::warnings::source_warnings;
+use super::warnings::{source_warnings_2d, source_warnings_3d};
+use super::{SpawnSource, SpawnSource2D};
 use crate::classes::service::{Service, require_main_thread};
 use crate::engine::random_from;
-use crate::space::{Scenery, ToCore, ToEngine, affine_of};
+use crate::space::{METRE_2D, METRE_3D, Scenery, ToCore, ToEngine, affine_2d, affine_3d};
 use crate::spawner::{Choice, Placer, SourceNode};
 
+#[paired]
 #[godot_api(secondary)]
 impl SpawnSource {
     /// Every instance starts at this node.
@@ -25,13 +29,18 @@ impl SpawnSource {
     /// Along `scatter_path`, up to `scatter_radius` to either side.
     #[constant]
     pub(super) const SCATTER_PATH: i64 = 3;
+    /// A band outside the view, from `screen_margin` to twice that, wherever this node is.
+    #[cfg(IS_2D)]
+    #[constant]
+    pub(super) const SCATTER_SCREEN_EDGE: i64 = 4;
+
     /// Points stay where they are drawn.
     #[constant]
     pub(super) const GROUND_NONE: i64 = 0;
     /// A ray puts each point on the ground. It never lands on an instance, a character or a viewer.
     #[constant]
     pub(super) const GROUND_RAYCAST: i64 = 1;
-    /// Each point is pulled onto the navmesh. It waits for the map, and falls back to the ray in a level without one.
+    /// Each point is pulled onto the navmesh. It waits for the map, and acts as `GROUND_RAYCAST` in a level without one, or in two dimensions as `GROUND_NONE`.
     #[constant]
     pub(super) const GROUND_NAVMESH: i64 = 2;
 
@@ -85,7 +94,7 @@ impl SpawnSource {
         self.ask("SpawnSource.get_viewer_distance", |service, id| {
             service.spawner.population.borrow().source_distance(id)
         })
-        .map_or(-1.0, f64::from)
+        .map_or(-1.0, |metres| f64::from(metres * METRE_3D))
     }
 
     /// Whether a viewer is inside `ring_keep_alive`.
@@ -122,8 +131,10 @@ impl SpawnSource {
         let frame =
             if self.base().is_inside_tree() { self.base().get_global_transform() } else { self.base().get_transform() };
         (0..count.min(1024))
-            .filter_map(|_| placement.sample(affine_of(frame), &mut random).ok())
-            .map(ToEngine::to_engine)
+            .filter_map(|_| {
+                placement.sample(affine_3d(frame), &[window_around(frame.origin.to_core())], &mut random).ok()
+            })
+            .map(ToEngine::to_3d)
             .collect()
     }
 
@@ -133,7 +144,12 @@ impl SpawnSource {
     fn get_placement_preview(&self, count: i64) -> VarDictionary {
         let setting = |path: &str| ProjectSettings::singleton().get_setting_with_override(path);
         let placer = Placer::with_mask(
-            setting("spawn_budget/placement/ground_collision_mask").try_to_relaxed::<i64>().unwrap_or(1) as u32,
+            setting(by_dimension!(
+                "spawn_budget/placement/ground_collision_mask",
+                "spawn_budget/2d/ground_collision_mask"
+            ))
+            .try_to_relaxed::<i64>()
+            .unwrap_or(1) as u32,
         );
         let (placement, mut taken, mut refused) =
             (self.placement(), PackedVector3Array::new(), PackedVector3Array::new());
@@ -141,7 +157,7 @@ impl SpawnSource {
             require_main_thread("SpawnSource.get_placement_preview") && self.spatial().dimension().can_ask_physics();
         for point in self.get_sample_points(count).as_slice() {
             match can_ask.then(|| placer.settle(&placement, self.spatial(), point.to_core(), &Scenery)) {
-                Some(Ok(spot)) => taken.push(spot.position.to_engine()),
+                Some(Ok(spot)) => taken.push(spot.position.to_3d()),
                 Some(Err(blocker)) if blocker.depends_on_the_point() => refused.push(*point),
                 _ => taken.push(*point),
             }
@@ -152,7 +168,7 @@ impl SpawnSource {
     /// Its configuration warnings, each with its fix.
     #[func(gd_self)]
     pub(super) fn get_warnings(this: Gd<Self>) -> PackedStringArray {
-        let warnings = source_warnings(&this.bind());
+        let warnings = source_warnings_3d(&this.bind());
         warnings.with_scenes_checked()
     }
 
@@ -161,13 +177,27 @@ impl SpawnSource {
     fn get_blocker(&self) -> GString {
         let blocker = match self.open("SpawnSource.get_blocker") {
             Some((service, id)) => service.spawner.source_blocker(id),
-            None if self.base().is_inside_tree() && Service::current().is_none() => Some(Blocker::NoServer),
-            None => Some(Blocker::NotInTree),
+            None if self.base().is_inside_tree() && Service::current().is_none() => Some(Blocker::NoServer.to_string()),
+            None => Some(Blocker::NotInTree.to_string()),
         };
-        blocker.map(|blocker| GString::from(&blocker.to_string())).unwrap_or_default()
+        blocker.map(|blocker| GString::from(&blocker)).unwrap_or_default()
     }
 
     fn ask<R>(&self, member: &str, question: impl FnOnce(&Service, SourceId) -> Option<R>) -> Option<R> {
         self.open(member).and_then(|(service, id)| question(&service, id))
+    }
+}
+
+/// Stands in for the view, where there is no game.
+fn window_around(centre: Vec3) -> Screen {
+    let length = |side: &str| {
+        ProjectSettings::singleton()
+            .get_setting(&format!("display/window/size/viewport_{side}"))
+            .try_to_relaxed()
+            .unwrap_or(0.0)
+    };
+    Screen {
+        centre,
+        halves: [Vector2::RIGHT * length("width"), Vector2::DOWN * length("height")].map(|edge| edge.to_core() / 2.0),
     }
 }

@@ -6,11 +6,13 @@ mod warnings;
 use std::rc::Rc;
 
 use godot::classes::Engine;
-use godot::classes::Path3D;
-use godot::classes::notify::Node3DNotification;
+use godot::classes::TileMapLayer;
+use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
+use godot::classes::{Path2D, Path3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use spawn_budget_core::spawner::{Kills, Rings, Scatter, SourceId, SourceRules};
+use spawn_budget_paired::paired;
 
 use super::collections::{ObjectList, PropertyMap};
 use super::entry::{SpawnBudgetEntry, usable_entries};
@@ -19,9 +21,14 @@ use super::membership::{Membership, Presence};
 use super::properties::{clamped, drop_unbound, hide_unless, refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
 use crate::engine::{Link, NodeRef, can_process_unpaused, count_from, random_from};
-use crate::space::{GroundMode, GroundRules, Spatial, ToCore};
+use crate::space::{
+    GroundMode, GroundRules, RootKind, Spatial, ToCore, UNIT_2D, UNIT_3D, metres_2d, metres_3d, spatial_2d, spatial_3d,
+};
 use crate::spawner::{Choice, Placement, PointFilter, PrewarmRequest, SourceData, SourceNode, SourceOptions};
 
+const CLASS: &str = "SpawnSource";
+
+#[paired]
 /// Keeps a place populated while a viewer is near.
 ///
 /// Inside `ring_spawn_in` it fills up to `max_alive`, out to `ring_keep_alive` it holds, and an instance beyond
@@ -57,29 +64,41 @@ pub struct SpawnSource {
 
     /// The shape that points are drawn from, uniformly: one of the `SCATTER_` constants.
     #[export_group(name = "Scatter")]
-    #[export(enum = (Point = 0, Circle = 1, Box = 2, Path = 3))]
-    #[var(set)]
+    #[export]
+    #[var(set, hint = ENUM, hint_string = by_dimension!("Point:0,Circle:1,Box:2,Path:3", "Point:0,Circle:1,Box:2,Path:3,Screen Edge:4"))]
     #[init(val = Self::SCATTER_CIRCLE)]
     scatter: i64,
     /// The circle's radius, or how far to the side of the path.
-    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = 15.0)]
+    #[init(val = by_dimension!(15.0, 256.0))]
     scatter_radius: f64,
     /// Above 0, the circle is a ring, and the middle of the path stays free.
-    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
     scatter_inner_radius: f64,
     /// Half the size of the box, in this node's own space.
     #[export]
     #[var(set, hint_string = "suffix:m", hint = NONE)]
-    #[init(val = Vector3::new(15.0, 0.0, 15.0))]
+    #[init(val = by_dimension!(Vector3::new(15.0, 0.0, 15.0), Vector2::splat(256.0)))]
     scatter_extents: Vector3,
     /// The path to scatter along.
     #[export]
     #[var(set)]
     scatter_path: NodeRef<Path3D>,
+    /// How far outside the view the band of `SCATTER_SCREEN_EDGE` begins.
+    #[cfg(IS_2D)]
+    #[export(range = (0.0, 512.0, 1.0, or_greater, suffix = "px"))]
+    #[var(set)]
+    #[init(val = 64.0)]
+    screen_margin: f64,
+    /// Turns each instance by a random angle. Off keeps this node's rotation. Its scale is never inherited.
+    #[cfg(IS_2D)]
+    #[export]
+    #[var(set)]
+    random_rotation: bool,
     /// Turns each instance to a random heading. Off keeps this node's rotation. Its scale is never inherited.
+    #[cfg(IS_3D)]
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -98,18 +117,28 @@ pub struct SpawnSource {
     #[export_group(name = "Placement")]
     #[export(enum = (None = 0, Raycast = 1, Navmesh = 2))]
     #[var(set)]
-    #[init(val = Self::GROUND_RAYCAST)]
+    #[init(val = by_dimension!(Self::GROUND_RAYCAST, Self::GROUND_NONE))]
     ground_mode: i64,
     /// The ray runs from this far above the point to this far below, and takes the floor nearest the source's height.
-    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = 20.0)]
+    #[init(val = by_dimension!(20.0, 512.0))]
     ground_trace_height: f64,
     /// How far a point may be pulled onto the navmesh.
-    #[export(range = (0.0, 20.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(20.0, 640.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = 3.0)]
+    #[init(val = by_dimension!(3.0, 96.0))]
     navmesh_max_distance: f64,
+    /// Only on this layer's cells. With `GROUND_RAYCAST`, the cell under the point counts too.
+    #[cfg(IS_2D)]
+    #[export]
+    #[var(set)]
+    allowed_tiles: NodeRef<TileMapLayer>,
+    /// If set, only on the cells whose custom data of this name is true.
+    #[cfg(IS_2D)]
+    #[export]
+    #[var(set)]
+    allowed_tile_data: GString,
     /// A point on steeper ground is drawn again.
     #[export(range = (0.0, 90.0, 0.5, degrees))]
     #[var(set)]
@@ -120,7 +149,7 @@ pub struct SpawnSource {
     #[var(set)]
     align_to_ground: f64,
     /// Above 0, a point that is further above or below this node is drawn again.
-    #[export(range = (0.0, 50.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(50.0, 1600.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
     max_height_difference: f64,
     /// Only where the navmesh has a path to the nearest viewer.
@@ -131,37 +160,37 @@ pub struct SpawnSource {
     #[var(get, set)]
     point_filter: PhantomVar<Callable>,
     /// Lifts each instance after it has been put on the ground.
-    #[export(range = (-5.0, 5.0, 0.01, or_greater, or_less, suffix = "m"))]
+    #[export(range = (by_dimension!(-5.0, -160.0), by_dimension!(5.0, 160.0), 0.01, or_greater, or_less, suffix = "m"))]
     #[var(set)]
     height_offset: f64,
     /// Above 0, a point is drawn again if a body or another waiting spawn is this near.
-    #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(10.0, 320.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     clearance_radius: f64,
     /// Nothing appears this near to a viewer. It is checked again at the moment of spawning.
-    #[export(range = (0.0, 100.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
     min_viewer_distance: f64,
-    /// Nothing appears in view, or within 2 m of it. It is checked again at the moment of spawning.
+    /// Nothing appears in view, or within 2 metres or 64 pixels of it. It is checked again at the moment of spawning.
     #[export]
     #[var(set)]
     avoid_view: bool,
 
     /// With a viewer this near, the source fills.
     #[export_group(name = "Rings", prefix = "ring_")]
-    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = Rings::default().spawn_in.into())]
+    #[init(val = by_dimension!(Rings::default().spawn_in.into(), 1280.0))]
     ring_spawn_in: f64,
     /// Out to here it asks for nothing and keeps its waiting requests. Beyond, they are cancelled.
-    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = Rings::default().keep_alive.into())]
+    #[init(val = by_dimension!(Rings::default().keep_alive.into(), 1920.0))]
     ring_keep_alive: f64,
     /// An instance this far from every viewer is despawned.
-    #[export(range = (0.0, 200.0, 0.1, or_greater, suffix = "m"))]
+    #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
-    #[init(val = Rings::default().despawn.into())]
+    #[init(val = by_dimension!(Rings::default().despawn.into(), 2560.0))]
     ring_despawn: f64,
 
     /// The least time between two batches of requests.
@@ -226,16 +255,26 @@ pub struct SpawnSource {
     base: Base<Node3D>,
 }
 
+#[paired]
 setters!(SpawnSource {
     set_entries => entries: [ObjectList<SpawnBudgetEntry>],
     set_max_alive => max_alive: [i64]; clamped,
     set_enabled => enabled: [bool],
-    set_scatter => scatter: [i64] in 0..=3,
+    set_scatter => scatter: [i64] in 0..=by_dimension!(3, 4),
     set_scatter_radius => scatter_radius: [f64],
     set_scatter_inner_radius => scatter_inner_radius: [f64],
     set_scatter_extents => scatter_extents: [Vector3],
     set_scatter_path => scatter_path: [Option<Gd<Path3D>>],
+    #[cfg(IS_3D)]
     set_random_yaw => random_yaw: [bool],
+    #[cfg(IS_2D)]
+    set_random_rotation => random_rotation: [bool],
+    #[cfg(IS_2D)]
+    set_screen_margin => screen_margin: [f64],
+    #[cfg(IS_2D)]
+    set_allowed_tiles => allowed_tiles: [Option<Gd<TileMapLayer>>],
+    #[cfg(IS_2D)]
+    set_allowed_tile_data => allowed_tile_data: [GString],
     set_random_scale_range => random_scale_range: [Vector2],
     set_max_ground_slope => max_ground_slope: [f64],
     set_align_to_ground => align_to_ground: [f64],
@@ -290,11 +329,12 @@ setters!(SpawnSource {
     }
 );
 
+#[paired]
 #[godot_api]
 impl INode3D for SpawnSource {
     /// Notifications, because a script that extends this class replaces `_ready` and `_process`.
-    fn on_notification(&mut self, what: Node3DNotification) {
-        use Node3DNotification as Notification;
+    fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
+        type Notification = by_dimension!(Node3DNotification, CanvasItemNotification);
         match (Presence::from_notification(what), what) {
             (Some(Presence::Arrives), _) => self.join(),
             (Some(Presence::Reborn), _) => {
@@ -302,7 +342,10 @@ impl INode3D for SpawnSource {
                 self.join();
             }
             (Some(Presence::Leaves), _) => self.leave(),
-            (_, Notification::TRANSFORM_CHANGED | Notification::ENTER_WORLD) => {
+            (
+                _,
+                Notification::TRANSFORM_CHANGED | by_dimension!(Notification::ENTER_WORLD, Notification::ENTER_CANVAS),
+            ) => {
                 if let Some(((service, id), place)) = self.open("SpawnSource").zip(self.spatial().place()) {
                     let mut population = service.spawner.population.borrow_mut();
                     population.move_source(id, place);
@@ -325,9 +368,13 @@ impl INode3D for SpawnSource {
             "scatter_radius" | "scatter_inner_radius" => {
                 matches!(self.scatter, Self::SCATTER_CIRCLE | Self::SCATTER_PATH)
             }
+            #[cfg(IS_2D)]
+            "screen_margin" => self.scatter == Self::SCATTER_SCREEN_EDGE,
             "scatter_extents" => self.scatter == Self::SCATTER_BOX,
             "scatter_path" => self.scatter == Self::SCATTER_PATH,
-            "ground_trace_height" | "max_ground_slope" | "align_to_ground" => self.ground_mode != Self::GROUND_NONE,
+            "ground_trace_height" | "max_ground_slope" | "align_to_ground" => {
+                by_dimension!(self.ground_mode != Self::GROUND_NONE, self.ground_mode == Self::GROUND_RAYCAST)
+            }
             "navmesh_max_distance" => self.ground_mode == Self::GROUND_NAVMESH,
             "max_alive"
             | "ring_spawn_in"
@@ -352,6 +399,7 @@ impl INode3D for SpawnSource {
     }
 }
 
+#[paired]
 impl SpawnSource {
     pub fn id(&self) -> Option<SourceId> {
         self.membership.as_ref().map(|membership| membership.id)
@@ -359,8 +407,10 @@ impl SpawnSource {
 
     fn rules(&self) -> SourceRules {
         let [spawn_in, keep_alive, despawn] =
-            [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(|ring| ring as f32);
+            [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(metres_3d);
         SourceRules {
+            unit: UNIT_3D,
+            screen_margin: if let Scatter::ScreenEdge { margin } = self.scatter_shape() { Some(margin) } else { None },
             rings: Rings { spawn_in, keep_alive, despawn },
             max_alive: count_from(self.max_alive),
             batch: count_from(self.max_requests_per_evaluation),
@@ -374,8 +424,20 @@ impl SpawnSource {
         }
     }
 
+    fn scatter_shape(&self) -> Scatter {
+        let (inner_radius, radius) = (metres_3d(self.scatter_inner_radius), metres_3d(self.scatter_radius));
+        match self.scatter {
+            Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
+            Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
+            Self::SCATTER_PATH => Scatter::Path { inner_radius, radius },
+            #[cfg(IS_2D)]
+            Self::SCATTER_SCREEN_EDGE => Scatter::ScreenEdge { margin: metres_2d(self.screen_margin) },
+            _ => Scatter::Point,
+        }
+    }
+
     fn spatial(&self) -> Spatial {
-        Spatial::from(&*self.base())
+        spatial_3d(&*self.base())
     }
 
     fn open(&self, member: &str) -> Option<(Rc<Service>, SourceId)> {
@@ -409,6 +471,7 @@ impl SpawnSource {
             spatial: self.spatial(),
             random: random_from(self.random_seed),
             alarms: Vec::new(),
+            known_entries: Vec::new(),
         };
         let place = data.spatial.place().unwrap_or_default();
         let id = service.spawner.population.borrow_mut().add_source(data, self.rules(), place);
@@ -430,10 +493,11 @@ impl SpawnSource {
     }
 }
 
+#[paired]
 #[godot_dyn]
 impl SourceNode for SpawnSource {
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        usable_entries(&self.entries)
+        usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
     }
 
     fn options(&self) -> SourceOptions {
@@ -450,14 +514,8 @@ impl SourceNode for SpawnSource {
     }
 
     fn placement(&self) -> Placement {
-        let (inner_radius, radius) = (self.scatter_inner_radius as f32, self.scatter_radius as f32);
         Placement {
-            scatter: match self.scatter {
-                Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
-                Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
-                Self::SCATTER_PATH => Scatter::Path { inner_radius, radius },
-                _ => Scatter::Point,
-            },
+            scatter: self.scatter_shape(),
             path: Some(Spatial::ThreeD(self.scatter_path.upcast())),
             ground: GroundRules {
                 mode: match self.ground_mode {
@@ -465,16 +523,20 @@ impl SourceNode for SpawnSource {
                     Self::GROUND_NAVMESH => GroundMode::Navmesh,
                     _ => GroundMode::None,
                 },
-                trace_height: self.ground_trace_height as f32,
-                navmesh_max_distance: self.navmesh_max_distance as f32,
-                height_offset: self.height_offset as f32,
-                clearance_radius: self.clearance_radius as f32,
+                trace_height: metres_3d(self.ground_trace_height),
+                navmesh_max_distance: metres_3d(self.navmesh_max_distance),
+                height_offset: metres_3d(self.height_offset),
+                clearance_radius: metres_3d(self.clearance_radius),
                 max_slope: self.max_ground_slope.clamp(0.0, 90.0).to_radians() as f32,
+                tiles: by_dimension!(
+                    None,
+                    self.allowed_tiles.was_set().then(|| (self.allowed_tiles.upcast(), self.allowed_tile_data.clone()))
+                ),
             },
-            random_yaw: self.random_yaw,
-            min_viewer_distance: self.min_viewer_distance as f32,
+            random_yaw: by_dimension!(self.random_yaw, self.random_rotation),
+            min_viewer_distance: metres_3d(self.min_viewer_distance),
             avoid_view: self.avoid_view,
-            max_height_difference: self.max_height_difference as f32,
+            max_height_difference: metres_3d(self.max_height_difference),
             needs_a_path: self.reachable_from_viewer,
             filter: godot::init::is_main_thread().then(|| self.filter.clone()).flatten(),
             align_to_ground: self.align_to_ground as f32,

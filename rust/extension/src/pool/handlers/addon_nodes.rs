@@ -3,7 +3,7 @@
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
-use crate::space::handler::{HandlerContext, NodeHandler, Waking, is_any};
+use crate::space::handler::{HandlerContext, NodeHandler, Waking};
 
 // Far from the engine's own numbers.
 pub const NOTIFICATION_PARKED: i32 = 0x5b00;
@@ -12,7 +12,7 @@ pub const NOTIFICATION_REBORN: i32 = 0x5b01;
 /// Woken as it left.
 pub const NOTIFICATION_RESUMED: i32 = 0x5b02;
 
-pub const ADDON_NODES: [&str; 6] = [
+const ADDON_NODES: [&str; 6] = [
     "SpawnSource",
     "SpawnBudgetPoolOptions",
     "SpawnBudgetDirector",
@@ -21,11 +21,15 @@ pub const ADDON_NODES: [&str; 6] = [
     "SweptProjectiles",
 ];
 
+pub fn is_addon_node(class: &str) -> bool {
+    ADDON_NODES.contains(&class.trim_end_matches("2D"))
+}
+
 pub(super) struct AddonNodes;
 
 impl NodeHandler for AddonNodes {
     fn covers(&self, node: &Gd<Node>) -> bool {
-        is_any(node, &ADDON_NODES)
+        is_addon_node(&node.get_class().to_string())
     }
 
     fn parked(&self, node: &Gd<Node>) {

@@ -11,7 +11,7 @@ mod unsupported;
 
 use crate::space::handler::NodeHandler;
 
-pub use addon_nodes::{ADDON_NODES, NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
+pub use addon_nodes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED, is_addon_node};
 pub(super) use set::{HandlerSet, ReplacedValue};
 
 /// A node gets the steps of every handler that covers it, its dimension's first.

@@ -42,7 +42,7 @@ impl HandlerSet {
         let all = DIMENSIONS.iter().flat_map(|dimension| dimension.handlers()).chain(HANDLERS);
         let handlers: Vec<_> = all.copied().filter(|handler| handler.covers(node)).collect();
         let mut holds = vec![hold("process_mode", if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT })];
-        if is_root || starts_a_family {
+        if starts_a_family || (is_root && node.has_method("is_visible_in_tree")) {
             holds.push(hold("visible", false));
         }
         holds.extend(handlers.iter().flat_map(|handler| handler.holds(node)));
@@ -74,7 +74,7 @@ impl HandlerSet {
     /// Whether the common restore must leave the property alone.
     pub fn manages(&self, node: &Gd<Node>, property: &StringName) -> bool {
         self.holds(property)
-            || (self.is_root && property == name!(c"transform"))
+            || (self.is_root && is_part_of_the_pose(node, property))
             || self.handlers.iter().any(|handler| handler.skips(node, &property.to_string()))
     }
 
@@ -139,4 +139,10 @@ impl HandlerSet {
     fn each(&self, node: &Gd<Node>, step: impl Fn(&dyn NodeHandler)) {
         self.handlers.iter().take_while(|_| direct::node::is_inside_tree(node)).for_each(|handler| step(*handler));
     }
+}
+
+fn is_part_of_the_pose(root: &Gd<Node>, property: &StringName) -> bool {
+    let is_flat =
+        || ["position", "rotation", "scale", "skew"].iter().any(|part| *property == *part) && root.is_class("Node2D");
+    (property == name!(c"transform") && root.is_class("Node3D")) || is_flat()
 }

@@ -8,16 +8,14 @@ use super::addon_nodes::AddonNodes;
 use crate::space::handler::{NodeHandler, Obstacle, is_any};
 
 /// They act on the world, or follow nothing, however they are disabled and hidden.
-const NEVER_INERT: [&str; 13] = [
+const NEVER_INERT: [&str; 11] = [
     "SoftBody3D",
     "Window",
     "WorldEnvironment",
     "AudioListener3D",
     "AudioListener2D",
     "Camera2D",
-    "CollisionObject2D",
-    "TileMapLayer",
-    "NavigationAgent2D",
+    "TileMap",
     "HTTPRequest",
     "MultiplayerSpawner",
     "ShaderGlobalsOverride",
@@ -38,7 +36,7 @@ const NEVER_FRESH: [&str; 13] = [
     "ColorPicker",
     "ColorPickerButton",
     "FoldableContainer",
-    "VisibleOnScreenEnabler2D",
+    "PhysicalBone2D",
 ];
 
 pub(super) struct Unsupported;

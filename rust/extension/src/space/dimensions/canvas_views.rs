@@ -1,0 +1,98 @@
+//! 2D worlds, and what viewports show of them. A world is a World2D, or a CanvasLayer, which has coordinates of its own.
+
+use godot::classes::{CanvasItem, CanvasLayer, Viewport, World2D};
+use godot::prelude::*;
+use spawn_budget_core::{Screen, Viewers, WorldId};
+
+use crate::engine::{StateCell, in_tree, lineage};
+use crate::space::convert::ToCore;
+use crate::space::dimension::{ViewRank, ignored_viewers};
+
+/// A viewport with less than this share of its window's area is taken for a minimap.
+const LEAST_SHARE: f32 = 0.125;
+
+thread_local! {
+    /// Every viewport has a canvas, most for an interface. Only those that something was placed in are watched.
+    static IN_USE: StateCell<Vec<InstanceId>> = StateCell::default();
+}
+
+pub(super) fn world_of(node: &Node) -> WorldId {
+    let starts_a_canvas =
+        |it: &Gd<Node>| it.is_dynamic_class_of::<CanvasLayer>() || it.is_dynamic_class_of::<Viewport>();
+    let own = node.is_inside_tree().then(|| node.get_node_or_null(".")).flatten();
+    let owner = own.and_then(|own| match own.try_cast::<CanvasItem>() {
+        Ok(item) => item.get_canvas_layer_node().map(Gd::upcast).or_else(|| Some(item.get_viewport()?.upcast())),
+        Err(own) => lineage(own).find(starts_a_canvas),
+    });
+    let world = owner.and_then(|owner| match owner.try_cast::<Viewport>() {
+        Ok(viewport) => Some(viewport.find_world_2d()?.instance_id()),
+        Err(layer) => Some(layer.instance_id()),
+    });
+    world.inspect(|world| watch(*world));
+    WorldId(world.map_or(0, InstanceId::to_i64))
+}
+
+fn watch(world: InstanceId) {
+    let _ = IN_USE.try_with(|in_use| {
+        let mut in_use = in_use.borrow_mut();
+        if !in_use.contains(&world) {
+            in_use.retain(|other| other.lookup_validity());
+            in_use.push(world);
+        }
+    });
+}
+
+fn in_use<R: Default>(read: impl FnOnce(&[InstanceId]) -> R) -> R {
+    IN_USE.try_with(|in_use| read(&in_use.borrow())).unwrap_or_default()
+}
+
+pub(super) fn canvas_of(world: WorldId) -> Option<Rid> {
+    let id = InstanceId::try_from_i64(world.0)?;
+    let of_layer = || Some(Gd::<CanvasLayer>::try_from_instance_id(id).ok()?.get_canvas());
+    Gd::<World2D>::try_from_instance_id(id).ok().map(|world| world.get_canvas()).or_else(of_layer)
+}
+
+pub(super) fn rank(viewport: &Viewport) -> Option<ViewRank> {
+    in_use(|all| !all.is_empty() && viewport.find_world_2d().is_some_and(|it| all.contains(&it.instance_id())))
+        .then_some(())?;
+    let area_of = |viewport: &Viewport| viewport.get_visible_rect().area();
+    let outer = viewport.get_parent().and_then(|parent| parent.get_viewport());
+    let is_odd = outer.is_some_and(|outer| {
+        !viewport.get_canvas_cull_mask_bit(0) || area_of(viewport) < LEAST_SHARE * area_of(&outer)
+    });
+    let is_steered = viewport.get_camera_2d().is_some() || viewport.get_canvas_transform() != Transform2D::IDENTITY;
+    Some(if is_odd {
+        ViewRank::Auxiliary
+    } else if is_steered {
+        ViewRank::Main
+    } else {
+        ViewRank::Unsteered
+    })
+}
+
+pub(super) fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
+    let camera = viewport.get_camera_2d();
+    camera.as_ref().is_none_or(|camera| !camera.is_in_group(ignored_viewers())).then_some(())?;
+    add_screen(viewport.find_world_2d()?.instance_id(), viewport, viewport.get_canvas_transform(), viewers);
+    camera.map(Gd::upcast)
+}
+
+pub(super) fn add_layers(viewers: &mut Viewers) {
+    let layers: Vec<_> = in_use(|all| {
+        all.iter().filter_map(|id| in_tree(&Gd::<CanvasLayer>::try_from_instance_id(*id).ok()?)).collect()
+    });
+    for layer in layers {
+        if let Some(viewport) = layer.get_viewport().filter(|it| !it.is_in_group(ignored_viewers())) {
+            add_screen(layer.instance_id(), &viewport, layer.get_final_transform(), viewers);
+        }
+    }
+}
+
+fn add_screen(world: InstanceId, viewport: &Viewport, canvas: Transform2D, viewers: &mut Viewers) {
+    let (to_screen, shown) = (viewport.get_global_canvas_transform() * canvas, viewport.get_visible_rect());
+    if to_screen.determinant() != 0.0 && shown.has_area() {
+        let to_world = to_screen.affine_inverse();
+        let halves = [to_world.a * shown.size.x, to_world.b * shown.size.y].map(|edge| edge.to_core() / 2.0);
+        viewers.add_screen(WorldId(world.to_i64()), Screen { centre: (to_world * shown.center()).to_core(), halves });
+    }
+}

@@ -1,0 +1,28 @@
+use godot::prelude::*;
+use spawn_budget_paired::paired;
+
+use crate::space::handler::{HandlerContext, NodeHandler, ParkedValue, hold};
+
+#[paired]
+pub(super) struct AnimatableBodies3D;
+
+#[paired]
+impl NodeHandler for AnimatableBodies3D {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        node.is_class("AnimatableBody3D")
+    }
+
+    fn reenters(&self) -> bool {
+        true
+    }
+
+    /// While it is synchronised, every move is taken back until the next physics step.
+    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![hold("sync_to_physics", false)]
+    }
+
+    /// It falls back to its last valid transform, which only entering the tree refreshes.
+    fn moved(&self, node: &Gd<Node>, context: &HandlerContext) {
+        context.reenter(node);
+    }
+}

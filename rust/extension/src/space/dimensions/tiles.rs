@@ -1,0 +1,84 @@
+//! What only 2D physics has: tiles, and shapes that block from one side.
+
+use glam::Vec3;
+use godot::classes::{CollisionObject2D, TileData, TileMapLayer};
+use godot::prelude::*;
+use spawn_budget_core::spawner::Blocker;
+
+use crate::engine::{NodeRef, object_from};
+use crate::space::convert::ToEngine;
+use crate::space::projectiles::Contact;
+
+/// In pixels: far enough to be off an edge.
+pub(super) const NUDGE: f32 = 0.05;
+
+/// Whether any of the points is on a cell of the layer that has this custom data true.
+pub(super) fn check_allowed(layer: NodeRef<Node>, data: &GString, points: &[Vector2]) -> Result<(), Blocker> {
+    let layer = layer.get().and_then(|it| it.try_cast::<TileMapLayer>().ok()).filter(|it| it.is_inside_tree());
+    let (tile_set, layer) = layer.and_then(|it| Some((it.get_tile_set()?, it))).ok_or(Blocker::NoTiles)?;
+    let data = (!data.is_empty()).then(|| tile_set.get_custom_data_layer_by_name(data));
+    if data == Some(-1) {
+        return Err(Blocker::NoTiles);
+    }
+    let is_allowed = |point: &Vector2| match data {
+        None => layer.get_cell_source_id(cell_at(&layer, *point)) >= 0,
+        Some(data) => tile_at(&layer, *point).is_some_and(|tile| tile.get_custom_data_by_layer_id(data).booleanize()),
+    };
+    points.iter().any(is_allowed).then_some(()).ok_or(Blocker::OffTiles)
+}
+
+/// For a one-way shape, the direction of the motion that it stops. `inside` is a point just within the shape.
+fn blocking_direction(collider: &Gd<Node>, shape: i64, inside: Vector2) -> Option<Vector2> {
+    if let Ok(body) = collider.clone().try_cast::<CollisionObject2D>() {
+        let owner = body.shape_find_owner(shape as i32);
+        let frame = || body.get_global_transform() * body.shape_owner_get_transform(owner);
+        return body.is_shape_owner_one_way_collision_enabled(owner).then(|| frame().b.normalized_or_zero());
+    }
+    let verdict = |layer: Gd<TileMapLayer>| {
+        let (tile, physics_layers) = (tile_at(&layer, inside)?, layer.get_tile_set()?.get_physics_layers_count());
+        let polygons =
+            (0..physics_layers).flat_map(|it| (0..tile.get_collision_polygons_count(it)).map(move |at| (it, at)));
+        let is_one_way = polygons.map(|(it, at)| tile.is_collision_polygon_one_way(it, at)).reduce(|a, b| a && b)?;
+        Some(is_one_way.then(|| layer.get_global_transform().b.normalized_or_zero()))
+    };
+    match collider.clone().try_cast() {
+        Ok(layer) => verdict(layer)?,
+        // The layers of a TileMap are its internal children.
+        Err(map) => map
+            .get_children_ex()
+            .include_internal(true)
+            .done()
+            .iter_shared()
+            .find_map(|it| verdict(it.try_cast().ok()?))?,
+    }
+}
+
+/// Whether a projectile that moves this way has met a one-way shape from within, from behind or from the side.
+pub(super) fn is_the_open_side(contact: &Contact, motion: Vec3) -> bool {
+    let normal = contact.normal.unwrap_or_default().to_2d().normalized_or_zero();
+    let collider =
+        contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()).filter(|_| contact.is_scenery);
+    let direction =
+        collider.and_then(|it| blocking_direction(&it, contact.shape, contact.point.to_2d() - normal * NUDGE));
+    direction.is_some_and(|stopped| motion.to_2d().dot(stopped) <= 0.0 || normal.dot(stopped) > -0.01)
+}
+
+pub(super) fn has_a_one_way_shape(node: &Gd<Node>) -> bool {
+    let Ok(body) = node.clone().try_cast::<godot::classes::PhysicsBody2D>() else { return false };
+    body.get_shape_owners().as_slice().iter().any(|owner| body.is_shape_owner_one_way_collision_enabled(*owner as u32))
+}
+
+/// For a result of a point query.
+pub(super) fn is_one_way(hit: &VarDictionary, point: Vector2) -> bool {
+    let direction =
+        || blocking_direction(&object_from(&hit.get("collider")?)?, hit.get("shape")?.try_to().ok()?, point);
+    direction().is_some()
+}
+
+fn cell_at(layer: &TileMapLayer, point: Vector2) -> Vector2i {
+    layer.local_to_map(layer.to_local(point))
+}
+
+fn tile_at(layer: &TileMapLayer, point: Vector2) -> Option<Gd<TileData>> {
+    layer.get_cell_tile_data(cell_at(layer, point))
+}
