@@ -135,6 +135,11 @@ func test_navmeshes_paths_and_clearance():
 func test_a_navmesh_of_hundreds_of_regions():
 	for index in 100:
 		add(MakeFlat.navmesh(Rect2(index % 10 * 20, index / 10 * 20, 20, 20)))
+	var map = level.get_world_2d().navigation_map
+	# The engine builds the map on a thread, in real time.
+	await frames(3)
+	while NavigationServer2D.map_get_closest_point(map, Vector2(195, 195)).distance_to(Vector2(195, 195)) > 1:
+		await frames()
 	check((await _points({ground_mode = 2, max_alive = 20})).all(Rect2(-0.1, -0.1, 201, 201).has_point))
 
 
@@ -182,3 +187,19 @@ func test_a_scene_of_the_wrong_kind_gets_one_message_that_names_the_right_way():
 	expect_message("is skipped. Use a SpawnBudgetDirector for it")
 	expect_message("cannot adopt")
 	expect_message("Use a TickGroupClient2D for it")
+
+
+func test_a_horde_from_the_screens_edge_is_left_alone_at_any_zoom_and_follows_the_camera():
+	var camera = add(Make.node(Camera2D.new(), {zoom = Vector2.ONE * 0.15}))
+	var source = MakeFlat.source({scatter = SpawnSource2D.SCATTER_SCREEN_EDGE})
+	var rules = {mode = 2, max_alive = 10, initial_batch = 10, recycle_enabled = true, recycle_mode = 1}
+	var director = add(Make.node(SpawnBudgetDirector2D.new(), rules, [source]))
+	await seconds(1)
+	equal(gained("spawned"), 10)
+	camera.position.x = 90000
+	await seconds(1)
+	equal(director.get_instances().filter(func(it): return it.position.x > 80000).size(), 10)
+
+
+func test_a_new_request_is_not_scaled_to_nothing():
+	equal(SpawnBudgetRequest2D.new().transform, Transform2D.IDENTITY)

@@ -68,7 +68,7 @@ pub enum Blocker {
     InsideSolid,
     #[error("Its points are too near a viewer. Lower min_viewer_distance or widen the scatter area.")]
     TooNearViewer,
-    #[error("Its points are in view. Turn avoid_view off, or let the scatter area reach out of view.")]
+    #[error("Its points are in view, or too near it. Turn avoid_view off, or let the scatter area or screen_margin reach further out of view.")]
     InView,
     #[error("Its points lie beyond the despawn ring. Raise ring_despawn or shrink the scatter area.")]
     BeyondDespawnRing,
@@ -89,7 +89,7 @@ pub enum Blocker {
     #[error("Its points are not on allowed_tiles. Move it onto those cells, or widen the scatter area.")]
     OffTiles,
     #[error(
-        "allowed_tiles is gone, or its TileSet has no custom data layer called as allowed_tile_data. Correct them."
+        "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. Correct them."
     )]
     NoTiles,
 }

@@ -28,6 +28,11 @@ pub struct SourceRules {
 }
 
 impl SourceRules {
+    /// For one that scatters along the edge of the screen: however far the camera zooms out, what appears has to stay.
+    pub fn ring_around_the_screen(&self, viewers: &WorldViewers) -> Option<f32> {
+        Some(1.5 * (viewers.screens().iter().map(Screen::reach).fold(0.0, f32::max) + 3.0 * self.screen_margin?))
+    }
+
     pub(super) fn may_process(&self, is_settling: bool) -> bool {
         if is_settling { self.can_process_unpaused } else { self.can_process }
     }
@@ -151,11 +156,7 @@ impl<T> Sources<T> {
         match ring {
             DespawnRing::OfSource => {
                 let rules = &self.get(source?)?.rules;
-                // However far the camera zooms out, what appears beside the screen has to stay.
-                let beside_the_screen = rules.screen_margin.map_or(0.0, |margin| {
-                    1.5 * (viewers.screens().iter().map(Screen::reach).fold(0.0, f32::max) + 3.0 * margin)
-                });
-                Some(rules.rings.in_force(1.0).despawn.max(beside_the_screen))
+                Some(rules.rings.in_force(1.0).despawn.max(rules.ring_around_the_screen(viewers).unwrap_or(0.0)))
             }
             DespawnRing::ProjectDefault => Some(limits.default_despawn[viewers.unit as usize])
                 .filter(|metres| *metres * limits.ring_scale as f32 > 0.0),

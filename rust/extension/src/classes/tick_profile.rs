@@ -15,7 +15,7 @@ use crate::ticks::ProfileResource;
 /// ```gdscript
 /// var profile := TickGroupProfile.new()
 /// profile.intervals = [0.0, 0.1, -1.0]  # The last tier sleeps.
-/// profile.distances = [30.0, 120.0]
+/// profile.distances = [profile.distances[0], 4.0 * profile.distances[1]]
 /// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]

@@ -9,7 +9,8 @@ use crate::space::RootKind;
 use crate::spawner::Spawner;
 
 pub fn no_sources(kind: RootKind) -> String {
-    format!("It has no sources. Add a {} as a child, or list some in sources.", kind.class("SpawnSource"))
+    let other = kind.twin();
+    format!("It has no sources. Add a {} as a child, or list some in sources. A {} needs a {}.", kind.class("SpawnSource"), other.class("SpawnSource"), other.class("SpawnBudgetDirector"))
 }
 
 impl DirectorState {

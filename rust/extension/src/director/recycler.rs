@@ -43,8 +43,10 @@ impl DirectorState {
     pub(super) fn recycle(&self, spawner: &Spawner, setup: &Setup) {
         let mut stragglers = self.recycler.stragglers.take();
         // With every source out of range too, there is nowhere better to be.
-        let is_on = |it: &Recycling| spawner.enabled.get() && is_viewer_within(spawner, setup, it.distance);
-        let Some(recycling) = setup.recycling.filter(is_on).filter(|_| self.encounter.borrow().is_running()) else {
+        let is_on = |it: &Recycling| {
+            spawner.enabled.get() && (ring_around_the_screen(spawner, setup).is_some() || is_viewer_within(spawner, setup, it.distance))
+        };
+        let Some(recycling) = recycling_of(spawner, setup).filter(is_on).filter(|_| self.encounter.borrow().is_running()) else {
             return;
         };
         self.scan(spawner, recycling, &mut stragglers);
@@ -80,7 +82,7 @@ impl DirectorState {
     pub(super) fn find_points_for_stragglers(&self, spawner: &Spawner) {
         let stragglers = self.recycler.stragglers.borrow().clone();
         let Some(mut setup) = (!stragglers.is_empty()).then(|| self.setup()).flatten() else { return };
-        let Some(recycling) = setup.recycling.filter(|it| !it.respawns) else { return };
+        let Some(recycling) = recycling_of(spawner, &setup).filter(|it| !it.respawns) else { return };
         setup
             .sources
             .retain(|id| spawner.population.borrow().get_source(*id).is_some_and(|source| source.rules.enabled));
@@ -145,4 +147,18 @@ fn is_straggling(spawner: &Spawner, live: &LiveInstance, recycling: Recycling) -
     let place = Place { position, ..life.place };
     population.viewers.distance(place).is_some_and(|distance| distance > recycling.distance)
         && !population.viewers.sees(place, VIEW_MARGIN)
+}
+
+/// A new instance beside the screen is no straggler, at any zoom.
+fn recycling_of(spawner: &Spawner, setup: &Setup) -> Option<Recycling> {
+    let least = ring_around_the_screen(spawner, setup).unwrap_or(0.0);
+    setup.recycling.map(|it| Recycling { distance: it.distance.max(least), ..it })
+}
+
+fn ring_around_the_screen(spawner: &Spawner, setup: &Setup) -> Option<f32> {
+    let population = spawner.population.borrow();
+    let ring = |id: &SourceId| {
+        population.get_source(*id)?.rules.ring_around_the_screen(population.viewers.of(population.source_place(*id)?.world)?)
+    };
+    setup.sources.iter().filter_map(ring).reduce(f32::max)
 }

@@ -66,7 +66,9 @@ impl SpawnProperties {
                 }
                 Err(problem) => {
                     let source = self.source.as_ref().and_then(Valid::valid);
-                    let asker = source.map_or("SpawnBudgetRequest".into(), |source| messages::describe(&source));
+                    let kind = instance.kind();
+let request = || kind.dimension().map_or("SpawnBudgetNodeRequest".into(), |_| kind.class("SpawnBudgetRequest"));
+let asker = source.map_or_else(request, |source| messages::describe(&source));
                     let scene = instance.scene.label();
                     messages::warn(format!(
                         "{asker}: \"{name}\" in properties is skipped for scene \"{scene}\": {problem}"

@@ -27,6 +27,10 @@ impl RootKind {
         ["Node3D", "Node2D", "Node"][self as usize]
     }
 
+    pub fn twin(self) -> Self {
+        [Self::TwoD, Self::ThreeD, Self::Placeless][self as usize]
+    }
+
     pub fn unit(self) -> Unit {
         if self == Self::TwoD { Unit::Pixels } else { Unit::Metres }
     }
