@@ -7,7 +7,9 @@ const VALLEY: String = "res://valley/valley.tscn"
 const LEVELS: Array[Array] = [
 	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
 	["Arena", "An endless horde, with a ramp, a recycler and pacing", "res://arena/arena.tscn"],
+	["Army", "50,000 soldiers to shoot at", "res://army/army.tscn"],
 	["Survivors", "2D from above, with damage numbers", "res://flat/survivors.tscn"],
+	["Swarm", "2D: a director keeps a crowd of 20,000", "res://flat/horde.tscn"],
 	["Side view", "2D floors, ledges and one-way platforms", "res://flat/side_view.tscn"],
 	["Loading screen", "Prewarming behind a progress bar", "res://examples/loading_screen/loading_screen.tscn"],
 	["Streaming", "Heavy scenes that arrive and leave in stages", "res://examples/streaming/streaming.tscn"],

@@ -190,6 +190,23 @@ func test_a_dropped_scene_becomes_an_entry_and_ignored_fields_are_hidden():
 	return true
 
 
+func test_one_button_bakes_a_crowds_model_and_can_be_undone():
+	var crowd = _add(SpawnBudgetCrowd.new())
+	var box = MeshInstance3D.new()
+	box.mesh = BoxMesh.new()
+	crowd.scene = PackedScene.new()
+	crowd.scene.pack(box)
+	box.free()
+	for action in ["idle", "move", "attack", "death"]:
+		crowd.set(action + "_animation", &"")
+	EditorInterface.inspect_object(crowd)
+	await _frames(5)
+	_find_script(EditorInterface.get_inspector(), "bake_button.gd")._pressed()
+	_expect([crowd.model.mesh.get_surface_count(), crowd.get_warnings().size()], [1, 0])
+	_undo()
+	_expect(crowd.model, null)
+
+
 func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 	var extension = ConfigFile.new()
 	extension.load("res://addons/spawn_budget/spawn_budget.gdextension")

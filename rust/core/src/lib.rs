@@ -5,6 +5,7 @@
 
 pub mod commands;
 
+pub mod crowd;
 pub mod director;
 pub mod jobs;
 pub mod pool;
@@ -20,7 +21,7 @@ mod viewers;
 
 pub use scheduler::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
 pub use screen::Screen;
-pub use spelling::nearest_name;
+pub use spelling::{find_animation, nearest_name};
 pub use timers::Timers;
 pub use unit::Unit;
 pub use viewers::{Odometer, Place, View, Viewers, WorldId, WorldViewers};

@@ -17,6 +17,12 @@ pub fn nearest_name<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
         .map(|(_, name)| name)
 }
 
+/// The exact name, else one that differs in case or has a library or a rig before it, as in "Armature|Walk".
+pub fn find_animation<'a>(wanted: &str, names: &'a [String]) -> Option<&'a String> {
+    let plain = |name: &str| name.rsplit(['/', '|']).next().unwrap_or(name).trim().to_lowercase();
+    names.iter().find(|name| *name == wanted).or_else(|| names.iter().find(|name| plain(name) == plain(wanted)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,6 +1,6 @@
 //! Who is watching: the points that distance is measured to, and what is in view.
 
-use glam::{Vec3, Vec4};
+use glam::{Mat4, Vec3, Vec4};
 
 use crate::{Screen, Unit};
 
@@ -71,6 +71,21 @@ impl WorldViewers {
     pub fn sees(&self, centre: Vec3, radius: f32) -> bool {
         let views = if self.frusta.is_empty() { &self.cones } else { &self.frusta };
         views.iter().any(|view| view.touches(centre, radius))
+    }
+
+    /// As [`Self::sees`], for very many balls of one size. It leaves out the near and the far plane of a sole camera.
+    pub(crate) fn sight(&self, radius: f32) -> impl Fn(Vec3) -> bool {
+        let sides = match self.frusta[..] {
+            [View::Frustum(planes)] => {
+                let sides = if self.screens.is_empty() { &planes[2..] } else { &planes[..4] };
+                Some(Mat4::from_cols(sides[0], sides[1], sides[2], sides[3]).transpose())
+            }
+            _ => None,
+        };
+        move |centre| match &sides {
+            Some(sides) => (*sides * centre.extend(-1.0)).cmple(Vec4::splat(radius)).all(),
+            None => self.sees(centre, radius),
+        }
     }
 }
 

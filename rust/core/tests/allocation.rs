@@ -55,6 +55,7 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
             ring: DespawnRing::OfSource,
             source: Some(shortfall.source),
             entry: Some(0),
+            is_member: false,
             group: Default::default(),
         };
         (0..population.grant(*shortfall).unwrap_or(0)).for_each(|_| assert!(population.request(order, ()).is_ok()));
@@ -92,4 +93,26 @@ fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() 
     });
     assert!(laps[0].0 > 0, "the counter counts");
     assert_eq!(laps[2], (0, 2400));
+}
+
+#[test]
+fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
+    use spawn_budget_core::crowd::{Crowd, NavmeshBuilder, Surroundings, Threads};
+    let (mut crowd, mut builder, threads) = (Crowd::default(), NavmeshBuilder::new(0.0), Threads::default());
+    for cell in 0..400 {
+        let corner = Vec3::new((cell % 20) as f32 - 10.0, 0.0, (cell / 20) as f32 - 10.0);
+        builder.add(&[Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Z, Vec3::Z].map(|it| (corner + it) * 4.0), 0);
+        crowd.add(corner * 4.0, None);
+    }
+    let navmesh = builder.join(400).map(std::sync::Arc::new);
+    let laps = [(); 3].map(|()| {
+        let before = ALLOCATIONS.get();
+        for tick in 0..600 {
+            let targets = &[on_circle(tick as f32 / 600.0).position / 10.0];
+            crowd.step(1.0 / 60.0, Surroundings { targets, navmesh: navmesh.as_ref(), ..Default::default() }, &threads);
+            crowd.attacks_on(0, targets);
+        }
+        ALLOCATIONS.get() - before
+    });
+    assert!(laps[0] > 0 && laps[2] == 0, "{laps:?}");
 }

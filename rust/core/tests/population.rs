@@ -61,6 +61,7 @@ fn order(x: f32, weight: f32, essential: bool, source: Option<SourceId>) -> Orde
         source,
         entry: source.map(|_| 0),
         group: Default::default(),
+        is_member: false,
     }
 }
 

@@ -1,6 +1,7 @@
 //! The extension reads the world, asks the core, and acts on the answer. `docs/architecture.md` has its layers.
 
 mod classes;
+mod crowds;
 mod director;
 mod engine;
 mod jobs;

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use godot::classes::Engine;
 use godot::prelude::*;
 
+use crate::crowds::Crowds;
 use crate::director::Directors;
 use crate::engine::{is_paused, scoped};
 use crate::jobs::Jobs;
@@ -22,6 +23,7 @@ const TIDY_INTERVAL: u64 = 30;
 
 pub struct Runtime {
     pub server: InstanceId,
+    pub crowds: Crowds,
     pub directors: Directors,
     pub jobs: Jobs,
     pub ticks: Ticks,
@@ -38,8 +40,8 @@ impl Runtime {
         let pool = Rc::<Pool>::default();
         let scheduler = pool.scheduler.clone();
         let spawner = Spawner::new(server, pool.clone(), callbacks.clone());
-        let (directors, jobs, ticks, projectiles, is_ticking) = Default::default();
-        Self { server, directors, jobs, ticks, projectiles, spawner, pool, scheduler, callbacks, is_ticking }
+        let (crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
+        Self { server, crowds, directors, jobs, ticks, projectiles, spawner, pool, scheduler, callbacks, is_ticking }
     }
 
     /// `show` is for the tools, whose time counts towards the tick.
@@ -50,6 +52,7 @@ impl Runtime {
         scheduler.timed(|| spawner.read_viewers());
         self.ticks.run(self.surroundings(), Pass::Process, delta);
         self.projectiles.draw(spawner);
+        self.crowds.promote(spawner);
         scheduler.timed(|| {
             if !is_paused() {
                 spawner.advance(delta);
@@ -80,8 +83,9 @@ impl Runtime {
                 spawner.tidy_parents();
                 pool.tidy();
             }
-            show();
         });
+        self.crowds.draw(spawner);
+        scheduler.timed(show);
         scheduler.close_frame();
         spawner.population.borrow_mut().close_frame();
         spawner.report_settling();
@@ -97,7 +101,8 @@ impl Runtime {
             (!self.spawner.is_held_by_a_pause()).then(|| self.spawner.place_waiting());
             (!is_paused).then(|| self.directors.physics_tick(&self.spawner));
         });
-        self.projectiles.physics_tick(&self.spawner, delta);
+        self.crowds.physics_tick(&self.spawner, delta as f32);
+        self.projectiles.physics_tick(&self.spawner, delta, &|world, mask| self.crowds.on_layers(world, mask));
         self.scheduler.end_pass();
         self.scheduler.note_step_begins();
     }
@@ -106,6 +111,7 @@ impl Runtime {
         self.spawner.shift_origin(offset, dimension);
         self.directors.all().iter().for_each(|director| director.forget_points());
         self.projectiles.shift_origin(offset, dimension);
+        self.crowds.shift_origin(offset, dimension);
         self.ticks.finish_glides();
     }
 

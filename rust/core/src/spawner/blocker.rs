@@ -68,7 +68,9 @@ pub enum Blocker {
     InsideSolid,
     #[error("Its points are too near a viewer. Lower min_viewer_distance or widen the scatter area.")]
     TooNearViewer,
-    #[error("Its points are in view, or too near it. Turn avoid_view off, or let the scatter area or screen_margin reach further out of view.")]
+    #[error(
+        "Its points are in view, or too near it. Turn avoid_view off, or let the scatter area or screen_margin reach further out of view."
+    )]
     InView,
     #[error("Its points lie beyond the despawn ring. Raise ring_despawn or shrink the scatter area.")]
     BeyondDespawnRing,
@@ -92,6 +94,10 @@ pub enum Blocker {
         "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. Correct them."
     )]
     NoTiles,
+    #[error("Its target_crowd is not in the tree. Add the crowd to the level, or clear target_crowd.")]
+    NoCrowd,
+    #[error("Its target_crowd is full. Raise the crowd's capacity.")]
+    CrowdFull,
 }
 
 impl Blocker {

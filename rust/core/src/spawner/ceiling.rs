@@ -13,8 +13,8 @@ impl<H: Host> Population<H> {
             return;
         }
         let stays = |despawn_reason: Option<Reason>| matches!(despawn_reason, None | Some(Reason::Distance));
-        let staying = self.lives.values().filter(|life| stays(life.despawn_reason)).count();
-        let mut excess = (staying + self.waiting()).saturating_sub(ceiling);
+        let staying = self.lives.values().filter(|life| !life.is_member && stays(life.despawn_reason)).count();
+        let mut excess = (staying + self.waiting() - self.waiting_members).saturating_sub(ceiling);
         if excess == 0 {
             return;
         }

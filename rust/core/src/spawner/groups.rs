@@ -37,7 +37,7 @@ impl<H: Host> Population<H> {
     /// How many more instances there is room for, or why there is none. It counts nothing.
     pub fn room_for_instance(&self, essential: bool, group: GroupId) -> Result<usize, Refusal> {
         let some = |room: usize, refusal| Some(room).filter(|room| *room > 0).ok_or(refusal);
-        let taken = self.live_count() + self.waiting();
+        let taken = if essential { self.lives.len() + self.waiting() } else { self.under_the_ceiling() };
         if essential {
             return some(MOST_INSTANCES.saturating_sub(taken), Refusal::Population);
         }

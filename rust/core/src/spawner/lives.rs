@@ -19,6 +19,7 @@ pub enum Reason {
     Recycled = 4,
     Cleared = 5,
     Unloaded = 6,
+    Demoted = 7,
 }
 
 impl Reason {
@@ -33,6 +34,7 @@ pub struct Life<T> {
     pub data: T,
     pub source: Option<SourceId>,
     pub essential: bool,
+    pub is_member: bool,
     pub group: GroupId,
     /// Where it was last seen.
     pub place: Place,
@@ -88,6 +90,7 @@ impl<H: Host> Population<H> {
         let life = self.lives.remove(id)?;
         self.despawns.queued -= usize::from(life.despawn_reason.is_some());
         self.count_member(life.group, -1);
+        self.live_members -= usize::from(life.is_member);
         if let Some(source) = self.sources.edit(life.source) {
             source.lives.swap_remove(life.slot);
             source.lives.get(life.slot).inspect(|moved| self.lives[**moved].slot = life.slot);
@@ -209,7 +212,7 @@ impl<H: Host> Population<H> {
                 life.place.position = locate(&life.data).unwrap_or(life.place.position);
                 let still_holds = match reason {
                     Reason::Distance => self.is_beyond(&self.lives[id]),
-                    Reason::Population => self.live_count() + self.waiting() > self.limits.max_population,
+                    Reason::Population => self.under_the_ceiling() > self.limits.max_population,
                     _ => true,
                 };
                 if still_holds {
@@ -236,6 +239,7 @@ impl<H: Host> Population<H> {
 
     fn insert_life(&mut self, order: Order, data: H::Life) -> LifeId {
         self.totals.spawned += 1;
+        self.live_members += usize::from(order.is_member);
         self.count_member(order.group, 1);
         let (Order { source, essential, ring, group, entry, .. }, place) = (order, order.destination.place());
         let id = self.lives.insert(Life {
@@ -247,6 +251,7 @@ impl<H: Host> Population<H> {
             ring,
             entry,
             is_banished: false,
+            is_member: order.is_member,
             despawn_reason: None,
             slot: 0,
             visits: 0,

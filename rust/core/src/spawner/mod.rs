@@ -113,6 +113,8 @@ pub struct Population<H: Host> {
     rescored_for: ViewerPositions,
     cancelled: Vec<H::Request>,
     lives: DenseSlotMap<LifeId, Life<H::Life>>,
+    live_members: usize,
+    waiting_members: usize,
     despawns: lives::DespawnQueue,
     scan_cursor: usize,
     /// The last `max_population` that was enforced or met. Only a lower one makes room: essentials going past it do not.
@@ -138,6 +140,8 @@ impl<H: Host> Default for Population<H> {
             rescored_for: ViewerPositions::default(),
             cancelled: Vec::new(),
             lives: DenseSlotMap::default(),
+            live_members: 0,
+            waiting_members: 0,
             despawns: lives::DespawnQueue::default(),
             scan_cursor: 0,
             admitted_under: 0,
@@ -191,8 +195,13 @@ impl<H: Host> Population<H> {
         self.totals
     }
 
+    /// Without the members of crowds.
     pub fn live_count(&self) -> usize {
-        self.lives.len()
+        self.lives.len() - self.live_members
+    }
+
+    fn under_the_ceiling(&self) -> usize {
+        self.live_count() + self.waiting() - self.waiting_members
     }
 
     pub fn waiting(&self) -> usize {

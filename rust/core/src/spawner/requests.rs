@@ -35,6 +35,8 @@ pub struct Order {
     pub source: Option<SourceId>,
     /// For a slot of a source that fills itself: the position of the entry in its list.
     pub entry: Option<usize>,
+    /// For a member of a crowd, which counts for its source and under no ceiling.
+    pub is_member: bool,
     pub group: GroupId,
 }
 
@@ -86,6 +88,7 @@ impl<H: Host> Population<H> {
             return Err((refusal, data));
         }
         let arrival = self.admit();
+        self.waiting_members += usize::from(order.is_member);
         self.count_member(order.group, 1);
         if let Some(source) = self.sources.edit(order.source) {
             source.pending += 1;
@@ -234,7 +237,7 @@ impl<H: Host> Population<H> {
 
     /// Counts one acceptance and returns its number.
     pub(super) fn admit(&mut self) -> u64 {
-        if self.live_count() + self.waiting() <= self.limits.max_population {
+        if self.under_the_ceiling() <= self.limits.max_population {
             self.admitted_under = self.limits.max_population;
         }
         self.totals.accepted += 1;
@@ -244,6 +247,7 @@ impl<H: Host> Population<H> {
     pub(super) fn withdraw(&mut self, id: RequestId) -> Option<Request<H::Request>> {
         let request = self.requests.remove(id)?;
         self.deadlines.cancel(id);
+        self.waiting_members -= usize::from(request.order.is_member);
         self.held.cancel(id);
         self.count_member(request.order.group, -1);
         if let Some(source) = self.sources.edit(request.order.source) {

@@ -2,6 +2,8 @@
 
 mod collections;
 mod container;
+mod crowd;
+mod crowd_model;
 mod director;
 mod entry;
 mod group;

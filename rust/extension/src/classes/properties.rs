@@ -31,6 +31,7 @@ impl Checked for Vector2 {
 }
 
 impl Checked for bool {}
+impl Checked for PackedStringArray {}
 impl Checked for GString {}
 impl Checked for StringName {}
 impl Checked for i64 {}

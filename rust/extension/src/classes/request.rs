@@ -26,8 +26,8 @@ pub struct SpawnBudgetRequest {
     scene: Option<Gd<PackedScene>>,
     /// The instance's global transform.
     #[var]
- #[init(val = Transform3D::IDENTITY)]
- transform: Transform3D,
+    #[init(val = Transform3D::IDENTITY)]
+    transform: Transform3D,
     /// 2.0 queues as if half as far away.
     #[var]
     #[init(val = 1.0)]

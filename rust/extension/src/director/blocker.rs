@@ -10,7 +10,12 @@ use crate::spawner::Spawner;
 
 pub fn no_sources(kind: RootKind) -> String {
     let other = kind.twin();
-    format!("It has no sources. Add a {} as a child, or list some in sources. A {} needs a {}.", kind.class("SpawnSource"), other.class("SpawnSource"), other.class("SpawnBudgetDirector"))
+    format!(
+        "It has no sources. Add a {} as a child, or list some in sources. A {} needs a {}.",
+        kind.class("SpawnSource"),
+        other.class("SpawnSource"),
+        other.class("SpawnBudgetDirector")
+    )
 }
 
 impl DirectorState {

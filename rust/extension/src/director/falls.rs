@@ -26,7 +26,7 @@ impl DirectorState {
             setup.sources.iter().filter_map(|source| Some(population.source_place(*source)?.position.dot(up)));
         let Some(lowest) = heights.reduce(f32::min) else { return };
         let look_at = |id: &LifeId| {
-            let life = population.get_life(*id)?;
+            let life = population.get_life(*id).filter(|life| !life.is_member)?;
             let position = life.data.position().filter(|position| position.dot(up) < lowest - Fall::DEPTH)?;
             let is_alone =
                 population.viewers.distance(Place { position, ..life.place }).is_none_or(|it| it > Fall::DEPTH);

@@ -8,6 +8,7 @@ use spawn_budget_core::Random;
 use spawn_budget_core::director::{Encounter, EntryKey, Role};
 use spawn_budget_core::spawner::{LifeId, Reason};
 
+use super::state::Lives;
 use super::{DirectorState, Setup};
 use crate::engine::messages;
 use crate::pool::fits;
@@ -21,7 +22,7 @@ struct Order {
 }
 
 impl Order {
-    fn report(&self, change: impl FnOnce(&mut Encounter, &mut Vec<(LifeId, Role)>)) {
+    fn report(&self, change: impl FnOnce(&mut Encounter, &mut Lives)) {
         if self.era == self.state.era.get() {
             change(&mut self.state.encounter.borrow_mut(), &mut self.state.lives.borrow_mut());
         }
@@ -42,7 +43,7 @@ impl LifeObserver for Order {
     }
 
     fn born(&self, life: LifeId) {
-        self.report(|encounter, lives| (encounter.born(self.role), lives.push((life, self.role))).0);
+        self.report(|encounter, lives| (encounter.born(self.role), lives.insert(life, self.role)).0);
     }
 
     fn ended(&self, life: LifeId, reason: Reason) {
@@ -51,7 +52,7 @@ impl LifeObserver for Order {
                 Reason::Unloaded | Reason::Distance => encounter.unloaded(self.role),
                 _ => encounter.ended(self.role, reason.is_kill()),
             }
-            lives.iter().position(|(other, _)| *other == life).map(|index| lives.swap_remove(index));
+            lives.swap_remove(&life);
         });
     }
 }
@@ -98,7 +99,7 @@ impl DirectorState {
         let is_adopted = is_open && spawner.observe(&live, self.order_for(role));
         if is_adopted {
             self.encounter.borrow_mut().adopted(role);
-            self.lives.borrow_mut().push((live.id.get(), role));
+            self.lives.borrow_mut().insert(live.id.get(), role);
             self.alarm.ring();
             choice.inspect(|choice| spawner.listen_for_death(&live, &choice.entry));
         }

@@ -2,7 +2,6 @@
 
 use rand::{Rng, SeedableRng};
 use std::cell::Cell;
-use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::director::Role;
@@ -13,11 +12,14 @@ use super::DirectorState;
 use super::state::{Setup, is_viewer_within};
 use crate::engine::{StateCell, Stopwatch, name};
 use crate::scheduler::{CostMeter, Payer};
-use crate::spawner::{LiveInstance, Spawner};
+use crate::spawner::Spawner;
 
 /// Instances are looked at in turn, this many in a frame.
 const SCANS_PER_FRAME: usize = 64;
+const MOST_FRAMES_PER_LAP: usize = 120;
+/// Up to four times as many in a horde of several times this size.
 const MOST_STRAGGLERS: usize = 16;
+const HORDE: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Recycling {
@@ -44,35 +46,38 @@ impl DirectorState {
         let mut stragglers = self.recycler.stragglers.take();
         // With every source out of range too, there is nowhere better to be.
         let is_on = |it: &Recycling| {
-            spawner.enabled.get() && (ring_around_the_screen(spawner, setup).is_some() || is_viewer_within(spawner, setup, it.distance))
+            spawner.enabled.get()
+                && (ring_around_the_screen(spawner, setup).is_some() || is_viewer_within(spawner, setup, it.distance))
         };
-        let Some(recycling) = recycling_of(spawner, setup).filter(is_on).filter(|_| self.encounter.borrow().is_running()) else {
+        let Some(recycling) =
+            recycling_of(spawner, setup).filter(is_on).filter(|_| self.encounter.borrow().is_running())
+        else {
             return;
         };
         self.scan(spawner, recycling, &mut stragglers);
         let mut is_first = true;
         stragglers.retain_mut(|straggler| {
-            let Some(live) = spawner.life_by_id(straggler.life).filter(|it| is_straggling(spawner, it, recycling))
-            else {
+            if !is_straggling(spawner, straggler.life, recycling) {
                 return false;
-            };
+            }
+            let counts = !spawner.is_member(straggler.life);
             let is_ready = recycling.respawns || straggler.destination.is_some();
             let offer = spawner.population.borrow().limits.despawns.offer(self.recycler.meter.predict());
             // The first of a frame need not fit, so that none starves.
             if !is_ready
-                || offer.need == Need::Held
+                || (counts && offer.need == Need::Held)
                 || !(std::mem::take(&mut is_first) || spawner.scheduler.budget.borrow().fits(offer.milliseconds))
             {
                 return true;
             }
             let stopwatch = Stopwatch::start();
             let is_done = spawner.scheduler.charged(Payer::default(), || match straggler.destination.take() {
-                Some((source, place)) if !recycling.respawns => self.relocate(spawner, &live, source, place),
-                _ => spawner.end(&live, Reason::Recycled),
+                Some((source, place)) if !recycling.respawns => self.relocate(spawner, straggler.life, source, place),
+                _ => (spawner.end_lives(&[straggler.life], Reason::Recycled), true).1,
             });
             if is_done {
                 self.recycler.meter.record(stopwatch);
-                spawner.population.borrow_mut().limits.despawns.used += 1;
+                spawner.population.borrow_mut().limits.despawns.used += usize::from(counts);
             }
             !is_done
         });
@@ -110,38 +115,38 @@ impl DirectorState {
 
     fn scan(&self, spawner: &Spawner, recycling: Recycling, stragglers: &mut Vec<Straggler>) {
         let lives = self.lives.borrow();
-        for _ in 0..SCANS_PER_FRAME.min(lives.len()) {
-            if stragglers.len() >= MOST_STRAGGLERS {
+        for _ in 0..SCANS_PER_FRAME.max(lives.len() / MOST_FRAMES_PER_LAP).min(lives.len()) {
+            if stragglers.len() >= MOST_STRAGGLERS * (1 + lives.len() / HORDE).min(4) {
                 return;
             }
             self.recycler.scan_cursor.update(|cursor| (cursor + 1) % lives.len());
-            let (life, role) = lives[self.recycler.scan_cursor.get()];
+            let Some((&life, &role)) = lives.get_index(self.recycler.scan_cursor.get()) else { return };
             // What cannot be brought back is not taken away.
-            let is_new =
-                !(recycling.respawns && role == Role::Guest(None)) && stragglers.iter().all(|known| known.life != life);
-            if is_new && spawner.life_by_id(life).is_some_and(|live| is_straggling(spawner, &live, recycling)) {
+            let is_new = || stragglers.iter().all(|known| known.life != life);
+            if !(recycling.respawns && role == Role::Guest(None)) && is_straggling(spawner, life, recycling) && is_new()
+            {
                 stragglers.push(Straggler { life, destination: None });
             }
         }
     }
 
-    fn relocate(&self, spawner: &Spawner, live: &Rc<LiveInstance>, source: SourceId, place: Place) -> bool {
+    fn relocate(&self, spawner: &Spawner, life: LifeId, source: SourceId, place: Place) -> bool {
         let is_same_world =
-            spawner.population.borrow().get_life(live.id.get()).is_some_and(|life| life.place.world == place.world);
+            spawner.population.borrow().get_life(life).is_some_and(|life| life.place.world == place.world);
         if !is_same_world || spawner.is_kept_out(source, DespawnRing::Never, place).is_err() {
             return false;
         }
-        spawner.pool.relocate(&live.instance, place.position);
-        if let Some(root) = spawner.life_of(live.instance.id).and_then(|live| live.instance.root()) {
+        spawner.relocate(life, place.position);
+        if let Some(root) = spawner.life_by_id(life).and_then(|live| live.instance.root()) {
             self.emit(name!(c"relocated"), &[root.to_variant()]);
         }
         true
     }
 }
 
-fn is_straggling(spawner: &Spawner, live: &LiveInstance, recycling: Recycling) -> bool {
+fn is_straggling(spawner: &Spawner, life: LifeId, recycling: Recycling) -> bool {
     let population = spawner.population.borrow();
-    let Some((life, position)) = population.get_life(live.id.get()).zip(live.instance.position()) else {
+    let Some((life, position)) = population.get_life(life).and_then(|it| Some((it, it.data.position()?))) else {
         return false;
     };
     let place = Place { position, ..life.place };
@@ -158,7 +163,10 @@ fn recycling_of(spawner: &Spawner, setup: &Setup) -> Option<Recycling> {
 fn ring_around_the_screen(spawner: &Spawner, setup: &Setup) -> Option<f32> {
     let population = spawner.population.borrow();
     let ring = |id: &SourceId| {
-        population.get_source(*id)?.rules.ring_around_the_screen(population.viewers.of(population.source_place(*id)?.world)?)
+        population
+            .get_source(*id)?
+            .rules
+            .ring_around_the_screen(population.viewers.of(population.source_place(*id)?.world)?)
     };
     setup.sources.iter().filter_map(ring).reduce(f32::max)
 }

@@ -53,7 +53,7 @@ impl DirectorState {
         let lives = self.lives.borrow();
         lives
             .iter()
-            .filter(|(_, role)| *role != Role::Guest(None))
+            .filter(|(_, role)| **role != Role::Guest(None))
             .for_each(|(life, _)| spawner.population.borrow_mut().banish(*life));
     }
 

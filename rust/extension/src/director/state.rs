@@ -45,9 +45,11 @@ pub struct Setup {
     pub may_run_here: bool,
 }
 
+pub(super) type Lives = indexmap::IndexMap<LifeId, Role, rustc_hash::FxBuildHasher>;
+
 pub struct DirectorState {
     pub encounter: StateCell<Encounter>,
-    pub(super) lives: StateCell<Vec<(LifeId, Role)>>,
+    pub(super) lives: StateCell<Lives>,
     pub alarm: Rc<Alarm>,
     pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) recycler: Recycler,
@@ -184,13 +186,9 @@ impl DirectorState {
     /// One that has yet to start by itself is saved as such, so an ambush that was not sprung is still set.
     pub fn save(&self, spawner: Option<&Spawner>) -> String {
         let mut encounter = self.encounter.borrow().clone();
-        let is_doomed = |life| Some(spawner?.life_by_id(life)?.instance.root()?.is_queued_for_deletion());
-        // The end of the frame will count these as kills.
-        self.lives
-            .borrow()
-            .iter()
-            .filter(|(life, _)| is_doomed(*life) == Some(true))
-            .for_each(|(_, role)| encounter.ended(*role, true));
+        let lives = self.lives.borrow().clone();
+        let doomed = lives.iter().filter(|(life, _)| spawner.is_some_and(|spawner| spawner.is_doomed(**life)));
+        doomed.for_each(|(_, role)| encounter.ended(*role, true));
         encounter.save(self.has_been_directed.get())
     }
 
@@ -210,6 +208,7 @@ impl DirectorState {
             self.lives().into_iter().filter_map(|life| spawner.life_by_id(life)).chain(self.corpses(spawner)).collect();
 
         spawner.end_all(&lives, Reason::Unloaded);
+        spawner.end_lives(&self.lives(), Reason::Unloaded);
     }
 
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {

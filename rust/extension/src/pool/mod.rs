@@ -57,7 +57,7 @@ use instance::State;
 pub use roots::{Misfit, fits, misfit, property_misfit, root_class};
 pub use scene::Scene;
 
-pub use spawn_properties::SpawnProperties;
+pub use spawn_properties::{Carried, SpawnProperties};
 pub use staging::{Stage, StagedBuild};
 use template::SceneTemplate;
 

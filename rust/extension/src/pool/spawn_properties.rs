@@ -1,5 +1,7 @@
 //! The `properties` of a request, a source or an entry, set on the root for one life.
 
+use std::rc::Rc;
+
 use godot::builtin::{AnyArray, AnyDictionary};
 use godot::prelude::*;
 use spawn_budget_core::nearest_name;
@@ -8,8 +10,17 @@ use super::authored::{copy_of, emptied};
 use super::{Instance, Scene};
 use crate::engine::{Valid, in_tree, messages, names_in};
 
+/// State that a feature gives an instance before its `_ready`. What the scene lacks is skipped in silence.
+pub trait Carried {
+    /// The root's properties that it sets.
+    fn names(&self) -> Vec<StringName>;
+    /// Runs user code. It may be called more than once.
+    fn set_on(&self, root: &Gd<Node>);
+}
+
 #[derive(Clone, Default)]
 pub struct SpawnProperties {
+    pub carried: Option<Rc<dyn Carried>>,
     values: Vec<(StringName, Variant)>,
     /// The source that they came from. Node paths start there, and messages name it.
     source: Option<Gd<Node>>,
@@ -43,7 +54,8 @@ impl SpawnProperties {
     pub fn allow_reuse(&self, scene: &Scene) -> bool {
         let is_unsafe =
             |name| scene.template.get().and_then(|it| it.report()).is_some_and(|it| it.unsafe_to_set.contains(name));
-        !self.values.iter().any(|(name, _)| is_unsafe(name))
+        let carried: Vec<_> = self.carried.iter().flat_map(|it| it.names()).collect();
+        !self.values.iter().map(|(name, _)| name).chain(&carried).any(is_unsafe)
     }
 
     /// Runs user code: the root's setters.
@@ -67,8 +79,10 @@ impl SpawnProperties {
                 Err(problem) => {
                     let source = self.source.as_ref().and_then(Valid::valid);
                     let kind = instance.kind();
-let request = || kind.dimension().map_or("SpawnBudgetNodeRequest".into(), |_| kind.class("SpawnBudgetRequest"));
-let asker = source.map_or_else(request, |source| messages::describe(&source));
+                    let request = || {
+                        kind.dimension().map_or("SpawnBudgetNodeRequest".into(), |_| kind.class("SpawnBudgetRequest"))
+                    };
+                    let asker = source.map_or_else(request, |source| messages::describe(&source));
                     let scene = instance.scene.label();
                     messages::warn(format!(
                         "{asker}: \"{name}\" in properties is skipped for scene \"{scene}\": {problem}"
@@ -76,6 +90,7 @@ let asker = source.map_or_else(request, |source| messages::describe(&source));
                 }
             }
         }
+        self.carried.as_ref().zip(instance.root()).inspect(|(carried, root)| carried.set_on(root));
     }
 
     /// After `_ready`, which may have added the signal.

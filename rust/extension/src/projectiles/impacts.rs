@@ -1,5 +1,7 @@
 //! What becomes of a projectile that touches something: hits, piercing, bouncing and impact scenes.
 
+use std::rc::Rc;
+
 use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
@@ -7,7 +9,7 @@ use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
 use crate::engine::{NodeRef, emit, name};
 use crate::pool::fits;
-use crate::space::{Contact, Mover, Sweeper};
+use crate::space::{Bodiless, Contact, Mover, Sweeper};
 use crate::spawner::Spawner;
 
 /// One that would hit more often in one tick, as between two walls, rests until the next.
@@ -23,6 +25,7 @@ pub struct Hit {
     pub id: i64,
     pub collider: NodeRef<Object>,
     pub shape: i64,
+    pub member: i64,
     pub position: Vec3,
     pub normal: Vec3,
     pub velocity: Vec3,
@@ -35,7 +38,7 @@ impl ProjectileSet {
     pub(super) fn resolve(
         &self,
         spawner: &Spawner,
-        sweeper: &dyn Sweeper,
+        (sweeper, bodiless): (&dyn Sweeper, &[Rc<dyn Bodiless>]),
         setup: &Setup,
         id: ProjectileId,
         seconds: f32,
@@ -56,8 +59,13 @@ impl ProjectileSet {
                     .first_contact(start, from, &|contact| contact.collider != Some(mover.id) || passes(contact, start))
             });
             let is_run_over = run_over.is_some();
-            let Some(contact) = run_over.or_else(|| sweeper.first_contact(from, to, &|contact| passes(contact, from)))
-            else {
+            let on_the_way = || {
+                let passes = &|contact: &Contact| passes(contact, from);
+                let others = bodiless.iter().filter_map(|it| it.first_contact(from, to, setup.filter.radius, passes));
+                let distance = |contact: &Contact| contact.centre.distance_squared(from).to_bits();
+                sweeper.first_contact(from, to, passes).into_iter().chain(others).min_by_key(distance)
+            };
+            let Some(contact) = run_over.or_else(on_the_way) else {
                 return projectile.position = to;
             };
             let share = ((contact.centre - from).length() / (to - from).length()).min(1.0);
@@ -105,8 +113,9 @@ pub(super) fn movers_near<'a>(
 /// Its shooter, what it has pierced already, and a victim that an earlier hit has ended.
 fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
     let is_the_same = |pierced: &Contact| {
+        let is_the_node = pierced.collider.is_some() && pierced.collider == contact.collider;
         let is_the_body =
-            pierced.rid == contact.rid || (pierced.collider.is_some() && pierced.collider == contact.collider);
+            pierced.member == contact.member && (is_the_node || (contact.member == 0 && pierced.rid == contact.rid));
         let is_on_its_plane =
             || pierced.normal.is_some_and(|normal| (contact.point - pierced.point).dot(normal).abs() < SAME_SURFACE);
         let is_its_far_side = || {
@@ -137,6 +146,7 @@ fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Ext
         id: id.number(),
         collider: contact.collider.and_then(|id| Gd::try_from_instance_id(id).ok()).into(),
         shape: contact.shape,
+        member: contact.member,
         position: contact.point,
         normal: contact.normal.unwrap_or_else(|| -projectile.velocity.normalize_or(Vec3::NEG_Y)),
         velocity: projectile.velocity,

@@ -40,11 +40,11 @@ impl Projectiles {
         set.unload(spawner);
     }
 
-    pub fn physics_tick(&self, spawner: &Spawner, delta: f64) {
+    pub fn physics_tick(&self, spawner: &Spawner, delta: f64, find_bodiless: set::FindBodiless) {
         let movers = OnceCell::new();
         self.for_each(|set| {
             let find = || (self.movers.walk_a_slice(|_| true), self.movers.fast_ones()).1;
-            set.fly(spawner, delta as f32, if set.count() > 0 { movers.get_or_init(find) } else { &[] });
+            set.fly(spawner, delta as f32, if set.count() > 0 { movers.get_or_init(find) } else { &[] }, find_bodiless);
         });
         movers.get().is_none().then(|| self.movers.lose_track());
     }

@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::prelude::*;
+use spawn_budget_core::WorldId;
 use spawn_budget_core::projectiles::{Bounds, BroadPhase, Forces, Projectile, ProjectileId, Skipping, Store};
 
 use super::impacts::{Hit, movers_near};
 use super::visuals::Visuals;
 use crate::engine::{Link, StateCell, Stopwatch, emit, name};
 use crate::pool::Instance;
-use crate::space::{Contact, Dimension, Filter, Look, Mover, ProjectileDrawing, Spatial, Sweeper};
+use crate::space::{Bodiless, Contact, Dimension, Filter, Look, Mover, ProjectileDrawing, Spatial, Sweeper};
 use crate::spawner::{Known, Spawner};
 
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
@@ -23,6 +24,9 @@ pub trait ProjectileNode {
     fn setup(&self) -> Option<Setup>;
     fn scenes(&self) -> Scenes;
 }
+
+/// What there is to hit in a world, on the layers of a mask, besides its colliders.
+pub type FindBodiless<'a> = &'a dyn Fn(WorldId, u32) -> Vec<Rc<dyn Bodiless>>;
 
 pub struct Scenes {
     pub look: Option<Look>,
@@ -119,7 +123,7 @@ impl ProjectileSet {
         self.visuals.unload(spawner);
     }
 
-    pub(super) fn fly(&self, spawner: &Spawner, seconds: f32, movers: &[Mover]) {
+    pub(super) fn fly(&self, spawner: &Spawner, seconds: f32, movers: &[Mover], find_bodiless: FindBodiless) {
         let Some((node, setup)) = self.node.get().and_then(|node| Some((node, node.read(|it| it.setup())??))) else {
             return;
         };
@@ -137,16 +141,34 @@ impl ProjectileSet {
         let (region, expiring) = self.advance(spawner, &setup, seconds);
         // Who touches anything is settled before any handler runs, so that skipping sees the same world as the sweeps.
         let mut touching = self.touching(&*sweeper, &setup, region);
-        if !movers.is_empty() {
+        let bodiless = setup
+            .node
+            .place()
+            .filter(|_| setup.filter.bodies)
+            .map(|it| find_bodiless(it.world, setup.filter.mask))
+            .unwrap_or_default();
+        if !(movers.is_empty() && bodiless.is_empty()) {
+            let meets_a_member = |it: &Projectile<Extra>| {
+                bodiless.iter().any(|crowd| {
+                    crowd.first_contact(it.previous, it.position, setup.filter.radius, &|_| false).is_some()
+                })
+            };
             let may_be_run_over = |it: &Projectile<Extra>| {
                 movers_near(it, movers, seconds).any(|mover| sweeper.may_touch(it.previous + mover.shift, it.previous))
             };
-            touching.extend(self.store.borrow().flying.iter().filter(|(_, it)| may_be_run_over(it)).map(|(id, _)| id));
+            touching.extend(
+                self.store
+                    .borrow()
+                    .flying
+                    .iter()
+                    .filter(|(_, it)| meets_a_member(it) || may_be_run_over(it))
+                    .map(|(id, _)| id),
+            );
             touching.sort_unstable();
             touching.dedup();
         }
         for id in touching {
-            self.resolve(spawner, &*sweeper, &setup, id, seconds, movers);
+            self.resolve(spawner, (&*sweeper, &bodiless), &setup, id, seconds, movers);
         }
         for id in expiring {
             if self.store.borrow().flying.contains_key(id) {

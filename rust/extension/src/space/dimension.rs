@@ -1,10 +1,12 @@
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::classes::Viewport;
 use godot::prelude::*;
+use spawn_budget_core::crowd::Figure;
 use spawn_budget_core::{Viewers, WorldId};
 
+use super::crowds::{CrowdDrawing, CrowdLook, NavmeshReader};
 use super::ground::Ground;
 use super::handler::NodeHandler;
 use super::projectiles::{ProjectileDrawing, Sweeper};
@@ -65,6 +67,16 @@ pub trait Dimension {
     fn new_ground(&self) -> Box<dyn Ground>;
     fn new_sweeper(&self) -> Rc<dyn Sweeper>;
     fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing>;
+    fn new_crowd_drawing(&self) -> Box<dyn CrowdDrawing>;
+    fn new_navmesh_reader(&self) -> Box<dyn NavmeshReader>;
+    /// Of an instance that stands in for a member.
+    fn pose_of_figure(&self, figure: &Figure, look: Option<&CrowdLook>) -> Pose;
+    /// The way that a member faces whose instance has this pose. `None` where it does not tell.
+    fn facing_of(&self, pose: Affine3A, look: Option<&CrowdLook>) -> Option<Vec3>;
+    /// Gives a new instance the member's moment of its animation, and in 2D its side. Runs user code.
+    fn match_figure(&self, root: &Gd<Node>, figure: &Figure, animation: &StringName, look: Option<&CrowdLook>);
+    /// As a packed array.
+    fn points_to_variant(&self, points: &mut dyn Iterator<Item = Vec3>) -> Variant;
     /// Takes the nodes of an instance that is outside the tree, draws what it can of them under `parent`, and frees all.
     fn new_warm_up(&self, nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Box<dyn WarmUp>>;
     /// Stops and hides an instance but for the particles that it has left in the world. Returns how long those last.

@@ -1,6 +1,7 @@
 //! All that differs between 2D and 3D. The layers above see only the traits and handles here, and the core's vectors.
 
 mod convert;
+mod crowds;
 mod dimension;
 mod dimensions;
 mod ground;
@@ -15,12 +16,14 @@ mod viewers;
 
 use godot::prelude::*;
 
+pub use crowds::{CrowdDrawing, CrowdLook, CrowdMesh, Navigable, NavmeshReader};
 pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
+pub use dimensions::{BakedModel, bake};
 pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
 
 pub use convert::{METRE_2D, METRE_3D, ToCore, ToEngine, UNIT_2D, UNIT_3D, affine_2d, affine_3d, metres_2d, metres_3d};
 pub use movers::{Mover, Movers};
-pub use projectiles::{Contact, Filter, Look, ProjectileDrawing, Sprite, Sweeper};
+pub use projectiles::{Bodiless, Contact, Filter, Look, ProjectileDrawing, Sprite, Sweeper};
 pub use root_kind::RootKind;
 pub use spatial::{Pose, Spatial, spatial_2d, spatial_3d};
 pub use viewers::ViewerReader;

@@ -20,6 +20,8 @@ pub struct Contact {
     pub rid: Rid,
     pub collider: Option<InstanceId>,
     pub shape: i64,
+    /// Of a crowd, and otherwise 0.
+    pub member: i64,
     /// Part of the level, whose every surface counts as one to pierce.
     pub is_scenery: bool,
     pub point: Vec3,
@@ -27,6 +29,17 @@ pub struct Contact {
     pub normal: Option<Vec3>,
     /// Where the projectile is at that moment.
     pub centre: Vec3,
+}
+
+/// What can be hit and is in no physics world.
+pub trait Bodiless {
+    fn first_contact(
+        &self,
+        from: Vec3,
+        to: Vec3,
+        radius: f32,
+        passes_through: &dyn Fn(&Contact) -> bool,
+    ) -> Option<Contact>;
 }
 
 pub trait Sweeper {

@@ -61,6 +61,11 @@ impl Pose {
         }
     }
 
+    /// Its -Z. A 2D pose has none.
+    pub fn forward(self) -> Option<Vec3> {
+        if let Self::ThreeD(it) = self { Some(-it.basis.col_c().to_core()) } else { None }
+    }
+
     /// Turned by this share of the way from upright to standing on a surface.
     pub fn tilted(self, normal: Vec3, share: f32) -> Self {
         match self {

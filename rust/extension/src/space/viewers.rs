@@ -5,7 +5,7 @@ use std::cell::Cell;
 use godot::classes::sub_viewport::UpdateMode;
 use godot::classes::{SubViewport, Viewport};
 use godot::prelude::*;
-use spawn_budget_core::Viewers;
+use spawn_budget_core::{Place, Viewers};
 
 use super::dimension::{ignored_viewers, viewer_group};
 use super::{DIMENSIONS, spatial};
@@ -54,6 +54,22 @@ impl ViewerReader {
             nodes.extend(viewing.filter_map(|(viewport, _)| dimension.add_camera(viewport, viewers)));
             dimension.add_other_views(viewers);
         }
+    }
+
+    /// The viewer or camera that is nearest the place.
+    pub fn node_near(&self, place: Place) -> Option<Gd<Node>> {
+        let nodes: Vec<_> = self.nodes.borrow().iter().filter_map(in_tree).collect();
+        let distance = |node: &Gd<Node>| {
+            Some(
+                spatial(node)?
+                    .place()
+                    .filter(|it| it.world == place.world)?
+                    .position
+                    .distance(place.position)
+                    .to_bits(),
+            )
+        };
+        nodes.into_iter().filter_map(|node| Some((distance(&node)?, node))).min_by_key(|it| it.0).map(|it| it.1)
     }
 
     /// Whether the node carries a viewer or a camera.

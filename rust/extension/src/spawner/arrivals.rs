@@ -64,6 +64,7 @@ impl Spawner {
     pub(super) fn may_stage(&self, data: &RequestData) -> bool {
         (data.is_staged || data.scene.wants_stages())
             && !data.is_direct_child
+            && data.herd.is_none()
             && data.scene.dimension().is_some_and(|it| it.kind() == data.spawn_parent.kind)
             && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().ceiling())
             && !data.spawn_parent.replicates(&data.scene)

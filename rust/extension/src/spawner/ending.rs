@@ -24,7 +24,7 @@ impl Spawner {
     }
 
     pub fn life_by_id(&self, life: LifeId) -> Option<Rc<LiveInstance>> {
-        self.population.borrow().get_life(life).map(|life| life.data.live.clone())
+        self.population.borrow().get_life(life)?.data.live().cloned()
     }
 
     pub fn roots_of<Root: Inherits<Node>>(&self, lives: &[LifeId]) -> Array<Gd<Root>> {
@@ -95,6 +95,9 @@ impl Spawner {
         self.cancel_prewarming();
         self.pool.discard_parked(None);
         self.end_all(&lives, Reason::Cleared);
+        let members: Vec<_> =
+            self.population.borrow().lives().filter(|(_, it)| it.is_member).map(|(id, _)| id).collect();
+        self.end_lives(&members, Reason::Cleared);
         self.announce_cancellations();
     }
 
@@ -110,11 +113,13 @@ impl Spawner {
     pub fn remove_source(&self, source: SourceId, keep_instances: bool) {
         let corpses = self.corpses_of(source);
         let orphans = self.population.borrow_mut().remove_source(source);
+        let members: Vec<_> = orphans.iter().copied().filter(|life| self.is_member(*life)).collect();
         let orphans: Vec<_> = orphans.into_iter().filter_map(|life| self.life_by_id(life)).chain(corpses).collect();
         if keep_instances {
             orphans.iter().for_each(|live| live.source.set(NodeRef::default()));
         } else {
             self.end_all(&orphans, Reason::Unloaded);
+            self.end_lives(&members, Reason::Unloaded);
         }
         self.announce_cancellations();
     }

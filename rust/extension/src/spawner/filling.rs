@@ -9,7 +9,7 @@ use spawn_budget_core::{Place, Random};
 
 use super::requests::{Kept, Origin, RequestData};
 use super::submitting::checked_weight;
-use super::{Choice, LifeObserver, SourceNode, SpawnParent, Spawner, Telegraph};
+use super::{Choice, Herd, LifeObserver, SourceNode, SpawnParent, Spawner, Telegraph};
 use crate::engine::{Link, messages};
 use crate::scheduler::{BudgetGroup, Payer};
 use crate::space::Spatial;
@@ -19,6 +19,7 @@ pub struct ReadySource {
     pub id: SourceId,
     pub choices: Vec<Choice>,
     pub is_seeded: bool,
+    pub(super) herd: Option<Rc<dyn Herd>>,
     spawn_parent: Rc<SpawnParent>,
     place: Place,
     weight: f32,
@@ -53,8 +54,11 @@ impl Spawner {
         let ready_sources: Vec<_> =
             in_range.into_iter().filter_map(|id| self.ready_source(id, Vec::new()).ok()).collect();
         // Extra requests are never essential, or nothing would bound them.
-        let ready_sources: Vec<_> =
-            ready_sources.into_iter().map(|ready_source| ReadySource { essential: false, ..ready_source }).collect();
+        let ready_sources: Vec<_> = ready_sources
+            .into_iter()
+            .filter(|it| it.herd.is_none())
+            .map(|ready_source| ReadySource { essential: false, ..ready_source })
+            .collect();
         ready_sources.iter().cycle().take(count).take_while(|ready_source| self.order_extra(ready_source)).count()
     }
 
@@ -82,6 +86,12 @@ impl Spawner {
         if !is_driven && !source.may_run_on(&node) {
             return Err(Blocker::NotAuthority);
         }
+        let herd = source.herd.map(|herd| herd.ok_or(Blocker::NoCrowd)).transpose()?;
+        match herd.as_ref().map(|herd| herd.room()) {
+            Some(None) => return Err(Blocker::NoCrowd),
+            Some(Some(0)) => return Err(Blocker::CrowdFull),
+            _ => {}
+        }
         let spawn_parent =
             self.parent_for(spatial.dimension().kind(), source.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(source.weight, || messages::describe(&node));
@@ -89,6 +99,7 @@ impl Spawner {
             id,
             choices,
             is_seeded: source.is_seeded,
+            herd,
             spawn_parent,
             place,
             weight,
@@ -107,6 +118,9 @@ impl Spawner {
         random: Random,
         options: OrderOptions,
     ) -> bool {
+        if self.room_for_members(ready_source) == 0 {
+            return false;
+        }
         let room =
             self.population.borrow_mut().claim_room(ready_source.id, ready_source.essential || options.essential);
         let ordered = room.and_then(|_| self.order(ready_source, choice, random, Some(options)).map_err(Some));
@@ -162,7 +176,8 @@ impl Spawner {
             ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
             source: Some(ready_source.id),
             entry: options.is_none().then_some(choice.index),
-            group: ready_source.group.id,
+            group: if ready_source.herd.is_some() { Default::default() } else { ready_source.group.id },
+            is_member: ready_source.herd.is_some(),
         };
         let data = RequestData {
             scene: self.pool.scene(&choice.scene),
@@ -174,6 +189,7 @@ impl Spawner {
             is_staged: false,
             is_direct_child: ready_source.is_direct_child,
             kept: Kept::Scale,
+            herd: ready_source.herd.clone(),
             telegraph: options.as_ref().and_then(|options| options.telegraph.clone()),
         };
         population.request(order, data).map_err(|(refusal, _)| refusal)?;
@@ -205,7 +221,7 @@ impl Spawner {
             self.order(&ready_source, &ready_source.choices[draw.index(&mut random)], random, None).ok()
         };
         match granted {
-            Ok(count) => drop((0..count).try_for_each(order_next)),
+            Ok(count) => drop((0..count.min(self.room_for_members(&ready_source))).try_for_each(order_next)),
             Err(Some(refusal)) => self.signal_refusal(Some(&ready_source.choices[0].scene), refusal),
             Err(None) => {}
         }

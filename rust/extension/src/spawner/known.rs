@@ -31,7 +31,7 @@ impl Known {
 
 impl Spawner {
     /// The root and the life of the instance or corpse that the node is part of.
-    pub(super) fn stay_around(&self, node: Gd<Node>) -> Option<(InstanceId, LifeId)> {
+    pub fn stay_around(&self, node: Gd<Node>) -> Option<(InstanceId, LifeId)> {
         lineage(node).find_map(|node| Some((node.instance_id(), self.stay_of(node.instance_id())?.id.get())))
     }
 }

@@ -5,8 +5,10 @@ mod arrivals;
 mod corpses;
 mod ending;
 mod filling;
+mod followed;
 mod inspection;
 mod known;
+mod members;
 mod parents;
 mod placing;
 mod point_filter;
@@ -32,7 +34,7 @@ use spawn_budget_core::Timers;
 use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shortfall};
 
 use crate::engine::{NodeRef, StateCell};
-use crate::pool::Pool;
+use crate::pool::{Carried, Pool};
 use crate::scheduler::Scheduler;
 use crate::space::{Dimension, RootKind, Spatial, ViewerReader};
 
@@ -40,6 +42,7 @@ pub use announce::LiveInstance;
 pub use filling::{OrderOptions, ReadySource};
 pub use inspection::PoolRow;
 pub use known::Known;
+pub use members::Herd;
 pub use placing::{Placement, Placer};
 pub use point_filter::PointFilter;
 pub use prewarming::PrewarmRequest;
@@ -55,20 +58,37 @@ impl Host for InGodot {
     type Life = LifeData;
 }
 
-pub struct LifeData {
-    /// Beside the population's record, so that the ring scan follows one pointer fewer.
-    body: Option<Spatial>,
-    live: Rc<LiveInstance>,
+pub enum LifeData {
+    Instance {
+        /// Beside the population's record, so that the ring scan follows one pointer fewer.
+        body: Option<Spatial>,
+        live: Rc<LiveInstance>,
+    },
+    Member(members::Member),
 }
 
 impl LifeData {
     pub fn position(&self) -> Option<glam::Vec3> {
-        self.body?.position().or_else(|| self.live.instance.position()).filter(|position| position.is_finite())
+        match self {
+            Self::Instance { body, live } => {
+                (*body)?.position().or_else(|| live.instance.position()).filter(|position| position.is_finite())
+            }
+            Self::Member(member) => member.herd.position(member.id),
+        }
+    }
+
+    fn live(&self) -> Option<&Rc<LiveInstance>> {
+        if let Self::Instance { live, .. } = self { Some(live) } else { None }
     }
 }
 
-/// A feature that orders spawns from a source and follows what becomes of them. It runs no user code.
+/// A feature that orders spawns and follows what becomes of them. It runs no user code.
 pub trait LifeObserver {
+    /// What the instance is given before its `_ready` and again after it.
+    fn carried(&self) -> Option<Rc<dyn Carried>> {
+        None
+    }
+
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
     fn node(&self) -> Option<InstanceId>;
     fn accepted(&self);

@@ -78,6 +78,18 @@ impl Placer {
         if most > 0.0 && difference > most { Err(Blocker::TooHighOrLow) } else { Ok(spot) }
     }
 
+    /// Gives the height of the floor nearest a point. 2D has none to follow.
+    pub fn floor_finder<'a>(
+        &'a self,
+        node: Spatial,
+        reach: f32,
+        actors: &'a dyn Actors,
+    ) -> impl Fn(Vec3) -> Option<f32> {
+        let mask = self.ground_masks[node.dimension().index()].get();
+        let ground = (node.dimension().up() == Vec3::Y).then(|| self.ground(node));
+        move |point| ground?.floor_near(node, point, reach, mask, actors)
+    }
+
     fn ground(&self, source: Spatial) -> &dyn Ground {
         &**self.grounds[source.dimension().index()].get_or_init(|| source.dimension().new_ground())
     }
@@ -214,8 +226,11 @@ impl Spawner {
         match drawn {
             Ok(Drawn { place, pose, deck: found }) => {
                 (*attempts, *deck, data.pose) = (0, found, Some(pose));
+                let is_due = data.herd.is_some() && data.telegraph.is_none();
                 population.direct(request, Destination::At(place));
                 population.clear_setback(source);
+                drop(population);
+                is_due.then(|| self.add_member(request));
             }
             Err(blocker) if blocker.depends_on_the_point() && *attempts < self.placer.max_attempts.get() => {}
             Err(blocker) => population.give_up_placing(request, blocker),

@@ -199,7 +199,7 @@ impl Spawner {
             link.read(|it| it.options())?.spawn_parent,
             Some(&link.node()?),
         )?;
-        let choices = link.choices();
+        let choices = link.read(|it| it.options())?.herd.is_none().then(|| link.choices())?;
         let entries: Vec<_> = choices.iter().map(|choice| choice.rules).collect();
         let max_alive = self.population.borrow().get_source(id)?.rules.max_alive;
         for (choice, count) in choices.iter().zip(share_among(&entries, max_alive)) {

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use spawn_budget_core::Random;
 use spawn_budget_core::spawner::{LifeId, RequestId};
 
-use super::{LifeObserver, SpawnParent, Telegraph};
+use super::{Herd, LifeObserver, SpawnParent, Telegraph};
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
 use crate::scheduler::{BudgetGroup, Payer};
@@ -114,6 +114,8 @@ pub struct RequestData {
     pub(super) is_direct_child: bool,
     pub(super) kept: Kept,
     pub(super) telegraph: Option<Telegraph>,
+    /// For a member, whose scene is not used.
+    pub(super) herd: Option<Rc<dyn Herd>>,
 }
 
 impl RequestData {

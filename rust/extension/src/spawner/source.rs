@@ -8,7 +8,7 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::{EntryRules, pick_weighted};
 use spawn_budget_core::{Odometer, Random};
 
-use super::Placement;
+use super::{Herd, Placement};
 use crate::engine::{Link, NodeRef, is_authority, messages};
 use crate::scheduler::BudgetGroup;
 use crate::space::Spatial;
@@ -29,6 +29,8 @@ pub struct SourceOptions {
     pub group: BudgetGroup,
     pub is_direct_child: bool,
     pub is_seeded: bool,
+    /// `Some(None)` where its crowd has been freed.
+    pub herd: Option<Option<Rc<dyn Herd>>>,
 }
 
 impl SourceOptions {

@@ -108,6 +108,7 @@ impl Spawner {
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
         let mut args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
+        args.properties.carried = args.observer.as_ref().and_then(|observer| observer.carried());
         let Obtained { instance, holder, supply, is_direct_child } = &self.obtain(&args, &admission)?;
         let was_pooled = matches!(supply, Supply::Restored | Supply::Unrestored);
         let live = self
@@ -131,6 +132,7 @@ impl Spawner {
             self.add_exit_marker(&args.spawn_parent);
         }
         args.properties.listen_or_warn(instance, || live.end.get().is_none());
+        args.properties.carried.as_ref().zip(instance.root()).inspect(|(carried, root)| carried.set_on(root));
         self.remove_marker(args.marker);
         self.finish_birth(&live, was_pooled);
         supply.meter(&args.scene).record(stopwatch);
@@ -249,7 +251,7 @@ impl Spawner {
             is_direct_child,
             is_prepaid: Cell::new(false),
         });
-        let life = LifeData { body: instance.body, live: live.clone() };
+        let life = LifeData::Instance { body: instance.body, live: live.clone() };
         let (id, data) = match admission {
             Admission::Waiting(request) => {
                 self.population.borrow_mut().begin_life(request, life).ok_or(Refusal::Invalid)?

@@ -119,7 +119,7 @@ impl Spawner {
     }
 
     /// Refuses what could never be spawned.
-    fn prepare(&self, options: Result<SpawnOptions, &str>) -> Option<(Order, RequestData)> {
+    pub(super) fn prepare(&self, options: Result<SpawnOptions, &str>) -> Option<(Order, RequestData)> {
         let invalid = |scene: Option<&Gd<PackedScene>>, problem: &str| {
             let subject =
                 scene.map_or("A spawn".into(), |scene| format!("A spawn of \"{}\"", messages::scene_label(scene)));
@@ -153,6 +153,7 @@ impl Spawner {
             ),
             source: None,
             entry: None,
+            is_member: false,
             group: options.group.id,
         };
         let origin = Origin::Direct { handle: options.handle, properties: options.properties };
@@ -169,6 +170,7 @@ impl Spawner {
                 is_direct_child: options.is_direct_child,
                 kept: options.kept,
                 telegraph: None,
+                herd: None,
             },
         ))
     }

@@ -11,6 +11,9 @@ use super::{LifeData, LiveInstance, Spawner, Telegraph};
 use crate::engine::Stopwatch;
 use crate::scheduler::{Payer, Worker};
 
+/// Members of crowds cost next to nothing, and do not count as despawns.
+const MEMBERS_PER_ITEM: usize = 32;
+
 struct Despawns<'a> {
     spawner: &'a Spawner,
     is_paused: bool,
@@ -21,17 +24,22 @@ impl Worker for Despawns<'_> {
         let mut population =
             (!self.is_paused && self.spawner.enabled.get()).then(|| self.spawner.population.borrow_mut())?;
         let despawn = population.next_despawn(LifeData::position)?;
-        let costs = &population.get_life(despawn.life)?.data.live.instance.scene.costs;
+        let Some(live) = population.get_life(despawn.life)?.data.live() else { return Some(Offer::costing(0.0)) };
+        let costs = &live.instance.scene.costs;
         Some(population.limits.despawns.offer(costs.despawn.predict() + costs.predict_end()))
     }
 
     fn work(&self) -> Payer {
         let Self { spawner, .. } = self;
-        let Some(despawn) = spawner.population.borrow_mut().next_despawn(LifeData::position) else {
-            return Payer::default();
-        };
-        let Some(live) = spawner.life_by_id(despawn.life) else { return Payer::default() };
-        spawner.end_under_budget(&live, despawn.reason)
+        for turn in 0..MEMBERS_PER_ITEM {
+            let Some(despawn) = spawner.population.borrow_mut().next_despawn(LifeData::position) else { break };
+            match spawner.life_by_id(despawn.life) {
+                Some(live) if turn == 0 => return spawner.end_under_budget(&live, despawn.reason),
+                Some(_) => break,
+                None => spawner.end_lives(&[despawn.life], despawn.reason),
+            }
+        }
+        Payer::default()
     }
 }
 
@@ -80,7 +88,7 @@ impl Worker for Spawns<'_> {
 }
 
 impl Spawner {
-    pub(super) fn end_under_budget(&self, live: &Rc<LiveInstance>, reason: Reason) -> Payer {
+    pub fn end_under_budget(&self, live: &Rc<LiveInstance>, reason: Reason) -> Payer {
         let (costs, stopwatch) = (&live.instance.scene.costs, Stopwatch::start());
         live.is_prepaid.set(true);
         self.end(live, reason);
@@ -91,6 +99,9 @@ impl Spawner {
     }
 
     pub(super) fn spawn_waiting(&self, request: RequestId) {
+        if self.add_member(request) {
+            return;
+        }
         match self.spawn(Admission::Waiting(request)) {
             Ok(_) => self.population.borrow_mut().limits.spawns.used += 1,
             Err(_) => drop(self.cancel(request)),

@@ -62,6 +62,12 @@ macro_rules! statistics {
             projectiles: [i64] = context.projectiles.count() as i64,
             /// The time of moving, sweeping and drawing them in the last frame, with the handlers of their signals.
             projectile_milliseconds: [f64] = context.projectiles.last_frame_milliseconds.get(),
+            /// Members of crowds, promoted ones included.
+            crowd_members: [i64] = context.crowds.member_count() as i64,
+            /// Members that an instance stands in for.
+            crowd_promoted: [i64] = context.crowds.promoted_count() as i64,
+            /// The time of moving and drawing crowds in the last frame, with the handlers of their signals.
+            crowd_milliseconds: [f64] = context.crowds.last_frame_milliseconds.get(),
             /// The spawn ceiling in force.
             max_spawns_per_frame: [i64] = context.spawner.population.borrow().limits.spawns.most as i64,
             /// The despawn ceiling in force.

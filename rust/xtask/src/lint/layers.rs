@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 9] = [
     &["scheduler"],
     &["pool"],
     &["spawner"],
-    &["director", "jobs", "ticks", "projectiles"],
+    &["director", "jobs", "ticks", "projectiles", "crowds"],
     &["runtime"],
     &["tools"],
     &["classes"],
@@ -140,7 +140,7 @@ mod tests {
             ("engine/inner/deep.rs", "use crate::engine::Other;", "leads back to it"),
             ("pool/park.rs", "fn f(node: Gd<Node3D>) {}", "has `Node3D`"),
             ("pool/park.rs", "#[func] fn f() {}", "belongs in classes/"),
-            ("crowds/mod.rs", "", "is in no layer"),
+            ("weather/mod.rs", "", "is in no layer"),
         ] {
             assert!(faults_with(file, source).contains(fault), "{source}: {}", faults_with(file, source));
         }

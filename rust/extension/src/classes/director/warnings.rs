@@ -30,9 +30,11 @@ impl SpawnBudgetDirector {
         let exact = exact_total(&in_use);
         warnings.own.extend(rules.limit_below(exact).map(|(property, most)| too_many_exact(exact, property, most)));
         let is_all_exact = in_use.iter().all(|choice| choice.rules.exact_count > 0);
-        if let Some((property, count)) =
-            rules.peak().filter(|(_, count)| !self.essential && (!is_all_exact || *count <= exact))
-        {
+        if let Some((property, count)) = rules.peak().filter(|(_, count)| {
+            !self.essential
+                && !sources.iter().any(|it| it.bind().options().herd.is_some())
+                && (!is_all_exact || *count <= exact)
+        }) {
             warnings.check_ceilings(count, property, None);
         }
         if self.warning_scene.is_some() && self.warning_seconds <= 0.0 {

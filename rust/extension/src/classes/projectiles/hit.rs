@@ -25,6 +25,9 @@ pub struct SweptProjectileHit {
     /// The index of the collider's shape.
     #[var(no_set)]
     shape: i64,
+    /// The id of the member, where `collider` is a crowd, and otherwise 0.
+    #[var(no_set)]
+    member: i64,
     /// Where it touched the collider, in world space.
     #[var(no_set)]
     position: Vector3,
@@ -44,8 +47,8 @@ pub struct SweptProjectileHit {
 
 #[paired]
 impl SweptProjectileHit {
-    pub fn of(Hit { id, collider, shape, position, normal, velocity, shooter, data }: Hit) -> Variant {
+    pub fn of(Hit { id, collider, shape, member, position, normal, velocity, shooter, data }: Hit) -> Variant {
         let [position, normal, velocity] = [position, normal / METRE_3D, velocity].map(ToEngine::to_3d);
-        Gd::from_object(Self { id, collider, shape, position, normal, velocity, shooter, data }).to_variant()
+        Gd::from_object(Self { id, collider, shape, member, position, normal, velocity, shooter, data }).to_variant()
     }
 }

@@ -170,6 +170,10 @@ impl SpawnBudgetServer {
     #[constant]
     const REASON_UNLOADED: i64 = Reason::Unloaded as i64;
 
+    /// It stood in for a member of a crowd, which is a member again.
+    #[constant]
+    const REASON_DEMOTED: i64 = Reason::Demoted as i64;
+
     /// A 3D instance began a life. `source` is null for a direct request.
     #[signal]
     fn spawned(node: Gd<Node3D>, source: Option<Gd<SpawnSource>>);

@@ -114,7 +114,7 @@ impl SpawnSource {
         let in_sequence =
             |service: &Service, id| pick(&mut service.spawner.population.borrow_mut().source_data_mut(id)?.random);
         let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
-        Some(choices[index].scene.clone())
+        self.members_entry.is_none().then(|| choices[index].scene.clone())
     }
 
     /// Cancels its waiting requests and despawns its instances, under the budget. An enabled source in range refills.

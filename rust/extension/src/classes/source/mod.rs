@@ -11,10 +11,11 @@ use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::classes::{Path2D, Path3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use spawn_budget_core::spawner::{Kills, Rings, Scatter, SourceId, SourceRules};
+use spawn_budget_core::spawner::{EntryRules, Kills, Rings, Scatter, SourceId, SourceRules};
 use spawn_budget_paired::paired;
 
 use super::collections::{ObjectList, PropertyMap};
+use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
 use super::entry::{SpawnBudgetEntry, usable_entries};
 use super::group::SpawnBudgetGroup;
 use super::membership::{Membership, Presence};
@@ -48,6 +49,12 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     entries: ObjectList<SpawnBudgetEntry>,
+    /// If set, it adds members to this crowd in place of instances, and needs no entries. They count towards `max_alive`,
+    /// and not towards `max_population`.
+    #[export]
+    #[var(set)]
+    target_crowd: NodeRef<SpawnBudgetCrowd>,
+
     /// How many it keeps alive, waiting requests included. 0 spawns nothing.
     #[export(range = (0.0, 256.0, or_greater))]
     #[var(set)]
@@ -252,12 +259,15 @@ pub struct SpawnSource {
     /// Kept while it is outside the tree.
     kills: Kills,
     filter: Option<Rc<PointFilter>>,
+    /// Its one entry while it has a crowd.
+    members_entry: Option<Gd<PackedScene>>,
     base: Base<Node3D>,
 }
 
 #[paired]
 setters!(SpawnSource {
     set_entries => entries: [ObjectList<SpawnBudgetEntry>],
+    set_target_crowd => target_crowd: [Option<Gd<SpawnBudgetCrowd>>],
     set_max_alive => max_alive: [i64]; clamped,
     set_enabled => enabled: [bool],
     set_scatter => scatter: [i64] in 0..=by_dimension!(3, 4),
@@ -415,7 +425,7 @@ impl SpawnSource {
             max_alive: count_from(self.max_alive),
             batch: count_from(self.max_requests_per_evaluation),
             enabled: self.enabled,
-            essential: self.essential,
+            essential: self.essential || self.target_crowd.was_set(),
             refill_interval: self.refill_interval,
             respawn_delay: self.respawn_delay,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
@@ -445,6 +455,8 @@ impl SpawnSource {
     }
 
     fn edited(&mut self) {
+        self.members_entry =
+            self.target_crowd.was_set().then(|| self.members_entry.take().unwrap_or_else(members_entry));
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((service, id)) = self.open("A SpawnSource's property") else { return };
         let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
@@ -497,7 +509,11 @@ impl SpawnSource {
 #[godot_dyn]
 impl SourceNode for SpawnSource {
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
+        let Some(scene) = self.members_entry.clone() else {
+            return usable_entries(&self.entries, (RootKind::ThreeD, CLASS));
+        };
+        let rules = EntryRules { weight: 1.0, ..EntryRules::default() };
+        (vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules }], Vec::new())
     }
 
     fn options(&self) -> SourceOptions {
@@ -510,6 +526,7 @@ impl SourceNode for SpawnSource {
             group: SpawnBudgetGroup::in_use(&self.budget_group),
             is_direct_child: self.direct_child,
             is_seeded: self.random_seed != 0,
+            herd: self.target_crowd.was_set().then(|| self.target_crowd.get()?.bind().herd()),
         }
     }
 
@@ -543,4 +560,13 @@ impl SourceNode for SpawnSource {
             scales: self.random_scale_range.to_array(),
         }
     }
+}
+
+/// A scene that is never spawned. It names the cost of placing members in the overlay.
+fn members_entry() -> Gd<PackedScene> {
+    let (mut root, mut scene) = (Node::new_alloc(), PackedScene::new_gd());
+    root.set_name("Crowd members");
+    scene.pack(&root);
+    root.free();
+    scene
 }

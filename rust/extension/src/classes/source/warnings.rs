@@ -30,6 +30,16 @@ pub(super) fn source_warnings_3d(source: &SpawnSource) -> Warnings {
     {
         warnings.own.push(Blocker::NoTiles.to_string());
     }
+    if let Some(crowd) = source.target_crowd.get() {
+        let capacity = crowd.bind().capacity;
+        warnings.choices.clear();
+        warnings.own.extend((source.max_alive > capacity && !is_directed).then(|| {
+            format!(
+                "Its max_alive is {}, and its target_crowd holds only {capacity}. Raise the crowd's capacity.",
+                source.max_alive
+            )
+        }));
+    }
     warnings.properties.push((source.properties.0.clone(), warnings.choices.clone()));
     if is_directed {
         return warnings;

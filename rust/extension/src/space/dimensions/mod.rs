@@ -1,17 +1,21 @@
 //! The two dimensions. What is `#[paired]` is written for 3D and serves both; `canvas_*` and `tiles` are 2D's own.
 
+mod baking;
 mod body_limit;
 mod cameras;
+mod canvas_crowd;
 mod canvas_drawing;
 mod canvas_views;
 mod canvas_warm_up;
 mod character;
 mod colliders;
+mod crowd_drawing;
 mod discovery;
 mod ground;
 mod handlers;
 mod lines;
 mod navmesh;
+mod navmesh_reading;
 mod node;
 mod projectile_drawing;
 mod query_sphere;
@@ -24,15 +28,17 @@ mod warm_up;
 
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::classes::{
     Area2D, Area3D, CanvasItem, CharacterBody2D, CharacterBody3D, Joint2D, Joint3D, RigidBody2D, RigidBody3D, Viewport,
 };
 use godot::prelude::*;
+use spawn_budget_core::crowd::Figure;
 use spawn_budget_core::{Viewers, WorldId};
 use spawn_budget_paired::paired;
 
 use super::convert::{METRE_2D, METRE_3D, ToCore, ToEngine};
+use super::crowds::{CrowdDrawing, CrowdLook, NavmeshReader};
 use super::dimension::{CharacterBody, Dimension, LineDrawing, ViewRank, WarmUp};
 use super::ground::Ground;
 use super::handler::{NodeHandler, cast};
@@ -40,6 +46,8 @@ use super::projectiles::{ProjectileDrawing, Sweeper};
 use super::root_kind::RootKind;
 use super::spatial::{Pose, Spatial, spatial_2d, spatial_3d};
 use crate::engine::{NodeRef, direct, name};
+
+pub use baking::{BakedModel, bake};
 
 #[paired]
 /// Not their subclasses, many of which move.
@@ -171,6 +179,37 @@ impl Dimension for ThreeD {
 
     fn new_projectile_drawing(&self) -> Box<dyn ProjectileDrawing> {
         Box::new(by_dimension!(projectile_drawing::Copies::new(), canvas_drawing::Sprites::new()))
+    }
+
+    fn new_crowd_drawing(&self) -> Box<dyn CrowdDrawing> {
+        Box::new(by_dimension!(crowd_drawing::Figures::new(), canvas_crowd::SpriteFigures::new()))
+    }
+
+    fn new_navmesh_reader(&self) -> Box<dyn NavmeshReader> {
+        Box::<navmesh_reading::Reader3D>::default()
+    }
+
+    fn pose_of_figure(&self, figure: &Figure, _look: Option<&CrowdLook>) -> Pose {
+        Pose::ThreeD(by_dimension!(
+            crowd_drawing::transform_of(figure, _look),
+            super::convert::placed_2d(figure.position)
+        ))
+    }
+
+    fn facing_of(&self, _pose: Affine3A, _look: Option<&CrowdLook>) -> Option<Vec3> {
+        by_dimension!(Some(Vec3::from(_pose.z_axis) * crowd_drawing::front_of(_look)), None)
+    }
+
+    fn match_figure(&self, root: &Gd<Node>, figure: &Figure, animation: &StringName, _look: Option<&CrowdLook>) {
+        for node in crate::engine::nodes_from(root.clone()).iter().filter_map(direct::alive) {
+            #[cfg(IS_2D)]
+            canvas_crowd::match_sprite(&node, figure, animation, _look);
+            crowd_drawing::match_mixer(&node, figure, animation);
+        }
+    }
+
+    fn points_to_variant(&self, points: &mut dyn Iterator<Item = Vec3>) -> Variant {
+        points.map(ToEngine::to_3d).collect::<PackedVector3Array>().to_variant()
     }
 
     fn new_warm_up(&self, nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Box<dyn WarmUp>> {

@@ -221,6 +221,7 @@ fn contact_3d(result: &VarDictionary, point_key: &str, centre: Option<Vec3>) -> 
         rid: result.get("rid")?.try_to().ok()?,
         collider,
         is_scenery,
+        member: 0,
         shape: result.get("shape")?.try_to().ok()?,
         point,
         normal: vector("normal")?.try_normalize(),

@@ -51,6 +51,10 @@ pub const ROWS: &[Row] = &[
     },
     Row { label: "Tick tiers", value: tick_tiers },
     Row { label: "Projectiles", value: |it, _| format!("{} in {:.2} ms", it.projectiles, it.projectile_milliseconds) },
+    Row {
+        label: "Crowds",
+        value: |it, _| format!("{}, {} promoted, {:.2} ms", it.crowd_members, it.crowd_promoted, it.crowd_milliseconds),
+    },
 ];
 
 /// The last figure takes in all further tiers.

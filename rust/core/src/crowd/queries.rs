@@ -1,0 +1,159 @@
+//! Finding members by place, through the grid.
+
+use glam::{Vec2, Vec3};
+
+use super::body::{Body, GONE, PROMOTED, SOLID, flat};
+use super::members::{Crowd, MemberId};
+
+/// A stretch is looked up in pieces of this many cells.
+const PIECE_IN_CELLS: f32 = 4.0;
+/// A promoted member stays so until it is this many times as far as it had to be, or as another that waits.
+const HYSTERESIS: f32 = 1.25;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MemberHit {
+    pub member: MemberId,
+    /// How much of the stretch came before it.
+    pub share: f32,
+    /// `None` where the stretch began inside.
+    pub normal: Option<Vec3>,
+}
+
+impl Crowd {
+    /// Sorts in those that were added or moved, if they have become too many to look at one by one.
+    pub fn prepare_for_queries(&mut self) {
+        if self.bodies.len() - self.grid.sorted_count() > 128 + self.bodies.len() / 256 {
+            self.sort_in_place();
+        }
+    }
+
+    /// By their positions, and in the order of their ids.
+    pub fn within(&self, centre: Vec3, radius: f32) -> Vec<MemberId> {
+        let mut found = Vec::new();
+        self.for_each_within(centre, radius, |body, _| found.push(self.id_in(body.slot())));
+        found.sort_unstable();
+        found
+    }
+
+    pub fn nearest(&self, point: Vec3, max_distance: f32) -> Option<MemberId> {
+        let (mut best, mut radius) = (None, self.grid.shape.cell_size());
+        let whole = radius * (self.grid.shape.cells() as f32).sqrt();
+        loop {
+            let is_last = radius >= max_distance.min(whole);
+            self.for_each_within(point, if is_last { max_distance } else { radius }, |body, distance_squared| {
+                let found = (distance_squared.to_bits(), self.id_in(body.slot()));
+                best = Some(best.unwrap_or(found).min(found));
+            });
+            if is_last || best.is_some() {
+                return best.map(|(_, id)| id);
+            }
+            radius *= 2.0;
+        }
+    }
+
+    /// Away from the centre. The shove dies down.
+    pub fn push_within(&mut self, centre: Vec3, radius: f32, speed: f32) {
+        for id in self.within(centre, radius) {
+            let away = self.body(id).map(|body| (body.at - flat(centre)).normalize_or(-body.facing()));
+            self.shove(id, away.unwrap_or_default() * speed, true);
+        }
+    }
+
+    /// Fills `chosen` with those who should be promoted, the nearest first. Those that `are` have the advantage.
+    pub fn choose_nearest(
+        &self,
+        (points, distance, most): (&[Vec3], f32, usize),
+        are: impl Fn(MemberId) -> bool,
+        chosen: &mut Vec<(f32, MemberId)>,
+    ) {
+        chosen.clear();
+        for (index, point) in points.iter().enumerate() {
+            self.for_each_within(*point, distance * HYSTERESIS, |body, distance_squared| {
+                let (id, far) = (self.id_in(body.slot()), distance_squared.sqrt());
+                if points.len() > 1 && super::steering::nearest(points, body).0 != index {
+                    return;
+                }
+                if body.is(PROMOTED) || are(id) {
+                    chosen.push((far / HYSTERESIS - 2.0 * self.rules.radius, id));
+                } else if far <= distance {
+                    chosen.push((far, id));
+                }
+            });
+        }
+        let order = |a: &(f32, MemberId), b: &(f32, MemberId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        if chosen.len() > most {
+            chosen.select_nth_unstable_by(most, order);
+            chosen.truncate(most);
+        }
+        chosen.sort_unstable_by(order);
+    }
+
+    /// The first member, as an upright cylinder, that a ball of this radius meets on the stretch.
+    #[inline]
+    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, accepts: impl Fn(&MemberHit) -> bool) -> Option<MemberHit> {
+        let (width, motion) = (self.rules.radius + radius, to - from);
+        let pieces = (flat(motion).abs().max_element() / (PIECE_IN_CELLS * self.grid.shape.cell_size())) as u32;
+        let pieces = if pieces as usize > self.bodies.len() / 16 { 1 } else { pieces + 1 };
+        let (half, mut best) = (flat(motion) / (2 * pieces) as f32, None::<MemberHit>);
+        for piece in 0..pieces {
+            let (centre, extent) = (flat(from) + half * (2 * piece + 1) as f32, half.abs() + width + 1e-3);
+            self.for_each_near(centre, extent, |body| {
+                if (body.at - centre).abs().cmple(extent).all()
+                    && !body.is(SOLID)
+                    && let Some((share, normal)) =
+                        meet(from - body.position(), motion, width, [-radius, self.rules.height + radius])
+                {
+                    let hit = MemberHit { member: self.id_in(body.slot()), share, normal };
+                    if best.is_none_or(|best| (share, hit.member) < (best.share, best.member)) && accepts(&hit) {
+                        best = Some(hit);
+                    }
+                }
+            });
+            if best.is_some_and(|hit| hit.share * pieces as f32 <= (piece + 1) as f32) {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Every member in the rectangle, and some others.
+    #[inline]
+    pub(super) fn for_each_near(&self, centre: Vec2, extent: Vec2, mut visit: impl FnMut(&Body)) {
+        let mut visit_all = |bodies: &[Body]| bodies.iter().filter(|body| !body.is(GONE)).for_each(&mut visit);
+        self.grid.for_each_run(centre - extent, centre + extent, |run| visit_all(&self.bodies[run]));
+        visit_all(&self.bodies[self.grid.sorted_count()..]);
+    }
+
+    fn for_each_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
+        self.for_each_near(flat(centre), Vec2::splat(radius), |body| {
+            let distance_squared = body.position().distance_squared(centre);
+            if distance_squared <= radius * radius && radius >= 0.0 {
+                visit(body, distance_squared);
+            }
+        });
+    }
+}
+
+/// Where a point that starts at `start` from a cylinder's foot enters it.
+fn meet(start: Vec3, motion: Vec3, radius: f32, [bottom, top]: [f32; 2]) -> Option<(f32, Option<Vec3>)> {
+    const ALWAYS: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
+    let (offset, way) = (flat(start), flat(motion));
+    let across = if way.length_squared() < 1e-12 {
+        (offset.length_squared() <= radius * radius).then_some(ALWAYS)?
+    } else {
+        let closest = -offset.dot(way) / way.length_squared();
+        let spare = Some(radius * radius - (offset + way * closest).length_squared()).filter(|it| *it >= 0.0)?;
+        [-1.0, 1.0].map(|sign| closest + sign * (spare / way.length_squared()).sqrt())
+    };
+    let upright = if motion.y.abs() < 1e-6 {
+        (bottom..=top).contains(&start.y).then_some(ALWAYS)?
+    } else {
+        (if motion.y > 0.0 { [bottom, top] } else { [top, bottom] }).map(|y| (y - start.y) / motion.y)
+    };
+    let (enters, leaves) = (across[0].max(upright[0]), across[1].min(upright[1]));
+    let normal = || match across[0] >= upright[0] {
+        true => (start + motion * enters).with_y(0.0).normalize_or_zero(),
+        false => Vec3::Y * -motion.y.signum(),
+    };
+    (enters <= leaves && enters <= 1.0 && leaves >= 0.0).then(|| (enters.max(0.0), (enters >= 0.0).then(normal)))
+}

@@ -1,0 +1,66 @@
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Behavior {
+    Chase,
+    Flee,
+    Wander,
+    Manual,
+}
+
+/// What all the members of one crowd share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rules {
+    pub behavior: Behavior,
+    pub speed: f32,
+    /// A share of the speed, up or down.
+    pub speed_variation: f32,
+    pub wander_radius: f32,
+    pub radius: f32,
+    pub height: f32,
+    pub reach: f32,
+    pub attack_interval: f32,
+    pub max_health: f32,
+    pub capacity: usize,
+    /// How long the dead are still drawn.
+    pub death_seconds: f32,
+    /// Whether it asks for the ground's height where there is no navmesh.
+    pub follows_ground: bool,
+    pub seed: u32,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            behavior: Behavior::Chase,
+            speed: 3.0,
+            speed_variation: 0.1,
+            wander_radius: 10.0,
+            radius: 0.4,
+            height: 1.8,
+            reach: 1.2,
+            attack_interval: 1.0,
+            max_health: 1.0,
+            capacity: 10_000,
+            death_seconds: 0.0,
+            follows_ground: false,
+            seed: 1,
+        }
+    }
+}
+
+/// What a member's number is drawn for.
+#[derive(Clone, Copy)]
+pub(super) enum Lot {
+    Speed = 1,
+    Phase,
+    Heading,
+    Stroll,
+}
+
+impl Rules {
+    /// From 0 to 1, and always the same for that key, so that a member need not store it.
+    #[inline]
+    pub(super) fn draw(&self, lot: Lot, key: u32) -> f32 {
+        let mixed = (key ^ self.seed).wrapping_add((lot as u32).wrapping_mul(0x632b_e5ab)).wrapping_mul(0x9e37_79b1);
+        ((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 8) as i32 as f32 / (1 << 24) as f32
+    }
+}

@@ -1,0 +1,97 @@
+uniform highp sampler2D poses : filter_nearest;
+uniform vec4 albedo_color : source_color;
+uniform sampler2D albedo_texture : source_color, hint_default_white, SAMPLING;
+uniform sampler2D metallic_texture : hint_default_white, SAMPLING;
+uniform sampler2D roughness_texture : hint_default_white, SAMPLING;
+uniform sampler2D orm_texture : hint_default_white, SAMPLING;
+uniform sampler2D emission_texture : source_color, hint_default_black, SAMPLING;
+uniform sampler2D normal_texture : hint_normal, SAMPLING;
+uniform sampler2D ao_texture : hint_default_white, SAMPLING;
+uniform vec4 emission : source_color;
+uniform vec3 uv1_scale;
+uniform vec3 uv1_offset;
+uniform int metallic_texture_channel;
+uniform int roughness_texture_channel;
+uniform int ao_texture_channel;
+uniform int emission_operator;
+uniform float metallic;
+uniform float metallic_specular;
+uniform float roughness;
+uniform float emission_energy_multiplier;
+uniform float normal_scale;
+uniform float ao_light_affect;
+uniform float alpha_scissor_threshold;
+
+varying float flash;
+
+vec4 pose_row(float joint, int row, vec2 frame) {
+	ivec2 texel = ivec2(int(joint + 0.5) * 3 + row, int(frame.x + 0.5));
+	return mix(texelFetch(poses, texel, 0), texelFetch(poses, texel + ivec2(0, 1), 0), frame.y);
+}
+
+float channel(vec4 texel, int index) {
+	return index > 3 ? dot(texel.rgb, vec3(0.333333)) : dot(texel, vec4(equal(ivec4(index), ivec4(0, 1, 2, 3))));
+}
+
+void vertex() {
+	vec4 x = vec4(0.0);
+	vec4 y = vec4(0.0);
+	vec4 z = vec4(0.0);
+	for (int bone = 0; bone < 4; bone++) {
+		if (CUSTOM1[bone] > 0.0) {
+			x += pose_row(CUSTOM0[bone], 0, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
+			y += pose_row(CUSTOM0[bone], 1, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
+			z += pose_row(CUSTOM0[bone], 2, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
+		}
+	}
+	vec4 point = vec4(VERTEX, 1.0);
+	VERTEX = vec3(dot(x, point), dot(y, point), dot(z, point));
+	NORMAL = normalize(NORMAL * mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz)));
+#ifdef NORMAL_ENABLED
+	TANGENT = normalize(TANGENT * mat3(x.xyz, y.xyz, z.xyz));
+	BINORMAL = normalize(BINORMAL * mat3(x.xyz, y.xyz, z.xyz));
+#endif
+#ifdef SRGB_COLORS
+	if (!OUTPUT_IS_SRGB) {
+		COLOR.rgb = mix(pow((COLOR.rgb + 0.055) / 1.055, vec3(2.4)), COLOR.rgb / 12.92, lessThan(COLOR.rgb, vec3(0.04045)));
+	}
+#endif
+	UV = UV * uv1_scale.xy + uv1_offset.xy;
+	flash = INSTANCE_CUSTOM.w;
+}
+
+void fragment() {
+	vec4 color = albedo_color * texture(albedo_texture, UV) * COLOR;
+	ALBEDO = mix(color.rgb, vec3(1.0), flash);
+	SPECULAR = metallic_specular;
+	EMISSION = vec3(0.6 * flash);
+#ifdef ORM
+	vec3 orm = texture(orm_texture, UV).rgb;
+#else
+	vec3 orm = vec3(
+		channel(texture(ao_texture, UV), ao_texture_channel),
+		channel(texture(roughness_texture, UV), roughness_texture_channel) * roughness,
+		channel(texture(metallic_texture, UV), metallic_texture_channel) * metallic
+	);
+#endif
+	ROUGHNESS = orm.g;
+	METALLIC = orm.b;
+#ifdef AO_ENABLED
+	AO = orm.r;
+	AO_LIGHT_AFFECT = ao_light_affect;
+#endif
+#ifdef EMISSION_ENABLED
+	vec3 glow = texture(emission_texture, UV).rgb;
+	EMISSION += (emission_operator == 0 ? emission.rgb + glow : emission.rgb * glow) * emission_energy_multiplier;
+#endif
+#ifdef NORMAL_ENABLED
+	NORMAL_MAP = texture(normal_texture, UV).rgb;
+	NORMAL_MAP_DEPTH = normal_scale;
+#endif
+#ifdef TRANSPARENT
+	ALPHA = color.a;
+#endif
+#ifdef SCISSOR
+	ALPHA_SCISSOR_THRESHOLD = alpha_scissor_threshold;
+#endif
+}
