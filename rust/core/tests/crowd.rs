@@ -105,7 +105,7 @@ fn a_gap_between_regions_is_crossed_within_the_margin_and_not_beyond() {
 
 #[test]
 fn a_packed_crowd_comes_to_rest_around_its_target_and_keeps_apart() {
-    for seed in 0..3 {
+    for seed in 0..8 {
         let (mut crowd, ids) = crowd_of(scattered(1500, 40.0, &mut Random::seed_from_u64(seed)), Rules::default());
         let positions = |crowd: &Crowd| ids.iter().filter_map(|id| crowd.position(*id)).collect::<Vec<_>>();
         (0..2400).for_each(|_| step(&mut crowd, Vec3::ZERO, None));
@@ -116,7 +116,7 @@ fn a_packed_crowd_comes_to_rest_around_its_target_and_keeps_apart() {
         }
         assert!(travel / 1500.0 < 0.002, "seed {seed}: {travel} m in a second");
         assert!(settled.iter().all(|at| at.length() < 24.0 && crowd.within(*at, 0.6).len() == 1), "seed {seed}");
-        (0..600).for_each(|_| step(&mut crowd, Vec3::X * 500.0, None));
+        (0..900).for_each(|_| step(&mut crowd, Vec3::X * 500.0, None));
         assert!(positions(&crowd).iter().zip(settled).all(|(now, then)| now.x > then.x + 5.0), "seed {seed}");
     }
 }

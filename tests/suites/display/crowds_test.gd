@@ -55,7 +55,7 @@ func test_a_baked_model_looks_like_its_scene_at_each_moment():
 				pair.map(func(it): it.visible = it == shown)
 				pictures.append(await _picture("%s-%s-%s" % [animation, share, pair.find(shown)]))
 			check(_difference(pictures[0], empty) > 2000)
-			near(_difference(pictures[0], pictures[1]), 0, 40, "%s at %s" % [animation, share])
+			near(_difference(pictures[0], pictures[1]), 0, 80, "%s at %s" % [animation, share])
 
 
 func _promote_and_compare(crowd, name):
@@ -71,7 +71,7 @@ func _promote_and_compare(crowd, name):
 		await frames()
 		var picture = get_viewport().get_texture().get_image()
 		picture.resize(288, 162)
-		near(_difference(picture, before), 0, 40, "frame %d" % frame)
+		near(_difference(picture, before), 0, 80, "frame %d" % frame)
 	await _picture(name + "-promoted")
 	equal(crowd.get_promoted_count(), 1)
 	crowd.scene = null

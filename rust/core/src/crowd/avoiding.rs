@@ -73,7 +73,10 @@ pub(super) fn avoid(body: &mut Body, wish: Wish, seconds: f32, own: &Crowd, othe
     body.velocity = wish.way * wish.speed;
     body.set(HALTED, wish.speed == 0.0);
     if let Some(pressures) = &pressures {
-        let allowed = pressures.allow(wish);
+        // Among those who stand, it goes no further than it has looked, or it would walk into one and be put back.
+        let most_speed =
+            if pressures.is_behind_a_halted_one { own.rules.radius * FORESIGHT / seconds } else { f32::INFINITY };
+        let allowed = pressures.allow(wish).clamp_length_max(most_speed);
         body.set(HALTED, allowed == Vec2::ZERO && (wish.speed == 0.0 || pressures.is_behind_a_halted_one));
         body.velocity =
             allowed + (pressures.apart * rate).clamp_length_max(own.rules.speed.max(4.0 * own.rules.radius));
@@ -92,7 +95,13 @@ impl Pressures {
         let is_ahead = towards.dot(wish.way + other.facing()) > 0.0;
         let stands_firm = other.is(HALTED | PROMOTED);
         self.is_behind_a_halted_one |= is_ahead & stands_firm;
-        let most_speed = (distance - touching).max(0.0) * rate + other.velocity.dot(towards).max(0.0);
+        // One that it overlaps may only be moving because it is pushed, and is not followed.
+        let its_lead = if other.is(HALTED) | (distance < touching * TOO_CLOSE[0]) {
+            0.0
+        } else {
+            other.velocity.dot(towards).max(0.0)
+        };
+        let most_speed = (distance - touching).max(0.0) * rate + its_lead;
         self.limits[self.count % MOST_NEIGHBOURS] = (towards, most_speed);
         self.count = (self.count + usize::from(is_ahead | stands_firm)).min(MOST_NEIGHBOURS - 1);
     }

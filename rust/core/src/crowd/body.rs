@@ -20,7 +20,7 @@ pub(super) const ON_SECOND_MESH: u32 = 1 << 27;
 pub(super) const LACKS_GROUND: u32 = 1 << 28;
 const LEVEL_SHIFT: u32 = 29;
 /// At level `n` it decides once in 2ⁿ ticks, and goes straight on in between.
-pub(super) const SLOWEST_LEVEL: u32 = 3;
+pub(super) const SLOWEST_LEVEL: u32 = 4;
 
 const RISE_PER_METRE: f32 = 256.0;
 
@@ -68,7 +68,7 @@ impl Body {
 
     #[inline]
     pub fn set_level(&mut self, level: u32) {
-        self.tag = self.tag & !(SLOWEST_LEVEL << LEVEL_SHIFT) | level << LEVEL_SHIFT;
+        self.tag = self.tag & ((1 << LEVEL_SHIFT) - 1) | level << LEVEL_SHIFT;
     }
 
     #[inline]
@@ -94,8 +94,8 @@ impl Body {
 
     #[inline]
     pub fn face(&mut self, direction: Vec2) {
-        let scaled = direction * 127.49;
-        self.facing = [scaled.x as i32 as i8, scaled.y as i32 as i8];
+        let scaled = direction * 127.0 + 128.5;
+        self.facing = [(scaled.x as i32 - 128) as i8, (scaled.y as i32 - 128) as i8];
     }
 }
 

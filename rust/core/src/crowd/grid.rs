@@ -36,12 +36,17 @@ impl Shape {
 
     #[inline]
     fn cell(&self, at: Vec2) -> IVec2 {
-        // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits, at a fraction of the cost of a cast.
-        const ROUNDER: f32 = 12_582_912.0;
-        const MOST: Vec2 = Vec2::splat(4_000_000.0);
-        let rounded = (at * self.cells_per_metre).max(-MOST).min(MOST) + ROUNDER;
-        IVec2::new(rounded.x.to_bits() as i32, rounded.y.to_bits() as i32)
+        nearest_whole(at * self.cells_per_metre)
     }
+}
+
+/// Adding 1.5 × 2²³ leaves it in the low bits, at a fraction of the cost of rounding and a cast.
+#[inline]
+pub(super) fn nearest_whole(point: Vec2) -> IVec2 {
+    const ROUNDER: f32 = 12_582_912.0;
+    const MOST: Vec2 = Vec2::splat(4_000_000.0);
+    let rounded = point.max(-MOST).min(MOST) + ROUNDER;
+    IVec2::new(rounded.x.to_bits() as i32, rounded.y.to_bits() as i32) - ROUNDER.to_bits() as i32
 }
 
 #[derive(Debug)]

@@ -50,6 +50,9 @@ pub struct Crowd {
     pub(super) unsorted: Vec<Body>,
     pub(super) keys: Vec<u32>,
     pub(super) grid: Grid,
+    /// No sorted body is further than the sum of these from where it was sorted.
+    pub(super) drift: f32,
+    pub(super) drift_of_promoted: f32,
     pub(super) records: Vec<Record>,
     /// For each slot, where its body is.
     indices: Vec<u32>,
@@ -163,7 +166,7 @@ impl Crowd {
     /// It starts afresh there, and wanders around that point.
     pub fn set_position(&mut self, id: MemberId, position: Vec3) {
         self.edit(id, |body, record| (halt(body), record.home = flat(position)));
-        self.put(id, position);
+        self.put(id, position, false);
     }
 
     /// Where a script does not steer the crowd, this is a shove that dies down.
@@ -187,7 +190,7 @@ impl Crowd {
             body.velocity = if seconds > 0.0 { (flat(position) - body.at) / seconds } else { Vec2::ZERO };
             facing.map_or(body.velocity, flat).try_normalize().inspect(|way| body.face(*way));
         });
-        self.put(id, position);
+        self.put(id, position, true);
     }
 
     pub fn shift_origin(&mut self, offset: Vec3) {
@@ -196,7 +199,7 @@ impl Crowd {
         }
         self.records.iter_mut().for_each(|record| record.home += flat(offset));
         (self.navigation, self.terrain) = Default::default();
-        self.sort_in_place();
+        self.sort();
     }
 
     /// All that it holds for its members.
@@ -225,28 +228,22 @@ impl Crowd {
         Some(&self.bodies[self.index_of(id)?])
     }
 
-    pub(super) fn next_shape(&self) -> Shape {
-        Shape::new(self.count(), self.rules.radius * CELL_IN_RADII)
+    pub(super) fn has_many_unsorted(&self) -> bool {
+        self.bodies.len() - self.grid.sorted_count() > 128 + self.bodies.len() / 256
     }
 
-    /// From `unsorted` and its `keys` into `bodies`.
-    pub(super) fn sort(&mut self, shape: Shape) {
-        let Self { grid, keys, unsorted, bodies, indices, terrain, .. } = self;
+    pub(super) fn sort(&mut self) {
+        let shape = Shape::new(self.count(), self.rules.radius * CELL_IN_RADII);
+        let Self { grid, keys, unsorted, bodies, indices, .. } = self;
+        std::mem::swap(bodies, unsorted);
+        keys.clear();
+        keys.extend(unsorted.iter().map(|body| if body.is(GONE) { shape.cells() } else { shape.key(body.at) }));
         bodies.resize(unsorted.len(), Body::default());
         grid.sort(shape, keys, |old, new| {
-            let body = unsorted[old];
-            (bodies[new], indices[body.slot() as usize]) = (body, new as u32);
-            terrain.note(&body);
+            (bodies[new], indices[unsorted[old].slot() as usize]) = (unsorted[old], new as u32)
         });
         bodies.truncate(grid.sorted_count());
-    }
-
-    pub(super) fn sort_in_place(&mut self) {
-        let shape = self.next_shape();
-        std::mem::swap(&mut self.bodies, &mut self.unsorted);
-        self.keys.clear();
-        self.keys.extend(self.unsorted.iter().map(|body| key_of(body, &shape)));
-        self.sort(shape);
+        (self.drift, self.drift_of_promoted) = (0.0, 0.0);
     }
 
     fn index_of(&self, id: MemberId) -> Option<usize> {
@@ -262,12 +259,15 @@ impl Crowd {
         Some(change(body, record))
     }
 
-    fn put(&mut self, id: MemberId, position: Vec3) {
+    /// A member takes at most one step between two ticks.
+    fn put(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
         let Some(index) = self.index_of(id) else { return };
-        let (body, shape) = (&mut self.bodies[index], self.grid.shape);
-        let changes_cell = index < self.grid.sorted_count() && shape.key(body.at) != shape.key(flat(position));
-        (body.at, body.y) = (flat(position), position.y);
-        if changes_cell {
+        let body = &mut self.bodies[index];
+        let shift = (std::mem::replace(&mut body.at, flat(position)) - body.at).abs().max_element();
+        body.y = position.y;
+        if is_a_step && shift <= self.rules.radius {
+            self.drift_of_promoted = self.drift_of_promoted.max(shift);
+        } else if index < self.grid.sorted_count() {
             let moved = *body;
             body.set(GONE, true);
             self.append(moved);
@@ -276,7 +276,7 @@ impl Crowd {
 
     fn append(&mut self, body: Body) {
         if self.bodies.len() == self.bodies.capacity() {
-            self.sort_in_place();
+            self.sort();
         }
         self.indices[body.slot() as usize] = self.bodies.len() as u32;
         self.bodies.push(body);
@@ -297,11 +297,6 @@ impl Crowd {
         self.indices.push(NONE);
         self.records.len() as u32 - 1
     }
-}
-
-#[inline]
-pub(super) fn key_of(body: &Body, shape: &Shape) -> u32 {
-    if body.is(GONE) { shape.cells() } else { shape.key(body.at) }
 }
 
 fn halt(body: &mut Body) {

@@ -22,8 +22,8 @@ pub struct MemberHit {
 impl Crowd {
     /// Sorts in those that were added or moved, if they have become too many to look at one by one.
     pub fn prepare_for_queries(&mut self) {
-        if self.bodies.len() - self.grid.sorted_count() > 128 + self.bodies.len() / 256 {
-            self.sort_in_place();
+        if self.has_many_unsorted() {
+            self.sort();
         }
     }
 
@@ -98,8 +98,7 @@ impl Crowd {
         for piece in 0..pieces {
             let (centre, extent) = (flat(from) + half * (2 * piece + 1) as f32, half.abs() + width + 1e-3);
             self.for_each_near(centre, extent, |body| {
-                if (body.at - centre).abs().cmple(extent).all()
-                    && !body.is(SOLID)
+                if !body.is(SOLID)
                     && let Some((share, normal)) =
                         meet(from - body.position(), motion, width, [-radius, self.rules.height + radius])
                 {
@@ -116,16 +115,21 @@ impl Crowd {
         best
     }
 
-    /// Every member in the rectangle, and some others.
+    /// Every member in the rectangle.
     #[inline]
     pub(super) fn for_each_near(&self, centre: Vec2, extent: Vec2, mut visit: impl FnMut(&Body)) {
-        let mut visit_all = |bodies: &[Body]| bodies.iter().filter(|body| !body.is(GONE)).for_each(&mut visit);
-        self.grid.for_each_run(centre - extent, centre + extent, |run| visit_all(&self.bodies[run]));
+        let mut visit_all = |bodies: &[Body]| {
+            for body in bodies.iter().filter(|body| (body.at - centre).abs().cmple(extent).all() & !body.is(GONE)) {
+                visit(body);
+            }
+        };
+        let reach = extent + self.drift + self.drift_of_promoted;
+        self.grid.for_each_run(centre - reach, centre + reach, |run| visit_all(&self.bodies[run]));
         visit_all(&self.bodies[self.grid.sorted_count()..]);
     }
 
     fn for_each_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
-        self.for_each_near(flat(centre), Vec2::splat(radius), |body| {
+        self.for_each_near(flat(centre), Vec2::splat(radius * 1.0001), |body| {
             let distance_squared = body.position().distance_squared(centre);
             if distance_squared <= radius * radius && radius >= 0.0 {
                 visit(body, distance_squared);

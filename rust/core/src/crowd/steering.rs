@@ -12,7 +12,7 @@ use super::rules::{Behavior, Lot};
 use super::stepping::Surroundings;
 
 /// From each of these distances on, a member decides half as often.
-const LEVEL_DISTANCES: [f32; 3] = [20.0, 40.0, 80.0];
+const LEVEL_DISTANCES: [f32; 4] = [15.0, 30.0, 50.0, 80.0];
 /// One that stands in a crowd has little to decide.
 const LEVELS_FOR_STANDING: u32 = 2;
 /// A shove loses this share of its speed in a second, as a rate.

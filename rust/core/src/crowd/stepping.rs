@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 
-use super::body::{ATTACKING, Body, GONE, PROMOTED, SLOWEST_LEVEL, flat};
-use super::members::{Crowd, key_of};
+use super::body::{ATTACKING, Body, GONE, NONE, PROMOTED, SLOWEST_LEVEL, flat};
+use super::members::Crowd;
 use super::navmesh::Navmesh;
 use super::rules::{Behavior, Lot};
 use super::steering::{Senses, nearest};
 use super::threads::{CHUNK, Threads};
 
 /// No member goes further than this between two decisions, in radii.
-const LONGEST_STRETCH: f32 = 1.5;
+const LONGEST_STRETCH: f32 = 2.1;
+/// The bodies are sorted again once one may have come this many radii, and after this many ticks if some are unsorted.
+const MOST_DRIFT: f32 = 0.6;
+const TICKS_PER_SORT: u32 = 4;
 
 #[derive(Clone, Copy, Default)]
 pub struct Surroundings<'a> {
@@ -31,31 +34,63 @@ impl Crowd {
         (self.now, self.ticks, self.seconds) = (self.now + f64::from(seconds), self.ticks.wrapping_add(1), seconds);
         while self.fallen.pop_front_if(|it| self.now - it.since > self.rules.death_seconds.into()).is_some() {}
 
-        let (shape, mut next, mut keys) =
-            (self.next_shape(), std::mem::take(&mut self.unsorted), std::mem::take(&mut self.keys));
-        next.resize(self.bodies.len(), Body::default());
-        keys.resize(self.bodies.len(), 0);
         let ticks_per_stretch = LONGEST_STRETCH * self.rules.radius / (self.rules.speed * seconds);
         let slowest_level = (ticks_per_stretch as u32).max(1).ilog2().min(SLOWEST_LEVEL);
+        // The lists for sorting are free meanwhile, and hold each chunk's decisions and their indices.
+        let (mut decided, mut indices) = (std::mem::take(&mut self.unsorted), std::mem::take(&mut self.keys));
+        decided.resize(self.bodies.len(), Body::default());
+        indices.resize(self.bodies.len(), 0);
         let senses = Senses { crowd: self, around, slowest_level };
-        threads.share((&mut next, &mut keys, 1), |offset, next, keys| {
-            let (bodies, mut due, mut due_count) = (&self.bodies[offset..][..next.len()], [0; CHUNK], 0);
+        threads.share((&mut decided, &mut indices, 1), |offset, decided, indices| {
+            let (bodies, mut count) = (&self.bodies[offset..][..decided.len()], 0);
             // Listing those that decide first keeps a branch that cannot be predicted out of this loop.
-            for (index, body) in bodies.iter().enumerate() {
+            for (body, index) in bodies.iter().zip(0..) {
                 let is_due = self.ticks.wrapping_add(body.slot()) & ((1 << body.level()) - 1) == 0;
-                due[due_count % CHUNK] = index as u16;
-                due_count += usize::from((is_due | all_decide) & !body.is(GONE | PROMOTED));
+                indices[count] = index;
+                count += usize::from((is_due | all_decide) & !body.is(GONE | PROMOTED));
             }
-            next.copy_from_slice(bodies);
-            due[..due_count].iter().for_each(|index| senses.decide(&mut next[usize::from(*index)]));
-            for (body, key) in next.iter_mut().zip(keys) {
-                let shift = body.motion() * if body.is(PROMOTED) { 0.0 } else { seconds };
-                (body.at, body.y) = (body.at + flat(shift), body.y + shift.y);
-                *key = key_of(body, &shape);
+            for (body, index) in decided.iter_mut().zip(&indices[..count]) {
+                *body = bodies[*index as usize];
+                senses.decide(body);
             }
+            indices.get_mut(count).into_iter().for_each(|end| *end = NONE);
         });
-        (self.unsorted, self.keys) = (next, keys);
-        self.sort(shape);
+        let has_jumped = self.take_decisions(&decided, &indices);
+        (self.unsorted, self.keys) = (decided, indices);
+        self.drift += self.move_all(seconds) + std::mem::take(&mut self.drift_of_promoted);
+        let is_untidy = self.bodies.len() > self.count().min(self.grid.sorted_count());
+        if has_jumped
+            || self.drift > MOST_DRIFT * self.rules.radius
+            || (is_untidy && self.ticks.is_multiple_of(TICKS_PER_SORT))
+            || self.has_many_unsorted()
+        {
+            self.sort();
+        }
+    }
+
+    /// True if one has been put onto the navmesh.
+    fn take_decisions(&mut self, decided: &[Body], indices: &[u32]) -> bool {
+        let mut has_jumped = false;
+        for ((bodies, decided), indices) in
+            self.bodies.chunks_mut(CHUNK).zip(decided.chunks(CHUNK)).zip(indices.chunks(CHUNK))
+        {
+            for (body, index) in decided.iter().zip(indices).take_while(|(_, index)| **index != NONE) {
+                has_jumped |= std::mem::replace(&mut bodies[*index as usize], *body).at != body.at;
+                self.terrain.note(body);
+            }
+        }
+        has_jumped
+    }
+
+    /// Returns the furthest that one came along either axis.
+    fn move_all(&mut self, seconds: f32) -> f32 {
+        let mut most = 0;
+        for body in self.bodies.iter_mut().filter(|body| !body.is(GONE | PROMOTED)) {
+            let shift = body.motion() * seconds;
+            (body.at, body.y) = (body.at + flat(shift), body.y + shift.y);
+            most = most.max(shift.x.abs().to_bits().max(shift.z.abs().to_bits()));
+        }
+        f32::from_bits(most)
     }
 
     /// How many struck at that target in the last tick.

@@ -4,14 +4,17 @@ use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::body::{Body, LACKS_GROUND};
+use super::grid::nearest_whole;
 
 /// The side of a cell, for members that are near and for those that are far.
 const CELL_SIZES: [f32; 2] = [1.0, 8.0];
-const CELLS_PER_TICK: usize = 6;
+const CELLS_PER_TICK: usize = 12;
 /// After this a cell is measured again, because levels change.
-const TICKS_TRUSTED: [u32; 2] = [600, 7200];
+const TICKS_TRUSTED: [u32; 2] = [1800, 7200];
 /// Past this many it starts again, so that a long journey cannot fill the memory.
 const MOST_CELLS: usize = 1 << 17;
+
+const CORNERS: [IVec2; 4] = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
 
 type Key = (IVec2, u8);
 
@@ -32,8 +35,7 @@ pub(super) struct Terrain {
 #[inline]
 fn key_of(at: Vec2, size: usize) -> Key {
     let scaled = at * CELL_SIZES[size].recip();
-    let cut = scaled.as_ivec2();
-    (cut - IVec2::new((scaled.x < 0.0).into(), (scaled.y < 0.0).into()), size as u8)
+    (nearest_whole(scaled - 0.5), size as u8)
 }
 
 #[inline]
@@ -79,15 +81,25 @@ impl Terrain {
         for (size, questions) in self.questions.iter_mut().enumerate() {
             let (mut left, is_fresh) =
                 (CELLS_PER_TICK, |cell: &&Cell| ticks.wrapping_sub(cell.measured_at) <= TICKS_TRUSTED[size]);
+            // Only from a recent one, or an old height could be handed on for ever.
+            let is_recent = |cell: &&Cell| ticks.wrapping_sub(cell.measured_at) <= TICKS_TRUSTED[size] / 8;
             for point in questions.drain(..) {
                 let key = key_of(Vec2::new(point.x, point.z), size);
                 if left == 0 || self.cells.get(&key).filter(is_fresh).is_some() {
                     continue;
                 }
                 left -= 1;
-                let found = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].map(|corner| {
-                    let at = (key.0.as_vec2() + corner.as_vec2()) * CELL_SIZES[size];
-                    height_at(Vec3::new(at.x, point.y, at.y))
+                let found = CORNERS.map(|corner| {
+                    let (at, corner) =
+                        ((key.0.as_vec2() + corner.as_vec2()) * CELL_SIZES[size], key.0.wrapping_add(corner));
+                    let of_a_neighbour = |index: usize| {
+                        self.cells
+                            .get(&(corner.wrapping_sub(CORNERS[index]), key.1))
+                            .filter(is_recent)
+                            .map(|it| it.heights[index])
+                    };
+                    let known = (0..4).filter_map(of_a_neighbour).find(|height| !height.is_nan());
+                    known.or_else(|| height_at(Vec3::new(at.x, point.y, at.y)))
                 });
                 let mean = found.iter().flatten().sum::<f32>() / found.iter().flatten().count() as f32;
                 self.cells.insert(key, Cell { heights: found.map(|it| it.unwrap_or(mean)), measured_at: ticks });

@@ -1,7 +1,7 @@
 use std::num::NonZero;
+use std::sync::Mutex;
 use std::thread::{Builder, JoinHandle, available_parallelism};
 
-use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// More gain nothing, because the step waits on memory.
@@ -24,7 +24,7 @@ impl Threads {
 
     pub fn new(count: usize) -> Self {
         let mut handles = Vec::new();
-        let builder = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+        let builder = ThreadPoolBuilder::new().num_threads(count.saturating_sub(1)).spawn_handler(|worker| {
             handles.push(Builder::new().name("SpawnBudget crowds".into()).spawn(|| worker.run())?);
             Ok(())
         });
@@ -42,12 +42,21 @@ impl Threads {
         (first, second, ratio): (&mut [A], &mut [B], usize),
         work: impl Fn(usize, &mut [A], &mut [B]) + Sync,
     ) {
-        let each = |(chunk, (first, second)): (usize, (&mut [A], &mut [B]))| work(chunk * CHUNK, first, second);
-        match self.pool.as_ref().filter(|_| Self::are_worthwhile_for(first.len())) {
-            Some(pool) => pool.install(|| {
-                first.par_chunks_mut(CHUNK).zip(second.par_chunks_mut(CHUNK * ratio)).enumerate().for_each(each)
+        let pool = self.pool.as_ref().filter(|_| Self::are_worthwhile_for(first.len()));
+        let chunks = Mutex::new(first.chunks_mut(CHUNK).zip(second.chunks_mut(CHUNK * ratio)).enumerate());
+        let next = || chunks.lock().ok()?.next();
+        let take_part = || {
+            while let Some((chunk, (first, second))) = next() {
+                work(chunk * CHUNK, first, second);
+            }
+        };
+        // The caller starts at once, so that a worker which is slow to wake holds nothing up.
+        match pool {
+            Some(pool) => pool.in_place_scope(|scope| {
+                (0..pool.current_num_threads()).for_each(|_| scope.spawn(|_| take_part()));
+                take_part();
             }),
-            None => first.chunks_mut(CHUNK).zip(second.chunks_mut(CHUNK * ratio)).enumerate().for_each(each),
+            None => take_part(),
         }
     }
 }

@@ -46,7 +46,7 @@ void vertex() {
 	}
 	vec4 point = vec4(VERTEX, 1.0);
 	VERTEX = vec3(dot(x, point), dot(y, point), dot(z, point));
-	NORMAL = normalize(NORMAL * mat3(cross(y.xyz, z.xyz), cross(z.xyz, x.xyz), cross(x.xyz, y.xyz)));
+	NORMAL = normalize(NORMAL * mat3(x.xyz, y.xyz, z.xyz));
 #ifdef NORMAL_ENABLED
 	TANGENT = normalize(TANGENT * mat3(x.xyz, y.xyz, z.xyz));
 	BINORMAL = normalize(BINORMAL * mat3(x.xyz, y.xyz, z.xyz));
