@@ -194,6 +194,7 @@ func test_one_button_bakes_a_crowds_model_and_can_be_undone():
 	var crowd = _add(SpawnBudgetCrowd.new())
 	var box = MeshInstance3D.new()
 	box.mesh = BoxMesh.new()
+	box.name = "Box"
 	crowd.scene = PackedScene.new()
 	crowd.scene.pack(box)
 	box.free()

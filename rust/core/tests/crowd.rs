@@ -211,3 +211,13 @@ fn a_member_takes_at_most_128_bytes() {
         assert!(crowd.bytes() <= 128 * capacity, "{}", crowd.bytes() / capacity);
     }
 }
+
+#[test]
+fn a_target_on_the_side_between_two_polygons_is_walked_to_straight() {
+    let ([a, b, c, d], mut builder) = (square(-30.0, -30.0, 60.0, |_| 0.0), NavmeshBuilder::new(0.0));
+    [[a, b, c], [a, c, d]].iter().for_each(|triangle| builder.add(triangle, 0));
+    let mesh = builder.join(2).map(Arc::new);
+    let (mut crowd, _) = crowd_of([Vec3::X * 5.0, Vec3::X * -5.0], Rules::default());
+    (0..120).for_each(|_| step(&mut crowd, Vec3::ZERO, mesh.as_ref()));
+    assert_eq!(crowd.within(Vec3::ZERO, 1.3).len(), 2);
+}

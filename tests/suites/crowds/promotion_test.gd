@@ -98,3 +98,12 @@ func test_a_handler_may_free_the_crowd():
 		crowd.damage(crowd.add_members([_at(0.5, 0), _at(3, 0), _at(5, 0)])[2], 99)
 		await seconds(1.5)
 		equal([is_instance_valid(crowd), SpawnBudget.get_population()], [false, 0])
+
+
+func test_one_that_is_demoted_with_no_health_left_dies():
+	add(Make.viewer())
+	var crowd = _standing()
+	var id = crowd.add_member(_at(1, 0))
+	await until(func(): return crowd.get_promoted_count() == 1)
+	Make.node(crowd.get_member_instance(id), {health = -5, position = _at(50, 0)})
+	await until(func(): return not crowd.has_member(id), 10)

@@ -115,7 +115,7 @@ func test_allowed_tiles_and_their_custom_data():
 	var points = await _points(rules)
 	check(points.all(Rect2(-128, 0, 256, 128).has_point) and points.any(func(it): return it.x < 0))
 	check((await _points(rules.merged({allowed_tile_data = "fertile"}))).all(Rect2(0, 0, 128, 128).has_point))
-	contains(await _blocker_of(rules.merged({allowed_tile_data = "fertil"})), "no custom data layer")
+	contains(await _blocker_of(rules.merged({allowed_tile_data = "fertil"})), "not the name of a custom data layer")
 	contains(await _blocker_of(rules.merged({position = Vector2(0, -300)})), "not on allowed_tiles")
 
 

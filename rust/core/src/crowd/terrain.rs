@@ -3,11 +3,11 @@
 use glam::{IVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, LACKS_GROUND};
+use super::body::{Body, HALTED, LACKS_GROUND};
 use super::grid::nearest_whole;
 
 /// The side of a cell, for members that are near and for those that are far.
-const CELL_SIZES: [f32; 2] = [1.0, 8.0];
+const CELL_SIZES: [f32; 2] = [1.0, 4.0];
 const CELLS_PER_TICK: usize = 12;
 /// After this a cell is measured again, because levels change.
 const TICKS_TRUSTED: [u32; 2] = [1800, 7200];
@@ -40,7 +40,8 @@ fn key_of(at: Vec2, size: usize) -> Key {
 
 #[inline]
 fn size_for(body: &Body) -> usize {
-    usize::from(body.level() > 1)
+    // One that stands decides less often than its distance asks for.
+ usize::from(body.level() > 2 + u32::from(body.is(HALTED)))
 }
 
 impl Terrain {
@@ -48,8 +49,7 @@ impl Terrain {
     #[inline]
     pub fn height_for(&self, body: &mut Body, at: Vec2, ticks: u32) -> f32 {
         let look_up = |size| self.cells.get(&key_of(at, size)).map(|cell| (cell, size));
-        // One that stands decides seldom even when it is near, and keeps the finer height that it had.
-        if body.velocity == Vec2::ZERO && body.level() > 1 && !body.is(LACKS_GROUND) {
+        if body.velocity == Vec2::ZERO && size_for(body) == 1 && !body.is(LACKS_GROUND) {
             return body.y;
         }
         let found = look_up(size_for(body));
@@ -57,7 +57,7 @@ impl Terrain {
             LACKS_GROUND,
             found.is_none_or(|(cell, size)| ticks.wrapping_sub(cell.measured_at) > TICKS_TRUSTED[size]),
         );
-        let Some((Cell { heights: [a, b, c, d], .. }, size)) = found else { return body.y };
+        let Some((Cell { heights: [a, b, c, d], .. }, size)) = found.or_else(|| look_up(1).filter(|_| body.velocity != Vec2::ZERO)) else { return body.y };
         let share = at * CELL_SIZES[size].recip() - key_of(at, size).0.as_vec2();
         let (front, back) = (a + (b - a) * share.x, c + (d - c) * share.x);
         Some(front + (back - front) * share.y).filter(|height| !height.is_nan()).unwrap_or(body.y)

@@ -94,7 +94,7 @@ pub enum Blocker {
         "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. Correct them."
     )]
     NoTiles,
-    #[error("Its target_crowd is not in the tree. Add the crowd to the level, or clear target_crowd.")]
+    #[error("Its target_crowd has been freed, or is not in the tree. Add the crowd to the level, or clear target_crowd.")]
     NoCrowd,
     #[error("Its target_crowd is full. Raise the crowd's capacity.")]
     CrowdFull,

@@ -90,7 +90,7 @@ impl LifeObserver for Promoter {
     fn ended(&self, _life: LifeId, reason: Reason) {
         let (Self { state, member }, mut members) = (self, self.state.members.borrow_mut());
         state.promotions.stages.borrow_mut().remove(member);
-        if reason.is_kill() {
+        if reason.is_kill() || members.health(*member).is_some_and(|health| health <= 0.0) {
             members.kill(*member, false);
         } else if members.has(*member) {
             members.set_promoted(*member, None);

@@ -246,7 +246,7 @@ impl Handle {
 
     fn checked(&self, vector: impl ToCore, what: &str) -> Option<Vec3> {
         let vector = Some(vector.to_core()).filter(|it| it.abs().cmplt(Vec3::splat(FURTHEST)).all());
-        vector.is_none().then(|| self.complain(&format!("{what} must be finite and below a million metres")));
+        vector.is_none().then(|| self.complain(&format!("{what} must be finite and below a million")));
         vector
     }
 
