@@ -8,6 +8,7 @@ const LEVELS: Array[Array] = [
 	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
 	["Arena", "An endless horde, with a ramp, a recycler and pacing", "res://arena/arena.tscn"],
 	["Army", "50,000 soldiers to shoot at", "res://army/army.tscn"],
+	["Open world", "Camps and chests that stay as you left them", "res://open_world/open_world.tscn"],
 	["Survivors", "2D from above, with damage numbers", "res://flat/survivors.tscn"],
 	["Swarm", "2D: a director keeps a crowd of 20,000", "res://flat/horde.tscn"],
 	["Side view", "2D floors, ledges and one-way platforms", "res://flat/side_view.tscn"],

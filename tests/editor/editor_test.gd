@@ -14,6 +14,11 @@ const NODES = [
 	"TickGroupClient2D",
 	"TickGroupVolume2D",
 	"SweptProjectiles2D",
+	"SpawnBudgetCrowd",
+	"SpawnBudgetCrowd2D",
+	"SpawnBudgetStreamer",
+	"SpawnBudgetStreamer2D",
+	"SpawnBudgetMemory",
 ]
 
 const INTERNAL = ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
@@ -208,6 +213,36 @@ func test_one_button_bakes_a_crowds_model_and_can_be_undone():
 	_expect(crowd.model, null)
 
 
+func test_a_streamers_children_are_saved_as_placeholders_and_reopened_whole():
+	var top = _named(Node3D.new(), "Town")
+	top.add_child(_named(SpawnBudgetStreamer.new(), "Streamer"))
+	top.get_child(0).add_child(_named(load("res://wolf.tscn").instantiate(), "Rex"))
+	for node in [top.get_child(0), top.get_child(0).get_child(0)]:
+		node.owner = top
+	var rex = top.get_node("Streamer/Rex")
+	rex.position.x = 7
+	rex.add_to_group("pets", true)
+	rex.visibility_changed.connect(top.show, CONNECT_PERSIST)
+	_save(top, "res://town.tscn")
+	var before = _scene.scene_file_path
+	EditorInterface.open_scene_from_path("res://town.tscn")
+	var texts = []
+	for twice in 2:
+		await _frames(20)
+		EditorInterface.save_scene_as("res://town.tscn", false)
+		texts.append(FileAccess.get_file_as_string("res://town.tscn"))
+		EditorInterface.reload_scene_from_path("res://town.tscn")
+	await _frames(20)
+	top = EditorInterface.get_edited_scene_root()
+	rex = top.get_node("Streamer/Rex")
+	_expect([texts[0] == texts[1], 'instance_placeholder="uid://' in texts[0]], [true, true], texts[0] + texts[1])
+	_expect([rex.position.x, rex.is_in_group("pets"), rex.visibility_changed.is_connected(top.show)], [7.0, true, true])
+	_expect([rex.scene_file_path, rex.get_scene_instance_load_placeholder()], ["res://wolf.tscn", false])
+	EditorInterface.open_scene_from_path(before)
+	await _frames(20)
+	return true
+
+
 func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 	var extension = ConfigFile.new()
 	extension.load("res://addons/spawn_budget/spawn_budget.gdextension")
@@ -285,6 +320,7 @@ func _change_all(object, top):
 func _object_of(kind, top):
 	var others = {PackedScene = load("res://wolf.tscn"), Mesh = BoxMesh.new(), Material = StandardMaterial3D.new()}
 	others.Texture2D = PlaceholderTexture2D.new()
+	others.merge({SpriteFrames = SpriteFrames.new(), ArrayMesh = ArrayMesh.new()})
 	if ClassDB.is_parent_class(kind, "Node"):
 		return top.find_children("*", kind)[-1]
 	return others[kind] if kind in others else _change_all(ClassDB.instantiate(kind), top)

@@ -75,6 +75,7 @@ func _reset(test):
 	# Stocked instances, and those that wait to be freed, are outside the tree.
 	SpawnBudget.max_milliseconds_per_frame = 0
 	SpawnBudget.clear_all()
+	SpawnBudget.forget_world()
 	await test.frames(2)
 	for property in _server_defaults:
 		SpawnBudget.set(property, _server_defaults[property])

@@ -5,12 +5,14 @@ mod crowds;
 mod director;
 mod engine;
 mod jobs;
+mod memory;
 mod pool;
 mod projectiles;
 mod runtime;
 mod scheduler;
 mod space;
 mod spawner;
+mod streaming;
 mod ticks;
 mod tools;
 

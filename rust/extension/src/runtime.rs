@@ -11,11 +11,13 @@ use crate::crowds::Crowds;
 use crate::director::Directors;
 use crate::engine::{is_paused, scoped};
 use crate::jobs::Jobs;
+use crate::memory::Memories;
 use crate::pool::Pool;
 use crate::projectiles::Projectiles;
 use crate::scheduler::Scheduler;
 use crate::space::Dimension;
 use crate::spawner::{Spawner, SpawnerCallbacks};
+use crate::streaming::Streamers;
 use crate::ticks::{Pass, Surroundings, TickCallbacks, Ticks};
 
 /// How many frames pass between two looks for what is idle or gone.
@@ -23,6 +25,8 @@ const TIDY_INTERVAL: u64 = 30;
 
 pub struct Runtime {
     pub server: InstanceId,
+    pub memories: Memories,
+    pub streamers: Streamers,
     pub crowds: Crowds,
     pub directors: Directors,
     pub jobs: Jobs,
@@ -40,8 +44,22 @@ impl Runtime {
         let pool = Rc::<Pool>::default();
         let scheduler = pool.scheduler.clone();
         let spawner = Spawner::new(server, pool.clone(), callbacks.clone());
-        let (crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
-        Self { server, crowds, directors, jobs, ticks, projectiles, spawner, pool, scheduler, callbacks, is_ticking }
+        let (memories, streamers, crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
+        Self {
+            server,
+            memories,
+            streamers,
+            crowds,
+            directors,
+            jobs,
+            ticks,
+            projectiles,
+            spawner,
+            pool,
+            scheduler,
+            callbacks,
+            is_ticking,
+        }
     }
 
     /// `show` is for the tools, whose time counts towards the tick.
@@ -60,6 +78,8 @@ impl Runtime {
             }
             let is_paused = spawner.is_held_by_a_pause();
             if !is_paused {
+                self.streamers.tick(spawner);
+                self.memories.tick(spawner, &self.streamers, if crate::engine::is_paused() { 0.0 } else { delta });
                 spawner.fill_sources();
                 spawner.scan_rings();
                 spawner.move_markers();
@@ -70,6 +90,7 @@ impl Runtime {
                 &spawner.burial_worker(is_paused),
                 &spawner.spawn_worker(is_paused),
                 &spawner.arrival_worker(is_paused),
+                &self.streamers.measuring_worker(spawner),
                 &self.jobs.worker(spawner),
                 &pool.restoring_worker(),
                 &pool.freeing_worker(),
@@ -88,7 +109,7 @@ impl Runtime {
         scheduler.timed(show);
         scheduler.close_frame();
         spawner.population.borrow_mut().close_frame();
-        spawner.report_settling();
+        spawner.report_settling(|| self.streamers.left());
         scheduler.end_pass();
     }
 

@@ -18,7 +18,7 @@ const MARK: &str = "## Runs in 2D too";
 pub fn write(workspace: &Workspace) -> Result<()> {
     let only_in_3d = Regex::new(r"(?m)^## 3D only.*\n(?:#.*\n)*(?:static )?func .*\n(?:[\t)].*\n|\n)*")?;
     let axis = Regex::new(r"\bVector3\.(ONE|UP|DOWN|LEFT|RIGHT)\b")?;
-    let helpers = Regex::new(r"\b(Make|mortal|probe|soldier)\b")?;
+    let helpers = Regex::new(r"\b(Make|mortal|probe|soldier|wolf)\b")?;
     let scripts =
         [files_below(&workspace.tests().join("suites"))?, files_below(&workspace.tests().join("fixtures"))?].concat();
     for script in scripts.iter().filter(|path| path.extension().is_some_and(|it| it == "gd")) {

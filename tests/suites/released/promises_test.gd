@@ -97,3 +97,19 @@ func test_a_director_state_saved_by_0_1_goes_on_where_it_was():
 	director.spawned.connect(SpawnBudget.release)
 	await until(director.is_cleared, 3000)
 	equal(kills.size(), 21)
+
+
+func test_a_world_saved_by_0_2_opens_whole():
+	equal(SpawnBudget.load_world(FileAccess.get_file_as_string("res://released/saves/world_0_2.json")), OK)
+	var path = "res://fixtures/probe.tscn"
+	var parents = {camp = Make.source(load(path), {max_alive = 2, respawn_delay = 60}), fight = Make.director()}
+	parents.town = Make.node(SpawnBudgetStreamer.new(), {addable_scenes = [path]})
+	for key in parents:
+		var rules = {key = key, remembered_properties = ["editor_description", "process_priority"]}
+		add(Make.node(parents[key], {}, [Make.node(SpawnBudgetMemory.new(), rules)]))
+	var arrivals = record(SpawnBudget.spawned)
+	add(Make.viewer())
+	await frames(20)
+	var seen = arrivals.map(func(it): return [it[0].editor_description, it[0].process_priority, it[0].position])
+	equal(seen, [["wounded", 3, Vector3(2.5, 0, -3)], ["dropped", 0, Vector3(7, 0, 0)]])
+	equal([parents.camp.get_killed_slot_count(), parents.fight.is_cleared()], [1, true])

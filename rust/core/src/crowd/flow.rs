@@ -90,7 +90,7 @@ impl Flow {
         let length_by = |end: Vec2| at.distance(end) + end.distance(aim);
         let is_clear = cost == 0.0 || next().is_some_and(|next| is_onward(&self.routes[next as usize], next));
         let shorter = |one: Vec2, other: Vec2| if length_by(one) < length_by(other) { one } else { other };
- (!is_clear).then(|| shorter(shorter(left, right), closest_on([left, right], aim)))
+        (!is_clear).then(|| shorter(shorter(left, right), closest_on([left, right], aim)))
     }
 
     fn begin(&mut self, mesh: &Navmesh, target: Vec3) {

@@ -41,7 +41,7 @@ fn key_of(at: Vec2, size: usize) -> Key {
 #[inline]
 fn size_for(body: &Body) -> usize {
     // One that stands decides less often than its distance asks for.
- usize::from(body.level() > 2 + u32::from(body.is(HALTED)))
+    usize::from(body.level() > 2 + u32::from(body.is(HALTED)))
 }
 
 impl Terrain {
@@ -57,7 +57,11 @@ impl Terrain {
             LACKS_GROUND,
             found.is_none_or(|(cell, size)| ticks.wrapping_sub(cell.measured_at) > TICKS_TRUSTED[size]),
         );
-        let Some((Cell { heights: [a, b, c, d], .. }, size)) = found.or_else(|| look_up(1).filter(|_| body.velocity != Vec2::ZERO)) else { return body.y };
+        let Some((Cell { heights: [a, b, c, d], .. }, size)) =
+            found.or_else(|| look_up(1).filter(|_| body.velocity != Vec2::ZERO))
+        else {
+            return body.y;
+        };
         let share = at * CELL_SIZES[size].recip() - key_of(at, size).0.as_vec2();
         let (front, back) = (a + (b - a) * share.x, c + (d - c) * share.x);
         Some(front + (back - front) * share.y).filter(|height| !height.is_nan()).unwrap_or(body.y)

@@ -283,6 +283,10 @@ impl Encounter {
         self.killed + self.live
     }
 
+    pub fn killed(&self) -> usize {
+        self.killed
+    }
+
     pub fn is_running(&self) -> bool {
         self.running
     }

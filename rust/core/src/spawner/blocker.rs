@@ -94,8 +94,14 @@ pub enum Blocker {
         "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. Correct them."
     )]
     NoTiles,
-    #[error("Its target_crowd has been freed, or is not in the tree. Add the crowd to the level, or clear target_crowd.")]
+    #[error(
+        "Its target_crowd has been freed, or is not in the tree. Add the crowd to the level, or clear target_crowd."
+    )]
     NoCrowd,
+    #[error(
+        "Its empty slots are kept for those that its memory has left elsewhere. Go near them, or call forget() on the memory."
+    )]
+    KeptForTheAway,
     #[error("Its target_crowd is full. Raise the crowd's capacity.")]
     CrowdFull,
 }

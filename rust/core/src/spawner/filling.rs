@@ -165,6 +165,7 @@ impl<H: Host> Population<H> {
         match self.viewers.distance(self.source_place(id)?) {
             None => Some(Blocker::NoViewer),
             Some(distance) if distance > ring => Some(Blocker::OutOfRange { distance, ring, unit: rules.unit }),
+            _ if has_no_slot && source.slots.kept > 0 => Some(Blocker::KeptForTheAway),
             _ if lull == Some(Lull::AtLimit) && source.lacks() > 0 => Some(Blocker::AtAliveLimit),
             _ if has_no_slot && rules.respawn_delay < 0.0 => Some(Blocker::StaysCleared),
             _ if has_no_slot => Some(Blocker::RespawnDelay),

@@ -23,6 +23,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether a memory brings it back as itself.
+    pub fn is_remembered(self) -> bool {
+        !self.is_kill() && self != Self::Recycled
+    }
+
     /// Whether the game itself ended the life.
     pub fn is_kill(self) -> bool {
         matches!(self, Self::Released | Self::Freed)
@@ -39,7 +44,7 @@ pub struct Life<T> {
     /// Where it was last seen.
     pub place: Place,
     pub(super) ring: DespawnRing,
-    entry: Option<usize>,
+    pub entry: Option<usize>,
     /// It goes for its distance, wherever the viewers are by its turn.
     is_banished: bool,
     /// Set while it waits in the despawn queue.
@@ -138,6 +143,24 @@ impl<H: Host> Population<H> {
     pub fn banish(&mut self, id: LifeId) {
         self.lives.get_mut(id).into_iter().for_each(|life| life.is_banished = true);
         self.queue_despawn(id, Reason::Distance);
+    }
+
+    /// It counts no more for its source's slots, however it ends. False if it held none.
+    pub fn take_slot(&mut self, id: LifeId) -> bool {
+        let Some(life) = self.lives.get_mut(id).filter(|life| life.holds_a_slot()) else { return false };
+        life.ring = DespawnRing::Never;
+        self.sources.edit(life.source).into_iter().for_each(|source| source.slots.give_up(life.entry.take()));
+        true
+    }
+
+    /// Makes it its source's own, in a slot of that entry.
+    pub fn give_slot(&mut self, id: LifeId, entry: usize) {
+        if let Some(life) = self.lives.get_mut(id)
+            && let Some(source) = self.sources.edit(life.source)
+        {
+            (life.ring, life.entry) = (DespawnRing::OfSource, Some(entry));
+            source.slots.take(life.entry);
+        }
     }
 
     /// For an instance that something else has taken charge of. A source's own keeps its ring.

@@ -13,7 +13,22 @@ pub struct Kills(VecDeque<(f64, usize)>);
 
 impl Kills {
     pub fn count_at(&self, now: f64, respawn_delay: f64) -> usize {
-        self.0.iter().filter(|(at, _)| respawn_delay < 0.0 || now - at < respawn_delay).count()
+        self.ages(now, respawn_delay).count()
+    }
+
+    /// Each kill's time and entry, in any order.
+    pub fn of(kills: impl IntoIterator<Item = (f64, usize)>) -> Self {
+        let mut kills: Vec<_> = kills.into_iter().collect();
+        kills.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self(kills.into())
+    }
+
+    /// The age and the entry of each whose slot is still empty.
+    pub fn ages(&self, now: f64, respawn_delay: f64) -> impl Iterator<Item = (f64, usize)> {
+        self.0
+            .iter()
+            .map(move |(at, entry)| (now - at, *entry))
+            .filter(move |(age, _)| respawn_delay < 0.0 || *age < respawn_delay)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -24,6 +39,8 @@ impl Kills {
 #[derive(Debug, Default)]
 pub(super) struct Slots {
     pub kills: Kills,
+    /// For those that are away and will return.
+    pub kept: usize,
     /// Why no entry could come, and when to look again.
     pub lull: Option<(Lull, f64)>,
     /// For each entry, by its position in the source's list.
@@ -79,7 +96,7 @@ impl<T> Source<T> {
     }
 
     pub(super) fn lacks(&self) -> usize {
-        self.rules.max_alive.saturating_sub(self.live() + self.pending + self.slots.kills.len())
+        self.rules.max_alive.saturating_sub(self.live() + self.pending + self.slots.kills.len() + self.slots.kept)
     }
 
     /// How many it has when it is full.
@@ -89,7 +106,8 @@ impl<T> Source<T> {
 
     /// Whether every slot has been emptied by a kill.
     pub fn is_wiped_out(&self) -> bool {
-        self.live() + self.pending == 0 && self.slots.kills.len().max(self.slots.kills_since_a_birth) >= self.capacity()
+        self.live() + self.pending + self.slots.kept == 0
+            && self.slots.kills.len().max(self.slots.kills_since_a_birth) >= self.capacity()
     }
 
     pub fn kills(&self) -> &Kills {
@@ -111,6 +129,17 @@ impl<H: Host> Population<H> {
         let draw = Draw::among(&candidates, source.lacks(), None);
         source.slots.lull = draw.as_ref().err().map(|lull| (*lull, self.now + SECONDS_BETWEEN_LOOKS));
         draw.ok()
+    }
+
+    /// Keeps a slot for one that is away, or gives such a slot up.
+    pub fn keep_slot(&mut self, id: SourceId, entry: usize, is_kept: bool) {
+        let Some(Source { slots, .. }) = self.sources.edit(Some(id)) else { return };
+        if is_kept {
+            slots.take(Some(entry))
+        } else {
+            slots.give_up(Some(entry))
+        }
+        slots.kept = if is_kept { slots.kept + 1 } else { slots.kept - 1 };
     }
 
     /// For a source that leaves and may return, and for one whose slots are revived.

@@ -104,3 +104,11 @@ impl FromGodot for PropertyMap {
 
 impl SimpleVar for PropertyMap {}
 impl Export for PropertyMap {}
+
+// SAFETY: as a default argument it is shared between calls, and is made read-only for that.
+unsafe impl godot::meta::GodotImmutable for PropertyMap {
+    fn into_runtime_immutable(self) -> Self {
+        self.0.to_variant().call("make_read_only", &[]);
+        self
+    }
+}

@@ -14,8 +14,16 @@ impl Herd for CrowdState {
         self.is_present.get().then(|| self.members.borrow().room())
     }
 
-    fn add(&self, pose: Pose) -> Option<MemberId> {
-        self.is_present.get().then(|| self.members.borrow_mut().add(pose.position(), pose.forward()))?
+    fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId> {
+        let mut members = self.is_present.get().then(|| self.members.borrow_mut())?;
+        members
+            .add(pose.position(), pose.forward())
+            .inspect(|id| health.into_iter().for_each(|it| members.set_health(*id, it)))
+    }
+
+    fn health(&self, spawner: &Spawner, member: MemberId) -> Option<f32> {
+        self.read_health(spawner, member);
+        self.members.borrow().health(member).filter(|health| health.is_finite())
     }
 
     fn tie(&self, member: MemberId, life: LifeId) {

@@ -14,7 +14,7 @@ use crate::engine::{StateCell, Valid, name};
 use crate::pool::{Carried, fits};
 use crate::scheduler::Payer;
 use crate::space::Pose;
-use crate::spawner::{LifeObserver, Spawner};
+use crate::spawner::{Followed, LifeObserver, Spawner};
 
 /// While nothing is left to do, who is nearest is asked once in so many frames.
 const FRAMES_PER_CHOICE: u32 = 4;
@@ -70,12 +70,6 @@ impl LifeObserver for Promoter {
     fn carried(&self) -> Option<Rc<dyn Carried>> {
         Some(Rc::new(self.clone()))
     }
-
-    fn node(&self) -> Option<InstanceId> {
-        None
-    }
-
-    fn accepted(&self) {}
 
     fn cancelled(&self) {
         self.state.promotions.stages.borrow_mut().remove(&self.member);
@@ -272,7 +266,8 @@ impl CrowdState {
         for &(_, member) in chosen.iter().filter(|(_, member)| !stages.borrow().contains_key(member)).take(room) {
             let promoter = Rc::new(Promoter { state: self.clone(), member });
             let wanted = scene.zip(self.pose_of(member, setup)).filter(|_| self.is_present.get());
-            if let Some(request) = wanted.and_then(|wanted| spawner.request_followed(wanted, &node.valid()?, promoter))
+            if let Some(request) =
+                wanted.and_then(|wanted| spawner.request_followed(Followed::near(wanted, node.valid()?), promoter))
             {
                 stages.borrow_mut().insert(member, Stage::Waiting(request));
                 has_asked = true;

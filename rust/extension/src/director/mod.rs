@@ -17,7 +17,7 @@ use crate::spawner::Spawner;
 
 pub use blocker::no_sources;
 pub use recycler::Recycling;
-pub use state::{DirectorNode, DirectorState, Setup};
+pub use state::{DirectorMemory, DirectorNode, DirectorState, Setup};
 
 /// The directors in the tree.
 #[derive(Default)]

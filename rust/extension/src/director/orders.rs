@@ -6,13 +6,13 @@ use godot::prelude::*;
 use rand::{Rng, SeedableRng};
 use spawn_budget_core::Random;
 use spawn_budget_core::director::{Encounter, EntryKey, Role};
-use spawn_budget_core::spawner::{LifeId, Reason};
+use spawn_budget_core::spawner::{LifeId, Reason, RequestId};
 
 use super::state::Lives;
 use super::{DirectorState, Setup};
 use crate::engine::messages;
 use crate::pool::fits;
-use crate::spawner::{Choice, LifeObserver, OrderOptions, ReadySource, Spawner, Telegraph};
+use crate::spawner::{Choice, Keeper, LifeObserver, OrderOptions, ReadySource, Spawner, Telegraph};
 
 /// Goes with each request, and reports back.
 struct Order {
@@ -34,7 +34,12 @@ impl LifeObserver for Order {
         self.state.id()
     }
 
-    fn accepted(&self) {
+    fn keeper(&self) -> Option<Rc<dyn Keeper>> {
+        let is_owed = self.era == self.state.era.get() && self.role != Role::Guest(None);
+        Some(self.state.memory.borrow().clone().filter(|_| is_owed)?)
+    }
+
+    fn accepted(&self, _request: RequestId) {
         self.report(|encounter, _| encounter.requested(self.role));
     }
 
@@ -134,7 +139,9 @@ impl DirectorState {
                 let encounter = self.encounter.borrow();
                 (encounter.random.clone(), encounter.turn)
             };
-            let next = self.next_owed(&posts, &lists).or_else(|| {
+            let owed = self.next_owed(&posts, &lists);
+            let memory = self.memory.borrow().clone().filter(|_| owed.is_some());
+            let next = owed.or_else(|| {
                 let draws = draws();
                 let (post, draw) = (0..posts.len())
                     .map(|_| self.take_turn(posts.len()))
@@ -150,12 +157,14 @@ impl DirectorState {
             });
             let Some((post, role, choice, random)) = next else { break };
             let (observer, era) = (self.order_for(role), self.era.get());
-            let telegraph = Telegraph::new(setup.warning_seconds, marker.clone());
+            let recall =
+                memory.and_then(|it| it.recall((!posts[post].source.makes_members()).then_some(&choice.scene)));
+            let telegraph = Telegraph::new(setup.warning_seconds, marker.clone()).filter(|_| recall.is_none());
             if !spawner.order_if_room(
                 &posts[post].source,
                 &choice,
                 random,
-                OrderOptions { observer, essential: setup.essential, telegraph },
+                OrderOptions { observer, essential: setup.essential, telegraph, recall },
             ) {
                 // So that the sequence does not depend on how full the game was.
                 let mut encounter = self.encounter.borrow_mut();

@@ -12,7 +12,7 @@ use spawn_budget_core::spawner::{LifeId, Reason, SourceId};
 use super::recycler::{Recycler, Recycling};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
 use crate::space::Dimension;
-use crate::spawner::{Alarm, Choice, LiveInstance, Spawner};
+use crate::spawner::{Alarm, Choice, Keeper, LiveInstance, Recall, Spawner};
 
 /// A director as its state sees it, whatever its class.
 pub trait DirectorNode {
@@ -23,6 +23,14 @@ pub trait DirectorNode {
     fn guest_choices(&self) -> Vec<Choice>;
     /// One that is outside the tree has no id.
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)>;
+}
+
+/// What remembers those of a director that leave alive.
+pub trait DirectorMemory: Keeper {
+    /// One of that scene that is away, or with `None` a member of a crowd.
+    fn recall(self: Rc<Self>, scene: Option<&Gd<PackedScene>>) -> Option<Recall>;
+    /// The director has been reset, or has loaded another state.
+    fn forget_the_away(&self);
 }
 
 /// The node's properties, copied out so that it is not bound while user code runs.
@@ -51,6 +59,7 @@ pub struct DirectorState {
     pub encounter: StateCell<Encounter>,
     pub(super) lives: StateCell<Lives>,
     pub alarm: Rc<Alarm>,
+    pub memory: StateCell<Option<Rc<dyn DirectorMemory>>>,
     pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) recycler: Recycler,
     pub(super) falls: StateCell<super::falls::Falls>,
@@ -73,6 +82,7 @@ impl Default for DirectorState {
             encounter: StateCell::new(Encounter::new(Random::seed_from_u64(0))),
             lives: StateCell::default(),
             alarm: Rc::default(),
+            memory: StateCell::default(),
             wakes_within: Cell::default(),
             recycler: Recycler::default(),
             falls: StateCell::default(),
@@ -174,6 +184,7 @@ impl DirectorState {
         self.is_seeded.set(true);
         self.alarm.ring();
         self.encounter.replace(encounter);
+        self.memory.borrow().clone().inspect(|memory| memory.forget_the_away());
         if let Some(spawner) = spawner {
             self.lives
                 .take()
@@ -190,6 +201,17 @@ impl DirectorState {
         let doomed = lives.iter().filter(|(life, _)| spawner.is_some_and(|spawner| spawner.is_doomed(**life)));
         doomed.for_each(|(_, role)| encounter.ended(*role, true));
         encounter.save(self.has_been_directed.get())
+    }
+
+    /// As it was before it first ran.
+    pub fn start_afresh(&self, spawner: &Spawner) {
+        self.replace(Some(spawner), Encounter::new(Random::seed_from_u64(0)));
+        self.has_been_directed.set(false);
+        self.is_seeded.set(false);
+    }
+
+    pub fn is_dormant(&self) -> bool {
+        self.is_dormant.get()
     }
 
     pub fn load(&self, spawner: Option<&Spawner>, json: &str) -> Result<(), LoadError> {

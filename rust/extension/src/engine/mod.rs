@@ -4,6 +4,7 @@
 pub mod borrow_check;
 pub mod borrows;
 mod convert;
+pub mod files;
 pub mod internals;
 mod link;
 pub mod messages;

@@ -112,6 +112,18 @@ impl Instance {
         self.body?.position().or_else(|| self.spatial?.position())
     }
 
+    /// Its root's, moved to where its body is.
+    pub fn frame(&self) -> Option<glam::Affine3A> {
+        let mut frame = self.spatial?.frame()?;
+        frame.translation += glam::Vec3A::from(self.position()? - Vec3::from(frame.translation)).with_y(0.0);
+        frame.is_finite().then_some(frame)
+    }
+
+    pub fn came_in_stages(&self) -> bool {
+        let pieces = self.pieces.take();
+        (pieces.is_some(), self.pieces.set(pieces)).0
+    }
+
     pub fn has_particles(&self) -> bool {
         self.template.has_particles
     }

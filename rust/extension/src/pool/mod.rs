@@ -16,8 +16,10 @@ mod free_list;
 mod freeing;
 mod handlers;
 mod instance;
+mod measuring;
 mod options;
 mod park;
+mod remembering;
 mod restore;
 mod roots;
 mod scene;
@@ -34,6 +36,7 @@ mod template;
 mod tweens;
 mod unpacking;
 mod upkeep;
+mod values;
 mod wake;
 
 use std::cell::Cell;
@@ -57,7 +60,9 @@ use instance::State;
 pub use roots::{Misfit, fits, misfit, property_misfit, root_class};
 pub use scene::Scene;
 
-pub use spawn_properties::{Carried, SpawnProperties};
+pub use measuring::{Footing, Measures, Measuring};
+pub use remembering::{Recollection, Remembering};
+pub use spawn_properties::{Carried, SpawnProperties, set_as_authored};
 pub use staging::{Stage, StagedBuild};
 use template::SceneTemplate;
 

@@ -16,6 +16,10 @@ pub trait Carried {
     fn names(&self) -> Vec<StringName>;
     /// Runs user code. It may be called more than once.
     fn set_on(&self, root: &Gd<Node>);
+    /// Once, after `_ready`.
+    fn finish(&self, root: &Gd<Node>) {
+        self.set_on(root);
+    }
 }
 
 #[derive(Clone, Default)]
@@ -232,4 +236,27 @@ pub(super) fn typed_like(current: &Variant, value: &Variant) -> Variant {
     let typed = emptied(current);
     typed.call("assign", std::slice::from_ref(value));
     typed
+}
+
+/// Sets a value as a scene file holds it: a collection is copied, and a path stands for a node where the property takes one.
+pub fn set_as_authored(
+    root: &Gd<Node>,
+    name: &StringName,
+    value: &Variant,
+    find: impl Fn(&NodePath) -> Option<Gd<Node>>,
+) {
+    let Some(current) = root.valid().map(|root| root.get(name)) else { return };
+    let resolved = |item: Variant| item.try_to::<NodePath>().map_or(item, |path| find(&path).to_variant());
+    let holds_nodes = || current.call("get_typed_builtin", &[]) == VariantType::OBJECT.ord().to_variant();
+    let value = match (current.get_type(), value.get_type()) {
+        (VariantType::NIL | VariantType::OBJECT, VariantType::NODE_PATH) if !name.contains("/") => {
+            resolved(value.clone())
+        }
+        (VariantType::ARRAY, VariantType::ARRAY) if holds_nodes() => {
+            typed_like(&current, &value.to::<AnyArray>().iter_shared().map(resolved).collect::<VarArray>().to_variant())
+        }
+        (_, VariantType::ARRAY | VariantType::DICTIONARY) => typed_like(&current, &copy_of(value)),
+        _ => value.clone(),
+    };
+    root.valid().inspect(|root| root.clone().set(name, &value));
 }

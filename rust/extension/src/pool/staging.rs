@@ -44,6 +44,8 @@ pub enum Stage {
 }
 
 pub struct StagedBuild {
+    /// For its root, in place of the scene's own.
+    pub name: Option<GString>,
     scene: Rc<Scene>,
     unpacking: Unpacking,
     /// Once it has been unpacked.
@@ -56,6 +58,7 @@ pub struct StagedBuild {
 impl StagedBuild {
     pub fn new(scene: &Rc<Scene>) -> Self {
         Self {
+            name: None,
             scene: scene.clone(),
             unpacking: Unpacking::of(&scene.packed),
             units: Vec::new(),
@@ -156,6 +159,7 @@ impl StagedBuild {
     fn plan(&mut self, holder: &Gd<Node>, at: Pose, keeps_scale: bool) -> Option<()> {
         let nodes = &self.unpacking.nodes;
         let root = spatial(&nodes.first()?.node)?;
+        self.name.as_ref().inspect(|name| nodes[0].node.clone().set_name(*name));
         root.set_pose_under(holder, if keeps_scale { at.scaled(root.scale()) } else { at });
         // The size of each one's subtree, where all of that is scenery.
         let mut sizes: Vec<_> = nodes.iter().map(|node| node.is_scenery.then_some(1)).collect();

@@ -48,6 +48,8 @@ struct File {
 #[derive(Default)]
 pub(super) struct Unpacking {
     pub nodes: Vec<UnpackedNode>,
+    /// For nodes that are only measured: scripts, and whatever else could fail, are left out.
+    is_lenient: bool,
     open: Vec<File>,
     by_name: FxHashMap<(usize, StringName), usize>,
     scenery: FxHashMap<StringName, bool>,
@@ -64,6 +66,12 @@ impl Unpacking {
         unpacking
     }
 
+    pub fn lenient(scene: &PackedScene) -> Self {
+        let mut unpacking = Self::of(scene);
+        unpacking.is_lenient = true;
+        unpacking
+    }
+
     /// True when all is read. It fails with what only `instantiate()` would get right.
     pub fn step(&mut self, entries: usize, classes: &Classes) -> Result<bool, String> {
         for _ in 0..entries {
@@ -76,7 +84,8 @@ impl Unpacking {
                 }
                 root.map(|root| (root, true))
             } else if state.is_node_instance_placeholder(index) {
-                return Err("it holds a placeholder".into());
+                self.is_lenient.then_some(()).ok_or("it holds a placeholder")?;
+                Some((self.create(name!(c"Node"))?, true))
             } else if let Some(nested) = state.get_node_instance(index) {
                 self.open_file(&nested);
                 continue;
@@ -217,12 +226,12 @@ impl Unpacking {
         let root = Some(*file.root.get_or_insert(index));
         let mut node = direct::alive(&self.nodes[index].node).ok_or("a part of it was freed")?;
         for at in 0..state.get_node_property_count(entry) {
-            self.read_value(
-                index,
-                state.get_node_property_name(entry, at),
-                state.get_node_property_value(entry, at),
-                classes,
-            )?;
+            let (name, value) = (state.get_node_property_name(entry, at), state.get_node_property_value(entry, at));
+            match self.is_lenient {
+                true if name == *name!(c"script") || value.get_type() == VariantType::NODE_PATH => {}
+                true => self.set(index, &name, value),
+                false => self.read_value(index, name, value, classes)?,
+            }
         }
         for group in state.get_node_groups(entry).to_vec() {
             match self.nodes[index].script {

@@ -4,6 +4,7 @@ use glam::{Affine3A, Vec3};
 use godot::classes::Viewport;
 use godot::prelude::*;
 use spawn_budget_core::crowd::Figure;
+use spawn_budget_core::projectiles::Bounds;
 use spawn_budget_core::{Viewers, WorldId};
 
 use super::crowds::{CrowdDrawing, CrowdLook, NavmeshReader};
@@ -30,6 +31,13 @@ pub trait Dimension {
 
     fn spatial(&self, node: &Gd<Node>) -> Option<Spatial>;
     fn character_body(&self, node: &Gd<Node>) -> Option<Rc<dyn CharacterBody>>;
+    /// In its own space.
+    fn extent_of(&self, node: &Gd<Node>) -> Option<Bounds>;
+    /// Whether bodies may stand on it.
+    fn is_floor(&self, node: &Gd<Node>) -> bool;
+    fn pose_of(&self, frame: Affine3A) -> Pose;
+    /// The stored properties that make up a node's transform.
+    fn pose_properties(&self) -> &'static [&'static str];
     /// Whether physics or a slide moves it, whatever its parent does.
     fn is_moving_body(&self, node: &Gd<Node>) -> bool;
     /// The bodies that it does not collide with. `None` stands for one that has been freed.

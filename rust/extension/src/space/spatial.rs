@@ -61,6 +61,14 @@ impl Pose {
         }
     }
 
+    pub fn frame(self) -> Affine3A {
+        match self {
+            Self::ThreeD(it) => super::convert::affine_3d(it),
+            Self::TwoD(it) => super::convert::affine_2d(it),
+            Self::Nowhere => Affine3A::IDENTITY,
+        }
+    }
+
     /// Its -Z. A 2D pose has none.
     pub fn forward(self) -> Option<Vec3> {
         if let Self::ThreeD(it) = self { Some(-it.basis.col_c().to_core()) } else { None }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::spawner::{LifeId, Reason};
 
-use super::{LifeObserver, SpawnParent, Spawner};
+use super::{Keeper, LifeObserver, SpawnParent, Spawner};
 use crate::engine::{NodeRef, StateCell, direct, emit, name, scoped};
 use crate::pool::Instance;
 use crate::scheduler::BudgetGroup;
@@ -33,10 +33,14 @@ pub struct LiveInstance {
     pub(super) spawn_parent: Rc<SpawnParent>,
     pub(super) source: Cell<NodeRef<Node>>,
     pub(super) observer: OnceCell<Rc<dyn LifeObserver>>,
+    /// Whom to let read its state, before anyone is told that it has left.
+    pub(super) keeper: Cell<Option<Rc<dyn Keeper>>>,
     pub(super) handle: StateCell<Option<Gd<RefCounted>>>,
     pub(super) step: Cell<Step>,
     /// From entering the tree until everyone has been told so.
     pub(super) is_being_born: Cell<bool>,
+    /// It has run `_ready`, and has been given all that it carries.
+    pub(super) has_its_state: Cell<bool>,
     /// An end that was asked for during the birth, and takes effect after it.
     pub(super) postponed_end: Cell<Option<Reason>>,
     pub(super) end: Cell<Option<Reason>>,
@@ -79,6 +83,7 @@ impl Spawner {
     /// Tells whoever has not yet heard of the birth, and of the end if there has been one.
     pub(super) fn announce(&self, live: &LiveInstance) {
         let _depth = scoped(&self.announce_depth, self.announce_depth.get() + 1);
+        live.keeper.take().inspect(|keeper| keeper.read_leavers());
         while self.announce_next(live) {}
     }
 

@@ -63,7 +63,7 @@ impl Spawner {
 
     pub(super) fn may_stage(&self, data: &RequestData) -> bool {
         (data.is_staged || data.scene.wants_stages())
-            && !data.is_direct_child
+            && (!data.is_direct_child || data.name.is_some())
             && data.herd.is_none()
             && data.scene.dimension().is_some_and(|it| it.kind() == data.spawn_parent.kind)
             && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().ceiling())
@@ -76,8 +76,12 @@ impl Spawner {
         let Some(data) = population.get_request(request).map(|it| &it.data).filter(|data| self.may_stage(data)) else {
             return false;
         };
-        self.arrivals.borrow_mut().push_back(Arrival { request, build: StagedBuild::new(&data.scene) });
+        let (mut build, parent) = (StagedBuild::new(&data.scene), data.spawn_parent.parent_node());
+        build.name = data.name.clone();
         population.set_aside(request);
+        drop(population);
+        parent.zip(build.name.as_ref()).inspect(|(parent, name)| self.free_the_name(parent, name));
+        self.arrivals.borrow_mut().push_back(Arrival { request, build });
         true
     }
 
@@ -110,8 +114,10 @@ impl Spawner {
             ))
         });
         let Some((scene, spawn_parent, pose, keeps_scale)) = read else { return Stage::Lost };
-        let (Some(holder), stopwatch): (Option<Gd<Node>>, _) = (self.container_of(&spawn_parent), Stopwatch::start())
-        else {
+        let (Some(holder), stopwatch): (Option<Gd<Node>>, _) = (
+            if arrival.build.name.is_some() { spawn_parent.parent_node() } else { self.container_of(&spawn_parent) },
+            Stopwatch::start(),
+        ) else {
             return Stage::Lost;
         };
         let stage = arrival.build.step(&self.pool, &holder, pose, keeps_scale);

@@ -124,7 +124,7 @@ impl Spawner {
         self.announce_cancellations();
     }
 
-    fn corpses_of(&self, source: SourceId) -> Vec<Rc<LiveInstance>> {
+    pub fn corpses_of(&self, source: SourceId) -> Vec<Rc<LiveInstance>> {
         let node = self.source(source).map(|(link, _)| link.id);
         self.corpses_where(|corpse| node.is_some() && corpse.source.get().id() == node)
     }
@@ -195,7 +195,7 @@ impl Spawner {
             )
         };
         if (live.instance.is_unwanted.get() && has_time())
-            || live.is_direct_child
+            || (live.is_direct_child && !live.instance.came_in_stages())
             || live.spawn_parent.replicates(&live.instance.scene)
         {
             self.pool.free_now(&live.instance);
@@ -233,7 +233,12 @@ impl Spawner {
     /// The bookkeeping of an end. It runs no user code.
     pub(super) fn record_end(&self, live: &LiveInstance, reason: Reason) {
         if live.end.get().is_none() {
+            // The game's `queue_free()` came first, and has only yet to act.
+            let is_doomed = !reason.is_kill() && live.instance.root().is_some_and(|root| root.is_queued_for_deletion());
+            let reason = if is_doomed { Reason::Freed } else { reason };
             live.end.set(Some(reason));
+            let keeper = self.keeper_of(live.id.get(), live.observer.get()).filter(|_| reason.is_remembered());
+            live.keeper.set(keeper.inspect(|keeper| _ = self.tell_keeper(live.id.get(), &**keeper)));
             self.live_colliders.update(|count| count - live.instance.colliders());
             let mut population = self.population.borrow_mut();
             let source = population

@@ -9,10 +9,10 @@ use spawn_budget_core::{Place, Random};
 
 use super::requests::{Kept, Origin, RequestData};
 use super::submitting::checked_weight;
-use super::{Choice, Herd, LifeObserver, SourceNode, SpawnParent, Spawner, Telegraph};
+use super::{Choice, Herd, LifeObserver, Recall, SourceNode, SpawnParent, Spawner, Telegraph};
 use crate::engine::{Link, messages};
 use crate::scheduler::{BudgetGroup, Payer};
-use crate::space::Spatial;
+use crate::space::{Pose, Spatial};
 
 /// A source that is ready to take orders.
 pub struct ReadySource {
@@ -23,9 +23,15 @@ pub struct ReadySource {
     spawn_parent: Rc<SpawnParent>,
     place: Place,
     weight: f32,
-    essential: bool,
-    group: BudgetGroup,
+    pub(super) essential: bool,
+    pub(super) group: BudgetGroup,
     is_direct_child: bool,
+}
+
+impl ReadySource {
+    pub fn makes_members(&self) -> bool {
+        self.herd.is_some()
+    }
 }
 
 /// For someone who orders from a source in its place.
@@ -33,6 +39,7 @@ pub struct OrderOptions {
     pub observer: Rc<dyn LifeObserver>,
     pub essential: bool,
     pub telegraph: Option<Telegraph>,
+    pub recall: Option<Recall>,
 }
 
 impl Spawner {
@@ -123,7 +130,13 @@ impl Spawner {
         }
         let room =
             self.population.borrow_mut().claim_room(ready_source.id, ready_source.essential || options.essential);
-        let ordered = room.and_then(|_| self.order(ready_source, choice, random, Some(options)).map_err(Some));
+        let ordered = room.and_then(|_| {
+            {
+                let recall = options.recall.clone();
+                self.order(ready_source, choice, random, Some(options), recall)
+            }
+            .map_err(Some)
+        });
         ordered
             .inspect_err(|refusal| {
                 refusal.iter().for_each(|refusal| self.signal_refusal(Some(&choice.scene), *refusal))
@@ -149,7 +162,7 @@ impl Spawner {
     fn order_extra(&self, ready_source: &ReadySource) -> bool {
         let (mut random, choices) = (self.next_random(ready_source.id), &ready_source.choices);
         let choice = &choices[Choice::pick(choices, &mut random)];
-        self.order(ready_source, choice, random, None)
+        self.order(ready_source, choice, random, None, None)
             .inspect_err(|refusal| self.signal_refusal(Some(&choice.scene), *refusal))
             .is_ok()
     }
@@ -160,40 +173,52 @@ impl Spawner {
             .next_draw(source.id, source.choices.iter().map(|choice| (choice.index, choice.rules)))
     }
 
-    fn order(
+    /// A member that returns to its place is added at once.
+    pub(super) fn order(
         &self,
         ready_source: &ReadySource,
         choice: &Choice,
         random: Random,
         options: Option<OrderOptions>,
+        recall: Option<Recall>,
     ) -> Result<(), Refusal> {
         let mut population = self.population.borrow_mut();
         population.get_source(ready_source.id).ok_or(Refusal::NoParent)?;
+        let (pose, is_its_own) = (recall.as_ref().and_then(|it| it.pose), options.is_none() && recall.is_none());
+        let at = |pose: Pose| Destination::At(Place { position: pose.position(), ..ready_source.place });
         let order = Order {
-            destination: Destination::Around(ready_source.place),
+            destination: pose.map_or(Destination::Around(ready_source.place), at),
             weight: self.rank_weight(ready_source.spawn_parent.kind, ready_source.weight),
             essential: ready_source.essential || options.as_ref().is_some_and(|options| options.essential),
-            ring: if options.is_some() { DespawnRing::Never } else { DespawnRing::OfSource },
+            ring: if is_its_own { DespawnRing::OfSource } else { DespawnRing::Never },
             source: Some(ready_source.id),
-            entry: options.is_none().then_some(choice.index),
+            entry: is_its_own.then_some(choice.index),
             group: if ready_source.herd.is_some() { Default::default() } else { ready_source.group.id },
             is_member: ready_source.herd.is_some(),
         };
         let data = RequestData {
             scene: self.pool.scene(&choice.scene),
             spawn_parent: ready_source.spawn_parent.clone(),
-            pose: None,
+            pose,
             origin: Origin::Source { entry: choice.entry.clone(), random, attempts: 0, deck: None },
             observer: options.as_ref().map(|options| options.observer.clone()),
             group: ready_source.group.clone(),
             is_staged: false,
             is_direct_child: ready_source.is_direct_child,
-            kept: Kept::Scale,
+            kept: if pose.is_some() { Kept::Nothing } else { Kept::Scale },
+            recall: recall.clone(),
+            name: None,
             herd: ready_source.herd.clone(),
             telegraph: options.as_ref().and_then(|options| options.telegraph.clone()),
         };
-        population.request(order, data).map_err(|(refusal, _)| refusal)?;
-        options.inspect(|options| options.observer.accepted());
+        let request = population.request(order, data).map_err(|(refusal, _)| refusal)?;
+        drop(population);
+        options
+            .iter()
+            .map(|it| &it.observer)
+            .chain(recall.iter().map(|it| &it.follower))
+            .for_each(|it| it.accepted(request));
+        (pose.is_some() && order.is_member).then(|| self.add_member(request));
         Ok(())
     }
 
@@ -218,7 +243,7 @@ impl Spawner {
         let granted = self.population.borrow_mut().grant(shortfall);
         let order_next = |_| {
             let (draw, mut random) = (self.next_draw(&ready_source)?, self.next_random(shortfall.source));
-            self.order(&ready_source, &ready_source.choices[draw.index(&mut random)], random, None).ok()
+            self.order(&ready_source, &ready_source.choices[draw.index(&mut random)], random, None, None).ok()
         };
         match granted {
             Ok(count) => drop((0..count.min(self.room_for_members(&ready_source))).try_for_each(order_next)),

@@ -2,34 +2,54 @@
 
 use std::rc::Rc;
 
+use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::Place;
-use spawn_budget_core::spawner::RequestId;
+use spawn_budget_core::spawner::{Destination, RequestId};
 
 use super::{Kept, LifeObserver, SpawnOptions, Spawner};
-use crate::engine::NodeRef;
+
 use crate::space::Pose;
 
+pub struct Followed {
+    /// It has no ring, whatever these say.
+    pub options: SpawnOptions,
+    /// Without a parent in the options, it gets the one that a source here would have.
+    pub cause: Gd<Node>,
+    /// Puts it right under its parent, with this name. It may be staged all the same.
+    pub name: Option<GString>,
+    /// Where it counts as being in the queue.
+    pub nearest_point: Vec3,
+}
+
+impl Followed {
+    pub fn near((scene, pose): (&Gd<PackedScene>, Pose), cause: Gd<Node>) -> Self {
+        let options = SpawnOptions { kept: Kept::Scale, ..SpawnOptions::plain(Some(scene.clone()), pose) };
+        Self { options, cause, name: None, nearest_point: pose.position() }
+    }
+}
+
 impl Spawner {
-    /// Under the parent that a source at `cause` would have, and with no ring. Where there is no room it is not counted as
-    /// refused. Runs no user code.
-    pub fn request_followed(
-        &self,
-        (scene, pose): (&Gd<PackedScene>, Pose),
-        cause: &Gd<Node>,
-        observer: Rc<dyn LifeObserver>,
-    ) -> Option<RequestId> {
-        self.population.borrow().room_in_queue(false, Default::default()).ok().filter(|_| pose.is_finite())?;
-        let parent = self.parent_for(pose.kind(), NodeRef::default(), Some(cause))?.parent_node()?;
-        let plain = SpawnOptions::plain(Some(scene.clone()), pose);
-        let (order, mut data) = self.prepare(Ok(SpawnOptions {
-            parent: (&parent).into(),
-            despawn_distance: 0.0,
-            kept: Kept::Scale,
-            ..plain
-        }))?;
-        data.observer = Some(observer);
+    /// Where there is no room it is not counted as refused. Runs no user code.
+    pub fn request_followed(&self, followed: Followed, observer: Rc<dyn LifeObserver>) -> Option<RequestId> {
+        let Followed { options, cause, name, nearest_point } = followed;
+        self.population
+            .borrow()
+            .room_in_queue(options.essential, options.group.id)
+            .ok()
+            .filter(|_| options.pose.is_finite())?;
+        let parent = self.parent_for(options.pose.kind(), options.parent, Some(&cause))?.parent_node()?;
+        let (mut order, mut data) =
+            self.prepare(Ok(SpawnOptions { parent: (&parent).into(), despawn_distance: 0.0, ..options }))?;
+        order.destination = Destination::At(Place { position: nearest_point, ..order.destination.place() });
+        (data.observer, data.is_direct_child, data.name) = (Some(observer), name.is_some(), name);
         self.population.borrow_mut().request(order, data).ok()
+    }
+
+    /// One that is being taken down may still have it.
+    pub(super) fn free_the_name(&self, parent: &Gd<Node>, name: &GString) {
+        let holder = parent.get_node_or_null(&NodePath::from(name)).filter(|it| !self.is_alive(it.instance_id()));
+        holder.inspect(|node| node.clone().set_name(&format!("Gone{}", node.instance_id())));
     }
 
     pub fn move_request(&self, request: RequestId, pose: Pose) {

@@ -17,13 +17,14 @@ const MOST_WAITING: usize = 256;
 pub trait Herd {
     /// `None` while it is outside the tree.
     fn room(&self) -> Option<usize>;
-    fn add(&self, pose: Pose) -> Option<MemberId>;
+    fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId>;
     /// From now on the crowd reports that member's death.
     fn tie(&self, member: MemberId, life: LifeId);
     fn position(&self, member: MemberId) -> Option<Vec3>;
     /// Whether it has died, which the crowd has yet to report.
     fn is_doomed(&self, spawner: &Spawner, member: MemberId) -> bool;
-    /// This and the next run user code for a member that is promoted.
+    /// This and the next two run user code for a member that is promoted.
+    fn health(&self, spawner: &Spawner, member: MemberId) -> Option<f32>;
     fn relocate(&self, spawner: &Spawner, member: MemberId, position: Vec3);
     fn dismiss(&self, spawner: &Spawner, member: MemberId);
 }
@@ -63,8 +64,11 @@ impl Spawner {
         for (life, member) in lives.iter().filter_map(|life| Some((*life, self.member(*life)?))) {
             let reason =
                 if reason.is_kill() || member.herd.is_doomed(self, member.id) { Reason::Released } else { reason };
+            let keeper = self.keeper_of(life, member.observer.as_ref()).filter(|_| reason.is_remembered());
+            keeper.inspect(|keeper| _ = self.tell_keeper(life, &**keeper));
             let mut population = self.population.borrow_mut();
-            let ended = population.end_life(life, reason).filter(|it| it.holds_a_slot() && reason.is_kill());
+            let Some(ended) = population.end_life(life, reason) else { continue };
+            let ended = Some(ended).filter(|it| it.holds_a_slot() && reason.is_kill());
             let source = ended.and_then(|it| population.get_source(it.source?)).filter(|it| Source::is_wiped_out(it));
             wiped_out.extend(source.map(|source| source.data.link.id));
             drop(population);
@@ -80,15 +84,16 @@ impl Spawner {
     pub(super) fn add_member(&self, request: RequestId) -> bool {
         let read = self.population.borrow().get_request(request).and_then(|it| {
             let marker = it.data.telegraph.as_ref().and_then(|it| it.marker);
-            Some((it.data.herd.clone()?, it.data.pose?, it.data.observer.clone(), marker))
+            Some((it.data.herd.clone()?, it.data.pose?, it.data.observer.clone(), it.data.recall.clone(), marker))
         });
-        let Some((herd, pose, observer, marker)) = read else { return false };
-        let Some(id) = herd.add(pose) else { return self.cancel(request) };
+        let Some((herd, pose, observer, recall, marker)) = read else { return false };
+        let Some(id) = herd.add(pose, recall.as_ref().and_then(|it| it.health)) else { return self.cancel(request) };
         let data = LifeData::Member(Member { herd: herd.clone(), id, observer: observer.clone() });
         let begun = self.population.borrow_mut().begin_life(request, data);
         if let Some((life, _)) = begun {
             herd.tie(id, life);
             observer.inspect(|observer| observer.born(life));
+            recall.inspect(|recall| self.note_return(life, recall));
         }
         self.remove_marker(marker);
         true

@@ -7,6 +7,7 @@ mod ending;
 mod filling;
 mod followed;
 mod inspection;
+mod keeping;
 mod known;
 mod members;
 mod parents;
@@ -31,7 +32,7 @@ use godot::prelude::*;
 use parents::SpawnParent;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::Timers;
-use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, Shortfall};
+use spawn_budget_core::spawner::{Host, LifeId, Population, Reason, Refusal, RequestId, Shortfall};
 
 use crate::engine::{NodeRef, StateCell};
 use crate::pool::{Carried, Pool};
@@ -40,7 +41,9 @@ use crate::space::{Dimension, RootKind, Spatial, ViewerReader};
 
 pub use announce::LiveInstance;
 pub use filling::{OrderOptions, ReadySource};
+pub use followed::Followed;
 pub use inspection::PoolRow;
+pub use keeping::{Keeper, Recall, Sighting};
 pub use known::Known;
 pub use members::Herd;
 pub use placing::{Placement, Placer};
@@ -89,9 +92,16 @@ pub trait LifeObserver {
         None
     }
 
+    fn keeper(&self) -> Option<Rc<dyn Keeper>> {
+        None
+    }
+
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
-    fn node(&self) -> Option<InstanceId>;
-    fn accepted(&self);
+    fn node(&self) -> Option<InstanceId> {
+        None
+    }
+
+    fn accepted(&self, _request: RequestId) {}
     fn cancelled(&self);
     fn born(&self, life: LifeId);
     fn ended(&self, life: LifeId, reason: Reason);

@@ -112,6 +112,10 @@ impl Spawner {
         in_tree(&container).filter(|_| spawn_parent.is_open.get())
     }
 
+    pub(super) fn holder_for(&self, spawn_parent: &SpawnParent, is_direct_child: bool) -> Option<Gd<Node>> {
+        if is_direct_child { self.parent_as_holder(spawn_parent) } else { self.container_of(spawn_parent) }
+    }
+
     /// For an instance that goes directly under the parent. Call [`Self::add_exit_marker`] once it is there.
     pub(super) fn parent_as_holder(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
         let parent = spawn_parent.parent_node().filter(is_settled)?;

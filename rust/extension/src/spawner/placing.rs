@@ -189,7 +189,7 @@ impl Spawner {
         let Some((order, is_promised)) = self.population.borrow().get_request(request).map(read) else {
             return false;
         };
-        let Some(source) = order.source else { return true };
+        let Some(source) = order.source.filter(|_| !self.is_a_return(request)) else { return true };
         let place = order.destination.place();
         let place = self.follow_deck(request, place.position).map_or(place, |position| Place { position, ..place });
         let holds = is_promised || self.is_kept_out(source, order.ring, place).is_ok();

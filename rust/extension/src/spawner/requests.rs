@@ -8,7 +8,7 @@ use godot::prelude::*;
 use spawn_budget_core::Random;
 use spawn_budget_core::spawner::{LifeId, RequestId};
 
-use super::{Herd, LifeObserver, SpawnParent, Telegraph};
+use super::{Herd, LifeObserver, Recall, SpawnParent, Telegraph};
 use crate::engine::NodeRef;
 use crate::pool::{Scene, SpawnProperties};
 use crate::scheduler::{BudgetGroup, Payer};
@@ -116,6 +116,9 @@ pub struct RequestData {
     pub(super) telegraph: Option<Telegraph>,
     /// For a member, whose scene is not used.
     pub(super) herd: Option<Rc<dyn Herd>>,
+    pub(super) recall: Option<Recall>,
+    /// For a direct child that has one of its own.
+    pub(super) name: Option<GString>,
 }
 
 impl RequestData {

@@ -3,7 +3,7 @@
 use spawn_budget_core::spawner::Settling;
 
 use super::Spawner;
-use crate::engine::{emit, is_paused, name};
+use crate::engine::{can_process_unpaused, emit, is_paused, name};
 
 #[derive(Clone, Copy)]
 pub(super) struct Settle {
@@ -24,13 +24,19 @@ impl Spawner {
         self.settling.get().map_or(1.0, |it| it.settling.progress())
     }
 
+    /// Whether the node runs now, or would but for a pause that settling lifts.
+    pub fn may_run(&self, node: &godot::obj::Gd<godot::classes::Node>) -> bool {
+        node.is_inside_tree()
+            && (node.can_process() || (self.settling.get().is_some() && can_process_unpaused(node.clone())))
+    }
+
     /// Whether a pause holds the queue.
     pub fn is_held_by_a_pause(&self) -> bool {
         self.settling.get().is_none() && is_paused()
     }
 
-    /// At the end of a frame.
-    pub fn report_settling(&self) {
+    /// At the end of a frame. `others_left` is what features have yet to ask for.
+    pub fn report_settling(&self, others_left: impl FnOnce() -> usize) {
         let Some(Settle { mut settling, accepted }) = self.settling.get() else { return };
         let population = self.population.borrow();
         // What was asked for in this very frame does not count, or a steady stream would never end.
@@ -38,7 +44,7 @@ impl Spawner {
         let waiting =
             population.waiting().saturating_sub(fresh + population.held().len()) + population.despawns_waiting();
         let lacking: usize = self.shortfalls.borrow().iter().map(|shortfall| shortfall.count).sum();
-        let left = waiting + lacking + self.arrival_steps_left() + self.prewarming_left();
+        let left = others_left() + waiting + lacking + self.arrival_steps_left() + self.prewarming_left();
         let is_short_of_time = self.scheduler.last_frame.get().budgeted.time_slice_hit;
         let is_over = settling.note_frame(left, if is_short_of_time { population.live_count() } else { 0 });
         self.settling.set((!is_over).then_some(Settle { settling, accepted: population.totals().accepted }));

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use spawn_budget_core::spawner::{EntryRules, pick_weighted};
 use spawn_budget_core::{Odometer, Random};
 
-use super::{Herd, Placement};
+use super::{Herd, Keeper, Placement};
 use crate::engine::{Link, NodeRef, is_authority, messages};
 use crate::scheduler::BudgetGroup;
 use crate::space::Spatial;
@@ -69,6 +69,7 @@ pub struct SourceData {
     pub link: Link<dyn SourceNode>,
     pub spatial: Spatial,
     pub random: Random,
+    pub keeper: Option<Rc<dyn Keeper>>,
     /// They ring when it moves or goes.
     pub alarms: Vec<Rc<Alarm>>,
     /// Each entry that it has had, with how many of the same came before it in the list.

@@ -8,8 +8,8 @@ use spawn_budget_core::spawner::{LifeId, Order, Refusal, RequestId};
 
 use super::announce::Step;
 use super::requests::{Kept, Origin, Progress, RequestData};
-use super::{LifeData, LifeObserver, LiveInstance, SpawnParent, Spawner};
-use crate::engine::{StateCell, Stopwatch, is_idle, messages, name};
+use super::{LifeData, LifeObserver, LiveInstance, Recall, SpawnParent, Spawner};
+use crate::engine::{StateCell, Stopwatch, Valid, is_idle, messages, name};
 use crate::pool::{Instance, Misfit, Scene, SpawnProperties, misfit};
 use crate::scheduler::{BudgetGroup, CostMeter};
 use crate::space::Pose;
@@ -34,6 +34,8 @@ struct SpawnArgs {
     kept: Kept,
     death_signal: StringName,
     marker: Option<LifeId>,
+    recall: Option<Recall>,
+    name: Option<GString>,
 }
 
 impl SpawnArgs {
@@ -52,6 +54,8 @@ impl SpawnArgs {
             group: data.group.clone(),
             is_direct_child: data.is_direct_child,
             kept: data.kept,
+            recall: data.recall.clone(),
+            name: data.name.clone(),
             death_signal: StringName::default(),
             marker: data.telegraph.as_ref().and_then(|it| it.marker),
         })
@@ -108,7 +112,8 @@ impl Spawner {
     pub(super) fn spawn(&self, admission: Admission) -> Result<Option<Gd<Node>>, Refusal> {
         let stopwatch = Stopwatch::start();
         let mut args = self.args_for(&admission).ok_or(Refusal::Invalid)?;
-        args.properties.carried = args.observer.as_ref().and_then(|observer| observer.carried());
+        args.properties.carried =
+            args.recall.as_ref().map(|it| &it.follower).or(args.observer.as_ref()).and_then(|it| it.carried());
         let Obtained { instance, holder, supply, is_direct_child } = &self.obtain(&args, &admission)?;
         let was_pooled = matches!(supply, Supply::Restored | Supply::Unrestored);
         let live = self
@@ -132,7 +137,8 @@ impl Spawner {
             self.add_exit_marker(&args.spawn_parent);
         }
         args.properties.listen_or_warn(instance, || live.end.get().is_none());
-        args.properties.carried.as_ref().zip(instance.root()).inspect(|(carried, root)| carried.set_on(root));
+        args.properties.carried.as_ref().zip(instance.root()).inspect(|(carried, root)| carried.finish(root));
+        live.has_its_state.set(true);
         self.remove_marker(args.marker);
         self.finish_birth(&live, was_pooled);
         supply.meter(&args.scene).record(stopwatch);
@@ -179,16 +185,18 @@ impl Spawner {
             messages::error(format!("Scene \"{}\" {problem} and is not spawned. {fix}", scene.label()));
             return Err(Refusal::Invalid);
         }
+        if let Admission::Waiting(request) = admission
+            && let Some(mut build) = self.complete_arrival(*request)?
+        {
+            let holder = self.holder_for(spawn_parent, args.is_direct_child);
+            let built = holder.and_then(|holder| Some((build.finish(&self.pool)?, holder)));
+            let (instance, holder) = built.ok_or_else(|| (build.abandon(&self.pool), Refusal::Invalid).1)?;
+            return Ok(Obtained { instance, holder, supply: Supply::Staged, is_direct_child: args.is_direct_child });
+        }
         if args.is_direct_child || spawn_parent.replicates(scene) {
             return self.obtain_direct_child(args);
         }
         let holder = self.container_of(spawn_parent).ok_or(Refusal::NoParent)?;
-        if let Admission::Waiting(request) = admission
-            && let Some(mut build) = self.complete_arrival(*request)?
-        {
-            let instance = build.finish(&self.pool).ok_or_else(|| (build.abandon(&self.pool), Refusal::Invalid).1)?;
-            return Ok(Obtained { instance, holder, supply: Supply::Staged, is_direct_child: false });
-        }
         let free_list = self.pool.free_list(holder.instance_id(), scene);
         let can_add = || {
             matches!(admission, Admission::Waiting(_))
@@ -216,8 +224,11 @@ impl Spawner {
         let instance = self.pool.build(&args.scene, None).ok_or(Refusal::Invalid)?;
         if let Some(mut root) = instance.root() {
             // The names that Godot makes up contain "@", which does not replicate.
-            let name = format!("{}_{}", root.get_name(), self.population.borrow().totals().spawned);
-            root.set_name(&name);
+            let numbered =
+                || GString::from(&format!("{}_{}", root.get_name(), self.population.borrow().totals().spawned));
+            let name = args.name.clone().unwrap_or_else(numbered);
+            holder.valid().filter(|_| args.name.is_some()).inspect(|holder| self.free_the_name(holder, &name));
+            root.is_instance_valid().then(|| root.set_name(&name));
         }
         Ok(Obtained { instance, holder, supply, is_direct_child: true })
     }
@@ -239,11 +250,13 @@ impl Spawner {
             source: Cell::new(args.source.clone().into()),
             observer: args.observer.clone().map_or_else(OnceCell::new, OnceCell::from),
             is_corpse: Cell::new(false),
+            keeper: Cell::default(),
             death_listener: Cell::default(),
             was_the_last: Cell::new(false),
             handle: StateCell::default(),
             step: Cell::new(Step::SourceSpawned),
             is_being_born: Cell::new(true),
+            has_its_state: Cell::new(false),
             postponed_end: Cell::new(None),
             end: Cell::new(None),
             owes_returned_hooks: Cell::new(true),
@@ -262,6 +275,7 @@ impl Spawner {
         self.live_colliders.update(|count| count + instance.colliders());
         self.lives.borrow_mut().insert(instance.id, live.clone());
         live.observer.get().inspect(|observer| observer.born(id));
+        args.recall.as_ref().inspect(|recall| self.note_return(id, recall));
         if let Origin::Direct { handle: Some(handle), .. } = data.origin {
             handle.progress.set(Progress::Spawned(id));
             live.handle.replace(Some(handle.object));

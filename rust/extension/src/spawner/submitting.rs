@@ -44,7 +44,10 @@ impl Spawner {
         let cancelled = self.population.borrow_mut().take_cancelled();
         let mut handles = Vec::new();
         for data in &cancelled {
-            data.observer.iter().for_each(|observer| observer.cancelled());
+            data.observer
+                .iter()
+                .chain(data.recall.as_ref().map(|it| &it.follower))
+                .for_each(|observer| observer.cancelled());
             if let Origin::Direct { handle: Some(handle), .. } = &data.origin {
                 handle.progress.set(Progress::Cancelled);
                 handles.push(handle.object.instance_id());
@@ -171,6 +174,8 @@ impl Spawner {
                 kept: options.kept,
                 telegraph: None,
                 herd: None,
+                recall: None,
+                name: None,
             },
         ))
     }

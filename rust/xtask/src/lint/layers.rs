@@ -9,13 +9,14 @@ use crate::addon::read_folder;
 use crate::workspace::Workspace;
 
 /// Lowest first. Those of one layer do not use each other.
-const LAYERS: [&[&str]; 9] = [
+const LAYERS: [&[&str]; 10] = [
     &["engine"],
     &["space"],
     &["scheduler"],
     &["pool"],
     &["spawner"],
-    &["director", "jobs", "ticks", "projectiles", "crowds"],
+    &["director", "jobs", "ticks", "projectiles", "crowds", "streaming"],
+    &["memory"],
     &["runtime"],
     &["tools"],
     &["classes"],

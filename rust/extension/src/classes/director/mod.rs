@@ -322,6 +322,10 @@ impl SpawnBudgetDirector {
         }
     }
 
+    pub fn state(&self) -> Rc<DirectorState> {
+        self.state.clone()
+    }
+
     pub fn source_nodes(&self) -> Vec<Gd<SpawnSource>> {
         let listed = self.sources.objects();
         if listed.is_empty() {

@@ -3,6 +3,7 @@
 mod methods;
 mod spawning;
 mod work;
+mod world;
 
 use std::rc::Rc;
 

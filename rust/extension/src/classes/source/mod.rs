@@ -483,6 +483,7 @@ impl SpawnSource {
             spatial: self.spatial(),
             random: random_from(self.random_seed),
             alarms: Vec::new(),
+            keeper: None,
             known_entries: Vec::new(),
         };
         let place = data.spatial.place().unwrap_or_default();

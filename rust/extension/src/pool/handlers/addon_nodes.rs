@@ -12,7 +12,8 @@ pub const NOTIFICATION_REBORN: i32 = 0x5b01;
 /// Woken as it left.
 pub const NOTIFICATION_RESUMED: i32 = 0x5b02;
 
-const ADDON_NODES: [&str; 7] = [
+const ADDON_NODES: [&str; 8] = [
+    "SpawnBudgetMemory",
     "SpawnBudgetCrowd",
     "SpawnSource",
     "SpawnBudgetPoolOptions",

@@ -8,7 +8,9 @@ use super::addon_nodes::AddonNodes;
 use crate::space::handler::{NodeHandler, Obstacle, is_any};
 
 /// They act on the world, or follow nothing, however they are disabled and hidden.
-const NEVER_INERT: [&str; 11] = [
+const NEVER_INERT: [&str; 13] = [
+    "SpawnBudgetStreamer",
+    "SpawnBudgetStreamer2D",
     "SoftBody3D",
     "Window",
     "WorldEnvironment",

@@ -11,6 +11,7 @@ mod character;
 mod colliders;
 mod crowd_drawing;
 mod discovery;
+mod extents;
 mod ground;
 mod handlers;
 mod lines;
@@ -34,6 +35,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 use spawn_budget_core::crowd::Figure;
+use spawn_budget_core::projectiles::Bounds;
 use spawn_budget_core::{Viewers, WorldId};
 use spawn_budget_paired::paired;
 
@@ -131,6 +133,23 @@ impl Dimension for ThreeD {
         let class = direct::class_name(node);
         [name!(c"CharacterBody3D"), name!(c"RigidBody3D"), name!(c"VehicleBody3D"), name!(c"AnimatableBody3D")]
             .contains(&&class)
+    }
+
+    fn extent_of(&self, node: &Gd<Node>) -> Option<Bounds> {
+        extents::extent_3d(node)
+    }
+
+    fn is_floor(&self, node: &Gd<Node>) -> bool {
+        let is_level = super::handler::is_any(node, &["StaticBody3D", "GridMap", "TileMapLayer"]);
+        is_level || (node.is_class("CSGShape3D") && node.get("use_collision").booleanize())
+    }
+
+    fn pose_of(&self, frame: Affine3A) -> Pose {
+        Pose::ThreeD(super::convert::transform_3d(frame))
+    }
+
+    fn pose_properties(&self) -> &'static [&'static str] {
+        &["transform", "position", "rotation", "scale", by_dimension!("quaternion", "skew")]
     }
 
     fn body_limit_warning(&self, _colliders: usize) -> Option<String> {

@@ -1,0 +1,78 @@
+use glam::Vec3;
+use proptest::prelude::*;
+use rand::{RngExt, SeedableRng};
+use spawn_budget_core::Random;
+use spawn_budget_core::memory::*;
+use spawn_budget_core::projectiles::Bounds;
+use spawn_budget_core::streaming::Atlas;
+
+mod support;
+
+const RELEASED: &str = include_str!("../../../tests/released/saves/world_0_2.json");
+
+#[test]
+fn a_damaged_text_is_refused_or_read_and_what_is_read_can_be_written_again() {
+    let (mut random, mut accepted) = (Random::seed_from_u64(1), 0);
+    let pieces = ["", "[", "{", "\"", "]", "}", "-", "1e999", "null", ",", "\\", "9", "\u{feff}", "\r\n"];
+    for _ in 0..20_000 {
+        let mut text = RELEASED.to_owned();
+        for _ in 0..random.random_range(1..4) {
+            let at = text.floor_char_boundary(random.random_range(0..text.len()));
+            let end = text.ceil_char_boundary(at + random.random_range(0..4));
+            text.replace_range(at..end, pieces[random.random_range(0..pieces.len())]);
+        }
+        if let Ok(memories) = read_world(&text) {
+            let (again, problem) = write_world(&memories);
+            assert!(problem.is_none() && read_world(&again).is_ok_and(|it| write_world(&it).0 == again), "{text}");
+            accepted += 1;
+        }
+    }
+    assert!((100..19_000).contains(&accepted), "{accepted}");
+}
+
+#[test]
+fn each_limit_and_fault_has_its_cause() {
+    let with = |records: &str| {
+        format!(r#"{{"format":1,"memories":[{{"key":"a","away":0,"scenes":[{{"path":""}}],"records":[{records}]}}]}}"#)
+    };
+    let many = |count| with(&vec![r#"{"name":"","scene":0}"#; count].join(","));
+    let cause = |text: &str| read_world(text).err();
+    assert_eq!(cause(&many(MOST_RECORDS + 1)), Some(WorldError::TooMany));
+    assert_eq!(cause(&with(&"{},".repeat(2 * MOST_RECORDS))), Some(WorldError::TooMany));
+    assert_eq!(cause(&"[".repeat(1 << 20)), Some(WorldError::TooDeep));
+    assert_eq!(cause(&RELEASED[..RELEASED.len() / 2]), Some(WorldError::Truncated));
+    assert_eq!(cause(r#"{"format":2.0,"places":{}}"#), Some(WorldError::Newer(2.0)));
+    assert!(matches!(cause(&with(r#"{"name":"","scene":1}"#)), Some(WorldError::Damaged(_))));
+    assert_eq!(cause(&format!("\u{feff}{}", RELEASED.replace('\n', "\r\n"))), None);
+}
+
+proptest! {
+    #![proptest_config(support::seeded(64))]
+
+    #[test]
+    fn a_place_comes_back_to_the_last_bit(place in prop::array::uniform12(-1e9_f32..1e9), whole in -9_i8..9) {
+        let record = Record { place: Some([whole.into(); 12]), ..Record::default() };
+        let records = vec![Record { place: Some(place), ..Record::default() }, record];
+        let memory = Memory { scenes: vec![FileName::default()], records, ..Memory::default() };
+        let read = read_world(&write_world(std::slice::from_ref(&memory)).0).unwrap_or_default();
+        prop_assert!(read[0].records.iter().map(|it| it.place).eq(memory.records.iter().map(|it| it.place)));
+    }
+
+    #[test]
+    fn the_atlas_finds_what_a_scan_finds(seed in 0_u64..1000) {
+        let mut random = Random::seed_from_u64(seed);
+        let mut any = || {
+            let centre = Vec3::from([(); 3].map(|()| random.random_range(-2000.0..2000.0))).with_y(0.0);
+            Bounds::between(centre, centre).grown(random.random_range(0.0_f32..10.0).exp2())
+        };
+        let (mut all, mut atlas) = ((0..600).map(|id| (id, any())).collect::<Vec<_>>(), Atlas::default());
+        all.iter().for_each(|(id, bounds)| atlas.insert(*id, *bounds));
+        all.drain(..200).for_each(|(id, bounds)| atlas.remove(id, bounds));
+        for region in [(); 10].map(|()| any()) {
+            let mut found = Vec::new();
+            atlas.for_each_touching(region, |id, _| found.push(id));
+            found.sort_unstable();
+            prop_assert!(all.iter().filter(|(_, it)| it.touches(&region)).map(|(id, _)| *id).eq(found));
+        }
+    }
+}
