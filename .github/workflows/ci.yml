@@ -5,6 +5,7 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -27,43 +28,96 @@ jobs:
           rustup target add x86_64-pc-windows-gnu
       - run: .ci/run
 
+  official-godot:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+        godot: [4.4.1-stable, 4.5.1-stable, latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - name: Fetch Godot and its export templates
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: bash tools/get-official-godot ${{ matrix.godot }} "$RUNNER_TEMP/godot" >>"$GITHUB_ENV"
+      - run: rustup update stable
+      # The suites need the class Logger, which came with 4.5.
+      - if: matrix.godot == '4.4.1-stable'
+        run: for checks in demo/ install/zip; do cargo xtask test "$checks"; done
+      - if: matrix.godot != '4.4.1-stable'
+        run: cargo xtask test
+
   actionlint:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - uses: docker://rhysd/actionlint:1.7.12
 
-  macos-library:
-    if: github.ref_type == 'tag'
+  apple-libraries:
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
     runs-on: macos-latest
     env:
       MACOSX_DEPLOYMENT_TARGET: "11.0"
+      IPHONEOS_DEPLOYMENT_TARGET: "14.0"
     steps:
       - uses: actions/checkout@v4
       - run: |
           rustup update stable
-          rustup target add aarch64-apple-darwin x86_64-apple-darwin
-          cargo build --release --package spawn_budget --target aarch64-apple-darwin --target x86_64-apple-darwin
-          lipo -create -output libspawn_budget.macos.dylib target/*-apple-darwin/release/libspawn_budget.dylib
-          codesign --force --sign - libspawn_budget.macos.dylib
+          for target in aarch64-apple-darwin x86_64-apple-darwin aarch64-apple-ios; do
+            rustup target add "$target"
+            cargo build --release --package spawn_budget --target "$target"
+          done
+          mkdir dist
+          lipo -create -output dist/libspawn_budget.macos.dylib target/*-apple-darwin/release/libspawn_budget.dylib
+          codesign --force --sign - dist/libspawn_budget.macos.dylib
+          cp target/aarch64-apple-ios/release/libspawn_budget.dylib dist/libspawn_budget.ios.arm64.dylib
       - uses: actions/upload-artifact@v4
         with:
-          name: macos-library
-          path: libspawn_budget.macos.dylib
+          name: library-apple
+          path: dist/*
+
+  android-and-web-libraries:
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
+    strategy:
+      matrix:
+        platform: [android-arm64, web, web-threads]
+    # It comes with the Android NDK.
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - if: startsWith(matrix.platform, 'web')
+        uses: mymindstorm/setup-emsdk@v14
+        with:
+          version: 4.0.9
+      # The web's flags are unstable ones, so Rust stays at a version that they are known to work with.
+      - run: |
+          rustup toolchain install 1.95.0 --profile minimal --component rust-src --target aarch64-linux-android
+          rustup override set 1.95.0
+          cargo xtask build ${{ matrix.platform }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: library-${{ matrix.platform }}
+          path: dist/*
 
   package:
-    needs: [test, actionlint, macos-library]
+    needs: [test, actionlint, apple-libraries, android-and-web-libraries]
     runs-on: ubuntu-latest
     container: rust:1-bookworm
     steps:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          name: macos-library
+          pattern: library-*
+          merge-multiple: true
+          path: libraries
       - run: |
-          rustup target add x86_64-pc-windows-gnu
-          cargo xtask package --add libspawn_budget.macos.dylib
+          rustup target add x86_64-pc-windows-gnu aarch64-unknown-linux-gnu
+          cargo xtask package --with linux-arm64 --add libraries/*
       - name: Check that the tag names this version
+        if: github.ref_type == 'tag'
         run: test -f "dist/spawn_budget-${GITHUB_REF_NAME#v}.zip"
       - uses: actions/upload-artifact@v4
         with:
@@ -71,6 +125,7 @@ jobs:
           path: dist/*.zip
 
   release:
+    if: github.ref_type == 'tag'
     needs: package
     runs-on: ubuntu-latest
     permissions:

@@ -14,7 +14,9 @@ func _streamer(count, paths, spacing = 12.0):
 
 ## Milliseconds, and bytes.
 func _load_level(holder, prop):
-	var children = range(10000).map(func(index): return MakeWorld.child(prop, {name = "P%d" % index, position = spot(index, 100, 12)}))
+	var children = range(10000).map(
+		func(index): return MakeWorld.child(prop, {name = "P%d" % index, position = spot(index, 100, 12)})
+	)
 	var path = MakeWorld.level(Make.node(Node3D.new(), {}, [Make.node(holder, {}, children)]), true)
 	var before = Memory.resident_bytes()
 	var start = Time.get_ticks_usec()
@@ -33,7 +35,9 @@ func bench_loading():
 		costs[0].append(await _load_level(Node3D.new(), held.resource_path))
 		costs[1].append(await _load_level(SpawnBudgetStreamer.new(), prop))
 	var middle = costs.map(median)
-	report_gain("Loading a level of 10,000 streamed props, against plain children", middle[0][0], middle[1][0], "ms", 10)
+	report_gain(
+		"Loading a level of 10,000 streamed props, against plain children", middle[0][0], middle[1][0], "ms", 10
+	)
 	report_gain("The same, in memory", middle[0][1], middle[1][1], "MB", 10)
 
 
@@ -49,7 +53,9 @@ func _idle_cost(count):
 func bench_idle():
 	add(Make.viewer())
 	var costs = await in_turns(3, [_idle_cost.bind(100000), _idle_cost.bind(1000)])
-	report_figure("An idle frame with 100,000 records, against 1,000", costs[0] / costs[1], "×", 2, "%.3f and %.3f ms" % costs)
+	report_figure(
+		"An idle frame with 100,000 records, against 1,000", costs[0] / costs[1], "×", 2, "%.3f and %.3f ms" % costs
+	)
 
 
 func bench_driving():

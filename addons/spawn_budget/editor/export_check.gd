@@ -14,15 +14,23 @@ func _export_begin(features: PackedStringArray, _is_debug: bool, _path: String, 
 	var platforms: Array[String] = _platforms_with_a_library()
 	for platform: String in platforms:
 		if Array(platform.split(".")).all(func(tag: String) -> bool: return tag in features):
+			if "web" in features and not get_option(&"variant/extensions_support"):
+				_report("The web needs Extensions Support. Turn it on under Variant in the export preset.")
 			return
 	var processors: Array = Array(PROCESSORS).filter(func(tag: String) -> bool: return tag in features)
 	var target: String = " on ".join([get_export_platform().get_os_name()] + processors.slice(0, 1))
 	var problem: String = "There is no library for %s, so this game will not work there." % target
-	var fix: String = "Export to one of: %s. See Platforms in %s/README.md." % [", ".join(platforms), FOLDER]
-	get_export_platform().add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "SpawnBudget", problem + " " + fix)
+	var fix: String = (
+		"Export to one of: %s. See Platforms in %s/README.md." % [", ".join(platforms).replace(".single", ""), FOLDER]
+	)
+	_report(problem + " " + fix)
 
 
-## Each as its feature tags, such as "linux.x86_64".
+func _report(text: String) -> void:
+	get_export_platform().add_message(EditorExportPlatform.EXPORT_MESSAGE_ERROR, "SpawnBudget", text)
+
+
+## Each as its feature tags, such as "linux.single.x86_64".
 func _platforms_with_a_library() -> Array[String]:
 	var manifest: ConfigFile = ConfigFile.new()
 	var platforms: Array[String] = []

@@ -1,18 +1,16 @@
 @tool
 extends EditorPlugin
+## It names no class of the library, so that it can say why one did not load.
 
 const Gizmo: GDScript = preload("gizmo.gd")
 const CanvasGizmos: GDScript = preload("canvas_gizmos.gd")
-const SourceSketch: GDScript = preload("source_sketch.gd")
-const VolumeSketch: GDScript = preload("volume_sketch.gd")
-const Inspector: GDScript = preload("inspector.gd")
 const Debugger: GDScript = preload("debugger.gd")
 const ExportCheck: GDScript = preload("export_check.gd")
 const AUTOLOAD: String = "SpawnBudget"
-const SKETCHERS_2D: Dictionary[String, GDScript] = {"SpawnSource2D": SourceSketch, "TickGroupVolume2D": VolumeSketch}
+const FOLDER: String = "res://addons/spawn_budget/editor/"
 
 var _gizmos: Array[EditorNode3DGizmoPlugin] = []
-var _canvas_gizmos: CanvasGizmos = CanvasGizmos.new(SKETCHERS_2D)
+var _canvas_gizmos: CanvasGizmos
 var _inspector: EditorInspectorPlugin
 var _debugger: EditorDebuggerPlugin
 var _export_check: EditorExportPlugin
@@ -30,8 +28,15 @@ func _disable_plugin() -> void:
 
 
 func _enter_tree() -> void:
-	_gizmos = [Gizmo.new("SpawnSource", SourceSketch), Gizmo.new("TickGroupVolume", VolumeSketch)]
-	_inspector = Inspector.new()
+	if not _has_library():
+		push_error(_why_there_is_no_library())
+		return
+	var source_sketch: GDScript = load(FOLDER + "source_sketch.gd")
+	var volume_sketch: GDScript = load(FOLDER + "volume_sketch.gd")
+	_gizmos = [Gizmo.new("SpawnSource", source_sketch), Gizmo.new("TickGroupVolume", volume_sketch)]
+	var sketchers: Dictionary[String, GDScript] = {"SpawnSource2D": source_sketch, "TickGroupVolume2D": volume_sketch}
+	_canvas_gizmos = CanvasGizmos.new(sketchers)
+	_inspector = (load(FOLDER + "inspector.gd") as GDScript).new()
 	_debugger = Debugger.new()
 	_export_check = ExportCheck.new()
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
@@ -46,6 +51,8 @@ func _enter_tree() -> void:
 
 
 func _exit_tree() -> void:
+	if not _inspector:
+		return
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		remove_node_3d_gizmo_plugin(gizmo)
 	get_undo_redo().version_changed.disconnect(update_overlays)
@@ -57,7 +64,7 @@ func _exit_tree() -> void:
 
 
 func _handles(object: Object) -> bool:
-	return object is SpawnSource2D or object is TickGroupVolume2D
+	return object.is_class("SpawnSource2D") or object.is_class("TickGroupVolume2D")
 
 
 func _forward_canvas_force_draw_over_viewport(overlay: Control) -> void:
@@ -69,6 +76,17 @@ func _forward_canvas_gui_input(event: InputEvent) -> bool:
 	if was_used:
 		update_overlays()
 	return was_used
+
+
+func _has_library() -> bool:
+	return ClassDB.class_exists(&"SpawnBudgetServer")
+
+
+func _why_there_is_no_library() -> String:
+	if OS.has_feature("double"):
+		return "SpawnBudget does not work in a double-precision build of Godot. Use a standard build."
+	var platform: String = "%s on %s" % [OS.get_name(), Engine.get_architecture_name()]
+	return "SpawnBudget's library for %s did not load. See Platforms in addons/spawn_budget/README.md." % platform
 
 
 ## An entry or a profile is edited without its node hearing of it.
@@ -94,7 +112,7 @@ func _give_gizmos_to_the_open_scene() -> void:
 	if not scene:
 		return
 	for node: Node in scene.find_children("*", "Node3D") + [scene]:
-		if node is SpawnSource or node is TickGroupVolume:
+		if node.is_class("SpawnSource") or node.is_class("TickGroupVolume"):
 			(node as Node3D).clear_gizmos()
 			(node as Node3D).update_gizmos()
 

@@ -67,14 +67,14 @@ pub const COMMANDS: &[Description] = &[
     },
     Description {
         usage: "budget [spawns] [despawns] [ms]",
-        help: "Prints or sets the three ceilings of a frame.",
+        help: "Prints or sets the three limits of a frame.",
         read: |line| {
             Ok(Command::Budget { spawns: line.count()?, despawns: line.count()?, milliseconds: line.amount()? })
         },
     },
     Description {
         usage: "population [max]",
-        help: "Prints the population, or sets its ceiling.",
+        help: "Prints the population, or sets its limit.",
         read: |line| line.count().map(Command::Population),
     },
     Description {

@@ -28,7 +28,13 @@ impl Export {
             (_, "aarch64") => "arm64",
             _ => ARCH,
         };
-        let _preset = Preset::write(godot, project, platform, architecture)?;
+        // Debian's template, where `tools/get-godot` left one. Otherwise Godot looks for the official ones.
+        let template = godot.editor.parent().and_then(|bin| bin.join("../templates/linux_release").canonicalize().ok());
+        let options = format!(
+            "custom_template/release=\"{}\"\nbinary_format/architecture=\"{architecture}\"",
+            template.unwrap_or_default().display()
+        );
+        let _preset = Preset::write(project, platform, &options, "")?;
         let mut command = godot.headless(project);
         command.args(["--export-release", "release"]).arg(folder.join(file));
         run_cleanly(command, 300)
@@ -59,10 +65,11 @@ pub struct Preset {
 }
 
 impl Preset {
-    pub fn write(godot: &Godot, project: &Path, platform: &str, architecture: &str) -> Result<Self> {
+    /// `left_out` is a filter of files, as in the export dialog.
+    pub fn write(project: &Path, platform: &str, options: &str, left_out: &str) -> Result<Self> {
         let file = project.join("export_presets.cfg");
         let own = fs::read(&file).ok();
-        fs::write(&file, preset(godot, platform, architecture))?;
+        fs::write(&file, preset(platform, options, left_out))?;
         Ok(Self { file, own })
     }
 }
@@ -74,13 +81,7 @@ impl Drop for Preset {
     }
 }
 
-fn preset(godot: &Godot, platform: &str, architecture: &str) -> String {
-    // Debian's template, where `tools/get-godot` left one. Otherwise Godot looks for the official ones.
-    let template = godot
-        .editor
-        .parent()
-        .map(|bin| bin.join("../templates/linux_release"))
-        .and_then(|path| path.canonicalize().ok());
+fn preset(platform: &str, options: &str, left_out: &str) -> String {
     format!(
         r#"[preset.0]
 name="release"
@@ -88,16 +89,14 @@ platform="{platform}"
 runnable=true
 export_filter="all_resources"
 include_filter="*.json"
-exclude_filter=""
+exclude_filter="{left_out}"
 export_path=""
 script_export_mode=2
 
 [preset.0.options]
-custom_template/release="{}"
-binary_format/architecture="{architecture}"
+{options}
 application/bundle_identifier="org.example.spawnbudget"
 application/modify_resources=false
-"#,
-        template.unwrap_or_default().display()
+"#
     )
 }

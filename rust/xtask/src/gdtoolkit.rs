@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::process::{announce, run};
-use crate::tools::install_from_debian;
+use crate::tools::from_debian;
 use crate::workspace::Workspace;
 
 /// Pinned, because each release formats a little differently.
@@ -19,7 +19,7 @@ pub struct Gdtoolkit {
 
 impl Gdtoolkit {
     pub fn install(workspace: &Workspace) -> Result<Self> {
-        let python = python_with_pip().or_else(|| install_from_debian("python3-pip").and_then(|()| python_with_pip())).context(
+        let python = python_with_pip().or_else(|| from_debian("pip3", "python3-pip").ok().and_then(|_| python_with_pip())).context(
             "gdformat and gdlint need Python 3 with pip. Install it (on Debian: sudo apt-get install python3-pip) and run this again.",
         )?;
         let packages = workspace.target.join(format!("gdtoolkit-{VERSION}"));

@@ -15,6 +15,7 @@ mod reference;
 mod tally;
 mod test;
 mod tools;
+mod trimmed_api;
 mod twins;
 mod workspace;
 
@@ -25,6 +26,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use crate::addon::Addon;
+use crate::package::cross::Platform;
 use crate::workspace::Workspace;
 
 /// Builds, tests, measures, packages and installs SpawnBudget.
@@ -43,6 +45,19 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Runs the suites on the Windows library, under Wine. The first run builds a Godot for it.
+    TestWindows {
+        /// Runs only the tests whose name contains this.
+        filter: Option<String>,
+    },
+    /// Runs the suites on a web library, in Chromium. The first run builds a Godot for it.
+    TestWeb {
+        /// Runs only the tests whose name contains this.
+        filter: Option<String>,
+        /// The library and the template that have threads.
+        #[arg(long)]
+        threads: bool,
+    },
     /// Plays an hour of game time against a hostile game, over many seeds.
     Soak,
     /// Runs the lints alone.
@@ -58,10 +73,17 @@ enum Task {
     },
     /// Writes the class and settings reference from the source.
     Docs,
+    /// Writes the part of Godot's API that the library is built against. Run it after calling a new class or method.
+    Api,
+    /// Builds the library for another platform, on Linux, into dist/.
+    Build { platform: Platform },
     /// Writes dist/spawn_budget-VERSION.zip, with libraries for Linux and Windows.
     Package {
+        /// Further platforms to build libraries for.
+        #[arg(long, value_delimiter = ',')]
+        with: Vec<Platform>,
         /// A library that was built elsewhere, named as in spawn_budget.gdextension, to go in too.
-        #[arg(long, value_name = "FILE")]
+        #[arg(long, value_name = "FILE", num_args = 1..)]
         add: Vec<PathBuf>,
     },
     /// Builds the optimised library and copies the addon into a Godot project.
@@ -87,11 +109,19 @@ fn run(task: Task) -> Result<bool> {
     match task {
         Task::Demo => demo::run(&workspace),
         Task::Test { filter, quick } => test::run(&workspace, &filter.unwrap_or_default(), quick),
+        Task::TestWindows { filter } => test::elsewhere(&workspace, Platform::Windows, &filter.unwrap_or_default()),
+        Task::TestWeb { filter, threads } => test::elsewhere(
+            &workspace,
+            if threads { Platform::WebThreads } else { Platform::Web },
+            &filter.unwrap_or_default(),
+        ),
         Task::Soak => test::soak(&workspace),
         Task::Lint { fix } => lint::run(&workspace, fix),
         Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),
+        Task::Api => trimmed_api::run(&workspace),
         Task::Docs => reference::run(&workspace),
-        Task::Package { add } => package::run(&workspace, &add),
+        Task::Build { platform } => package::build_one(&workspace, platform),
+        Task::Package { with, add } => package::run(&workspace, &with, &add),
         Task::Install { dir } => {
             addon::require_project(&dir)?;
             let folder = Addon::build(&workspace)?.install(&workspace, &dir)?;

@@ -1,16 +1,29 @@
 //! Fetching the programs that some tasks need, where this machine has a way to.
 
+use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::process::{announce, run};
+use anyhow::{Context, Result};
 
-/// Works for root on Debian, as in a fresh container. Anyone else is told what to install.
-pub fn install_from_debian(package: &str) -> Option<()> {
-    let apt = which::which("apt-get").ok()?;
-    announce(&format!("Installing {package}"));
-    run(Command::new(&apt).args(["-qq", "update"])).ok()?;
-    run(Command::new(&apt).args(["-qq", "-y", "install", "--no-install-recommends", package])).ok()
+use crate::process::{announce, run};
+use crate::workspace::Workspace;
+
+const EMSCRIPTEN: &str = "4.0.9";
+
+/// Finds a program. For root on Debian, as in a fresh container, it installs one that is missing.
+pub fn from_debian(program: &str, packages: &str) -> Result<PathBuf> {
+    let install = || {
+        let apt = which::which("apt-get").ok()?;
+        announce(&format!("Installing {packages}"));
+        run(Command::new(&apt).args(["-qq", "update"])).ok()?;
+        run(Command::new(&apt).args(["-qq", "-y", "install", "--no-install-recommends"]).args(packages.split(' ')))
+            .ok()?;
+        which::which(program).ok()
+    };
+    let found = which::which(program).ok().or_else(install);
+    found.with_context(|| format!("{program} is missing. Install it (on Debian: sudo apt-get install {packages})"))
 }
 
 /// Unpacks a conda-forge package into `folder`, once, if micromamba is installed. Returns the path of `wanted` in it.
@@ -19,8 +32,22 @@ pub fn unpack_from_conda_forge(package: &str, folder: &Path, wanted: &str) -> Op
     if !path.exists() {
         let mut create = Command::new(which::which("micromamba").ok()?);
         announce(&format!("Fetching {package}"));
-        create.args(["create", "--quiet", "--yes", "--no-deps", "--channel", "conda-forge", package, "--prefix"]);
-        run(create.arg(folder)).ok()?;
+        create.args(["create", "--quiet", "--yes", "--channel", "conda-forge"]).args(package.split(' '));
+        run(create.arg("--prefix").arg(folder)).ok()?;
     }
     path.exists().then_some(path)
+}
+
+/// The path of `emcc`. Debian's is too old for Godot.
+pub fn emscripten(workspace: &Workspace) -> Result<PathBuf> {
+    let folder = workspace.target.join(format!("emscripten-{EMSCRIPTEN}"));
+    let fetch = || unpack_from_conda_forge(&format!("emscripten={EMSCRIPTEN}"), &folder, "bin/emcc");
+    let found = which::which("emcc").ok().or_else(fetch);
+    found.with_context(|| format!("the web needs Emscripten. Install {EMSCRIPTEN}, and put emcc on the PATH"))
+}
+
+/// The PATH, with the folder of a program first, so that it finds its helpers.
+pub fn path_with(program: &Path) -> Result<OsString> {
+    let rest = env::var_os("PATH").unwrap_or_default();
+    Ok(env::join_paths(program.parent().map(Path::to_owned).into_iter().chain(env::split_paths(&rest)))?)
 }

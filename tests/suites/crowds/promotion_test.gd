@@ -45,6 +45,14 @@ func test_the_nearest_are_promoted_with_their_health_and_demoted_further_out():
 	equal([crowd.get_member_health(ids[1]), crowd.get_member_position(ids[1])], [2.0, _at(-11, 0)])
 
 
+func test_a_health_property_that_the_scene_lacks_gets_one_message():
+	add(Make.viewer())
+	var crowd = _standing({health_property = &"hp"})
+	crowd.add_members([_at(2, 0), _at(4, 0)])
+	await until(func(): return crowd.get_promoted_count() == 2)
+	expect_message("has no number called hp")
+
+
 func test_killing_the_instance_or_damaging_the_member_kills_both_once():
 	add(Make.viewer())
 	var crowd = _standing()

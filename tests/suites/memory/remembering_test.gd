@@ -83,7 +83,7 @@ func test_values_keep_their_types_and_objects_are_left_out():
 	await frames(5)
 	var numbers: Array[int] = [1, (1 << 62) + 1]
 	var prices: Dictionary[StringName, float] = {&"a": 0.1 + 0.2}
-	var baggage = {3: numbers, Vector2i(1, 2): prices, "text": "\v[b]é\"", &"more": [INF, null, true, ^"a:b", Color.RED]}
+	var baggage = {3: numbers, Vector2i(1, 2): prices, "text": '\v[b]é"', &"more": [INF, null, true, ^"a:b", Color.RED]}
 	baggage.sound = preload("res://zoo/beep.tres")
 	camp.get_instances()[0].baggage = baggage.merged({thing = self, code = WOLF})
 	var config = ConfigFile.new()
@@ -118,7 +118,9 @@ func test_bad_text_is_refused_with_its_cause_and_changes_nothing():
 	var camp = _camp()
 	await frames(5)
 	var saved = SpawnBudget.save_world()
-	var texts = {"cut short": saved.left(-5), "format 2": '{"format":2}', "more deeply": "[".repeat(99999), "damaged": "7"}
+	var texts = {
+		"cut short": saved.left(-5), "format 2": '{"format":2}', "more deeply": "[".repeat(99999), "damaged": "7"
+	}
 	for cause in texts:
 		check(SpawnBudget.load_world(texts[cause]) != OK)
 		expect_message(cause)

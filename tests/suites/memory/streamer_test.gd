@@ -49,8 +49,12 @@ func _village(as_the_editor, memory = []):
 	rex.add_to_group("pets", true)
 	rex.set_meta("age", 3)
 	rex.howled.connect(bell.set_wait_time, CONNECT_PERSIST)
-	var group = Make.node(Node3D.new(), {name = "Den", position = Vector3(300, 0, 0), scale = Vector3.ONE / metre * 2}, [rex])
-	var streamer = _streamer([group, MakeWorld.child(path, {name = "Near", process_priority = 5 if memory else 0})] + memory)
+	var group = Make.node(
+		Node3D.new(), {name = "Den", position = Vector3(300, 0, 0), scale = Vector3.ONE / metre * 2}, [rex]
+	)
+	var streamer = _streamer(
+		[group, MakeWorld.child(path, {name = "Near", process_priority = 5 if memory else 0})] + memory
+	)
 	return MakeWorld.level(Make.node(Node3D.new(), {}, [bell, streamer]), as_the_editor)
 
 
@@ -65,7 +69,9 @@ func test_a_child_exists_only_near_a_viewer_and_is_as_it_was_placed():
 		await _arrive(260)
 		var rex = streamer.get_instance("Den/Rex")
 		equal([rex, streamer.get_instance("Near"), rex.tag], [world.get_node("Streamer/Den/Rex"), null, "first"])
-		equal([rex.global_position, rex.position, rex.is_in_group("pets")], [Vector3(310, 0, 0), Vector3(5, 0, 0), true])
+		equal(
+			[rex.global_position, rex.position, rex.is_in_group("pets")], [Vector3(310, 0, 0), Vector3(5, 0, 0), true]
+		)
 		equal(rex.get_meta("age"), 3)
 		rex.howled.emit(9)
 		equal([rex.friend, rex.friend.wait_time], [world.get_node("Bell"), 9.0])
@@ -91,7 +97,11 @@ func test_the_killed_stay_gone_and_a_wanderer_is_filed_where_it_is():
 				await frames(5)
 				await _arrive(0)
 			var is_as_left = visit == 0 or remembers
-			equal([streamer.get_instance("Near") == null, streamer.get_instance("Den/Rex") != null], [is_as_left, is_as_left], str([remembers, visit]))
+			equal(
+				[streamer.get_instance("Near") == null, streamer.get_instance("Den/Rex") != null],
+				[is_as_left, is_as_left],
+				str([remembers, visit])
+			)
 			if is_as_left:
 				equal(streamer.get_instance("Den/Rex").health, 3 if remembers else 10)
 			world.free()
@@ -113,7 +123,9 @@ func test_added_records_are_neither_lost_nor_doubled_by_a_load():
 	var saved
 	for visit in 2:
 		var streamer = add(_streamer([_memory()], {addable_scenes = [path]}))
-		var generated = [1, 2].map(func(x): return streamer.add_record(path, Make.at(Vector3(x, 0, 0)), {name = "Tree%d" % x}))
+		var generated = [1, 2].map(
+			func(x): return streamer.add_record(path, Make.at(Vector3(x, 0, 0)), {name = "Tree%d" % x})
+		)
 		await _arrive(0)
 		if visit == 0:
 			streamer.get_node("Tree1").free()

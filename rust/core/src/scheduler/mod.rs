@@ -118,7 +118,7 @@ impl Budget {
         None
     }
 
-    /// The time ceiling in force. 0 is none.
+    /// The time limit in force. 0 is none.
     pub fn ceiling(&self) -> f64 {
         self.raised_to
             .filter(|raised| self.max_milliseconds > 0.0 && *raised > self.max_milliseconds)

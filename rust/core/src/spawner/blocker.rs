@@ -40,13 +40,13 @@ pub enum Blocker {
     RefillInterval,
     #[error("Its entries are at their alive_limit. Raise one, or add an entry that has none.")]
     AtAliveLimit,
-    #[error("No room under the ceiling: {}. Raise it {}, or mark this node essential.", .0.reason(), if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" })]
+    #[error("There are too many instances: {}. Raise it {}, or mark this node essential.", .0.reason(), if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" })]
     NoRoom(Refusal),
     #[error("The spawn budget is 0. Raise SpawnBudget.max_spawns_per_frame.")]
     NoBudget,
     #[error("SpawnBudget is switched off. Set SpawnBudget.enabled to true.")]
     ServerDisabled,
-    #[error("The tree is paused, which holds the queue. Unpause it.")]
+    #[error("The tree is paused, and the queue waits until it is not. Unpause it.")]
     Paused,
     #[error("No parent for its instances. Set spawn_parent or SpawnBudget.default_parent to a node in the tree.")]
     NoParent,

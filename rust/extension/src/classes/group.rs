@@ -36,7 +36,7 @@ static NEXT_ID: AtomicI64 = AtomicI64::new(1);
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct SpawnBudgetGroup {
-    /// The most live instances and waiting requests that the group may have. 0 is no ceiling of its own.
+    /// The most live instances and waiting requests that the group may have. 0 is no limit of its own.
     #[export(range = (0.0, 2000.0, or_greater))]
     #[var(set)]
     max_population: i64,

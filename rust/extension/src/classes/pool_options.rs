@@ -27,7 +27,7 @@ pub struct SpawnBudgetPoolOptions {
     #[export(enum = (Full = 0, None = 1))]
     #[var(set)]
     reset: i64,
-    /// If the scene is dearer than the budget, a queued instance is built, and later taken down, over several frames.
+    /// If the scene takes longer than the budget, a queued instance is built, and later taken down, over several frames.
     #[export]
     #[var(set)]
     staged: bool,

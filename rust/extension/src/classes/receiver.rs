@@ -106,7 +106,11 @@ impl SpawnerCallbacks for CallbackReceiver {
 
     /// The one closure, because no method takes any arguments. It is disconnected when the life ends.
     fn death_listener(&self, life: LifeId) -> Callable {
-        Callable::from_sync_fn("mark_dead", move |_| {
+        #[cfg(feature = "threads")]
+        let from = Callable::from_sync_fn;
+        #[cfg(not(feature = "threads"))]
+        let from = Callable::from_fn;
+        from("mark_dead", move |_: &[&Variant]| {
             let service = Service::for_call("The signal of a death_signal_name");
             service.inspect(|it| _ = it.spawner.life_by_id(life).map(|live| it.spawner.mark_dead(&live)));
         })

@@ -28,11 +28,11 @@ pub struct SpawnBudgetRequest {
     #[var]
     #[init(val = Transform3D::IDENTITY)]
     transform: Transform3D,
-    /// 2.0 queues as if half as far away.
+    /// Its priority in the queue: at 2.0 it spawns as soon as one that is half as far away.
     #[var]
     #[init(val = 1.0)]
     weight: f64,
-    /// An essential request is never refused for a ceiling, and its instance is never despawned for one.
+    /// On, it ignores `max_population` and `max_queue_length`, as a boss should.
     #[var]
     essential: bool,
     /// The instance lives in a container under this node. Null is the default parent.
@@ -48,10 +48,11 @@ pub struct SpawnBudgetRequest {
     /// After this much game time in the queue it is spawned whatever the budget. 0 is never.
     #[var]
     max_wait_seconds: f64,
-    /// The group whose ceilings and share of the budget apply to it.
+    /// The group whose limits and share of the budget apply to it.
     #[var]
     budget_group: Option<Gd<SpawnBudgetGroup>>,
-    /// A scene that is dearer than the budget is built, and later taken down, over several frames. Not with `submit_now`.
+    /// A scene that takes longer than the budget is built, and later taken down, over several frames. Not with
+    /// `submit_now`.
     #[var]
     staged: bool,
     /// Puts the instance right under its parent, with no container. It is then always a fresh one, and never staged.

@@ -38,14 +38,14 @@ fn table() -> Vec<Setting> {
     vec![
         // Off, sources register and requests queue, but nothing is spawned or despawned.
         setting("general/enabled", Switch(true, |it, on| it.spawner.enabled.set(on))),
-        // The most instances that the queue spawns in one frame. 0 holds the queue.
+        // The most instances that the queue spawns in one frame. 0 makes them all wait.
         setting(
             "budget/max_spawns_per_frame",
             Count(limits.spawns.most, "0,256,1,or_greater", |it, most| {
                 it.spawner.population.borrow_mut().limits.spawns.most = most
             }),
         ),
-        // The most instances that the rings and the ceiling despawn in one frame. 0 holds them.
+        // The most instances that are removed in one frame, kills aside. 0 makes them all wait.
         setting(
             "budget/max_despawns_per_frame",
             Count(limits.despawns.most, "0,256,1,or_greater", |it, most| {
@@ -101,7 +101,7 @@ fn table() -> Vec<Setting> {
             "pool/max_parked_per_scene",
             Count(256, "0,4096,1,or_greater", |it, most| it.pool.configure(|pool| pool.max_parked_per_scene = most)),
         ),
-        // A pool or stock that has not been drawn on for this long shrinks to what was prewarmed. 0 is never.
+        // A pool or stock that has not been used for this long shrinks to what was prewarmed. 0 is never.
         setting(
             "pool/trim_after",
             Amount(60.0, "0,600,1,or_greater,suffix:s", |it, seconds| {
@@ -138,7 +138,7 @@ fn table() -> Vec<Setting> {
             "placement/ground_collision_mask",
             Layers(PropertyHint::LAYERS_3D_PHYSICS, |it, mask| it.spawner.placer.ground_masks[0].set(mask)),
         ),
-        // How many points are drawn for one request before it is cancelled.
+        // How many points are tried for one request before it is cancelled.
         setting(
             "placement/max_scatter_attempts",
             Count(8, "1,64,1,or_greater", |it, most| {

@@ -16,7 +16,8 @@ use crate::engine::{Link, messages};
 use crate::space::{RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, metres_3d, spatial_2d, spatial_3d};
 use crate::streaming::{Children, Notes, RecordId, SavedFlags, Setup, StreamerNode, StreamerState};
 
-/// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node property
+/// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node
+/// property
 /// once all nodes are made, and before it connects them.
 const MEASURES: &str = "_measures";
 const SIGNALS: &str = "_signals";
@@ -57,18 +58,18 @@ pub struct SpawnBudgetStreamer {
     #[init(val = by_dimension!(80.0, 2560.0))]
     ring_despawn: f64,
 
-    /// 2.0 queues as if half as far away.
+    /// Its priority in the queue: at 2.0 it spawns as soon as one that is half as far away.
     #[export(range = (0.1, 10.0, 0.05, or_greater))]
     #[var(set)]
     #[init(val = 1.0)]
     weight: f64,
 
-    /// The group whose ceilings and share of the budget apply to it.
+    /// The group whose limits and share of the budget apply to it.
     #[export]
     #[var(set)]
     budget_group: Option<Gd<SpawnBudgetGroup>>,
 
-    /// A scene that is dearer than the budget arrives, and leaves, over several frames.
+    /// A scene that takes longer than the budget arrives, and leaves, over several frames.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -80,7 +81,8 @@ pub struct SpawnBudgetStreamer {
     #[init(val = true)]
     load_on_demand: bool,
 
-    /// The files of scenes that `add_record` may be given and that no child has, such as dropped items. A save brings back
+    /// The files of scenes that `add_record` may be given and that no child has, such as dropped items. A save brings
+    /// back
     /// the records of these without the script adding them again.
     #[export(file = "*.tscn,*.scn")]
     #[var(set)]
@@ -131,7 +133,8 @@ setters!(SpawnBudgetStreamer {
         Self::open(&this)?.instance_at(&Service::current()?.spawner, &path.to_string())?.try_cast().ok()
     }
 
-    /// Adds a record at a global transform, for a generated world or a dropped item. Returns its id, or 0 if it is refused.
+    /// Adds a record at a global transform, for a generated world or a dropped item. Returns its id, or 0 if it is
+    /// refused.
     #[func(gd_self)]
     fn add_record(this: Gd<Self>, scene_path: GString, transform: Transform3D, #[opt(default = PropertyMap::default())] properties: PropertyMap) -> i64 {
         let Some(state) = Self::open(&this) else { return 0 };

@@ -21,7 +21,7 @@ use crate::ticks::ProfileResource;
 #[class(init, tool, base = Resource)]
 pub struct TickGroupProfile {
     /// Seconds per tier, rounded to whole physics ticks. The last serves all further tiers. A negative one sleeps: no
-    /// calls, and no time owed on waking.
+    /// calls, and the time is not made up on waking.
     #[export]
     #[var(set)]
     #[init(val = Tiers::DEFAULT_INTERVALS.into())]

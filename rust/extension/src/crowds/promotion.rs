@@ -10,7 +10,7 @@ use spawn_budget_core::crowd::{Figure, MemberId};
 use spawn_budget_core::spawner::{LifeId, Reason, RequestId};
 
 use super::{CrowdState, Setup};
-use crate::engine::{StateCell, Valid, name};
+use crate::engine::{StateCell, Valid, messages, name};
 use crate::pool::{Carried, fits};
 use crate::scheduler::Payer;
 use crate::space::Pose;
@@ -301,6 +301,15 @@ impl CrowdState {
     fn write_health(&self, root: &Gd<Node>, health: f32) {
         let property = self.promotions.health_property.borrow().clone();
         let current = root.get(&property);
+        // With a health of 1 the first blow kills, so there is nothing to carry.
+        let is_lost = !is_a_number(&current) && !property.is_empty() && self.members.borrow().rules.max_health > 1.0;
+        if let Some(crowd) = self.node.get().filter(|_| is_lost).and_then(|link| link.node()) {
+            messages::warn(format!(
+                "{}: its scene has no number called {property}, so a promoted enemy does not get its member's health. \
+                 Set health_property to the name of the root's health, or clear it.",
+                messages::describe(&crowd)
+            ));
+        }
         let value = if current.get_type() == VariantType::INT {
             (health.ceil() as i64).to_variant()
         } else {

@@ -4,12 +4,12 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::{MultiplayerSpawner, OfflineMultiplayerPeer};
+
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
 
 use super::Spawner;
-use crate::engine::{NodeRef, direct, in_tree, is_idle, lineage, name, object_from, scene_tree};
+use crate::engine::{NodeRef, direct, in_tree, is_idle, lineage, name, scene_tree};
 use crate::pool::Scene;
 use crate::space::RootKind;
 
@@ -51,7 +51,7 @@ impl SpawnParent {
             return false;
         };
         let peer = parent.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
-        let is_online = peer.is_some_and(|peer| !peer.is_dynamic_class_of::<OfflineMultiplayerPeer>());
+        let is_online = peer.is_some_and(|peer| !peer.is_class("OfflineMultiplayerPeer"));
         is_online && (scene.has_synchronizer() || is_watched_by_a_spawner(&parent))
     }
 }
@@ -85,7 +85,8 @@ impl Spawner {
         Some(spawn_parent)
     }
 
-    /// The parent's container, made on first use, or the parent itself where there is none. `None` while the parent cannot take it.
+    /// The parent's container, made on first use, or the parent itself where there is none. `None` while the parent
+    /// cannot take it.
     pub(super) fn container_of(&self, spawn_parent: &SpawnParent) -> Option<Gd<Node>> {
         if spawn_parent.kind == RootKind::Placeless {
             return self.parent_as_holder(spawn_parent);
@@ -222,7 +223,7 @@ fn is_settled(parent: &Gd<Node>) -> bool {
 fn is_watched_by_a_spawner(parent: &Node) -> bool {
     parent.get_signal_connection_list(name!(c"child_entered_tree")).iter_shared().any(|connection| {
         let listener = connection.get("callable").and_then(|callable| callable.try_to::<Callable>().ok()?.object());
-        listener.is_some_and(|listener| object_from::<MultiplayerSpawner>(&listener.to_variant()).is_some())
+        listener.is_some_and(|listener| listener.is_class("MultiplayerSpawner"))
     })
 }
 

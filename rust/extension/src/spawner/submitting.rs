@@ -187,7 +187,7 @@ pub(super) fn checked_weight(weight: f64, subject: impl FnOnce() -> String) -> f
         return weight as f32;
     }
     messages::warn(format!(
-        "{} has a weight that is not above 0, and is served last. Use a weight above 0.",
+        "{} has a weight that is not above 0, so it is spawned last. Use a weight above 0.",
         subject()
     ));
     0.0

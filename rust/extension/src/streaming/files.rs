@@ -3,8 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use godot::classes::{Engine, Os, ResourceLoader};
 use godot::classes::resource_loader::ThreadLoadStatus;
+use godot::classes::{Engine, Os, ResourceLoader};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::memory::FileName;
@@ -19,8 +19,10 @@ enum Loading {
     #[default]
     Unloaded,
     Asked,
- /// The engine leaks a little if a file is taken in the instant that its thread finishes, so it is left until this frame is over.
- Arrived(u64), Loaded(Gd<PackedScene>),
+    /// The engine leaks a little if a file is taken in the instant that its thread finishes, so it is left until this
+    /// frame is over.
+    Arrived(u64),
+    Loaded(Gd<PackedScene>),
     Failed,
 }
 
@@ -56,7 +58,7 @@ impl SceneFile {
                 return None;
             }
             Loading::Asked => return None,
- Loading::Arrived(_) => loader.load_threaded_get(path),
+            Loading::Arrived(_) => loader.load_threaded_get(path),
         };
         let scene = loaded
             .and_then(|it| it.try_cast::<PackedScene>().ok())
@@ -89,7 +91,8 @@ impl SceneFile {
     /// `Arrived` only once it may be taken.
     fn poll(&self, waits: bool) -> Loading {
         let (loading, frame) = (self.loading.borrow().clone(), Engine::singleton().get_process_frames());
-        let is_loading = || ResourceLoader::singleton().load_threaded_get_status(&self.name.path) == ThreadLoadStatus::IN_PROGRESS;
+        let is_loading =
+            || ResourceLoader::singleton().load_threaded_get_status(&self.name.path) == ThreadLoadStatus::IN_PROGRESS;
         match loading {
             Loading::Asked | Loading::Arrived(_) if waits => {
                 while (is_loading(), Os::singleton().delay_msec(1)).0 {}

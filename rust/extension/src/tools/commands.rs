@@ -58,7 +58,7 @@ pub fn run(context: &ToolContext, line: &str) -> String {
             match context.spawner.request_stress(count) {
                 accepted if accepted == count => format!("Requested {count}."),
                 accepted => format!(
-                    "Requested {accepted} of {count}. The rest needs more room under the ceilings, or a source in range."
+                    "Requested {accepted} of {count}. The rest needs a higher max_population or max_queue_length, or a source in range."
                 ),
             }
         }

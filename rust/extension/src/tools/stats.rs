@@ -16,9 +16,9 @@ macro_rules! statistics {
             tick_milliseconds: [f64] = frame.tick_milliseconds,
             /// The part of that time which counts against `max_milliseconds_per_frame`.
             service_milliseconds: [f64] = frame.budgeted.milliseconds,
-            /// Whether a ceiling left work waiting in the last frame.
+            /// Whether a limit left work waiting in the last frame.
             budget_saturated: [bool] = frame.budgeted.saturated,
-            /// Whether that was the time ceiling.
+            /// Whether that was the time limit.
             time_slice_hit: [bool] = frame.budgeted.time_slice_hit,
             /// Live instances.
             population: [i64] = population.live_count() as i64,
@@ -36,7 +36,7 @@ macro_rules! statistics {
             registered_sources: [i64] = population.source_ids().len() as i64,
             /// Requests accepted since the start. Always `spawned + cancelled + spawn_queue_length`.
             accepted: [i64] = population.totals().accepted as i64,
-            /// Lives begun since the start.
+            /// Spawns since the start.
             spawned: [i64] = population.totals().spawned as i64,
             /// Accepted requests that ended without an instance.
             cancelled: [i64] = population.totals().cancelled as i64,
@@ -68,13 +68,13 @@ macro_rules! statistics {
             crowd_promoted: [i64] = context.crowds.promoted_count() as i64,
             /// The time of moving and drawing crowds in the last frame, with the handlers of their signals.
             crowd_milliseconds: [f64] = context.crowds.last_frame_milliseconds.get(),
-            /// The spawn ceiling in force.
+            /// The spawn limit in force.
             max_spawns_per_frame: [i64] = context.spawner.population.borrow().limits.spawns.most as i64,
-            /// The despawn ceiling in force.
+            /// The despawn limit in force.
             max_despawns_per_frame: [i64] = context.spawner.population.borrow().limits.despawns.most as i64,
-            /// The time ceiling in force.
+            /// The time limit in force.
             max_milliseconds_per_frame: [f64] = context.scheduler.budget.borrow().max_milliseconds,
-            /// The population ceiling in force.
+            /// The population limit in force.
             max_population: [i64] = population.limits.max_population as i64,
             /// Whether instances are reused.
             pooling_enabled: [bool] = context.pool.settings.get().enabled,

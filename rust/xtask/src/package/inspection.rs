@@ -16,6 +16,9 @@ const ON_EVERY_WINDOWS: [&str; 7] =
 
 /// Says what the library needs.
 pub fn inspect(bytes: &[u8]) -> Result<String> {
+    if bytes.starts_with(b"\0asm") {
+        return web(bytes);
+    }
     match Object::parse(bytes)? {
         Object::Elf(elf) => linux(&elf),
         Object::PE(dll) => windows(&dll),
@@ -37,8 +40,11 @@ fn linux(elf: &Elf) -> Result<String> {
     for library in elf.verneed.iter().flat_map(|needs| needs.iter()) {
         versions.extend(library.iter().filter_map(|version| elf.dynstrtab.get_at(version.vna_name)));
     }
-    let [major, minor] = glibc_floor(&versions)?;
-    Ok(format!("needs glibc {major}.{minor}, and {}", elf.libraries.join(", ")))
+    Ok(match glibc_floor(&versions)? {
+        // Android has a C library of its own.
+        [0, 0] => format!("needs {}", elf.libraries.join(", ")),
+        [major, minor] => format!("needs glibc {major}.{minor}, and {}", elf.libraries.join(", ")),
+    })
 }
 
 fn windows(dll: &PE) -> Result<String> {
@@ -55,6 +61,17 @@ fn macos(binaries: &[MachO]) -> Result<String> {
         require_entry(binary.exports()?.iter().filter_map(|export| export.name.strip_prefix('_')))?;
     }
     Ok(format!("has code for {} kinds of processor", binaries.len()))
+}
+
+fn web(bytes: &[u8]) -> Result<String> {
+    let mut exports = Vec::new();
+    for section in wasmparser::Parser::new(0).parse_all(bytes) {
+        if let wasmparser::Payload::ExportSection(listed) = section? {
+            exports.extend(listed.into_iter().flatten().map(|export| export.name));
+        }
+    }
+    require_entry(exports.into_iter())?;
+    Ok("needs Extensions Support in the export preset".into())
 }
 
 fn require_entry<'a>(mut exports: impl Iterator<Item = &'a str>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `cargo xtask package`: the zip that users install.
 
+pub mod cross;
 mod inspection;
-pub mod windows;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
+use self::cross::{Platform, Toolchain};
 use crate::addon::{self, Addon, read_folder};
 use crate::library::Library;
 use crate::workspace::{Workspace, read};
@@ -19,7 +20,7 @@ use crate::workspace::{Workspace, read};
 pub const EXAMPLES: &str = "spawn_budget_examples";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-pub fn run(workspace: &Workspace, built_elsewhere: &[PathBuf]) -> Result<bool> {
+pub fn run(workspace: &Workspace, more: &[Platform], built_elsewhere: &[PathBuf]) -> Result<bool> {
     ensure!(cfg!(all(target_os = "linux", target_arch = "x86_64")), "the zip is built on Linux x86_64");
     let mut libraries = Vec::new();
     for file in built_elsewhere {
@@ -27,8 +28,10 @@ pub fn run(workspace: &Workspace, built_elsewhere: &[PathBuf]) -> Result<bool> {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         libraries.push(Library { name, file: file.clone() });
     }
-    if libraries.iter().all(|library| library.name != windows::NAME) {
-        libraries.push(windows::Toolchain::find(workspace)?.build(workspace)?);
+    for platform in [Platform::Windows].iter().chain(more) {
+        if libraries.iter().all(|library| library.name != platform.library_name()) {
+            libraries.push(Toolchain::find(workspace, *platform)?.build(workspace)?);
+        }
     }
     libraries.insert(0, Library::build(workspace)?);
     for library in &libraries {
@@ -36,6 +39,16 @@ pub fn run(workspace: &Workspace, built_elsewhere: &[PathBuf]) -> Result<bool> {
     }
     let zip = write(workspace, &libraries, &workspace.root.join("dist"))?;
     println!("Wrote {} ({:.1} MB)", zip.display(), zip.metadata()?.len() as f64 / 1e6);
+    Ok(true)
+}
+
+/// `cargo xtask build`.
+pub fn build_one(workspace: &Workspace, platform: Platform) -> Result<bool> {
+    let (library, folder) = (Toolchain::find(workspace, platform)?.build(workspace)?, workspace.root.join("dist"));
+    let needs = inspect(&library)?;
+    fs::create_dir_all(&folder)?;
+    fs::copy(&library.file, folder.join(&library.name))?;
+    println!("Wrote dist/{}, which {needs}", library.name);
     Ok(true)
 }
 

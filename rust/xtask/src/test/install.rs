@@ -14,7 +14,8 @@ use crate::addon::{self, Files, read_folder};
 use crate::export::{Export, Preset};
 use crate::godot::{Godot, run_cleanly};
 use crate::library::{self, Library, MANIFEST};
-use crate::package::{self, EXAMPLES, windows};
+use crate::package::cross::{Platform, Toolchain};
+use crate::package::{self, EXAMPLES};
 use crate::process::{self, capture};
 use crate::tally::Tally;
 use crate::workspace::Workspace;
@@ -28,7 +29,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, tally: &mut Tally) -> Result<()
         return Ok(());
     }
     let mut libraries = vec![Library::build(workspace)?];
-    match windows::Toolchain::find(workspace) {
+    match Toolchain::find(workspace, Platform::Windows) {
         Err(missing) => tally.skip(WINDOWS, &missing.to_string()),
         Ok(toolchain) => tally.check(WINDOWS, || {
             libraries.push(toolchain.build(workspace)?);
@@ -52,6 +53,7 @@ fn from_the_zip(game: &Game, zip: &Path) -> Result<()> {
     game.follow_the_quick_start()?;
     game.export_and_play()?;
     game.export_to_another_platform()?;
+    game.open_where_no_library_fits()?;
     for example in read_folder(&game.project().join(EXAMPLES))?.keys().filter(|name| name.ends_with(".tscn")) {
         let mut command = game.godot.headless(&game.project());
         command.args(["--fixed-fps", "60", "--quit-after", "120"]).arg(format!("res://{EXAMPLES}/{example}"));
@@ -125,7 +127,8 @@ fn check_contents(addon: &Files) -> Result<()> {
         ensure!(addon.contains_key(&name), "{name} is missing");
     }
     let manifest = String::from_utf8_lossy(&addon[MANIFEST]);
-    let listed: Vec<_> = manifest.lines().filter_map(library::named_by).collect();
+    let mut listed: Vec<_> = manifest.lines().filter_map(library::named_by).collect();
+    listed.sort_unstable();
     let held: Vec<_> = addon.keys().filter_map(|name| name.strip_prefix("bin/")).collect();
     ensure!(listed == held, "the manifest lists {listed:?}, and bin holds {held:?}");
     Ok(())
@@ -182,8 +185,21 @@ impl<'a> Game<'a> {
         Ok(())
     }
 
+    /// With the tags turned round, this Godot is to the addon what a double-precision one is.
+    fn open_where_no_library_fits(&self) -> Result<()> {
+        let path = self.project().join(addon::FOLDER).join(MANIFEST);
+        let manifest = fs::read_to_string(&path)?;
+        fs::write(&path, manifest.replace(".single", ".other"))?;
+        let mut command = self.godot.headless(&self.project());
+        command.args(["--editor", "--quit-after", "5"]).env("GODOT_EDITOR_CUSTOM_FEATURES", "double");
+        let transcript = capture(command, Duration::from_secs(120), |_| {})?;
+        let is_told = transcript.lines.iter().any(|line| line.contains("does not work in a double-precision"));
+        ensure!(is_told, "the editor did not say why the addon is off:\n{}", transcript.tail());
+        Ok(fs::write(path, manifest)?)
+    }
+
     fn export_to_another_platform(&self) -> Result<()> {
-        let _preset = Preset::write(self.godot, &self.project(), "Linux", "rv64")?;
+        let _preset = Preset::write(&self.project(), "Linux", "binary_format/architecture=\"rv64\"", "")?;
         let mut command = self.godot.headless(&self.project());
         command.args(["--export-pack", "release"]).arg(self.folder.path().join("game.pck"));
         let transcript = capture(command, Duration::from_secs(120), |_| {})?;

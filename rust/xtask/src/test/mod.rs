@@ -3,11 +3,13 @@
 mod demo;
 mod docs;
 mod editor;
+mod elsewhere;
 mod install;
 mod rust;
 mod suites;
 
 use anyhow::Result;
+pub use elsewhere::run as elsewhere;
 use suites::{CHECKED, QUICK, SHIPPED};
 
 use crate::addon::Addon;

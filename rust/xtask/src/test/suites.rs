@@ -23,6 +23,10 @@ pub fn is_named_by(filter: &str) -> bool {
     CHECKED.iter().chain(SHIPPED).any(|setup| names(filter, setup))
 }
 
+pub fn is_wanted(filter: &str, setup: &str) -> bool {
+    !is_named_by(filter) || names(filter, setup)
+}
+
 fn names(filter: &str, setup: &str) -> bool {
     filter.starts_with(&format!("{setup}/"))
 }
@@ -35,7 +39,7 @@ pub fn run(
     tally: &mut Tally,
     options: &[&str],
 ) -> Result<()> {
-    let setups: Vec<_> = setups.iter().filter(|it| !is_named_by(&tally.filter) || names(&tally.filter, it)).collect();
+    let setups: Vec<_> = setups.iter().filter(|it| is_wanted(&tally.filter, it)).collect();
     if !setups.is_empty() {
         crate::twins::write(workspace)?;
         godot.prepare(workspace, &workspace.tests(), &build(workspace)?)?;
@@ -74,6 +78,8 @@ pub fn run_runner(name: &str, command: Command, tally: &mut Tally) -> Result<()>
             None => tally.passed += 1,
         },
         Some(("FAIL", test)) => tally.fail(test, &during.take().unwrap_or_default().join("\n")),
+        // What Chromium says itself, and wraps the game's lines in.
+        _ if line.starts_with("\", source: ") || line.starts_with('[') && line.contains(".cc:") => {}
         _ if line.starts_with("Loading resource") || line.starts_with("Completed load") => {}
         _ => during.as_mut().unwrap_or(&mut outside).push(line.to_owned()),
     })?;

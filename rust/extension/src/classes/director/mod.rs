@@ -65,7 +65,8 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     activation_distance: f64,
 
-    /// Above 0: with no viewer this near to any source, the living are despawned and the clock stops. They come back with the viewer.
+    /// Above 0: with no viewer this near to any source, the living are despawned and the clock stops. They come back
+    /// with the viewer.
     #[export(range = (0.0, by_dimension!(300.0, 9600.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
     dormant_distance: f64,
@@ -92,7 +93,7 @@ pub struct SpawnBudgetDirector {
     #[export(range = (0.0, 1000.0, or_greater))]
     #[var(set)]
     total_limit: i64,
-    /// What a hitch accumulates beyond this is dropped.
+    /// The most that it asks for in one frame. It does not catch up after a hitch.
     #[export(range = (1.0, 64.0, or_greater))]
     #[var(set)]
     #[init(val = 8)]
@@ -144,7 +145,7 @@ pub struct SpawnBudgetDirector {
     #[var(set)]
     recycle_mode: i64,
 
-    /// Its requests are never refused for a ceiling, and its instances are never despawned for one.
+    /// Its instances ignore `max_population`: it neither stops them nor removes them.
     #[export_group(name = "Advanced")]
     #[export]
     #[var(set)]
@@ -214,16 +215,16 @@ setters!(SpawnBudgetDirector {
     #[signal]
     fn spawn_announced(transform: Transform3D);
 
-    /// One of its instances began a life.
+    /// One of its instances was spawned.
     #[signal]
     fn spawned(node: Gd<Node3D>);
-    /// One of its instances ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    /// One of its instances was killed or removed. `reason` is one of SpawnBudgetServer's `REASON_` constants.
     #[signal]
     fn despawned(node: Gd<Node3D>, reason: i64);
     /// The recycler moved one of its instances.
     #[signal]
     fn relocated(node: Gd<Node3D>);
-    /// It has spawned its all. It comes once a run.
+    /// It has nothing left to spawn, though some may still be alive. It comes once a run.
     #[signal]
     fn exhausted();
     /// All that it spawned were killed. It comes once a run, and never from stopping, clearing or unloading.
@@ -252,7 +253,7 @@ setters!(SpawnBudgetDirector {
         self.read(|encounter| self.rules().rate_at(encounter.elapsed()))
     }
 
-    /// Why it is not spawning, and what to change. Empty while it spawns, is full or has spawned its all.
+    /// Why it is not spawning, and what to change. Empty while it spawns, is full or has nothing left to spawn.
     #[func]
     pub fn get_blocker(&self) -> GString {
         GString::from(&self.blocker().unwrap_or_default())

@@ -94,7 +94,8 @@ pub struct SweptProjectiles {
     #[var(set)]
     #[init(val = 0.8)]
     bounciness: f64,
-    /// Skips the sweep of a projectile that is near no collider. The hits are the same; off sweeps every one, to compare.
+    /// Skips the sweep of a projectile that is near no collider. The hits are the same; off sweeps every one, to
+    /// compare.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -135,7 +136,8 @@ pub struct SweptProjectiles {
     #[var(set)]
     #[init(val = 10.0)]
     frames_per_second: f64,
-    /// In place of that, a pooled scene follows each projectile. It is prewarmed, and does not count as population.
+    /// In place of that, a pooled scene follows each projectile. It is prewarmed, and does not count towards
+    /// `max_population`.
     #[export]
     #[var(set)]
     visual_scene: Option<Gd<PackedScene>>,

@@ -29,14 +29,15 @@ impl SpawnBudgetServer {
         Service::current().map_or_else(|| scene.instantiate(), |it| it.pool.hand_out(&it.pool.scene(&scene)))
     }
 
-    /// Ends an instance's life, from any callback. It is parked when `queue_free()` would have freed it.
+    /// Despawns an instance as a kill, from any callback. It is parked when `queue_free()` would have freed it.
     /// Returns false for null, a freed or foreign node, and a second release.
     #[func(gd_self)]
     fn release(_this: Gd<Self>, node: Variant) -> bool {
         with("SpawnBudget.release", |it| node.object_id_unchecked().is_some_and(|root| it.spawner.release(root)))
     }
 
-    /// Counts the kill now and leaves the body: `despawned` comes, the slot is free and `is_alive` is false. The body runs
+    /// Counts the kill now and leaves the body: `despawned` comes, the slot is free and `is_alive` is false. The body
+    /// runs
     /// on until it is released or freed, or passes its despawn ring. Returns false for anything but a live instance.
     #[func(gd_self)]
     fn mark_dead(_this: Gd<Self>, node: Variant) -> bool {
@@ -47,7 +48,8 @@ impl SpawnBudgetServer {
         })
     }
 
-    /// As `queue_free()`, but an instance can be reused: it releases an instance, frees any other node, and ignores a repeat.
+    /// As `queue_free()`, but an instance can be reused: it releases an instance, frees any other node, and ignores a
+    /// repeat.
     /// From another thread it is deferred.
     #[func(gd_self)]
     fn release_or_free(mut this: Gd<Self>, node: Variant) {
@@ -68,7 +70,8 @@ impl SpawnBudgetServer {
         });
     }
 
-    /// As `is_instance_valid()`, for a game that releases: false for null and for a freed, released or parked node or any part
+    /// As `is_instance_valid()`, for a game that releases: false for null and for a freed, released or parked node or
+    /// any part
     /// of one, true for any other. From another thread, a release shows only at the end of its frame.
     #[func(gd_self)]
     fn is_alive(_this: Gd<Self>, node: Variant) -> bool {
@@ -105,7 +108,7 @@ impl SpawnBudgetServer {
         with("SpawnBudget.clear_all", |it| it.spawner.clear_all());
     }
 
-    /// Sets the three ceilings of a frame. A negative value leaves that ceiling alone.
+    /// Sets the three limits of a frame. A negative value leaves that limit as it is.
     #[func(gd_self)]
     fn set_budget(
         _this: Gd<Self>,

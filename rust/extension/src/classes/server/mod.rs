@@ -30,19 +30,19 @@ use crate::engine::{count_from, internals, messages};
 #[derive(GodotClass)]
 #[class(base = Node)]
 pub struct SpawnBudgetServer {
-    /// Off, sources register, requests queue and the overlay draws, but the queue is not served.
+    /// Off, sources register, requests queue and the overlay draws, but nothing is spawned or despawned.
     #[var(get = is_enabled, set)]
     enabled: PhantomVar<bool>,
-    /// The most instances that the queue spawns in one frame. 0 holds the queue.
+    /// The most instances that the queue spawns in one frame. 0 makes them all wait.
     #[var(get, set)]
     max_spawns_per_frame: PhantomVar<i64>,
-    /// The most instances that the rings and the ceiling despawn in one frame. 0 holds them.
+    /// The most instances that are removed in one frame, kills aside. 0 makes them all wait.
     #[var(get, set)]
     max_despawns_per_frame: PhantomVar<i64>,
     /// The time that one frame may spend on placing, spawning, despawning and upkeep. 0 is no limit.
     #[var(get, set)]
     max_milliseconds_per_frame: PhantomVar<f64>,
-    /// Live instances plus waiting requests. Lowering it cancels the worst requests, then despawns the furthest.
+    /// Live instances plus waiting requests. Lowering it cancels the least urgent requests, then despawns the furthest.
     #[var(get, set)]
     max_population: PhantomVar<i64>,
     /// The most waiting requests.
@@ -175,10 +175,11 @@ impl SpawnBudgetServer {
     #[constant]
     const REASON_DEMOTED: i64 = Reason::Demoted as i64;
 
-    /// A 3D instance began a life. `source` is null for a direct request.
+    /// A 3D instance was spawned. `source` is null for a direct request.
     #[signal]
     fn spawned(node: Gd<Node3D>, source: Option<Gd<SpawnSource>>);
-    /// A 3D life ended. It comes exactly once per life, while the node is still valid. `reason` is a `REASON_` constant.
+    /// A 3D instance was killed or removed. It comes exactly once for each spawn, while the node is still valid.
+    /// `reason` is a `REASON_` constant.
     #[signal]
     fn despawned(node: Gd<Node3D>, source: Option<Gd<SpawnSource>>, reason: i64);
     /// As `spawned`, for a 2D instance.

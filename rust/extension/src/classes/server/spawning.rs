@@ -37,7 +37,7 @@ impl SpawnBudgetServer {
     }
 
     /// For a puff or a coin: spawns at once at a global position, with the scene's own rotation and scale.
-    /// It is never refused for a ceiling.
+    /// `max_population` does not stop it.
     #[func(gd_self)]
     fn spawn_at(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, position: Vector3) -> Option<Gd<Node3D>> {
         let options =
@@ -86,13 +86,15 @@ impl SpawnBudgetServer {
 
 #[godot_api(secondary)]
 impl SpawnBudgetServer {
-    /// Spawns a scene whose root is a Control or a plain Node at once, as the last child of `parent`. No ring applies to it. Returns null when it is refused.
+    /// Spawns a scene whose root is a Control or a plain Node at once, as the last child of `parent`. No ring applies
+    /// to it. Returns null when it is refused.
     #[func(gd_self)]
     fn spawn_node_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, parent: Variant) -> Option<Gd<Node>> {
         with("SpawnBudget.spawn_node_now", |it| it.spawner.spawn_immediately(placeless(scene, &parent)))
     }
 
-    /// Queues what `spawn_node_now` does. A weight of 1 queues as if it were 1 m from a viewer. Returns null when it is refused.
+    /// Queues what `spawn_node_now` does. A weight of 1 queues as if it were 1 m from a viewer. Returns null when it is
+    /// refused.
     #[func(gd_self)]
     fn request_spawn_node(
         _this: Gd<Self>,

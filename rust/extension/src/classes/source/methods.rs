@@ -34,13 +34,14 @@ impl SpawnSource {
     #[constant]
     pub(super) const SCATTER_SCREEN_EDGE: i64 = 4;
 
-    /// Points stay where they are drawn.
+    /// Points keep the height of the scatter shape.
     #[constant]
     pub(super) const GROUND_NONE: i64 = 0;
     /// A ray puts each point on the ground. It never lands on an instance, a character or a viewer.
     #[constant]
     pub(super) const GROUND_RAYCAST: i64 = 1;
-    /// Each point is pulled onto the navmesh. It waits for the map, and acts as `GROUND_RAYCAST` in a level without one, or in two dimensions as `GROUND_NONE`.
+    /// Each point is pulled onto the navmesh. It waits for the map, and acts as `GROUND_RAYCAST` in a level without
+    /// one, or in two dimensions as `GROUND_NONE`.
     #[constant]
     pub(super) const GROUND_NAVMESH: i64 = 2;
 
@@ -138,7 +139,8 @@ impl SpawnSource {
             .collect()
     }
 
-    /// The same points put on the ground, as `taken` and `refused`. Rules that need a viewer or `point_filter` are left out.
+    /// The same points put on the ground, as `taken` and `refused`. Rules that need a viewer or `point_filter` are left
+    /// out.
     /// With physics on its own thread, call it in `_physics_process`.
     #[func]
     fn get_placement_preview(&self, count: i64) -> VarDictionary {

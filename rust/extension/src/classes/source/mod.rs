@@ -49,7 +49,8 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     entries: ObjectList<SpawnBudgetEntry>,
-    /// If set, it adds members to this crowd in place of instances, and needs no entries. They count towards `max_alive`,
+    /// If set, it adds members to this crowd in place of instances, and needs no entries. They count towards
+    /// `max_alive`,
     /// and not towards `max_population`.
     #[export]
     #[var(set)]
@@ -60,7 +61,7 @@ pub struct SpawnSource {
     #[var(set)]
     #[init(val = 24)]
     max_alive: i64,
-    /// Off stops the asking and takes nothing away.
+    /// Off, it spawns nothing more, and its instances stay.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -69,7 +70,7 @@ pub struct SpawnSource {
     #[export]
     properties: PropertyMap,
 
-    /// The shape that points are drawn from, uniformly: one of the `SCATTER_` constants.
+    /// The shape in which instances appear, evenly spread: one of the `SCATTER_` constants.
     #[export_group(name = "Scatter")]
     #[export]
     #[var(set, hint = ENUM, hint_string = by_dimension!("Point:0,Circle:1,Box:2,Path:3", "Point:0,Circle:1,Box:2,Path:3,Screen Edge:4"))]
@@ -120,7 +121,7 @@ pub struct SpawnSource {
     #[var(set)]
     random_seed: i64,
 
-    /// How a point finds its height: one of the `GROUND_` constants. A point with no ground is drawn again.
+    /// How a point finds its height: one of the `GROUND_` constants. If a point has no ground, another is tried.
     #[export_group(name = "Placement")]
     #[export(enum = (None = 0, Raycast = 1, Navmesh = 2))]
     #[var(set)]
@@ -146,7 +147,7 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     allowed_tile_data: GString,
-    /// A point on steeper ground is drawn again.
+    /// Nothing appears on steeper ground.
     #[export(range = (0.0, 90.0, 0.5, degrees))]
     #[var(set)]
     #[init(val = 78.0)]
@@ -155,7 +156,7 @@ pub struct SpawnSource {
     #[export(range = (0.0, 1.0, 0.01))]
     #[var(set)]
     align_to_ground: f64,
-    /// Above 0, a point that is further above or below this node is drawn again.
+    /// Above 0, nothing appears further above or below this node.
     #[export(range = (0.0, by_dimension!(50.0, 1600.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
     max_height_difference: f64,
@@ -163,14 +164,15 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     reachable_from_viewer: bool,
-    /// Takes a global point that has passed every other rule, and returns whether it will do. It runs in the physics tick.
+    /// Takes a global point that has passed every other rule, and returns whether it will do. It runs in the physics
+    /// tick.
     #[var(get, set)]
     point_filter: PhantomVar<Callable>,
     /// Lifts each instance after it has been put on the ground.
     #[export(range = (by_dimension!(-5.0, -160.0), by_dimension!(5.0, 160.0), 0.01, or_greater, or_less, suffix = "m"))]
     #[var(set)]
     height_offset: f64,
-    /// Above 0, a point is drawn again if a body or another waiting spawn is this near.
+    /// Above 0, nothing appears this near to a body or to another waiting spawn.
     #[export(range = (0.0, by_dimension!(10.0, 320.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     clearance_radius: f64,
@@ -189,7 +191,7 @@ pub struct SpawnSource {
     #[var(set)]
     #[init(val = by_dimension!(Rings::default().spawn_in.into(), 1280.0))]
     ring_spawn_in: f64,
-    /// Out to here it asks for nothing and keeps its waiting requests. Beyond, they are cancelled.
+    /// With no viewer this near, its spawns that still wait are cancelled.
     #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.1, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(Rings::default().keep_alive.into(), 1920.0))]
@@ -209,19 +211,19 @@ pub struct SpawnSource {
     #[export(range = (-1.0, 120.0, 0.1, or_greater, suffix = "s"))]
     #[var(set)]
     respawn_delay: f64,
-    /// The size of a batch.
+    /// The most spawns that it asks for at once.
     #[export(range = (1.0, 256.0, or_greater))]
     #[var(set)]
     #[init(val = 16)]
     max_requests_per_evaluation: i64,
 
-    /// 2.0 queues as if half as far away.
+    /// Its priority in the queue: at 2.0 it spawns as soon as one that is half as far away.
     #[export_group(name = "Budget")]
     #[export(range = (0.1, 10.0, 0.05, or_greater))]
     #[var(set)]
     #[init(val = 1.0)]
     weight: f64,
-    /// Its requests are never refused for a ceiling, and its instances are never despawned for one.
+    /// Its instances ignore `max_population`: it neither stops them nor removes them.
     #[export]
     #[var(set)]
     essential: bool,
@@ -229,7 +231,7 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     prewarm: bool,
-    /// The group whose ceilings and share of the budget apply to its requests, and to a director's from it.
+    /// The group whose limits and share of the budget apply to its requests, and to a director's from it.
     #[export]
     #[var(set)]
     budget_group: Option<Gd<SpawnBudgetGroup>>,
@@ -243,7 +245,7 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     direct_child: bool,
-    /// When the source leaves the tree its instances are released. With this on they stay, sourceless.
+    /// When the source leaves the tree its instances are released. With this on they stay, with no source.
     #[export]
     #[var(set)]
     keep_instances_on_exit: bool,
@@ -313,10 +315,10 @@ setters!(SpawnSource {
     set_direct_child => direct_child: [bool],
     set_authority_only => authority_only: [bool],
 }
-    /// One of its instances began a life.
+    /// One of its instances was spawned.
     #[signal]
     fn spawned(node: Gd<Node3D>);
-    /// One of its instances ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    /// One of its instances was killed or removed. `reason` is one of SpawnBudgetServer's `REASON_` constants.
     #[signal]
     fn despawned(node: Gd<Node3D>, reason: i64);
 

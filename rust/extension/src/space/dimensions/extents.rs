@@ -2,8 +2,7 @@
 
 use glam::Vec3;
 use godot::classes::{
-    CollisionPolygon2D, CollisionShape2D, CollisionShape3D, GeometryInstance3D, GridMap, Polygon2D, Sprite2D,
-    TileMapLayer,
+    CollisionPolygon2D, CollisionShape2D, CollisionShape3D, GeometryInstance3D, Polygon2D, Sprite2D, TileMapLayer,
 };
 use godot::prelude::*;
 use spawn_budget_core::projectiles::Bounds;
@@ -17,9 +16,13 @@ fn around(points: impl IntoIterator<Item = impl ToCore>) -> Option<Bounds> {
 
 pub(super) fn extent_3d(node: &Gd<Node>) -> Option<Bounds> {
     let of_box = |it: Aabb| around([it.position, it.end()]);
-    if let Some(grid) = cast::<GridMap>(node) {
-        let cells = around(grid.get_used_cells().iter_shared().map(|cell| grid.map_to_local(cell)))?;
-        return Some(cells.grown(grid.get_cell_size().to_core().max_element()));
+    // By name, because an export template may lack the class.
+    if let Some(mut grid) = node.is_class("GridMap").then(|| node.clone()) {
+        let cells: Array<Vector3i> = grid.call("get_used_cells", &[]).try_to().ok()?;
+        let size = grid.get("cell_size").try_to::<Vector3>().ok()?;
+        return Some(
+            around(cells.iter_shared().map(|cell| cell.to_vector3() * size))?.grown(size.to_core().max_element()),
+        );
     }
     let Some(shape) = cast::<CollisionShape3D>(node).map(|it| it.get_shape()) else {
         // CSG has no mesh until it is in the tree.

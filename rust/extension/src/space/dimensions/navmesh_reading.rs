@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use godot::classes::{
-    GridMap, NavigationMesh, NavigationPolygon, NavigationRegion2D, NavigationRegion3D, NavigationServer2D,
+    MeshLibrary, NavigationMesh, NavigationPolygon, NavigationRegion2D, NavigationRegion3D, NavigationServer2D,
     NavigationServer3D, TileMapLayer,
 };
 use godot::prelude::*;
@@ -144,11 +144,15 @@ impl Region3D {
     }
 }
 
+/// By name, because an export template may lack the class.
 fn of_a_grid_cell(owner: Gd<Node>, point: Vector3) -> Option<Polygons3D> {
-    let grid = owner.try_cast::<GridMap>().ok()?;
-    let (library, size) = (grid.get_mesh_library()?, grid.get_cell_size());
+    let mut grid = owner.try_cast::<Node3D>().ok().filter(|it| it.is_class("GridMap"))?;
+    let (library, size): (Gd<MeshLibrary>, Vector3) =
+        (grid.get("mesh_library").try_to().ok()?, grid.get("cell_size").try_to().ok()?);
     // An item's origin may be on the edge of its cell.
-    let item = grid.get_cell_item(grid.local_to_map(grid.to_local(point) + size * 0.01));
+    let inside = (grid.to_local(point) + size * 0.01).to_variant();
+    let cell = grid.call("local_to_map", &[inside]);
+    let item: i32 = grid.call("get_cell_item", &[cell]).try_to().ok()?;
     library.get_item_list().contains(item).then(|| library.get_item_navigation_mesh(item))?
 }
 
