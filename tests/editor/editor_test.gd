@@ -211,6 +211,7 @@ func test_one_button_bakes_a_crowds_model_and_can_be_undone():
 	_expect([crowd.model.mesh.get_surface_count(), crowd.get_warnings().size()], [1, 0])
 	_undo()
 	_expect(crowd.model, null)
+	return true
 
 
 func test_a_streamers_children_are_saved_as_placeholders_and_reopened_whole():

@@ -55,6 +55,7 @@ func _actions():
 		instantiate = func(_node): SpawnBudget.instantiate(_scene).free(),
 		queue_job = func(_node): SpawnBudget.queue_job(check_accounts).cancel(),
 		queue_for_each = func(node): SpawnBudget.queue_for_each([node], SpawnBudget.release),
+		load_world = func(_node): SpawnBudget.load_world(SpawnBudget.save_world()),
 		settle = func(_node): SpawnBudget.settle(),
 		prewarm = func(_node): SpawnBudget.prewarm(_scene, 2),
 	}
