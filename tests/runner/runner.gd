@@ -48,7 +48,7 @@ func _run(script, method, title):
 	add_child(test)
 	test.open_level()
 	await test.call(method)
-	if test.checks == 0:
+	if test.checks == 0 and not test.why_skipped:
 		test.fail("The test checked nothing.")
 	test.check_accounts()
 	await _reset(test)
@@ -56,7 +56,10 @@ func _run(script, method, title):
 	test.equal(Performance.get_monitor(Performance.OBJECT_ORPHAN_NODE_COUNT), orphans, "orphan nodes")
 	for message in errors.take():
 		test.fail("Unexpected: " + message)
-	print("FAIL " if test.failures > 0 else "PASS ", title)
+	if test.why_skipped and test.failures == 0:
+		print("SKIP ", title, ": ", test.why_skipped)
+	else:
+		print("FAIL " if test.failures > 0 else "PASS ", title)
 	test.free()
 
 

@@ -13,6 +13,7 @@ var level
 var metre = 1.0
 var checks = 0
 var failures = 0
+var why_skipped = ""
 var _stats_at_start = SpawnBudget.get_stats()
 var _settings_before = {}
 
@@ -30,6 +31,13 @@ func open_level():
 	get_tree().current_scene = level
 	SpawnBudget.max_milliseconds_per_frame = 0
 	SpawnBudget.overlay_visible = false
+
+
+## For a test to return on, where the platform has no "threads" or, not being a "pc", no processes.
+func lacks(feature):
+	if not OS.has_feature(feature):
+		why_skipped = "it needs the feature " + feature
+	return why_skipped != ""
 
 
 func new_level():

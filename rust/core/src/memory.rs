@@ -3,6 +3,7 @@
 //! Every number is read as a float and every remembered value is text, so a save may pass through Godot's own JSON.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::director::Encounter;
@@ -11,7 +12,7 @@ const FORMAT: f64 = 1.0;
 /// In bytes.
 pub const LONGEST_WORLD: usize = 256 << 20;
 pub const MOST_RECORDS: usize = 1_000_000;
-/// In bytes. A state is only taken apart when its instance returns, and this bounds what that takes.
+/// In bytes. States are taken apart one at a time, and this bounds what that takes.
 pub const LONGEST_STATE: usize = 1 << 20;
 /// Of one remembered value.
 pub const DEEPEST_VALUE: usize = 32;
@@ -106,7 +107,7 @@ impl Memory {
             it.scene < self.scenes.len()
                 && it.killed.is_none_or(|since| since >= 0.0)
                 && it.place.iter().flatten().chain(&it.health).all(|number| number.is_finite())
-                && it.state.as_ref().is_none_or(|state| state.get().starts_with('['))
+                && it.state.as_ref().is_none_or(|state| is_well_formed(state))
         };
         self.director
             .iter()
@@ -116,6 +117,32 @@ impl Memory {
             .then_some(())
             .ok_or("it has an impossible value".into())
     }
+}
+
+/// Names and values in turn, as the manual describes them.
+fn is_well_formed(state: &State) -> bool {
+    fn is_a_value(json: &Value) -> bool {
+        match json {
+            Value::Null | Value::Bool(_) => true,
+            Value::String(text) => match text.split_once(':') {
+                Some(("i", digits)) => digits.parse::<i64>().is_ok(),
+                Some(("f", digits)) => digits.parse::<f64>().is_ok(),
+                Some(("s", _)) => true,
+                Some((_, base64)) => base64.bytes().all(|it| it.is_ascii_alphanumeric() || b"+/=".contains(&it)),
+                None => false,
+            },
+            Value::Array(items) => match (items.first().and_then(Value::as_str), &items[..]) {
+                (Some("Array"), [_, _, items @ ..]) => items.iter().all(is_a_value),
+                (Some("Dictionary"), [_, _, _, items @ ..]) => items.len() % 2 == 0 && items.iter().all(is_a_value),
+                (Some("Resource"), [_, path, uid]) => path.is_string() && uid.is_string(),
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+    let list = Some(state.get()).filter(|it| it.len() <= LONGEST_STATE).map(serde_json::from_str::<Vec<Value>>);
+    let is_a_pair = |pair: &[Value]| matches!(pair, [Value::String(_), value] if is_a_value(value));
+    list.is_some_and(|list| list.is_ok_and(|list| list.chunks(2).all(is_a_pair)))
 }
 
 /// The error is for a world that is too large to be read again. The text comes all the same.

@@ -26,7 +26,7 @@ const TIDY_INTERVAL: u64 = 30;
 pub struct Runtime {
     pub server: InstanceId,
     pub memories: Memories,
-    pub streamers: Streamers,
+    pub streamers: Rc<Streamers>,
     pub crowds: Crowds,
     pub directors: Directors,
     pub jobs: Jobs,
@@ -44,7 +44,9 @@ impl Runtime {
         let pool = Rc::<Pool>::default();
         let scheduler = pool.scheduler.clone();
         let spawner = Spawner::new(server, pool.clone(), callbacks.clone());
-        let (memories, streamers, crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
+        let streamers = Rc::<Streamers>::default();
+        spawner.placer.floors.get_or_init(|| streamers.clone());
+        let (memories, crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
         Self {
             server,
             memories,

@@ -46,6 +46,10 @@ pub fn run(workspace: &Workspace) -> Result<bool> {
     // gdext is built again when the path changes, and not when the file does.
     let digest = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
     let name = format!("{digest:08x}.json");
+    if fs::read_to_string(workspace.root.join(FOLDER).join(&name)).is_ok_and(|before| before == text) {
+        println!("{FOLDER}/{name} is up to date");
+        return Ok(true);
+    }
     fs::write(empty_folder(workspace.root.join(FOLDER))?.join(&name), text)?;
     let path = workspace.root.join(".cargo/config.toml");
     let config = Regex::new(r"api/\w+\.json")?.replace(&fs::read_to_string(&path)?, format!("api/{name}")).into_owned();

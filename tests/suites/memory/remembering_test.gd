@@ -38,6 +38,15 @@ func _healths(owner_of_them):
 	return all
 
 
+## 3D only.
+func test_one_that_fell_out_of_the_world_returns_to_its_source():
+	var camp = _camp()
+	await frames(5)
+	Make.node(camp.get_instances()[0], {health = 4, global_position = Vector3(3, -70, 0)})
+	await frames(20)
+	equal([_healths(camp), camp.get_instances().all(func(it): return it.position.y == 0)], [[4, 10, 10], true])
+
+
 func test_one_that_flees_wounded_keeps_its_slot_and_is_found_where_it_was_left():
 	var camp = _camp({}, {remembered_properties = ["health", "Pack:wait_time", "gone"]})
 	await frames(5)
@@ -121,6 +130,7 @@ func test_bad_text_is_refused_with_its_cause_and_changes_nothing():
 	var texts = {
 		"cut short": saved.left(-5), "format 2": '{"format":2}', "more deeply": "[".repeat(99999), "damaged": "7"
 	}
+	texts["impossible"] = saved.replace('"i:', '"i:x')
 	for cause in texts:
 		check(SpawnBudget.load_world(texts[cause]) != OK)
 		expect_message(cause)

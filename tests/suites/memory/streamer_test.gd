@@ -59,7 +59,7 @@ func _village(as_the_editor, memory = []):
 
 
 func test_a_child_exists_only_near_a_viewer_and_is_as_it_was_placed():
-	for as_the_editor in [true, false]:
+	for as_the_editor in [OS.has_feature("editor"), false]:
 		var path = _village(as_the_editor)
 		var events = record(Bus.event)
 		var world = add(load(path).instantiate())
@@ -120,11 +120,12 @@ func test_a_file_is_loaded_when_it_is_needed_and_let_go():
 
 func test_added_records_are_neither_lost_nor_doubled_by_a_load():
 	var path = _wolf_file()
+	var tree = MakeWorld.file(Node3D.new(), "tree")
 	var saved
 	for visit in 2:
 		var streamer = add(_streamer([_memory()], {addable_scenes = [path]}))
 		var generated = [1, 2].map(
-			func(x): return streamer.add_record(path, Make.at(Vector3(x, 0, 0)), {name = "Tree%d" % x})
+			func(x): return streamer.add_record(tree, Make.at(Vector3(x, 0, 0)), {name = "Tree%d" % x})
 		)
 		await _arrive(0)
 		if visit == 0:
@@ -139,6 +140,93 @@ func test_added_records_are_neither_lost_nor_doubled_by_a_load():
 			equal(arrivals.map(func(it): return it[0].health), [7])
 		streamer.free()
 		SpawnBudget.load_world(saved)
+
+
+func test_generating_again_after_a_load_doubles_nothing():
+	var streamer = add(_streamer([_memory()]))
+	for times in 2:
+		for x in 3:
+			streamer.add_record(_wolf_file(), Make.at(Vector3(x, 0, 0)), {name = "Tree%d" % x})
+		await _arrive(0)
+		equal(streamer.get_live_count(), 3 - times)
+		if times == 0:
+			streamer.get_node("Tree1").free()
+			SpawnBudget.load_world(SpawnBudget.save_world())
+
+
+func test_each_dropped_item_is_a_new_one_and_a_new_game_has_none():
+	var path = _wolf_file()
+	var streamer
+	for visit in 3:
+		if streamer:
+			streamer.free()
+		streamer = add(_streamer([_memory()], {addable_scenes = [path]}))
+		streamer.add_record(path, Make.at(Vector3(0, 0, 0)), {name = "Loot"})
+		await _arrive(0)
+		equal(streamer.get_live_count(), maxi(visit, 1))
+		if visit == 0:
+			streamer.get_node("Loot").free()
+	SpawnBudget.forget_world()
+	equal(streamer.get_record_count(), 0)
+
+
+func test_a_new_game_clears_corpses_and_a_level_that_is_outside_the_tree():
+	var world = add(load(_village(true, [_memory()])).instantiate())
+	var streamer = world.get_node("Streamer")
+	await _arrive(0)
+	for is_outside in [false, true]:
+		var corpse = streamer.get_instance("Near")
+		SpawnBudget.mark_dead(corpse)
+		if is_outside:
+			level.remove_child(world)
+		SpawnBudget.forget_world()
+		if is_outside:
+			add(world)
+		await _arrive(0)
+		equal([streamer.get_instance("Near") != null, is_instance_valid(corpse)], [true, false])
+
+
+func test_a_source_waits_for_a_streamed_floor_stands_on_it_and_keeps_it():
+	add(Make.block(Vector3(400, 2, 400)), Vector3(0, -9, 0))
+	var bridge = MakeWorld.file(Make.node(Node3D.new(), {}, [Make.block(Vector3(40, 2, 40))]), "bridge")
+	var streamer = add(_streamer([]))
+	streamer.add_record(bridge, Make.at(Vector3(0, 0, 0)))
+	var rules = {max_alive = 3, ground_mode = 1, ring_despawn = 300 * metre}
+	var source = add(Make.source(Make.plain_scene(), rules), Vector3(0, 3, 0))
+	for x in [0, 0, 200, 200, 200, 200]:
+		await _arrive(x)
+	equal([source.get_live_count(), streamer.get_live_count()], [3, 1])
+	for instance in source.get_instances():
+		near(absf(instance.global_position.y) / metre, 1, 0.05)
+	source.free()
+	await _arrive(200)
+	equal(streamer.get_live_count(), 0)
+
+
+func test_a_scene_that_grew_since_its_level_was_saved_gets_one_message():
+	if lacks("editor"):
+		return
+	var house = MakeWorld.file(Make.node(Node3D.new(), {}, [Make.block(Vector3(2, 2, 2))]), "house")
+	var path = MakeWorld.level(Make.node(Node3D.new(), {}, [_streamer([MakeWorld.child(house)])]), true)
+	var grown = Make.scene(Make.node(Node3D.new(), {}, [Make.block(Vector3(300, 2, 300))]))
+	grown.take_over_path(house)
+	add(load(path).instantiate())
+	await _arrive(0)
+	expect_message("Open the level and save it")
+
+
+func test_settling_waits_for_a_slow_file():
+	var slow = "extends Node3D\nstatic func _static_init():\n\tif Engine.has_meta('slow'):\n\t\tOS.delay_msec(400)"
+	var text = '[gd_scene format=3]\n[sub_resource type="GDScript" id="1"]\nscript/source = "%s"\n' % slow
+	text += '[node name="Slow" type="%s"]\nscript = SubResource("1")\n' % level.get_class()
+	var path = "user://slow_%s.tscn" % level.get_class()
+	FileAccess.open(path, FileAccess.WRITE).store_string(text)
+	Engine.set_meta("slow", true)
+	var streamer = add(_streamer([]))
+	streamer.add_record(path, Make.at(Vector3(0, 0, 0)))
+	await SpawnBudget.settle()
+	Engine.remove_meta("slow")
+	equal(streamer.get_live_count(), 1)
 
 
 func test_a_body_never_comes_before_its_floor_nor_stays_after_it():

@@ -68,6 +68,8 @@ func test_paths_in_properties_reach_their_nodes_from_the_source():
 
 
 func test_releasing_and_asking_work_from_a_thread_group():
+	if lacks("threads"):
+		return
 	var hit = "func _process(_delta):\n\tif SpawnBudget.is_alive(self):\n\t\tSpawnBudget.release_or_free(self)"
 	var root = Make.script("extends Node3D\n" + hit).new()
 	root.process_thread_group = PROCESS_THREAD_GROUP_SUB_THREAD

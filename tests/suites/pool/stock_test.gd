@@ -90,6 +90,8 @@ func test_instantiate_takes_any_root_and_leaves_it_to_the_caller():
 
 
 func test_instantiate_works_on_a_thread_and_names_a_bad_scene():
+	if lacks("threads"):
+		return
 	var thread = Thread.new()
 	thread.start(SpawnBudget.instantiate.bind(Make.plain_scene()))
 	equal(add(thread.wait_to_finish()).name, &"Plain")

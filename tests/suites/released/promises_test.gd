@@ -10,7 +10,8 @@ func _lines_of(path):
 
 
 func _scene_files():
-	return Array(DirAccess.get_files_at(SCENES)).filter(func(it): return it.ends_with(".tscn")).map(SCENES.path_join)
+	var files = Array(ResourceLoader.list_directory(SCENES))
+	return files.filter(func(it): return it.ends_with(".tscn")).map(SCENES.path_join)
 
 
 func _text_of(value):

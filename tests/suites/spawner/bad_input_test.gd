@@ -108,6 +108,8 @@ func test_a_hook_with_the_wrong_parameters_gets_one_message():
 
 
 func test_a_call_from_another_thread_says_to_defer_it():
+	if lacks("threads"):
+		return
 	var scene = Make.plain_scene()
 	var thread = Thread.new()
 	thread.start(func(): return SpawnBudget.request_spawn(scene, Transform3D()))

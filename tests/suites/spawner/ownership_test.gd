@@ -181,6 +181,8 @@ func test_an_instance_that_is_being_freed_may_spawn_from_exit_tree():
 
 ## 3D only.
 func test_chunks_stream_in_on_a_thread_and_out_again():
+	if lacks("threads"):
+		return
 	add(Make.viewer())
 	for visit in 3:
 		ResourceLoader.load_threaded_request("res://fixtures/chunk.tscn", "", true, ResourceLoader.CACHE_MODE_IGNORE)
@@ -197,6 +199,8 @@ func test_chunks_stream_in_on_a_thread_and_out_again():
 
 
 func test_the_game_quits_cleanly_in_mid_spawn():
+	if lacks("pc"):
+		return
 	var output = []
 	var exit_code = OS.execute(OS.get_executable_path(), Child.arguments("res://fixtures/quitter.gd"), output, true)
 	equal(exit_code, 0)

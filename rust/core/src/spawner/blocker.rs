@@ -60,6 +60,8 @@ pub enum Blocker {
     NoGround,
     #[error("The navigation map is not ready. If this lasts, bake the level's NavigationRegion3D.")]
     MapNotReady,
+    #[error("The streamed scenes at its points are not there yet. If this lasts, enable their streamer.")]
+    NotStreamedIn,
     #[error("No navmesh near its points. Move it onto the navmesh or raise navmesh_max_distance.")]
     OffNavmesh,
     #[error("No clear space at its points. Lower clearance_radius, widen the scatter area, or remove corpses.")]
@@ -130,6 +132,7 @@ impl Blocker {
                 Self::NotFinite
                     | Self::NoPath
                     | Self::MapNotReady
+                    | Self::NotStreamedIn
                     | Self::NoNavmesh
                     | Self::NoTiles
                     | Self::FilterFailed

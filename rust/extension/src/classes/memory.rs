@@ -55,6 +55,7 @@ pub struct SpawnBudgetMemory {
     forget_after: f64,
 
     membership: Option<(Membership<()>, Rc<Present>)>,
+    loads_at_leaving: Option<u64>,
     base: Base<Node>,
 }
 
@@ -157,15 +158,16 @@ impl SpawnBudgetMemory {
         });
         self.membership = Some((Membership::new(&service, ()), present.clone()));
         self.edited();
+        let has_missed_a_load = self.loads_at_leaving.is_some_and(|loads| loads != service.memories.loads());
         // Gives up the bind: what is there already ends, and its handlers may use this memory.
-        let is_attached = (self.base_mut(), service.memories.attach(&service.spawner, &present)).1;
+        let is_attached = (self.base_mut(), service.memories.attach(&service.spawner, &present, has_missed_a_load)).1;
         self.membership.take_if(|_| !is_attached);
         Some(())
     }
 
     fn leave(&mut self) -> Option<()> {
         let (service, present) = self.open()?;
-        self.membership = None;
+        (self.membership, self.loads_at_leaving) = (None, Some(service.memories.loads()));
         let _reentrant = self.base_mut();
         service.memories.detach(&service.spawner, &present);
         Some(())

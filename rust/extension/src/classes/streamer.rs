@@ -17,8 +17,7 @@ use crate::space::{RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, me
 use crate::streaming::{Children, Notes, RecordId, SavedFlags, Setup, StreamerNode, StreamerState};
 
 /// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node
-/// property
-/// once all nodes are made, and before it connects them.
+/// property once all nodes are made, and before it connects them.
 const MEASURES: &str = "_measures";
 const SIGNALS: &str = "_signals";
 const ITSELF: &str = "_itself";
@@ -81,9 +80,8 @@ pub struct SpawnBudgetStreamer {
     #[init(val = true)]
     load_on_demand: bool,
 
-    /// The files of scenes that `add_record` may be given and that no child has, such as dropped items. A save brings
-    /// back
-    /// the records of these without the script adding them again.
+    /// The scene files of dropped items. What `add_record` adds of these comes back from a save by itself, and goes
+    /// with a new game. A record of any other scene counts as generated, and the script adds it again in each run.
     #[export(file = "*.tscn,*.scn")]
     #[var(set)]
     addable_scenes: PackedStringArray,
@@ -107,11 +105,11 @@ setters!(SpawnBudgetStreamer {
     set_load_on_demand => load_on_demand: [bool],
     set_addable_scenes => addable_scenes: [PackedStringArray],
 }
-    /// One of its records began a life.
+    /// One of its records was spawned.
     #[signal]
     fn spawned(node: Gd<Node3D>);
 
-    /// One ended a life. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    /// One was killed or removed. `reason` is one of SpawnBudgetServer's `REASON_` constants.
     #[signal]
     fn despawned(node: Gd<Node3D>, reason: i64);
 

@@ -41,11 +41,18 @@ pub struct Memories {
     /// Those whose level is not loaded, each with the game time since which.
     stored: StateCell<BTreeMap<String, (Memory, f64)>>,
     odometer: StateCell<Odometer>,
+    /// How often the world has been loaded or forgotten.
+    loads: Cell<u64>,
 }
 
 impl Memories {
-    /// False, with a warning, where another has that key. Runs user code.
-    pub fn attach(&self, spawner: &Spawner, present: &Rc<Present>) -> bool {
+    pub fn loads(&self) -> u64 {
+        self.loads.get()
+    }
+
+    /// False, with a warning, where another has that key. `has_missed_a_load` is for one that was outside the tree
+    /// meanwhile. Runs user code.
+    pub fn attach(&self, spawner: &Spawner, present: &Rc<Present>, has_missed_a_load: bool) -> bool {
         let holder = self.present.borrow().get(&present.key).cloned();
         if let Some((holder, node)) = holder.and_then(|it| Some((it.clone(), it.node.get()?))) {
             // A level may be loaded again before its last copy has gone.
@@ -65,9 +72,9 @@ impl Memories {
         present.subject.clone().attach(spawner);
         let is_remembered = |it: &Memory| present.forget_after.get() <= 0.0 || it.away < present.forget_after.get();
         match stored {
-            Some(memory) if is_remembered(&memory) => present.restore(spawner, Some(memory), false),
-            Some(_) => present.restore(spawner, None, false),
-            None => {}
+            Some(memory) if is_remembered(&memory) => present.restore(spawner, Some(memory), has_missed_a_load),
+            None if !has_missed_a_load => {}
+            _ => present.restore(spawner, None, false),
         }
         true
     }
@@ -124,6 +131,7 @@ impl Memories {
 
     /// Runs user code.
     pub fn replace(&self, spawner: &Spawner, memories: Vec<Memory>) {
+        self.loads.update(|loads| loads + 1);
         let now = spawner.population.borrow().now();
         let key_of = |it: &Memory| match path_of_uid(&it.uid).zip(it.key.split_once(IN_FILE)) {
             Some((path, (_, within))) => format!("{path}{IN_FILE}{within}"),

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use spawn_budget_core::Place;
 use spawn_budget_core::memory::{FileName, Memory, Record};
@@ -14,7 +14,7 @@ use super::absentees::{Absentee, Absentees, Way, scenes_of};
 use super::{Subject, Surroundings};
 use crate::pool::Remembering;
 use crate::space::Dimension;
-use crate::spawner::{Choice, Spawner};
+use crate::spawner::{Choice, Floors, Spawner};
 
 const MOST_RECALLS_PER_FRAME: usize = 256;
 /// Even with viewers that stand still, it looks this often, because rings may be edited and levels moved.
@@ -73,12 +73,19 @@ impl SourceMemory {
 
     /// Those that a viewer is near, and how far the viewers can go before another is.
     fn near_ones(&self, spawner: &Spawner) -> Option<(Vec<NearOne>, f32)> {
+        let up = spawner.up_of(self.id);
         let (population, frame) = (spawner.population.borrow(), self.absentees.level_frame());
         let rules = population.get_source(self.id).map(|it| it.rules).filter(|it| it.enabled)?;
         let (home, ring) =
             (population.source_place(self.id)?, rules.rings.in_force(population.limits.ring_scale as f32).spawn_in);
         let (mut near, mut leeway) = (Vec::new(), f32::INFINITY);
-        for (number, it) in self.absentees.all.borrow().iter().filter(|(_, it)| it.way == Way::Away) {
+        let has_fallen = |place: &mut Affine3A| {
+            let offset = frame.transform_point3(place.translation.into()) - home.position;
+            up.is_some_and(|up| -offset.dot(up) > ring.max(offset.reject_from_normalized(up).length()))
+        };
+        for (number, it) in self.absentees.all.borrow_mut().iter_mut().filter(|(_, it)| it.way == Way::Away) {
+            // No viewer may ever come near one that fell out of the world, so it returns to its source.
+            it.place.take_if(has_fallen);
             let place = it
                 .place
                 .map_or(home, |place| Place { position: frame.transform_point3(place.translation.into()), ..home });
@@ -130,7 +137,7 @@ impl Subject for SourceMemory {
                 continue;
             };
             let has_floor = streamers
-                .has_floor_under(place, Bounds::between(place.position - Vec3::ONE, place.position + Vec3::ONE));
+                .has_floor_under(place.world, Bounds::between(place.position - Vec3::ONE, place.position + Vec3::ONE));
             self.absentees
                 .recall(number)
                 .filter(|_| has_floor)

@@ -67,6 +67,10 @@ impl LiveInstance {
         self.observer.get()?.node()
     }
 
+    pub(super) fn is_scenery(&self) -> bool {
+        self.observer.get().is_some_and(|it| it.is_scenery())
+    }
+
     /// Alive, or a corpse.
     pub(super) fn is_present(&self) -> bool {
         self.end.get().is_none() || self.is_corpse.get()

@@ -56,6 +56,15 @@ impl Spawner {
         self.population.borrow_mut().request_data_mut(request).into_iter().for_each(|data| data.pose = Some(pose));
     }
 
+    /// Of the instances and corpses that are no scenery.
+    pub fn places_of_actors(&self) -> Vec<Place> {
+        let lives = self.lives.borrow();
+        let actors = lives.values().filter(|it| it.is_present() && !it.is_scenery());
+        actors
+            .filter_map(|it| Some(Place { world: it.spawn_parent.world, position: it.instance.position()? }))
+            .collect()
+    }
+
     /// The viewer or camera that is nearest the place.
     pub fn viewer_near(&self, place: Place) -> Option<Gd<Node>> {
         self.viewers.node_near(place)

@@ -46,7 +46,7 @@ pub use inspection::PoolRow;
 pub use keeping::{Keeper, Recall, Sighting};
 pub use known::Known;
 pub use members::Herd;
-pub use placing::{Placement, Placer};
+pub use placing::{Floors, Placement, Placer};
 pub use point_filter::PointFilter;
 pub use prewarming::PrewarmRequest;
 pub use requests::{Kept, Progress, RequestHandle, SharedProgress, SpawnOptions};
@@ -99,6 +99,11 @@ pub trait LifeObserver {
     /// Emits `spawned(node)` and `despawned(node, reason)`, after the source and before the server.
     fn node(&self) -> Option<InstanceId> {
         None
+    }
+
+    /// It belongs to the level, as if it had been placed by hand, so things may be put on it.
+    fn is_scenery(&self) -> bool {
+        false
     }
 
     fn accepted(&self, _request: RequestId) {}

@@ -8,10 +8,11 @@ use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use spawn_budget_core::projectiles::Bounds;
 use spawn_budget_core::spawner::{
     Blocker, DespawnRing, Destination, Keepout, Request, RequestId, Sample, Scatter, SourceId,
 };
-use spawn_budget_core::{Place, Random, Screen};
+use spawn_budget_core::{Place, Random, Screen, WorldId};
 
 use super::requests::{Deck, Origin, RequestData};
 use super::{PointFilter, Spawner};
@@ -35,8 +36,15 @@ pub struct Placement {
     pub scales: [f32; 2],
 }
 
+/// The part of a level that comes and goes.
+pub trait Floors {
+    /// Whether every floor under a body with these bounds is there. Those that are not are sent for.
+    fn has_floor_under(&self, world: WorldId, body: Bounds) -> bool;
+}
+
 #[derive(Default)]
 pub struct Placer {
+    pub floors: OnceCell<Rc<dyn Floors>>,
     pub ground_masks: [Cell<u32>; DIMENSIONS.len()],
     pub max_attempts: Cell<usize>,
     /// What one attempt costs in each ground mode.
@@ -128,6 +136,13 @@ impl Spawner {
             .map_or(0.0, |(placement, _)| self.placer.meters[placement.ground.mode as usize].predict())
     }
 
+    /// `None` in a 2D game that is seen from above.
+    pub fn up_of(&self, source: SourceId) -> Option<Vec3> {
+        let (placement, spatial) = self.placement_of(source).ok()?;
+        (placement.ground.mode == GroundMode::Raycast || spatial.dimension().up() == Vec3::Y)
+            .then(|| spatial.dimension().up())
+    }
+
     fn placement_of(&self, source: SourceId) -> Result<(Placement, Spatial), Blocker> {
         let (link, spatial) = self.source(source).ok_or(Blocker::NotInTree)?;
         Ok((link.read(|it| it.placement()).ok_or(Blocker::NotInTree)?, spatial))
@@ -140,6 +155,10 @@ impl Spawner {
         let screens =
             self.population.borrow().viewers.of(centre.world).map(|it| it.screens().to_vec()).unwrap_or_default();
         let (point, rules) = (placement.sample(frame, &screens, random)?, &placement.ground);
+        let above = Bounds::between(point, point + spatial.dimension().up() * rules.trace_height).grown(1.0);
+        if self.placer.floors.get().is_some_and(|floors| !floors.has_floor_under(centre.world, above)) {
+            return Err(Blocker::NotStreamedIn);
+        }
         let yaw = placement.random_yaw.then(|| random.random::<f32>() * TAU);
         let found =
             self.placer.settle(&placement, spatial, point, self).and_then(|Spot { position, normal, floor }| {
@@ -267,7 +286,8 @@ impl Spawner {
 
 impl Actors for Spawner {
     fn is_instance_or_viewer(&self, node: &Gd<Node>) -> bool {
-        node.is_in_group(ViewerReader::group()) || self.lives.borrow().contains_key(&node.instance_id())
+        node.is_in_group(ViewerReader::group())
+            || self.lives.borrow().get(&node.instance_id()).is_some_and(|it| !it.is_scenery())
     }
 
     fn carries_a_viewer(&self, node: &Node) -> bool {

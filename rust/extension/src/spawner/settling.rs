@@ -35,16 +35,18 @@ impl Spawner {
         self.settling.get().is_none() && is_paused()
     }
 
-    /// At the end of a frame. `others_left` is what features have yet to ask for.
-    pub fn report_settling(&self, others_left: impl FnOnce() -> usize) {
+    /// At the end of a frame. `others_left` is what features have yet to ask for, or `None` while they wait
+    /// for a file, which is no stall however long it takes.
+    pub fn report_settling(&self, others_left: impl FnOnce() -> Option<usize>) {
         let Some(Settle { mut settling, accepted }) = self.settling.get() else { return };
+        let Some(others_left) = others_left() else { return };
         let population = self.population.borrow();
         // What was asked for in this very frame does not count, or a steady stream would never end.
         let fresh = (population.totals().accepted - accepted) as usize;
         let waiting =
             population.waiting().saturating_sub(fresh + population.held().len()) + population.despawns_waiting();
         let lacking: usize = self.shortfalls.borrow().iter().map(|shortfall| shortfall.count).sum();
-        let left = others_left() + waiting + lacking + self.arrival_steps_left() + self.prewarming_left();
+        let left = others_left + waiting + lacking + self.arrival_steps_left() + self.prewarming_left();
         let is_short_of_time = self.scheduler.last_frame.get().budgeted.time_slice_hit;
         let is_over = settling.note_frame(left, if is_short_of_time { population.live_count() } else { 0 });
         self.settling.set((!is_over).then_some(Settle { settling, accepted: population.totals().accepted }));

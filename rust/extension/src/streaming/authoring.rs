@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use godot::classes::{ClassDb, InstancePlaceholder};
+use godot::classes::{ClassDb, InstancePlaceholder, Os};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::projectiles::Bounds;
@@ -126,6 +126,10 @@ impl Notes {
 fn numbers_of(Measures { bounds, footing, frame }: &Measures) -> PackedFloat32Array {
     let corners = bounds.min.to_array().into_iter().chain(bounds.max.to_array());
     corners.chain(frame.to_cols_array()).chain([*footing as u8 as f32]).collect()
+}
+
+pub(super) fn are_alike(a: &Measures, b: &Measures) -> bool {
+    numbers_of(a).as_slice().iter().zip(numbers_of(b).as_slice()).all(|(a, b)| (a - b).abs() < 0.1)
 }
 
 fn measure(pool: &Pool, path: &GString, dimension: &dyn Dimension) -> Option<Measures> {
@@ -251,7 +255,10 @@ impl StreamerState {
                 Ok(placeholder) => {
                     let (path, notes) = (placeholder.get_instance_path(), reader.notes);
                     let file = self.files.get(&path);
-                    file.measures.get().is_none().then(|| notes.measures_of(&path).map(|it| file.measures.set(it)));
+                    if let Some(measures) = file.measures.get().is_none().then(|| notes.measures_of(&path)).flatten() {
+                        file.measures.get_or_init(|| measures);
+                        file.is_to_be_checked.set(Os::singleton().has_feature("editor"));
+                    }
                     let signals =
                         (!notes.signals.is_empty()).then(|| notes.signals.get(&NodePath::from(&*name))).flatten();
                     Some((reader.placeholder(&placeholder, &file, signals), file))

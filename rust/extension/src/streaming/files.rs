@@ -31,6 +31,10 @@ pub(super) struct SceneFile {
     pub measures: OnceCell<Measures>,
     /// The streamer's frame in which a record last needed it.
     pub needed_in: Cell<u32>,
+    /// Its records are dropped items: each is a new one, and only a save brings it back.
+    pub is_addable: Cell<bool>,
+    /// Its measures were saved with the level, and it may have been edited since.
+    pub is_to_be_checked: Cell<bool>,
     loading: StateCell<Loading>,
 }
 
@@ -88,17 +92,20 @@ impl SceneFile {
         self.loading.take();
     }
 
+    fn is_on_its_thread(&self) -> bool {
+        ResourceLoader::singleton().load_threaded_get_status(&self.name.path) == ThreadLoadStatus::IN_PROGRESS
+    }
+
     /// `Arrived` only once it may be taken.
     fn poll(&self, waits: bool) -> Loading {
         let (loading, frame) = (self.loading.borrow().clone(), Engine::singleton().get_process_frames());
-        let is_loading =
-            || ResourceLoader::singleton().load_threaded_get_status(&self.name.path) == ThreadLoadStatus::IN_PROGRESS;
+
         match loading {
             Loading::Asked | Loading::Arrived(_) if waits => {
-                while (is_loading(), Os::singleton().delay_msec(1)).0 {}
+                while (self.is_on_its_thread(), Os::singleton().delay_msec(1)).0 {}
                 Loading::Arrived(frame)
             }
-            Loading::Asked if !is_loading() => self.loading.replace(Loading::Arrived(frame)),
+            Loading::Asked if !self.is_on_its_thread() => self.loading.replace(Loading::Arrived(frame)),
             Loading::Arrived(then) if then == frame => Loading::Asked,
             _ => loading,
         }
@@ -124,6 +131,8 @@ impl Files {
                 name: name.clone(),
                 measures: OnceCell::new(),
                 needed_in: Cell::new(0),
+                is_addable: Cell::new(false),
+                is_to_be_checked: Cell::new(false),
                 loading: StateCell::default(),
             })
         };
@@ -145,6 +154,10 @@ impl Files {
 
     pub fn all(&self) -> Vec<Rc<SceneFile>> {
         self.by_name.borrow().values().cloned().collect()
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.by_name.borrow().values().any(|it| matches!(*it.loading.borrow(), Loading::Asked) && it.is_on_its_thread())
     }
 
     pub fn has_one_to_measure(&self) -> bool {

@@ -62,6 +62,10 @@ impl LifeObserver for Follower {
         self.state.node.get().map(|node| node.id)
     }
 
+    fn is_scenery(&self) -> bool {
+        true
+    }
+
     fn cancelled(&self) {
         self.edit(|record| record.presence = Presence::Away);
         self.state.look_again();

@@ -70,7 +70,7 @@ impl StreamerState {
             let state = state
                 .unwrap_or_else(|| record.state.clone().or_else(|| given.remove(&id)))
                 .filter(|_| killed.is_none());
-            if killed.is_some() || place.is_some() || state.is_some() {
+            if (killed.is_some() && !record.is_dropped()) || place.is_some() || state.is_some() {
                 let scene =
                     *scenes.entry(Rc::as_ptr(&record.file)).or_insert_with(|| memory.scene_index(&record.file.name));
                 memory.records.push(Saved {
@@ -92,7 +92,10 @@ impl StreamerState {
 
     /// With `None`, all is as it was placed. `is_whole` drops the added ones that the memory lacks. Runs user code.
     pub fn restore(&self, spawner: &Spawner, memory: Option<Memory>, is_whole: bool) {
-        let (presences, keeps_added) = (self.presences(), memory.is_none() || !is_whole);
+        let (presences, is_afresh) = (self.presences(), memory.is_none());
+        // No script generates a world again for a fresh start, or drops an item again.
+        let is_unwanted =
+            |it: &Record| it.is_only_saved || if is_afresh { it.is_dropped() } else { is_whole && it.is_added() };
         let Memory { scenes, records: saved, .. } = memory.unwrap_or_default();
         let files: Vec<_> = scenes.iter().map(|name| self.files.known(&present_path(name))).collect();
         // Dropped after the borrow: their values may hold the last reference to a resource.
@@ -117,7 +120,7 @@ impl StreamerState {
         }
         let others: Vec<_> = records.all.keys().filter(|id| !restored.contains(id)).collect();
         for id in others {
-            if records.all[id].is_unclaimed || (records.all[id].is_added() && !keeps_added) {
+            if is_unwanted(&records.all[id]) {
                 dropped.extend(records.remove(id));
             } else {
                 records.edit(id, |record| take_over(record, Saved::default()));
@@ -127,6 +130,8 @@ impl StreamerState {
         self.strangers.replace(strangers);
         self.leavers.take();
         self.look_again();
+        let node = self.node.get().map(|node| node.id);
+        spawner.remove_corpses(spawner.corpses_where(|it| node.is_some() && it.observer() == node));
         end(spawner, &presences, Reason::Cleared);
     }
 
@@ -150,13 +155,13 @@ fn take_over(record: &mut Record, saved: Saved) {
     record.presence = if saved.killed.is_some() { Presence::Killed } else { Presence::Away };
     record.wandered_to =
         saved.place.map(|it| Affine3A::from_cols_array(&it)).filter(|it| *it != record.authored).map(Box::new);
-    record.state = saved.state;
+    (record.state, record.is_unclaimed) = (saved.state, true);
 }
 
 fn from_a_save(saved: Saved, file: &Rc<SceneFile>, parent: NodeRef<Node>) -> Record {
     let frame = saved.place.map(|it| Affine3A::from_cols_array(&it)).unwrap_or_default();
     let mut record = Record::new((*saved.name).into(), file.clone(), parent, frame, Overrides::default());
-    record.is_unclaimed = true;
+    record.is_only_saved = true;
     take_over(&mut record, saved);
     record
 }

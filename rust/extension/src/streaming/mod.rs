@@ -11,22 +11,31 @@ mod ticking;
 
 use std::rc::Rc;
 
+use godot::classes::Engine;
+use godot::obj::Singleton;
 use spawn_budget_core::projectiles::Bounds;
-use spawn_budget_core::{Offer, Place};
+use spawn_budget_core::{Offer, Place, WorldId};
 
 use crate::engine::StateCell;
 use crate::scheduler::{Payer, Worker};
-use crate::spawner::Spawner;
+use crate::spawner::{Floors, Spawner};
+use state::Site;
 
 pub use authoring::{Notes, SavedFlags};
 pub use eligibility::Children;
 pub use records::RecordId;
 pub use state::{Setup, StreamerNode, StreamerState};
 
+/// How far below a body a floor is still its floor.
+const DEEPEST_DROP: f32 = 20.0;
+const FRAMES_PER_LOOK_AT_ACTORS: u64 = 8;
+
 /// The streamers in the tree.
 #[derive(Default)]
 pub struct Streamers {
     all: StateCell<Vec<Rc<StreamerState>>>,
+    /// Where the instances of sources and requests are, as of the frame beside it.
+    actors: StateCell<(Option<u64>, Vec<Place>)>,
 }
 
 struct Measurer<'a>(&'a Streamers, &'a Spawner);
@@ -66,13 +75,27 @@ impl Streamers {
         Measurer(self, spawner)
     }
 
-    /// How many are wanted and not yet asked for.
-    pub fn left(&self) -> usize {
-        self.all.borrow().iter().map(|state| state.due.borrow().len()).sum()
+    /// How many are wanted and not yet asked for. `None` while a file is being loaded.
+    pub fn left(&self) -> Option<usize> {
+        let all = self.all.borrow();
+        (!all.iter().any(|state| state.files.is_loading()))
+            .then(|| all.iter().map(|state| state.due.borrow().len()).sum())
     }
 
-    /// Whether every streamed floor under a body with these bounds is there. Those that are not are sent for.
-    pub fn has_floor_under(&self, place: Place, bounds: Bounds) -> bool {
-        self.all.borrow().iter().fold(true, |all, state| state.send_for_floors(place.world, bounds) & all)
+    /// Whether a streamed body, or an instance of any other kind, may need this floor.
+    fn is_stood_on(&self, spawner: &Spawner, site: Site, floor: Bounds) -> bool {
+        let frame = Engine::singleton().get_process_frames();
+        if self.actors.borrow().0.is_none_or(|then| frame - then >= FRAMES_PER_LOOK_AT_ACTORS) {
+            self.actors.replace((Some(frame), spawner.places_of_actors()));
+        }
+        let above = floor.grown(0.1).swept(site.up * DEEPEST_DROP);
+        self.actors.borrow().1.iter().any(|it| it.world == site.world && above.distance_to(it.position) == 0.0)
+            || self.all.borrow().iter().any(|it| it.has_a_body_on(spawner, site.world, floor))
+    }
+}
+
+impl Floors for Streamers {
+    fn has_floor_under(&self, world: WorldId, body: Bounds) -> bool {
+        self.all.borrow().iter().fold(true, |all, state| state.send_for_floors(world, body) & all)
     }
 }

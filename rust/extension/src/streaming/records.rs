@@ -59,6 +59,8 @@ pub(super) struct Record {
     pub state: Option<State>,
     pub presence: Presence,
     /// It came from a save, and no script has added it in this run.
+    pub is_only_saved: bool,
+    /// It has not been added since the last load, so a script that adds its scene at its place means this one.
     pub is_unclaimed: bool,
     filed_at: Option<Bounds>,
 }
@@ -82,6 +84,7 @@ impl Record {
             presence,
             wandered_to: None,
             state: None,
+            is_only_saved: false,
             is_unclaimed: false,
             filed_at: None,
         }
@@ -89,6 +92,10 @@ impl Record {
 
     pub fn is_added(&self) -> bool {
         self.name.starts_with(ADDED)
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.is_added() && self.file.is_addable.get()
     }
 
     pub fn frame(&self) -> Affine3A {

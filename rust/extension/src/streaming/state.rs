@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 use spawn_budget_core::memory::{FileName, MOST_RECORDS, Record as Saved};
 use spawn_budget_core::spawner::Reason;
 use spawn_budget_core::{Odometer, WorldId};
@@ -54,6 +54,8 @@ pub struct StreamerState {
     pub(super) due: StateCell<Vec<RecordId>>,
     /// Floors that a body waits for, however far they are.
     pub(super) sent_for: StateCell<Vec<RecordId>>,
+    /// Floors that something is about to be put on, each with the frame in which it last asked.
+    pub(super) wanted_in: StateCell<FxHashMap<RecordId, u32>>,
     /// Those that wait or are live. One that has gone is dropped when met.
     pub(super) active: StateCell<Vec<RecordId>>,
     pub(super) cursor: Cell<usize>,
@@ -93,11 +95,12 @@ impl StreamerState {
 
     /// Lets a save bring back records of this scene.
     pub fn allow(&self, path: &GString) {
-        self.files.get(path);
+        self.files.get(path).is_addable.set(true);
         self.admit_strangers();
     }
 
-    /// At a global frame. The same scene at the same place is the same record in every run. `None` at the limit.
+    /// At a global frame. Dropped items aside, the same scene at the same place is the same record in every run.
+    /// `None` at the limit.
     pub fn add(&self, path: &GString, frame: Affine3A, values: Vec<(StringName, Variant)>) -> Option<RecordId> {
         let (node, file) = (self.setup()?.node, self.files.get(path));
         self.admit_strangers();
@@ -106,7 +109,7 @@ impl StreamerState {
         (frame.translation * 100.0).round().to_array().map(|it| it as i64).hash(&mut hasher);
         let is_free = |name: &String| {
             let known = records.by_name.get(name.as_str()).map(|id| &records.all[*id]);
-            known.is_none_or(|it| it.is_unclaimed && Rc::ptr_eq(&it.file, &file))
+            known.is_none_or(|it| it.is_unclaimed && !it.is_dropped() && Rc::ptr_eq(&it.file, &file))
         };
         let named = |count: usize| format!("{ADDED}{:x}", hasher.finish().wrapping_add(count as u64));
         // Past a few on one spot, counting on from the last keeps a heap of coins from costing its square.
@@ -120,7 +123,8 @@ impl StreamerState {
         let claim = |known: &mut Record| {
             known.wandered_to =
                 Some(known.frame()).filter(|it| *it != frame && known.presence != Presence::Killed).map(Box::new);
-            (known.authored, known.overrides, known.is_unclaimed) = (frame, new.overrides, false);
+            (known.authored, known.overrides) = (frame, new.overrides);
+            (known.is_unclaimed, known.is_only_saved) = (false, false);
         };
         records.edit(id, claim).map(|()| id)
     }

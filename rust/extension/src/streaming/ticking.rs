@@ -4,16 +4,17 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
+use spawn_budget_core::WorldId;
 use spawn_budget_core::projectiles::Bounds;
-use spawn_budget_core::{Place, WorldId};
 
+use super::authoring::are_alike;
 use super::following::Follower;
 use super::records::{ADDED, Presence, Record, RecordId};
 use super::state::{Site, frame_of};
-use super::{Setup, StreamerState, Streamers};
-use crate::engine::Valid;
+use super::{DEEPEST_DROP, Setup, StreamerState, Streamers};
+use crate::engine::{Valid, messages};
 use crate::pool::{Footing, Measuring};
-use crate::spawner::{Followed, SpawnOptions, Spawner};
+use crate::spawner::{Floors, Followed, SpawnOptions, Spawner};
 
 /// It looks around once the viewers have come this share of its ring, or after this many frames if they moved at all.
 const LOOK_SHARE: f32 = 0.03;
@@ -23,8 +24,8 @@ const MOST_TRIED_PER_FRAME: usize = 256;
 const CHECKS_PER_FRAME: usize = 64;
 /// A file is let go after this many frames, and the time that checking every instance takes, without a record that needs it.
 const FRAMES_TO_KEEP_A_FILE: u32 = 30;
-/// How far below a body a floor is still its floor.
-const DEEPEST_DROP: f32 = 20.0;
+/// A floor that was asked about stays this long, for what is about to be put on it.
+const FRAMES_TO_KEEP_A_FLOOR: u32 = 90;
 
 impl StreamerState {
     pub(super) fn tick(self: &Rc<Self>, spawner: &Spawner, streamers: &Streamers) -> Option<()> {
@@ -56,11 +57,11 @@ impl StreamerState {
         let below = body.grown(0.1).swept(-site.up * DEEPEST_DROP).transformed(site.frame.inverse());
         records.atlas.for_each_touching(below, |id, _| {
             let Record { file, presence, .. } = &records.all[id];
-            if site.world == world
-                && file.footing() == Footing::Floor
-                && !file.has_failed()
-                && !matches!(presence, Presence::Live(_))
-            {
+            if site.world != world || file.footing() != Footing::Floor || file.has_failed() {
+                return;
+            }
+            self.wanted_in.borrow_mut().insert(id, self.frames.get());
+            if !matches!(presence, Presence::Live(_)) {
                 let mut sent_for = self.sent_for.borrow_mut();
                 (!sent_for.contains(&id)).then(|| sent_for.push(id));
                 are_there = false;
@@ -75,6 +76,16 @@ impl StreamerState {
             self.files.to_measure.borrow_mut().push((file, measuring));
             return None;
         };
+        if let Some(saved) = file.measures.get() {
+            let node = self.node.get()?.node().filter(|_| !are_alike(saved, &measures))?;
+            messages::warn(format!(
+                "{}: the size or place of scene \"{}\" has changed since this level was saved, so it comes at the wrong \
+                 distance. Open the level and save it.",
+                messages::describe(&node),
+                file.name.path
+            ));
+            return None;
+        }
         file.measures.set(measures).ok()?;
         self.file_again(|record| Rc::ptr_eq(&record.file, &file));
         Some(())
@@ -150,17 +161,13 @@ impl StreamerState {
         let (site, dimension) = (self.site.get(), setup.node.dimension());
         file.needed_in.set(self.frames.get());
         let scene = file.scene(&*node.valid()?, dimension.kind(), false)?;
-        if file.measures.get().is_none() {
-            let is_new = !self.files.to_measure.borrow().iter().any(|(other, _)| Rc::ptr_eq(other, &file));
-            is_new.then(|| {
-                self.files.to_measure.borrow_mut().insert(0, (file, Measuring::of(&spawner.pool.scene(&scene))))
-            });
-            return None;
+        let is_new = || !self.files.to_measure.borrow().iter().any(|(other, _)| Rc::ptr_eq(other, &file));
+        if file.is_to_be_checked.take() || (file.measures.get().is_none() && is_new()) {
+            self.files.to_measure.borrow_mut().insert(0, (file.clone(), Measuring::of(&spawner.pool.scene(&scene))));
         }
+        file.measures.get()?;
         let (bounds, pose) = (bounds.transformed(site.frame), dimension.pose_of(site.frame * frame));
-        (file.footing() != Footing::Body
-            || streamers.has_floor_under(Place { world: site.world, position: pose.position() }, bounds))
-        .then_some(())?;
+        (file.footing() != Footing::Body || streamers.has_floor_under(site.world, bounds)).then_some(())?;
         let options = SpawnOptions {
             parent,
             weight: setup.weight,
@@ -192,7 +199,7 @@ impl StreamerState {
         record.bounds_at(live.and_then(|it| it.instance.frame()).unwrap_or(self.site.get().frame * record.frame()))
     }
 
-    fn has_a_body_on(&self, spawner: &Spawner, world: WorldId, floor: Bounds) -> bool {
+    pub(super) fn has_a_body_on(&self, spawner: &Spawner, world: WorldId, floor: Bounds) -> bool {
         let (site, records) = (self.site.get(), self.records.borrow());
         let is_a_body = |it: &&Record| {
             it.file.footing() == Footing::Body && matches!(it.presence, Presence::Waiting(_) | Presence::Live(_))
@@ -204,6 +211,7 @@ impl StreamerState {
     }
 
     fn send_away_the_far(&self, spawner: &Spawner, streamers: &Streamers, viewers: &[Vec3], ring: f32) {
+        self.wanted_in.borrow_mut().retain(|_, then| self.frames.get().wrapping_sub(*then) < FRAMES_TO_KEEP_A_FLOOR);
         let checks = CHECKS_PER_FRAME.max(self.active.borrow().len() / 8).min(self.active.borrow().len());
         for _ in 0..checks {
             self.cursor.update(|cursor| (cursor + 1) % self.active.borrow().len().max(1));
@@ -221,10 +229,10 @@ impl StreamerState {
             let (bounds, presence, is_floor) =
                 (self.bounds_of(spawner, record), record.presence, record.file.footing() == Footing::Floor);
             drop(records);
-            let is_stood_on =
-                || streamers.all.borrow().iter().any(|it| it.has_a_body_on(spawner, self.site.get().world, bounds));
+            let is_stood_on = || streamers.is_stood_on(spawner, self.site.get(), bounds);
             match presence {
                 _ if viewers.iter().any(|viewer| bounds.distance_to(*viewer) <= ring) => {}
+                _ if self.wanted_in.borrow().contains_key(&id) => {}
                 Presence::Live(life) if !(is_floor && is_stood_on()) => spawner.population.borrow_mut().banish(life),
                 Presence::Waiting(request) if !is_floor || self.due.borrow().is_empty() => _ = spawner.cancel(request),
                 _ => {}

@@ -68,7 +68,10 @@ fn template(workspace: &Workspace, platform: Platform) -> Result<String> {
     let (kind, compiler) = match platform {
         Platform::Web => ("web", emscripten(workspace)?),
         Platform::WebThreads => ("web-threads", emscripten(workspace)?),
-        _ => ("windows", from_debian("x86_64-w64-mingw32-g++-posix", "g++-mingw-w64-x86-64-posix")?),
+        _ => {
+            from_debian("ld.lld", "lld")?;
+            ("windows", from_debian("x86_64-w64-mingw32-g++-posix", "g++-mingw-w64-x86-64-posix")?)
+        }
     };
     announce("Building Godot's template (about 20 minutes, the first time)");
     let mut build = Command::new("bash");
@@ -79,6 +82,10 @@ fn template(workspace: &Workspace, platform: Platform) -> Result<String> {
 }
 
 fn under_wine(workspace: &Workspace, folder: &Path, arguments: &str) -> Result<Command> {
+    // Rust asks it for random numbers. Windows 10 has it, and Debian 12's Wine does not.
+    fs::write(folder.join("random.def"), "EXPORTS\nProcessPrng = advapi32.SystemFunction036\n")?;
+    let mut link = Command::new("x86_64-w64-mingw32-gcc");
+    crate::process::run(link.current_dir(folder).args(["-shared", "random.def", "-o", "bcryptprimitives.dll"]))?;
     let mut wine = Command::new(from_debian("wine", "wine wine64")?);
     wine.env("WINEPREFIX", workspace.target.join("wine")).env("WINEDEBUG", "-all");
     wine.arg(folder.join("game.exe")).args(arguments.split(' '));

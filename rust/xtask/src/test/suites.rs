@@ -77,6 +77,10 @@ pub fn run_runner(name: &str, command: Command, tally: &mut Tally) -> Result<()>
             Some(lines) => tally.fail(test, &lines.join("\n")),
             None => tally.passed += 1,
         },
+        Some(("SKIP", test)) => {
+            during = None;
+            test.split_once(": ").into_iter().for_each(|(test, why)| tally.skip(test, why));
+        }
         Some(("FAIL", test)) => tally.fail(test, &during.take().unwrap_or_default().join("\n")),
         // What Chromium says itself, and wraps the game's lines in.
         _ if line.starts_with("\", source: ") || line.starts_with('[') && line.contains(".cc:") => {}
