@@ -57,12 +57,12 @@ impl SceneFile {
             Loading::Unloaded if !loader.exists(path) => None,
             Loading::Unloaded if waits || loader.has_cached(path) => loader.load(path),
             Loading::Unloaded => {
-                loader.load_threaded_request(path);
+                self.ask_loader("load_threaded_request");
                 self.loading.replace(Loading::Asked);
                 return None;
             }
             Loading::Asked => return None,
-            Loading::Arrived(_) => loader.load_threaded_get(path),
+            Loading::Arrived(_) => self.ask_loader("load_threaded_get").try_to().ok(),
         };
         let scene = loaded
             .and_then(|it| it.try_cast::<PackedScene>().ok())
@@ -85,7 +85,7 @@ impl SceneFile {
     /// The engine holds a file that was asked for until it is taken.
     pub fn let_go(&self, waits: bool) {
         match self.poll(waits) {
-            Loading::Arrived(_) => drop(ResourceLoader::singleton().load_threaded_get(&self.name.path)),
+            Loading::Arrived(_) => drop(self.ask_loader("load_threaded_get")),
             Loading::Loaded(_) => {}
             _ => return,
         }
@@ -93,7 +93,12 @@ impl SceneFile {
     }
 
     fn is_on_its_thread(&self) -> bool {
-        ResourceLoader::singleton().load_threaded_get_status(&self.name.path) == ThreadLoadStatus::IN_PROGRESS
+        self.ask_loader("load_threaded_get_status") == ThreadLoadStatus::IN_PROGRESS.to_variant()
+    }
+
+    /// By name, as gdext leaves these out of a build without threads. There Godot loads the file when it is asked for.
+    fn ask_loader(&self, method: &str) -> Variant {
+        ResourceLoader::singleton().call(method, vslice![self.name.path.as_str()])
     }
 
     /// `Arrived` only once it may be taken.

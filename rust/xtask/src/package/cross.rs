@@ -13,7 +13,7 @@ use crate::workspace::Workspace;
 
 const STD_SOURCE: &str = "lib/rustlib/src/rust/library";
 /// Godot's web templates load a side module, and cannot unwind.
-const WEB_FLAGS: &str = "-Cpanic=abort -Zemscripten-wasm-eh=false -Clink-arg=-sSIDE_MODULE=2 -Clink-arg=-sWASM_BIGINT \
+const WEB_FLAGS: &str = "-Cpanic=abort -Clink-arg=-sSIDE_MODULE=2 -Clink-arg=-sWASM_BIGINT \
     -Zlink-native-libraries=no -Zdefault-visibility=hidden";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -106,11 +106,14 @@ impl Toolchain {
         let setting = |name| format!("CARGO_TARGET_{}_{name}", target.to_uppercase().replace('-', "_"));
         cargo.env(setting("LINKER"), &self.linker).env(setting("RUSTFLAGS"), self.platform.flags());
         cargo.env("PATH", path_with(&self.linker)?);
+        // The code is optimised already. A higher level at the link runs wasm-opt, and conda-forge's is too old.
+        cargo.envs(self.platform.is_web().then_some(("EMCC_CFLAGS", "-O1")));
         if self.platform == Platform::Web {
             cargo.args(["--no-default-features", "--features=no-threads"]);
         }
         if let Some(source) = &self.std_source {
-            cargo.arg(if self.platform.is_web() { "-Zbuild-std=std,panic_abort" } else { "-Zbuild-std" });
+            let without_unwinding = ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features="];
+            cargo.args(if self.platform.is_web() { &without_unwinding[..] } else { &["-Zbuild-std"] });
             cargo.env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", source);
         }
         run(cargo.arg("--target-dir").arg(&folder))?;
