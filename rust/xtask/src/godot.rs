@@ -14,12 +14,14 @@ const OLDEST: (u32, u32) = (4, 4);
 const HOW_TO_GET_ONE: &str = "Download Godot 4.4 or later from https://godotengine.org/download, then put it on the PATH as `godot` or set GODOT to it.";
 
 /// What Godot says about the machine, not about the project.
-const HARMLESS: [&str; 4] = [
+const HARMLESS: [&str; 5] = [
     "Jolt Physics job system exceeded the maximum number of jobs",
     "Could not set V-Sync mode",
     "Started the engine as `root`",
     // Debian's release template fails to find some of the engine's own connections, as when any Container is freed.
     "callable: ''.",
+    // A Godot without threads never frees its own group tasks. The library starts none.
+    "PagedAllocator: N16WorkerThreadPool5GroupE",
 ];
 
 pub struct Godot {

@@ -76,6 +76,9 @@ func _getters_of(kind):
 func _text(value):
 	if value is Array:
 		return str(value.map(_text))
+	# On the web, a skew that is worked out from a transform is a hair off nought.
+	if value is float and is_zero_approx(value):
+		return "0.0"
 	return value.get_class() if value is Object else var_to_str(value)
 
 

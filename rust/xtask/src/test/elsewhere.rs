@@ -96,11 +96,16 @@ fn under_wine(workspace: &Workspace, folder: &Path, arguments: &str) -> Result<C
 fn in_chromium(workspace: &Workspace, address: &str, arguments: &str) -> Result<Command> {
     let mut browser = Command::new(from_debian("chromium", "chromium")?);
     let flags = "--headless --enable-logging=stderr --no-first-run --disable-background-networking \
-                 --disable-component-update --disable-sync --disable-quic --disable-gpu";
+                 --disable-component-update --disable-sync --disable-quic --disable-gpu \
+                 --autoplay-policy=no-user-gesture-required --mute-audio";
     browser.args(flags.split(' ')).arg(format!("--user-data-dir={}", workspace.scratch("chromium")?.display()));
+    // The template is not optimised, and one call of a script takes a large part of the usual stack.
+    browser.arg("--js-flags=--stack-size=7000");
     // Chromium does not start as root with its sandbox.
     let is_root = crate::process::output_of(Command::new("id").arg("-u"))?.trim() == "0";
     browser.args(is_root.then_some("--no-sandbox"));
+    // Without threads the dummy driver never mixes, and so never frees a sound that has stopped.
+    let arguments = arguments.replace("--headless", "--headless --audio-driver AudioWorklet");
     browser.arg(format!("http://{address}/index.html#{}", arguments.replace(' ', "&")));
     Ok(browser)
 }
