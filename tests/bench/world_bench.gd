@@ -12,33 +12,50 @@ func _streamer(count, paths, spacing = 12.0):
 	return streamer
 
 
-## Milliseconds, and bytes.
-func _load_level(holder, prop):
-	var children = range(10000).map(
-		func(index): return MakeWorld.child(prop, {name = "P%d" % index, position = spot(index, 100, 12)})
-	)
-	var path = MakeWorld.level(Make.node(Node3D.new(), {}, [Make.node(holder, {}, children)]), true)
+## As the editor saves it, which an export cannot do, and then in binary, as an export holds it.
+func _level_file(prop, is_streamed):
+	var lines = ["[gd_scene format=3]"]
+	if not is_streamed:
+		lines.append('[ext_resource type="PackedScene" path="%s" id="1"]' % prop)
+	lines.append('[node name="World" type="Node3D"]')
+	if is_streamed:
+		var measures = PackedFloat32Array([-1, -1, -1, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0])
+		lines.append('[node name="Props" type="SpawnBudgetStreamer" parent="."]')
+		lines.append("_measures = " + var_to_str({prop: measures}))
+	else:
+		lines.append('[node name="Props" type="Node3D" parent="."]')
+	var source = 'instance_placeholder="%s"' % prop if is_streamed else 'instance=ExtResource("1")'
+	for index in 10000:
+		lines.append('[node name="P%d" parent="Props" %s]' % [index, source])
+		lines.append("transform = " + var_to_str(Make.at(spot(index, 100, 12))))
+	var path = "user://level_%s" % is_streamed
+	FileAccess.open(path + ".tscn", FileAccess.WRITE).store_string("\n".join(lines) + "\n")
+	ResourceSaver.save(load(path + ".tscn"), path + ".scn")
+	return path + ".scn"
+
+
+## Milliseconds, and megabytes. The level stays, because memory that was freed would be used again and not be counted.
+func _load_level(path):
 	var before = Memory.resident_bytes()
 	var start = Time.get_ticks_usec()
-	var world = add(load(path).instantiate())
+	var props = add(load(path).instantiate()).get_child(0)
 	var cost = [(Time.get_ticks_usec() - start) / 1000.0, (Memory.resident_bytes() - before) / 1e6]
-	world.free()
-	await frames(2)
+	if (props.get_record_count() if props is SpawnBudgetStreamer else props.get_child_count()) != 10000:
+		push_error("The level did not load whole.")
 	return cost
 
 
 func bench_loading():
 	var prop = _prop("prop")
-	var held = load(prop)
+	var paths = [_level_file(prop, false), _level_file(prop, true)]
 	var costs = [[], []]
 	for round in 3:
-		costs[0].append(await _load_level(Node3D.new(), held.resource_path))
-		costs[1].append(await _load_level(SpawnBudgetStreamer.new(), prop))
-	var middle = costs.map(median)
-	report_gain(
-		"Loading a level of 10,000 streamed props, against plain children", middle[0][0], middle[1][0], "ms", 10
-	)
-	report_gain("The same, in memory", middle[0][1], middle[1][1], "MB", 10)
+		for kind in [1, 0]:
+			costs[kind].append(_load_level(paths[kind]))
+	var times = costs.map(func(rounds): return median(rounds.map(func(it): return it[0])))
+	var sizes = costs.map(func(rounds): return rounds.map(func(it): return it[1]).max())
+	report_gain("Loading a level of 10,000 streamed props, against plain children", times[0], times[1], "ms", 10)
+	report_gain("The same, in memory", sizes[0], sizes[1], "MB", 10)
 
 
 func _idle_cost(count):
@@ -84,13 +101,14 @@ func _milliseconds(action):
 
 ## Saving, loading, and Godot's stringify and parse of the same data.
 func _saving_costs(count):
+	SpawnBudget.forget_world()
 	var streamer = _streamer(count, [_prop("prop")], 12.3)
 	var text = SpawnBudget.save_world()
 	var actions = [SpawnBudget.save_world, SpawnBudget.load_world.bind(text)]
-	actions += [JSON.stringify.bind(JSON.parse_string(text)), JSON.parse_string.bind(text)]
+	var data = JSON.parse_string(text)
+	actions += [func(): JSON.stringify(data), func(): JSON.parse_string(text)]
 	var costs = await in_turns(3, actions.map(func(action): return _milliseconds.bind(action)))
 	streamer.free()
-	SpawnBudget.forget_world()
 	return costs
 
 

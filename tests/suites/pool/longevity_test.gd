@@ -27,16 +27,14 @@ func test_a_hundred_thousand_lives_leave_objects_nodes_and_memory_flat():
 		func(it): return load("res://%s.tscn" % it)
 	)
 	await _live(scenes, 5000)
-	# A Godot without threads loses a little in every physics step.
-	var idle_loss = -_census()[2]
-	await frames(100000 / LIVES_AT_ONCE * 3)
-	idle_loss += _census()[2]
 	var before = _census()
 	await _live(scenes, 100000)
 	var after = _census()
 	check(after[0] - before[0] <= 2, "objects grew by %d" % (after[0] - before[0]))
 	equal(after[1], before[1], "nodes")
-	check(after[2] - before[2] < 200000 + idle_loss, "the engine's memory grew by %d bytes" % (after[2] - before[2]))
+	# A Godot without threads never frees the tasks of its physics steps.
+	if OS.has_feature("threads"):
+		check(after[2] - before[2] < 200000, "the engine's memory grew by %d bytes" % (after[2] - before[2]))
 	check(after[3] - before[3] < 1500000, "the process grew by %d bytes" % (after[3] - before[3]))
 	equal(gained("new_allocations"), LIVES_AT_ONCE)
 

@@ -70,6 +70,7 @@ fn template(workspace: &Workspace, platform: Platform) -> Result<String> {
         Platform::WebThreads => ("web-threads", emscripten(workspace)?),
         _ => {
             from_debian("ld.lld", "lld")?;
+            from_debian("llvm-ar", "llvm")?;
             ("windows", from_debian("x86_64-w64-mingw32-g++-posix", "g++-mingw-w64-x86-64-posix")?)
         }
     };
