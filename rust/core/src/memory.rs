@@ -107,7 +107,7 @@ impl Memory {
             it.scene < self.scenes.len()
                 && it.killed.is_none_or(|since| since >= 0.0)
                 && it.place.iter().flatten().chain(&it.health).all(|number| number.is_finite())
-                && it.state.as_ref().is_none_or(|state| is_well_formed(state))
+                && it.state.as_ref().is_none_or(is_well_formed)
         };
         self.director
             .iter()

@@ -23,6 +23,7 @@ func test_each_property_that_stops_a_source_is_named_with_its_fix():
 	await _expect({ground_mode = SpawnSource.GROUND_RAYCAST}, "No ground", "ground_collision_mask")
 	await _expect({scatter = SpawnSource.SCATTER_PATH}, "No path", "scatter_path")
 	await _expect({scatter_radius = INF}, "not a finite number", "Correct")
+	await _expect({random_scale_range = Vector2(1e30, 1e30)}, "past 10^18", "Correct")
 	await _expect({min_viewer_distance = 9.0}, "too near a viewer", "min_viewer_distance")
 	await _expect({avoid_view = true, position = Vector3(0, 0, -20)}, "in view", "avoid_view")
 	await _expect({scatter_inner_radius = 70.0}, "beyond the despawn ring", "ring_despawn")

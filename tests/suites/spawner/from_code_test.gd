@@ -16,6 +16,7 @@ func test_spawn_at_keeps_the_scenes_rotation_and_scale_and_passes_the_ceiling():
 		await frames(3)
 	equal(SpawnBudget.spawn_at(scene, Vector3.INF), null)
 	expect_message("NaN or infinity")
+	equal(SpawnBudget.spawn_at(scene, Vector3(0, 1e30, 0)), null)
 
 
 func test_what_spawn_at_makes_is_still_left_behind():

@@ -50,7 +50,7 @@ pub enum Blocker {
     Paused,
     #[error("No parent for its instances. Set spawn_parent or SpawnBudget.default_parent to a node in the tree.")]
     NoParent,
-    #[error("Its position or scatter area is not a finite number. Correct its transform and scatter properties.")]
+    #[error("A place or scale is past 10^18, or not a finite number. Correct its transform, scatter and scale.")]
     NotFinite,
     #[error("No path to scatter along. Set scatter_path to a Path3D in the tree whose curve has a length.")]
     NoPath,

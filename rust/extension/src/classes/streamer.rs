@@ -13,7 +13,9 @@ use super::properties::{refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
 use super::warnings::missing_plugin_warning;
 use crate::engine::{Link, messages};
-use crate::space::{RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, metres_3d, spatial_2d, spatial_3d};
+use crate::space::{
+    Pose, RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, metres_3d, spatial_2d, spatial_3d,
+};
 use crate::streaming::{Children, Notes, RecordId, SavedFlags, Setup, StreamerNode, StreamerState};
 
 /// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node
@@ -137,9 +139,9 @@ setters!(SpawnBudgetStreamer {
     fn add_record(this: Gd<Self>, scene_path: GString, transform: Transform3D, #[opt(default = PropertyMap::default())] properties: PropertyMap) -> i64 {
         let Some(state) = Self::open(&this) else { return 0 };
         let values = properties.0.iter_shared().filter_map(|(name, value)| Some((name.try_to_relaxed().ok()?, value))).collect();
-        let added = match transform.is_finite() {
+        let added = match Pose::ThreeD(transform).is_in_reach() {
             true => state.add(&scene_path, affine_3d(transform), values).ok_or("it has 1,000,000 records. Remove some"),
-            false => Err("the transform holds NaN or infinity. Pass a finite one"),
+            false => Err("the transform holds NaN or infinity, or a number past 10^18. Pass a finite one"),
         };
         added.map_err(|cause| messages::warn(format!("{}: add_record is refused, because {cause}.", messages::describe(&this)))).map_or(0, RecordId::number)
     }

@@ -77,7 +77,7 @@ impl Absentees {
         let all = self.all.borrow();
         let Absentee { place, slot, health, scene, .. } = all.get(&number)?;
         let pose =
-            place.map(|place| self.dimension.pose_of(self.level_frame() * place)).filter(|pose| pose.is_finite());
+            place.map(|place| self.dimension.pose_of(self.level_frame() * place)).filter(|pose| pose.is_in_reach());
         let follower = Rc::new(Return { absentees: self.clone(), number, is_a_member: scene.path.is_empty() });
         Some(Recall { pose, slot: *slot, health: *health, follower })
     }

@@ -29,12 +29,10 @@ impl Pose {
         }
     }
 
-    pub fn is_finite(self) -> bool {
-        match self {
-            Self::ThreeD(it) => it.is_finite(),
-            Self::TwoD(it) => it.is_finite(),
-            Self::Nowhere => true,
-        }
+    /// Godot Physics refuses a body that is further away, in every step.
+    pub fn is_in_reach(self) -> bool {
+        const MOST: f32 = 1e18;
+        self.frame().to_cols_array().iter().all(|number| number.abs() < MOST)
     }
 
     pub fn to_variant(self) -> Variant {

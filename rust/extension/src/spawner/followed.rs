@@ -37,7 +37,7 @@ impl Spawner {
             .borrow()
             .room_in_queue(options.essential, options.group.id)
             .ok()
-            .filter(|_| options.pose.is_finite())?;
+            .filter(|_| options.pose.is_in_reach())?;
         let parent = self.parent_for(options.pose.kind(), options.parent, Some(&cause))?.parent_node()?;
         let (mut order, mut data) =
             self.prepare(Ok(SpawnOptions { parent: (&parent).into(), despawn_distance: 0.0, ..options }))?;

@@ -178,6 +178,7 @@ impl Spawner {
                     )?;
                 }
                 let pose = placement.vary(spatial.pose_at(position, yaw), normal, random);
+                pose.is_in_reach().then_some(()).ok_or(Blocker::NotFinite)?;
                 let deck = floor.or((rules.mode == GroundMode::None).then_some(spatial)).and_then(|node| {
                     Some(Deck {
                         node,

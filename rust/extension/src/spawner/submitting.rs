@@ -134,8 +134,8 @@ impl Spawner {
             invalid(None, "its scene is null. Pass a PackedScene");
             return None;
         };
-        if !options.pose.is_finite() {
-            invalid(Some(packed), "its transform holds NaN or infinity. Pass a finite one");
+        if !options.pose.is_in_reach() {
+            invalid(Some(packed), "its transform holds NaN or infinity, or a number past 10^18. Pass a finite one");
             return None;
         }
         let Some(spawn_parent) = self.parent_for(options.pose.kind(), options.parent, None) else {

@@ -83,7 +83,8 @@ pub fn run_runner(name: &str, command: Command, tally: &mut Tally) -> Result<()>
         }
         Some(("FAIL", test)) => tally.fail(test, &during.take().unwrap_or_default().join("\n")),
         // What Chromium says itself, and wraps the game's lines in.
-        _ if line.starts_with("\", source: ") || line.starts_with('[') && (line.contains(".cc:") || line.contains(":CONSOLE")) => {}
+        _ if line.starts_with("\", source: ")
+            || line.starts_with('[') && (line.contains(".cc:") || line.contains(":CONSOLE")) => {}
         _ if line.starts_with("Loading resource") || line.starts_with("Completed load") => {}
         _ => during.as_mut().unwrap_or(&mut outside).push(line.to_owned()),
     })?;
