@@ -113,6 +113,27 @@ func test_one_that_is_called_off_half_way_leaves_nothing():
 	SpawnBudget.max_milliseconds_per_frame = 0
 
 
+func test_one_that_is_called_off_in_the_middle_of_any_frame_lets_that_frame_end():
+	var scene = _chunk()
+	var bystander = Make.plain_scene()
+	for waited in 200:
+		var request = _submit(scene)
+		await frames(waited + 1)
+		if not request.is_pending():
+			check(waited > 5, "%d frames" % waited)
+			SpawnBudget.max_milliseconds_per_frame = 0
+			return
+		SpawnBudget.max_milliseconds_per_frame = 0
+		var other = Make.request(bystander, {}, Vector3.ZERO)
+		other.finished.connect(request.cancel.unbind(1))
+		SpawnBudget.submit(other)
+		await frames(2)
+		equal([request.is_pending(), request.get_instance()], [false, null])
+		other.get_instance().free()
+		await until(func(): return _nodes() <= 1)
+	check(false, "It never arrived")
+
+
 func test_a_deadline_finishes_it_at_once():
 	var request = _submit(_chunk(), {max_wait_seconds = 0.2})
 	await frames(9)

@@ -35,7 +35,9 @@ impl Worker for Arrivals<'_> {
         let Some(mut arrival) = spawner.arrivals.borrow_mut().pop_front() else { return Payer::default() };
         let (request, was_ready, payer) =
             (arrival.request, arrival.build.is_ready(), spawner.take_turn(arrival.request));
-        let stage = if was_ready { Stage::Ready } else { spawner.step(&mut arrival) };
+        // Other work of this frame may have cancelled it.
+        let is_wanted = spawner.population.borrow().get_request(request).is_some();
+        let stage = if was_ready && is_wanted { Stage::Ready } else { spawner.step(&mut arrival) };
         match stage {
             Stage::GoesOn | Stage::Ready => spawner.arrivals.borrow_mut().push_front(arrival),
             Stage::Unfit(_) | Stage::Lost => arrival.build.abandon(&spawner.pool),
