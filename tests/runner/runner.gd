@@ -25,6 +25,10 @@ func _ready():
 			var title = "%s/%s/%s" % [setup, path.trim_prefix("res://suites/").trim_suffix("_test.gd"), method.name]
 			if runs_here and method.name.begins_with("test_") and (filter == "" or filter in title):
 				await _run(script, method.name, title)
+	# Godot holds a stopped sound until it has been mixed once more, on the wall clock, and would report it as leaked.
+	OS.delay_msec(500)
+	for frame in 2:
+		await get_tree().process_frame
 	OS.remove_logger(errors)
 	print("DONE")
 	get_tree().quit()
