@@ -4,24 +4,26 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use godot::classes::resource_loader::ThreadLoadStatus;
-use godot::classes::{Engine, Os, ResourceLoader};
+use godot::classes::{Os, ResourceLoader};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::memory::FileName;
 
 use crate::engine::files::file_named;
-use crate::engine::{StateCell, messages};
+use crate::engine::{StateCell, Stopwatch, messages};
 use crate::pool::{Footing, Measures, Measuring, misfit};
 use crate::space::RootKind;
+
+/// The engine never lets go of a file that is taken in the instant that its thread finishes.
+const MILLISECONDS_TO_LEAVE_A_FILE: f64 = 8.0;
 
 #[derive(Clone, Default)]
 enum Loading {
     #[default]
     Unloaded,
     Asked,
-    /// The engine leaks a little if a file is taken in the instant that its thread finishes, so it is left until this
-    /// frame is over.
-    Arrived(u64),
+    /// Since then.
+    Arrived(Stopwatch),
     Loaded(Gd<PackedScene>),
     Failed,
 }
@@ -103,16 +105,22 @@ impl SceneFile {
 
     /// `Arrived` only once it may be taken.
     fn poll(&self, waits: bool) -> Loading {
-        let (loading, frame) = (self.loading.borrow().clone(), Engine::singleton().get_process_frames());
-
-        match loading {
-            Loading::Asked | Loading::Arrived(_) if waits => {
-                while (self.is_on_its_thread(), Os::singleton().delay_msec(1)).0 {}
-                Loading::Arrived(frame)
+        while self.is_on_its_way() {
+            if !waits {
+                return Loading::Asked;
             }
-            Loading::Asked if !self.is_on_its_thread() => self.loading.replace(Loading::Arrived(frame)),
-            Loading::Arrived(then) if then == frame => Loading::Asked,
-            _ => loading,
+            Os::singleton().delay_msec(1);
+        }
+        self.loading.borrow().clone()
+    }
+
+    fn is_on_its_way(&self) -> bool {
+        let loading = self.loading.borrow().clone();
+        match loading {
+            Loading::Asked if self.is_on_its_thread() => true,
+            Loading::Asked => (self.loading.replace(Loading::Arrived(Stopwatch::start())), true).1,
+            Loading::Arrived(since) => since.milliseconds() < MILLISECONDS_TO_LEAVE_A_FILE,
+            _ => false,
         }
     }
 }
@@ -162,7 +170,7 @@ impl Files {
     }
 
     pub fn is_loading(&self) -> bool {
-        self.by_name.borrow().values().any(|it| matches!(*it.loading.borrow(), Loading::Asked) && it.is_on_its_thread())
+        self.all().iter().any(|file| file.is_on_its_way())
     }
 
     pub fn has_one_to_measure(&self) -> bool {

@@ -77,7 +77,7 @@ impl Streamers {
 
     /// How many are wanted and not yet asked for. `None` while a file is being loaded.
     pub fn left(&self) -> Option<usize> {
-        let all = self.all.borrow();
+        let all = self.all.borrow().clone();
         (!all.iter().any(|state| state.files.is_loading()))
             .then(|| all.iter().map(|state| state.due.borrow().len()).sum())
     }

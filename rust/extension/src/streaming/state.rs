@@ -149,7 +149,10 @@ impl StreamerState {
         end(spawner, &self.presences(), Reason::Unloaded);
         self.due.take();
         self.files.to_measure.take();
-        self.files.all().iter().for_each(|file| file.let_go(true));
+        // A look at all comes first, so that the waits for them overlap.
+        for waits in [false, true] {
+            self.files.all().iter().for_each(|file| file.let_go(waits));
+        }
     }
 
     /// Of those that wait or are live.
