@@ -7,7 +7,16 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "object",
         "Object",
-        &["get_meta_list", "get_script", "has_connections", "is_queued_for_deletion", "set_block_signals"],
+        &[
+            "get",
+            "get_meta_list",
+            "get_script",
+            "has_connections",
+            "is_queued_for_deletion",
+            "set",
+            "set_block_signals",
+            "set_script",
+        ],
     ),
     (
         "node",
@@ -22,8 +31,15 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "get_owner",
             "get_parent",
             "is_inside_tree",
+            "is_physics_interpolated_and_enabled",
             "is_physics_processing",
             "is_processing",
+            "set_physics_process",
+            "set_process",
+            "set_process_input",
+            "set_process_shortcut_input",
+            "set_process_unhandled_input",
+            "set_process_unhandled_key_input",
         ],
     ),
     (
@@ -76,7 +92,9 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
                 format!("&Gd<godot::classes::{}>", class.name),
                 format!("std::ptr::from_ref(&a{index}.obj_sys()).cast()"),
             ),
-            _ if argument.kind() == "StringName" => ("&StringName".into(), format!("a{index}.sys()")),
+            _ if matches!(argument.kind(), "StringName" | "Variant") => {
+                (format!("&{}", argument.kind()), format!("a{index}.sys()"))
+            }
             _ => (rust_type(argument)?.into(), format!("a{index}.sys()")),
         };
         parameters += &format!(", a{index}: {kind}");

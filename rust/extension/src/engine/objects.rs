@@ -64,6 +64,12 @@ impl<T: GodotClass> From<&Gd<T>> for NodeRef<T> {
     }
 }
 
+impl From<Option<InstanceId>> for NodeRef<Object> {
+    fn from(id: Option<InstanceId>) -> Self {
+        Self { id, class: PhantomData }
+    }
+}
+
 impl<T> Default for NodeRef<T> {
     fn default() -> Self {
         Self { id: None, class: PhantomData }

@@ -1,13 +1,14 @@
 //! What the tree would tell a node's script and listeners, for a node that never really enters or leaves it.
 
-use godot::classes::notify::NodeNotification;
+use std::sync::OnceLock;
 
+use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use super::Instance;
 use super::connections::{Connection, emit_to};
 use super::template::NodeTemplate;
-use crate::engine::{Valid, name, scene_tree};
+use crate::engine::{Valid, direct, name, scene_tree};
 use crate::space::DIMENSIONS;
 
 /// Tells the script that its node enters or leaves a 3D world or a canvas.
@@ -91,6 +92,9 @@ pub(super) fn notify_script(node: &Gd<Node>, part: &NodeTemplate, what: NodeNoti
 }
 
 fn tree_if_heard(signal: &StringName) -> Option<Gd<SceneTree>> {
+    static TREE: OnceLock<Option<InstanceId>> = OnceLock::new();
+    let tree = TREE.get_or_init(|| scene_tree().map(|tree| tree.instance_id()));
+    tree.is_none_or(|tree| direct::object::has_connections(&tree, signal)).then_some(())?;
     scene_tree().filter(|tree| Connection::from_signal(tree, signal).iter().any(Connection::is_the_games))
 }
 

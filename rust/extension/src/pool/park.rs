@@ -198,9 +198,9 @@ impl Pool {
             if script.is_some() || is_cut(part) {
                 let own = part.script.iter().filter(|own| Some(own.script.instance_id_unchecked()) == script);
                 let signals = part.class.signals().iter().chain(own.flat_map(|own| own.signals()));
-                connections::cut_those_of_the_life(&node.clone().upcast(), signals, instance);
+                direct::as_object(&node).inspect(|it| connections::cut_those_of_the_life(it, signals, instance));
             }
-            script.and(direct::alive(&node)).into_iter().for_each(|mut node| node.set_script(Gd::null_arg()));
+            script.inspect(|_| direct::object::set_script(&node, &Variant::nil()));
         }
         self.strip_resources(instance);
         instance.stripped.set(true);

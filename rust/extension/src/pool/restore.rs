@@ -39,7 +39,7 @@ impl Pool {
 
     fn is_as_new(&self, instance: &Instance) -> bool {
         let of_node = |(part, node): (&NodeTemplate, Gd<Node>)| {
-            let getter = instance.authored(part)?.snapshot.telltales.changed_in(&node.upcast())?;
+            let getter = instance.authored(part)?.snapshot.telltales.changed_in(&direct::as_object(&node)?)?;
             Some(format!("{getter}() of node \"{}\"", part.name))
         };
         let of_resource = |(snapshot, _, resource): (&Snapshot, _, Gd<Resource>)| {
@@ -82,7 +82,7 @@ impl Pool {
             // Added while it was parked, through a reference from its last life.
             added_children(&node, part, instance).iter_mut().for_each(|child| child.queue_free());
             if !is_cut_at_parking(part) || instance.was_parked_unanalysed.get() {
-                cut_those_of_the_life(&node.clone().upcast(), part.class.signals().iter(), instance);
+                direct::as_object(&node).inspect(|it| cut_those_of_the_life(it, part.class.signals().iter(), instance));
                 // Until now the game's signals could still reach it.
                 part.handlers.hold(&node, None);
             }
@@ -93,7 +93,7 @@ impl Pool {
                 restore_node_state(&mut node, part, instance);
                 let will_lose =
                     |value: &Variant| part.handlers.will_restore(&node, value, &|name| snapshot.tracks(name));
-                snapshot.restore(&mut node.clone().upcast(), instance, will_lose)
+                direct::as_object(&node).map_or(Ok(()), |mut it| snapshot.restore(&mut it, instance, will_lose))
             };
             restored.map_err(|property| format!("Node \"{}\": {property}", part.name))?;
         }
@@ -130,12 +130,12 @@ fn restore_node_state(node: &mut Gd<Node>, part: &NodeTemplate, instance: &Insta
         node.set_multiplayer_authority_ex(SERVER_PEER).recursive(false).done();
     }
     if part.script.is_some() {
-        node.set_process(false);
-        node.set_physics_process(false);
-        node.set_process_input(false);
-        node.set_process_shortcut_input(false);
-        node.set_process_unhandled_input(false);
-        node.set_process_unhandled_key_input(false);
+        direct::node::set_process(node, false);
+        direct::node::set_physics_process(node, false);
+        direct::node::set_process_input(node, false);
+        direct::node::set_process_shortcut_input(node, false);
+        direct::node::set_process_unhandled_input(node, false);
+        direct::node::set_process_unhandled_key_input(node, false);
     }
 }
 

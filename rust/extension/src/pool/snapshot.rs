@@ -8,7 +8,7 @@ use super::authored::{Authored, Numbering, Owned};
 use super::classes::{Class, Property};
 use super::telltales::Telltales;
 use crate::engine::direct::{self, Watchlist};
-use crate::engine::{Valid, name};
+use crate::engine::name;
 
 /// Classes whose instances list properties that ClassDB does not know: bones, surfaces, theme overrides, uniforms.
 const WITH_DYNAMIC_PROPERTIES: [&str; 13] = [
@@ -126,16 +126,12 @@ impl Snapshot {
     }
 
     /// Runs user code: `_init` and the setters of exports.
-    pub fn install_script(&self, object: &Gd<Object>, owned: &impl Owned, exports: &mut dyn FnMut(&Authored) -> bool) {
-        if let (Some(script), Some(mut object)) = (&self.script, object.valid())
-            && direct::object::get_script(&object).is_nil()
-        {
-            object.set_script(script);
+    pub fn install_script(&self, object: InstanceId, owned: &impl Owned, exports: &mut dyn FnMut(&Authored) -> bool) {
+        if let Some(script) = self.script.as_ref().filter(|_| direct::object::get_script(&object).is_nil()) {
+            direct::object::set_script(&object, &script.to_variant());
         }
         for (name, authored) in self.exports.iter().filter(|(_, authored)| exports(authored)) {
-            if let Some(mut object) = object.valid() {
-                object.set(name, &authored.value_for(owned));
-            }
+            direct::object::set(&object, name, &authored.value_for(owned));
         }
     }
 }

@@ -57,7 +57,7 @@ impl Pool {
         special().for_each(|(part, node)| part.handlers.place(&node));
         for (part, node) in instance.authored_parts(|part| !part.held.is_empty()) {
             for (property, authored) in &part.held {
-                direct::alive(&node).into_iter().for_each(|mut node| node.set(property, &authored.value_for(instance)));
+                direct::object::set(&node, property, &authored.value_for(instance));
             }
         }
         properties.apply(instance, is_held);
@@ -89,7 +89,7 @@ impl Pool {
 /// As in `instantiate()`, references to nodes are set last, when every node has its script.
 fn install_scripts(instance: &Instance) {
     for (snapshot, _, mut resource) in instance.resources().rev().filter(|(snapshot, ..)| snapshot.script.is_some()) {
-        snapshot.install_script(&resource.clone().upcast(), instance, &mut |_| true);
+        snapshot.install_script(resource.instance_id(), instance, &mut |_| true);
         if resource.has_method(name!(c"_setup_local_to_scene")) {
             let _ = resource.try_call(name!(c"_setup_local_to_scene"), &[]);
         }
@@ -97,15 +97,17 @@ fn install_scripts(instance: &Instance) {
     let names_nodes = |value: &Authored| value.is_personal() && !matches!(value, Authored::Resource(_));
     for nodes_turn in [false, true] {
         for (part, node) in instance.authored_parts(|part| part.snapshot.script.is_some()) {
-            part.snapshot.install_script(&node.upcast(), instance, &mut |value| names_nodes(value) == nodes_turn);
+            part.snapshot
+                .install_script(node.instance_id_unchecked(), instance, &mut |value| names_nodes(value) == nodes_turn);
         }
     }
 }
 
 /// Last, because a hidden node ignores it and `_ready` may move the root again.
 fn reset_interpolation(instance: &Instance) {
-    if let Some(mut root) =
-        instance.root().filter(|root| root.is_inside_tree() && root.is_physics_interpolated_and_enabled())
+    if let Some(mut root) = instance
+        .root()
+        .filter(|root| direct::node::is_inside_tree(root) && direct::node::is_physics_interpolated_and_enabled(root))
     {
         root.reset_physics_interpolation();
     }

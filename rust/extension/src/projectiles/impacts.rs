@@ -129,10 +129,9 @@ fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &C
                 || is_its_far_side())
     };
     let is_spared = |extra: &Extra| {
-        let collider = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
         let shooter = extra.shooter.as_ref().and_then(|shooter| shooter.get(spawner));
         shooter
-            .zip(collider)
+            .and_then(|shooter| Some((shooter, Gd::<Node>::try_from_instance_id(contact.collider?).ok()?)))
             .is_some_and(|(shooter, collider)| shooter == collider || shooter.is_ancestor_of(&collider))
             || extra.pierced.iter().any(is_the_same)
     };
@@ -144,7 +143,7 @@ fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Ext
     let extra = projectile.extra.as_deref();
     Hit {
         id: id.number(),
-        collider: contact.collider.and_then(|id| Gd::try_from_instance_id(id).ok()).into(),
+        collider: contact.collider.into(),
         shape: contact.shape,
         member: contact.member,
         position: contact.point,

@@ -7,7 +7,7 @@ use slotmap::Key;
 use spawn_budget_core::spawner::{LifeId, Reason, Source, SourceId};
 
 use super::{LiveInstance, SpawnParent, Spawner};
-use crate::engine::{NodeRef, Stopwatch, lineage, scoped};
+use crate::engine::{NodeRef, Stopwatch, direct, scoped};
 
 /// Where each handler of `despawned` releases the next instance, deeper ones are told at the end of the frame.
 const DEEPEST_ANNOUNCEMENT: u32 = 16;
@@ -47,9 +47,9 @@ impl Spawner {
     fn is_all_above(&self, object: InstanceId, holds: impl Fn(&LiveInstance) -> bool) -> bool {
         let Ok(node) = Gd::<Node>::try_from_instance_id(object) else { return object.lookup_validity() };
         let lives = self.lives.borrow();
-        lineage(node).all(|node| {
-            let id = node.instance_id_unchecked();
-            !node.is_queued_for_deletion() && lives.get(&id).map_or_else(|| !self.pool.is_parked(id), |it| holds(it))
+        direct::lineage_ids(&node).all(|id| {
+            !direct::object::is_queued_for_deletion(&id)
+                && lives.get(&id).map_or_else(|| !self.pool.is_parked(id), |it| holds(it))
         })
     }
 

@@ -15,6 +15,8 @@ use crate::space::RootKind;
 
 pub(super) struct SpawnParent {
     pub parent: InstanceId,
+    /// It may have been freed.
+    node: Gd<Node>,
     pub world: WorldId,
     /// Each kind has its own container, and a placeless one has none.
     pub kind: RootKind,
@@ -29,9 +31,7 @@ pub(super) struct SpawnParent {
 
 impl SpawnParent {
     pub fn parent_node(&self) -> Option<Gd<Node>> {
-        Gd::<Node>::try_from_instance_id(self.parent)
-            .ok()
-            .filter(|parent| self.is_open.get() && parent.is_inside_tree())
+        self.is_open.get().then(|| in_tree(&self.node))?
     }
 
     /// The node that its pooled instances are right under.
@@ -73,6 +73,7 @@ impl Spawner {
         }
         let spawn_parent = Rc::new(SpawnParent {
             parent: parent.instance_id(),
+            node: parent.clone(),
             world: world_of(kind, &parent),
             kind,
             is_chosen,

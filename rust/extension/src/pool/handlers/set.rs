@@ -88,13 +88,13 @@ impl HandlerSet {
     pub fn hold(&self, node: &Gd<Node>, mut held: Option<&mut Vec<ReplacedValue>>) {
         for index in self.watchlist.suspects(node.instance_id_unchecked()) {
             let ParkedValue { property, parked } = &self.holds[self.holds.len() - 1 - index];
-            let Some(mut node) = direct::alive(node) else { return };
-            let value = node.get(property);
+            let Some(node) = direct::alive(node) else { return };
+            let value = direct::object::get(&node, property);
             if value != *parked {
                 if let Some(held) = &mut held {
                     held.push(ReplacedValue { node: node.clone(), property: property.clone(), value });
                 }
-                node.set(property, parked);
+                direct::object::set(&node, property, parked);
             }
         }
     }

@@ -143,6 +143,28 @@ pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
     look_up(node.instance_id_unchecked()).map(|_| unsafe { std::ptr::read(node) })
 }
 
+/// As [`alive`] and then `upcast`, which would ask the engine for the class by name.
+#[inline]
+pub fn as_object(node: &Gd<Node>) -> Option<Gd<Object>> {
+    if !Internal::DirectCalls.holds() {
+        return node.valid().map(Gd::upcast);
+    }
+    let object = look_up(node.instance_id_unchecked())?;
+    // SAFETY: it has just been found alive, and a node has no reference count to raise.
+    unsafe { Gd::from_sys_init_opt(|out| out.cast::<GDExtensionObjectPtr>().write(object)) }
+}
+
+/// The node, and then each of its ancestors.
+pub fn lineage_ids(node: &Gd<Node>) -> impl Iterator<Item = InstanceId> + use<> {
+    struct Ancestor(InstanceId);
+    impl Handle<Node> for Ancestor {
+        fn object(&self) -> Option<InstanceId> {
+            Some(self.0)
+        }
+    }
+    std::iter::successors(Some(node.instance_id_unchecked()), |node| node::get_parent(&Ancestor(*node)))
+}
+
 /// # Safety
 /// The object is alive.
 unsafe fn class_of(object: GDExtensionObjectPtr) -> StringName {
@@ -206,6 +228,7 @@ pub(super) fn self_check(server: &Gd<Node>) -> bool {
         watchlist.suspects(server.instance_id()).next().is_some()
     };
     alive(server).is_some_and(|copy| copy == *server)
+        && as_object(server).is_some_and(|copy| copy.instance_id() == server.instance_id())
         && node::get_name(server) == server.get_name()
         && node::get_parent(server) == server.get_parent().map(|parent| parent.instance_id())
         && node::get_index(server, false) == i64::from(server.get_index())
