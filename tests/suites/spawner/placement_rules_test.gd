@@ -58,9 +58,13 @@ func test_an_island_is_not_reachable():
 	add(Make.ground())
 	contains(await _blocker_of(rules.merged({name = "Early"})), "needs a navmesh")
 	level.get_node("Early").free()
-	Make.node(level, {}, [Make.navmesh_region(4, 2), Make.navmesh_region(2, 3, Vector3(9, 0, 0))])
-	check((await _filled(rules)).all(func(it): return it.global_position.x < 4.1))
+	add(Make.navmesh_region(4, 2))
+	await _filled(rules)
+	# A region is built a frame or more before its map has it.
+	var island = add(Make.navmesh_region(2, 3, Vector3(9, 0, 0)))
+	await until(func(): return NavigationServer3D.region_get_bounds(island.get_rid()).size != Vector3.ZERO)
 	contains(await _blocker_of(rules.merged({position = Vector3(9, 0, 0), scatter_radius = 1})), "No path leads")
+	check((await _filled(rules)).all(func(it): return it.global_position.x < 4.1))
 
 
 func test_a_filter_sees_points_on_the_ground_and_has_the_last_word():

@@ -50,16 +50,15 @@ impl Navmesh3D {
         if now - first_seen < FRAMES_TO_WAIT_FOR_A_REGION { Err(Blocker::MapNotReady) } else { Ok(false) }
     }
 
-    /// A path to what cannot be reached ends as near to it as it gets.
+    /// `from` is on the navmesh. A path starts and ends as near as it can get, so both of its ends are checked: the map
+    /// may not have their regions yet.
     pub fn leads_to(&self, world: &Gd<World3D>, from: Vector3, to: Vector3) -> bool {
         const SAME_POINT: f32 = 0.1 * METRE_3D;
-        let (mut server, map) = (NavigationServer3D::singleton(), world.get_navigation_map());
-        let goal = server.map_get_closest_point(map, to);
-        server
-            .map_get_path(map, from, goal, false)
-            .as_slice()
-            .last()
-            .is_some_and(|end| end.distance_to(goal) <= SAME_POINT)
+        let Ok(goal) = self.pull(world, to, f32::INFINITY) else { return false };
+        let path = NavigationServer3D::singleton().map_get_path(world.get_navigation_map(), from, goal, false);
+        [(path.as_slice().first(), from), (path.as_slice().last(), goal)]
+            .iter()
+            .all(|(end, wanted)| end.is_some_and(|end| end.distance_to(*wanted) <= SAME_POINT))
     }
 
     pub fn pull(&self, world: &Gd<World3D>, point: Vector3, max_distance: f32) -> Result<Vector3, Blocker> {
