@@ -94,7 +94,9 @@ pub(super) fn notify_script(node: &Gd<Node>, part: &NodeTemplate, what: NodeNoti
 fn tree_if_heard(signal: &StringName) -> Option<Gd<SceneTree>> {
     static TREE: OnceLock<Option<InstanceId>> = OnceLock::new();
     let tree = TREE.get_or_init(|| scene_tree().map(|tree| tree.instance_id()));
-    tree.is_none_or(|tree| direct::object::has_connections(&tree, signal)).then_some(())?;
+    if tree.is_some_and(|tree| !direct::object::has_connections(&tree, signal)) {
+        return None;
+    }
     scene_tree().filter(|tree| Connection::from_signal(tree, signal).iter().any(Connection::is_the_games))
 }
 

@@ -14,7 +14,6 @@ use crate::pool::Scene;
 use crate::space::RootKind;
 
 pub(super) struct SpawnParent {
-    pub parent: InstanceId,
     /// It may have been freed.
     node: Gd<Node>,
     pub world: WorldId,
@@ -30,13 +29,17 @@ pub(super) struct SpawnParent {
 }
 
 impl SpawnParent {
+    fn id(&self) -> InstanceId {
+        self.node.instance_id_unchecked()
+    }
+
     pub fn parent_node(&self) -> Option<Gd<Node>> {
         self.is_open.get().then(|| in_tree(&self.node))?
     }
 
     /// The node that its pooled instances are right under.
     pub fn holder_id(&self) -> Option<InstanceId> {
-        if self.kind == RootKind::Placeless { Some(self.parent) } else { self.container.get().id() }
+        if self.kind == RootKind::Placeless { Some(self.id()) } else { self.container.get().id() }
     }
 
     fn match_container(&self) -> Option<()> {
@@ -46,7 +49,7 @@ impl SpawnParent {
 
     /// Godot replicates on entering and leaving the tree, so such an instance is never parked.
     pub fn replicates(&self, scene: &Scene) -> bool {
-        let may_be_watched = || direct::object::has_connections(&self.parent, name!(c"child_entered_tree"));
+        let may_be_watched = || direct::object::has_connections(&self.id(), name!(c"child_entered_tree"));
         let Some(parent) = (scene.has_synchronizer() || may_be_watched()).then(|| self.parent_node()).flatten() else {
             return false;
         };
@@ -72,7 +75,6 @@ impl Spawner {
             return Some(spawn_parent.clone());
         }
         let spawn_parent = Rc::new(SpawnParent {
-            parent: parent.instance_id(),
             node: parent.clone(),
             world: world_of(kind, &parent),
             kind,
@@ -81,8 +83,8 @@ impl Spawner {
             exit_marker: Cell::default(),
             is_open: Cell::new(true),
         });
-        set_connected(&parent, name!(c"tree_exiting"), &self.callbacks.parent_exiting(spawn_parent.parent), true);
-        self.parents.borrow_mut().insert((spawn_parent.parent, kind), spawn_parent.clone());
+        set_connected(&parent, name!(c"tree_exiting"), &self.callbacks.parent_exiting(spawn_parent.id()), true);
+        self.parents.borrow_mut().insert((spawn_parent.id(), kind), spawn_parent.clone());
         Some(spawn_parent)
     }
 
@@ -96,14 +98,14 @@ impl Spawner {
         if let Some(container) = spawn_parent.container.get().get() {
             spawn_parent.kind.minds_the_order().then(|| spawn_parent.match_container());
             return in_tree(&container).or_else(|| {
-                self.close_parent(spawn_parent.parent);
+                self.close_parent(spawn_parent.id());
                 None
             });
         }
         if !is_settled(&parent) {
             return None;
         }
-        let mut container = self.callbacks.new_container(spawn_parent.parent, spawn_parent.kind);
+        let mut container = self.callbacks.new_container(spawn_parent.id(), spawn_parent.kind);
         container.set_name("SpawnBudgetInstances");
         container.set_process_mode(if spawn_parent.is_chosen { ProcessMode::INHERIT } else { ProcessMode::PAUSABLE });
         container.connect(name!(c"child_exiting_tree"), &self.callbacks.child_exiting());
@@ -126,7 +128,7 @@ impl Spawner {
     }
 
     pub(super) fn add_exit_marker(&self, spawn_parent: &SpawnParent) {
-        let on_exit = self.callbacks.parent_exiting(spawn_parent.parent);
+        let on_exit = self.callbacks.parent_exiting(spawn_parent.id());
         if let Some(old) = spawn_parent.exit_marker.take().get() {
             set_connected(&old, name!(c"tree_exiting"), &on_exit, false);
             old.clone().queue_free();
@@ -146,7 +148,7 @@ impl Spawner {
     }
 
     fn close(&self, spawn_parent: Rc<SpawnParent>) {
-        let parent = spawn_parent.parent;
+        let parent = spawn_parent.id();
         let on_exit = self.callbacks.parent_exiting(parent);
         for node in
             [Gd::<Node>::try_from_instance_id(parent).ok(), spawn_parent.exit_marker.get().get()].iter().flatten()
@@ -185,7 +187,7 @@ impl Spawner {
         let all: Vec<_> = self.parents.borrow().values().cloned().collect();
         all.iter().for_each(|spawn_parent| _ = spawn_parent.match_container());
         let is_lost = |spawn_parent: &&Rc<SpawnParent>| spawn_parent.parent_node().is_none();
-        let lost: Vec<_> = all.iter().filter(is_lost).map(|spawn_parent| spawn_parent.parent).collect();
+        let lost: Vec<_> = all.iter().filter(is_lost).map(|spawn_parent| spawn_parent.id()).collect();
         lost.into_iter().for_each(|parent| self.close_parent(parent));
     }
 

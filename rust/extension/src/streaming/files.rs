@@ -118,7 +118,10 @@ impl SceneFile {
         let loading = self.loading.borrow().clone();
         match loading {
             Loading::Asked if self.is_on_its_thread() => true,
-            Loading::Asked => (self.loading.replace(Loading::Arrived(Stopwatch::start())), true).1,
+            Loading::Asked => {
+                self.loading.replace(Loading::Arrived(Stopwatch::start()));
+                true
+            }
             Loading::Arrived(since) => since.milliseconds() < MILLISECONDS_TO_LEAVE_A_FILE,
             _ => false,
         }

@@ -1,6 +1,7 @@
 //! The source's properties and signals, and its place in the population.
 
 mod methods;
+mod rules;
 mod warnings;
 
 use std::rc::Rc;
@@ -11,23 +12,19 @@ use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::classes::{Path2D, Path3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use spawn_budget_core::spawner::{EntryRules, Kills, Rings, Scatter, SourceId, SourceRules};
+use spawn_budget_core::spawner::{Kills, Rings, SourceId};
 use spawn_budget_paired::paired;
 
 use super::collections::{ObjectList, PropertyMap};
 use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
-use super::entry::{SpawnBudgetEntry, usable_entries};
+use super::entry::SpawnBudgetEntry;
 use super::group::SpawnBudgetGroup;
 use super::membership::{Membership, Presence};
 use super::properties::{clamped, drop_unbound, hide_unless, refresh_in_editor, setters};
 use super::service::{Service, require_main_thread};
-use crate::engine::{Link, NodeRef, can_process_unpaused, count_from, random_from};
-use crate::space::{
-    GroundMode, GroundRules, RootKind, Spatial, ToCore, UNIT_2D, UNIT_3D, metres_2d, metres_3d, spatial_2d, spatial_3d,
-};
-use crate::spawner::{Choice, Placement, PointFilter, PrewarmRequest, SourceData, SourceNode, SourceOptions};
-
-const CLASS: &str = "SpawnSource";
+use crate::engine::{Link, NodeRef, random_from};
+use crate::space::{Spatial, spatial_2d, spatial_3d};
+use crate::spawner::{PointFilter, PrewarmRequest, SourceData};
 
 #[paired]
 /// Keeps a place populated while a viewer is near.
@@ -417,37 +414,6 @@ impl SpawnSource {
         self.membership.as_ref().map(|membership| membership.id)
     }
 
-    fn rules(&self) -> SourceRules {
-        let [spawn_in, keep_alive, despawn] =
-            [self.ring_spawn_in, self.ring_keep_alive, self.ring_despawn].map(metres_3d);
-        SourceRules {
-            unit: UNIT_3D,
-            screen_margin: if let Scatter::ScreenEdge { margin } = self.scatter_shape() { Some(margin) } else { None },
-            rings: Rings { spawn_in, keep_alive, despawn },
-            max_alive: count_from(self.max_alive),
-            batch: count_from(self.max_requests_per_evaluation),
-            enabled: self.enabled,
-            essential: self.essential || self.target_crowd.was_set(),
-            refill_interval: self.refill_interval,
-            respawn_delay: self.respawn_delay,
-            can_process: self.base().is_inside_tree() && self.base().can_process(),
-            can_process_unpaused: can_process_unpaused(self.base().clone().upcast()),
-            group: SpawnBudgetGroup::in_use(&self.budget_group).id,
-        }
-    }
-
-    fn scatter_shape(&self) -> Scatter {
-        let (inner_radius, radius) = (metres_3d(self.scatter_inner_radius), metres_3d(self.scatter_radius));
-        match self.scatter {
-            Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
-            Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
-            Self::SCATTER_PATH => Scatter::Path { inner_radius, radius },
-            #[cfg(IS_2D)]
-            Self::SCATTER_SCREEN_EDGE => Scatter::ScreenEdge { margin: metres_2d(self.screen_margin) },
-            _ => Scatter::Point,
-        }
-    }
-
     fn spatial(&self) -> Spatial {
         spatial_3d(&*self.base())
     }
@@ -458,7 +424,7 @@ impl SpawnSource {
 
     fn edited(&mut self) {
         self.members_entry =
-            self.target_crowd.was_set().then(|| self.members_entry.take().unwrap_or_else(members_entry));
+            self.target_crowd.was_set().then(|| self.members_entry.take().unwrap_or_else(rules::members_entry));
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((service, id)) = self.open("A SpawnSource's property") else { return };
         let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
@@ -506,70 +472,4 @@ impl SpawnSource {
         let _reentrant = self.base_mut();
         service.spawner.remove_source(id, keep_instances);
     }
-}
-
-#[paired]
-#[godot_dyn]
-impl SourceNode for SpawnSource {
-    fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        let Some(scene) = self.members_entry.clone() else {
-            return usable_entries(&self.entries, (RootKind::ThreeD, CLASS));
-        };
-        let rules = EntryRules { weight: 1.0, ..EntryRules::default() };
-        (vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules }], Vec::new())
-    }
-
-    fn options(&self) -> SourceOptions {
-        let Self { weight, authority_only, spawn_parent, .. } = *self;
-        SourceOptions {
-            weight,
-            authority_only,
-            spawn_parent,
-            properties: self.properties.0.clone(),
-            group: SpawnBudgetGroup::in_use(&self.budget_group),
-            is_direct_child: self.direct_child,
-            is_seeded: self.random_seed != 0,
-            herd: self.target_crowd.was_set().then(|| self.target_crowd.get()?.bind().herd()),
-        }
-    }
-
-    fn placement(&self) -> Placement {
-        Placement {
-            scatter: self.scatter_shape(),
-            path: Some(Spatial::ThreeD(self.scatter_path.upcast())),
-            ground: GroundRules {
-                mode: match self.ground_mode {
-                    Self::GROUND_RAYCAST => GroundMode::Raycast,
-                    Self::GROUND_NAVMESH => GroundMode::Navmesh,
-                    _ => GroundMode::None,
-                },
-                trace_height: metres_3d(self.ground_trace_height),
-                navmesh_max_distance: metres_3d(self.navmesh_max_distance),
-                height_offset: metres_3d(self.height_offset),
-                clearance_radius: metres_3d(self.clearance_radius),
-                max_slope: self.max_ground_slope.clamp(0.0, 90.0).to_radians() as f32,
-                tiles: by_dimension!(
-                    None,
-                    self.allowed_tiles.was_set().then(|| (self.allowed_tiles.upcast(), self.allowed_tile_data.clone()))
-                ),
-            },
-            random_yaw: by_dimension!(self.random_yaw, self.random_rotation),
-            min_viewer_distance: metres_3d(self.min_viewer_distance),
-            avoid_view: self.avoid_view,
-            max_height_difference: metres_3d(self.max_height_difference),
-            needs_a_path: self.reachable_from_viewer,
-            filter: godot::init::is_main_thread().then(|| self.filter.clone()).flatten(),
-            align_to_ground: self.align_to_ground as f32,
-            scales: self.random_scale_range.to_array(),
-        }
-    }
-}
-
-/// A scene that is never spawned. It names the cost of placing members in the overlay.
-fn members_entry() -> Gd<PackedScene> {
-    let (mut root, mut scene) = (Node::new_alloc(), PackedScene::new_gd());
-    root.set_name("Crowd members");
-    scene.pack(&root);
-    root.free();
-    scene
 }
