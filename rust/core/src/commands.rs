@@ -1,7 +1,7 @@
 //! Reads a command line as people type it.
 
 use crate::nearest_name;
-use crate::spawner::MOST_INSTANCES;
+use crate::population::MOST_INSTANCES;
 
 pub const LONGEST_LINE: usize = 1024;
 

@@ -3,30 +3,28 @@
 //! The extension gathers plain values from Godot, asks this crate what to do, and acts on the answer. Time and random
 //! seeds are handed in, so a test can drive every rule.
 
+mod budget;
 pub mod commands;
-
-pub mod crowd;
+pub mod crowds;
 pub mod director;
 pub mod jobs;
-pub mod memory;
-pub mod pool;
+pub mod lives;
+pub mod population;
 pub mod projectiles;
-mod scheduler;
-mod screen;
-pub mod spawner;
+pub mod requests;
+pub mod saves;
+pub mod scenes;
+pub mod sources;
+mod spatial;
 mod spelling;
 pub mod streaming;
 pub mod ticks;
 mod timers;
-mod unit;
-mod viewers;
 
-pub use scheduler::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
-pub use screen::Screen;
+pub use budget::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
+pub use spatial::{Bounds, Odometer, Place, Screen, Unit, View, Viewers, WorldId, WorldViewers};
 pub use spelling::{find_animation, nearest_name};
 pub use timers::Timers;
-pub use unit::Unit;
-pub use viewers::{Odometer, Place, View, Viewers, WorldId, WorldViewers};
 
 /// Gives the same numbers on every platform, and can be saved with a game.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;

@@ -4,7 +4,10 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 use glam::Vec3;
-use spawn_budget_core::spawner::*;
+use spawn_budget_core::lives::*;
+use spawn_budget_core::population::*;
+use spawn_budget_core::requests::*;
+use spawn_budget_core::sources::*;
 use spawn_budget_core::{Budget, Place, WorldId};
 
 thread_local! {
@@ -71,7 +74,10 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
         let Some(worker) = budget.next(&offers) else { break };
         [despawns, spawns][worker].used += 1;
         match (worker, despawn, spawn) {
-            (0, Some(it), _) => assert!(population.end_life(it.life, it.reason).is_some()),
+            (0, Some(it), _) => {
+                population.set_life_state(it.life, LifeState::Ended(it.reason));
+                assert!(population.remove_life(it.life).is_some());
+            }
             (_, _, request) => assert!(request.and_then(|request| population.begin_life(request, ())).is_some()),
         }
     }
@@ -97,7 +103,7 @@ fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() 
 
 #[test]
 fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
-    use spawn_budget_core::crowd::{Crowd, NavmeshBuilder, Surroundings, Threads};
+    use spawn_budget_core::crowds::{Crowd, NavmeshBuilder, Surroundings, Threads};
     let (mut crowd, mut builder, threads) = (Crowd::default(), NavmeshBuilder::new(0.0), Threads::default());
     for cell in 0..400 {
         let corner = Vec3::new((cell % 20) as f32 - 10.0, 0.0, (cell / 20) as f32 - 10.0);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::Random;
-use spawn_budget_core::crowd::*;
+use spawn_budget_core::crowds::*;
 
 const TICK: f32 = 1.0 / 60.0;
 

@@ -1,10 +1,9 @@
 use glam::Vec3;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
-use spawn_budget_core::Random;
-use spawn_budget_core::memory::*;
-use spawn_budget_core::projectiles::Bounds;
+use spawn_budget_core::saves::*;
 use spawn_budget_core::streaming::Atlas;
+use spawn_budget_core::{Bounds, Random};
 
 mod support;
 

@@ -1,7 +1,7 @@
 mod support;
 
 use proptest::prelude::*;
-use spawn_budget_core::pool::{Outline, TokenFile};
+use spawn_budget_core::scenes::{Outline, TokenFile};
 
 const SHOP: &str = r#"extends Node3D
 # queue_free() in a comment

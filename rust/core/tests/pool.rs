@@ -1,4 +1,4 @@
-use spawn_budget_core::pool::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, Stock, Variable, reusable_at};
+use spawn_budget_core::scenes::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, Stock, Variable, reusable_at};
 
 #[test]
 fn a_ready_instance_is_reused_first_and_the_newest_is_the_surplus() {

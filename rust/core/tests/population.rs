@@ -6,7 +6,10 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use proptest::prelude::*;
-use spawn_budget_core::spawner::*;
+use spawn_budget_core::lives::*;
+use spawn_budget_core::population::*;
+use spawn_budget_core::requests::*;
+use spawn_budget_core::sources::*;
 use spawn_budget_core::{Place, WorldId};
 
 struct Numbers;
@@ -22,6 +25,7 @@ enum Operation {
     Request { x: i8, weight: u8, essential: bool },
     SpawnNow { essential: bool },
     Cancel(usize),
+    LeaveCorpse(usize),
     End(usize, bool),
     AddSource { x: i8, max_alive: usize },
     RemoveSource(usize),
@@ -122,7 +126,7 @@ impl Game {
 
     fn despawn(&mut self) {
         if let Some(Despawn { life, reason }) = self.population.next_despawn(|_| None) {
-            let ended = self.population.end_life(life, reason);
+            let ended = end_life(&mut self.population, life, reason);
             assert!(ended.is_some_and(|life| reason != Reason::Population || !life.essential));
         }
     }
@@ -163,9 +167,15 @@ impl Game {
                 if let Some(id) = pick(self.population.lives().map(|(id, _)| id), index) {
                     let reason = if kill { Reason::Released } else { Reason::Unloaded };
                     assert!(
-                        self.population.end_life(id, reason).is_some()
-                            && self.population.end_life(id, reason).is_none()
+                        end_life(&mut self.population, id, reason).is_some()
+                            && end_life(&mut self.population, id, reason).is_none()
                     );
+                }
+            }
+            Operation::LeaveCorpse(index) => {
+                if let Some(id) = pick(self.population.lives().map(|(id, _)| id), index) {
+                    self.population.set_life_state(id, LifeState::Corpse);
+                    assert!(self.population.get_life(id).is_none() && self.population.remove_life(id).is_none());
                 }
             }
             Operation::AddSource { x, max_alive } => {
@@ -195,6 +205,11 @@ impl Game {
             assert!(source.live() + source.pending <= source.rules.max_alive);
         }
     }
+}
+
+fn end_life<H: Host>(population: &mut Population<H>, id: LifeId, reason: Reason) -> Option<Life<H::Life>> {
+    population.set_life_state(id, LifeState::Ended(reason));
+    population.remove_life(id)
 }
 
 proptest! {

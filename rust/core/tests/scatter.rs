@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec3;
 use rand::SeedableRng;
 use spawn_budget_core::Random;
-use spawn_budget_core::spawner::{Sample, Scatter, pick_weighted, share_by_weight};
+use spawn_budget_core::sources::{Sample, Scatter, pick_weighted, share_by_weight};
 
 const SAMPLES: usize = 64_000;
 const CELLS: usize = 64;

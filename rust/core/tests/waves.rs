@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use rand::SeedableRng;
 use spawn_budget_core::Random;
 use spawn_budget_core::director::*;
-use spawn_budget_core::spawner::EntryRules;
+use spawn_budget_core::sources::EntryRules;
 
 /// Orders and spawns all that is wanted, as a director does.
 fn spawn_wanted(encounter: &mut Encounter, rules: &Rules, entries: &[EntryRules], alive: &mut Vec<Role>) {

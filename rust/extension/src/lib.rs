@@ -1,19 +1,18 @@
 //! The extension reads the world, asks the core, and acts on the answer. `docs/architecture.md` has its layers.
 
 mod classes;
-mod crowds;
-mod director;
 mod engine;
-mod jobs;
-mod memory;
-mod pool;
-mod projectiles;
+mod features;
+mod lives;
+mod persistence;
 mod runtime;
+mod scenes;
 mod scheduler;
+mod server;
+mod sources;
 mod space;
 mod spawner;
-mod streaming;
-mod ticks;
+mod spawning;
 mod tools;
 
 use godot::prelude::*;
@@ -32,7 +31,7 @@ unsafe impl ExtensionLibrary for SpawnBudgetExtension {
 
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
-            classes::settings::register();
+            server::settings::register();
             #[cfg(feature = "checked")]
             engine::borrow_check::self_check();
         }

@@ -1,149 +1,178 @@
 //! Owns the parts of one running game, and is the order of a frame.
 
-use glam::Vec3;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use glam::Vec3;
 use godot::classes::Engine;
 use godot::prelude::*;
 
-use crate::crowds::Crowds;
-use crate::director::Directors;
+use crate::classes::Running;
 use crate::engine::{is_paused, scoped};
-use crate::jobs::Jobs;
-use crate::memory::Memories;
-use crate::pool::Pool;
-use crate::projectiles::Projectiles;
+use crate::features::crowds::Crowds;
+use crate::features::director::Directors;
+use crate::features::jobs::Jobs;
+use crate::features::projectiles::Projectiles;
+use crate::features::streaming::Streamers;
+use crate::features::ticks::{Pass, Ticks};
+use crate::persistence::Memories;
+use crate::scenes::Pool;
 use crate::scheduler::Scheduler;
 use crate::space::Dimension;
-use crate::spawner::{Spawner, SpawnerCallbacks};
-use crate::streaming::Streamers;
-use crate::ticks::{Pass, Surroundings, TickCallbacks, Ticks};
+use crate::spawner::{Feature, Spawner};
 
 /// How many frames pass between two looks for what is idle or gone.
 const TIDY_INTERVAL: u64 = 30;
 
 pub struct Runtime {
     pub server: InstanceId,
-    pub memories: Memories,
-    pub streamers: Rc<Streamers>,
-    pub crowds: Crowds,
-    pub directors: Directors,
-    pub jobs: Jobs,
-    pub ticks: Ticks,
-    pub projectiles: Projectiles,
-    pub spawner: Spawner,
+    pub memories: Rc<Feature<Memories>>,
+    pub streamers: Rc<Feature<Streamers>>,
+    pub crowds: Rc<Feature<Crowds>>,
+    pub directors: Rc<Feature<Directors>>,
+    pub jobs: Rc<Feature<Jobs>>,
+    pub ticks: Rc<Feature<Ticks>>,
+    pub projectiles: Rc<Feature<Projectiles>>,
+    pub spawner: Rc<Spawner>,
     pub pool: Rc<Pool>,
     pub scheduler: Rc<Scheduler>,
-    callbacks: Rc<dyn TickCallbacks>,
     is_ticking: Cell<bool>,
 }
 
 impl Runtime {
-    pub fn new(server: InstanceId, callbacks: Rc<impl SpawnerCallbacks + TickCallbacks + 'static>) -> Self {
-        let pool = Rc::<Pool>::default();
-        let scheduler = pool.scheduler.clone();
-        let spawner = Spawner::new(server, pool.clone(), callbacks.clone());
-        let streamers = Rc::<Streamers>::default();
-        spawner.placer.floors.get_or_init(|| streamers.clone());
-        let (memories, crowds, directors, jobs, ticks, projectiles, is_ticking) = Default::default();
+    pub fn new(server: InstanceId) -> Self {
+        let spawner = Spawner::new(server).start();
+        let streamers = Feature::<Streamers>::start_on(&spawner);
+        spawner.sources.placer.floors.get_or_init(|| streamers.state.clone());
         Self {
             server,
-            memories,
+            memories: Feature::start_on(&spawner),
             streamers,
-            crowds,
-            directors,
-            jobs,
-            ticks,
-            projectiles,
+            crowds: Feature::start_on(&spawner),
+            directors: Feature::start_on(&spawner),
+            jobs: Feature::start_on(&spawner),
+            ticks: Feature::start_on(&spawner),
+            projectiles: Feature::start_on(&spawner),
+            pool: spawner.pool.clone(),
+            scheduler: spawner.scheduler.clone(),
             spawner,
-            pool,
-            scheduler,
-            callbacks,
-            is_ticking,
+            is_ticking: Cell::default(),
         }
     }
 
     /// `show` is for the tools, whose time counts towards the tick.
     pub fn tick(&self, delta: f64, show: impl FnOnce()) {
-        let (Self { spawner, scheduler, pool, .. }, Some(_ticking)) = (self, self.begin_tick()) else { return };
+        let Some(_ticking) = self.begin_tick() else { return };
+        let Self { spawner, scheduler, .. } = self;
         scheduler.note_step_is_over();
         scheduler.end_pass();
-        scheduler.timed(|| spawner.read_viewers());
-        self.ticks.run(self.surroundings(), Pass::Process, delta);
+        scheduler.timed(|| spawner.sources.read_viewers());
+        self.ticks.run(spawner, Pass::Process, delta);
         self.projectiles.draw(spawner);
         self.crowds.promote(spawner);
         scheduler.timed(|| {
             if !is_paused() {
-                spawner.advance(delta);
+                spawner.lives.advance_time(delta);
                 self.directors.tick(spawner, delta);
             }
-            let is_paused = spawner.is_held_by_a_pause();
-            if !is_paused {
-                self.streamers.tick(spawner);
-                self.memories.tick(spawner, &self.streamers, if crate::engine::is_paused() { 0.0 } else { delta });
-                spawner.fill_sources();
-                spawner.scan_rings();
-                spawner.move_markers();
+            let is_held = spawner.settling.is_held_by_a_pause();
+            if !is_held {
+                self.ask_for_what_is_near(delta);
             }
-            spawner.reorder();
-            scheduler.serve([
-                &spawner.despawn_worker(is_paused),
-                &spawner.burial_worker(is_paused),
-                &spawner.spawn_worker(is_paused),
-                &spawner.arrival_worker(is_paused),
-                &self.streamers.measuring_worker(spawner),
-                &self.jobs.worker(spawner),
-                &pool.restoring_worker(),
-                &pool.freeing_worker(),
-                &spawner.prewarm_worker(),
-                &self.jobs.availability_worker(self.server, scheduler),
-                &pool.stock_worker(),
-                &pool.walking_worker(),
-            ]);
-            spawner.report_prewarming();
+            spawner.requests.reorder();
+            self.spend_budget(is_held);
             if Engine::singleton().get_process_frames().is_multiple_of(TIDY_INTERVAL) {
-                spawner.tidy_parents();
-                pool.tidy();
+                spawner.parents.tidy();
+                self.pool.tidy();
             }
         });
         self.crowds.draw(spawner);
         scheduler.timed(show);
         scheduler.close_frame();
         spawner.population.borrow_mut().close_frame();
-        spawner.report_settling(|| self.streamers.left());
+        self.report_settling();
         scheduler.end_pass();
     }
 
     pub fn physics_tick(&self, delta: f64) {
         let Some(_ticking) = self.begin_tick() else { return };
-        self.ticks.run(self.surroundings(), Pass::Physics, delta);
-        self.scheduler.timed(|| {
+        let Self { spawner, scheduler, .. } = self;
+        self.ticks.run(spawner, Pass::Physics, delta);
+        scheduler.timed(|| {
             let is_paused = is_paused();
-            (!is_paused).then(|| self.pool.physics_stepped());
-            (!self.spawner.is_held_by_a_pause()).then(|| self.spawner.place_waiting());
-            (!is_paused).then(|| self.directors.physics_tick(&self.spawner));
+            if !is_paused {
+                self.pool.physics_stepped();
+            }
+            if !spawner.settling.is_held_by_a_pause() {
+                spawner.sources.place_waiting();
+            }
+            if !is_paused {
+                self.directors.physics_tick(spawner);
+            }
         });
-        self.crowds.physics_tick(&self.spawner, delta as f32);
-        self.projectiles.physics_tick(&self.spawner, delta, &|world, mask| self.crowds.on_layers(world, mask));
-        self.scheduler.end_pass();
-        self.scheduler.note_step_begins();
+        self.crowds.physics_tick(spawner, delta as f32);
+        self.projectiles.physics_tick(spawner, delta, &|world, mask| self.crowds.on_layers(world, mask));
+        scheduler.end_pass();
+        scheduler.note_step_begins();
     }
 
     pub fn move_world(&self, offset: Vec3, dimension: &dyn Dimension) {
         self.spawner.shift_origin(offset, dimension);
-        self.directors.all().iter().for_each(|director| director.forget_points());
+        for director in self.directors.all() {
+            director.forget_points();
+        }
         self.projectiles.shift_origin(offset, dimension);
         self.crowds.shift_origin(offset, dimension);
         self.ticks.finish_glides();
     }
 
+    fn ask_for_what_is_near(&self, delta: f64) {
+        let spawner = &self.spawner;
+        self.streamers.tick(spawner);
+        // This also runs while `settle` lifts a pause, in which no game time passes.
+        self.memories.tick(spawner, if is_paused() { 0.0 } else { delta });
+        spawner.sources.fill();
+        spawner.lives.scan_rings();
+        spawner.spawning.move_markers();
+    }
+
+    fn spend_budget(&self, is_paused: bool) {
+        let Self { spawner, scheduler, pool, .. } = self;
+        let Spawner { lives, spawning, prewarming, sources, .. } = &**spawner;
+        lives.scan_corpses(is_paused);
+        let queue_worker = spawning.worker(is_paused, |request| sources.point_still_holds(request));
+        spawning.abandon_cancelled_arrivals();
+        prewarming.begin_frame(|source| sources.prewarm_wishes(source));
+        // In the order of their priority.
+        scheduler.serve([
+            &lives.despawn_worker(is_paused),
+            &lives.corpse_worker(is_paused),
+            &queue_worker,
+            &spawning.arrival_worker(is_paused),
+            &self.streamers.measuring_worker(spawner),
+            &self.jobs.worker(spawner),
+            &pool.restoring_worker(),
+            &pool.freeing_worker(),
+            &**prewarming,
+            &self.jobs.availability_worker(self.server, scheduler),
+            &pool.stock_worker(),
+            &pool.walking_worker(),
+        ]);
+        prewarming.end_frame();
+    }
+
+    fn report_settling(&self) {
+        let Spawner { settling, sources, spawning, prewarming, .. } = &*self.spawner;
+        // Waiting for a streamer's file is no stall, however long it takes, so such a frame does not count.
+        if settling.is_active()
+            && let Some(to_stream) = self.streamers.left()
+        {
+            settling.note_frame(to_stream + sources.lacking() + spawning.arrival_steps_left() + prewarming.left());
+        }
+    }
+
     /// Keeps a script from starting one tick inside another.
     fn begin_tick(&self) -> Option<impl Drop> {
         (!self.is_ticking.get()).then(|| scoped(&self.is_ticking, true))
-    }
-
-    fn surroundings(&self) -> Surroundings<'_> {
-        Surroundings { spawner: &self.spawner, server: self.server, callbacks: &*self.callbacks }
     }
 }

@@ -3,7 +3,8 @@ use super::roster::{Roster, Row};
 use super::rules::ROUNDING;
 use super::{Mode, Phase, Role, Rules};
 use crate::Random;
-use crate::spawner::{Lull, MOST_INSTANCES};
+use crate::population::MOST_INSTANCES;
+use crate::sources::Lull;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {

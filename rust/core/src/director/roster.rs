@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Encounter, Mode, Rules};
-use crate::spawner::{Candidate, Draw, EntryRules, Lull};
+use crate::sources::{Candidate, Draw, EntryRules, Lull};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EntryKey {

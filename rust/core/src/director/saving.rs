@@ -1,15 +1,16 @@
 //! An encounter as versioned JSON.
 
+use std::collections::BTreeMap;
+
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 
 use super::pacing::Pacing;
 use super::roster::Row;
 use super::{Encounter, EntryKey};
 use crate::Random;
-use crate::spawner::MOST_INSTANCES;
+use crate::population::MOST_INSTANCES;
 
 const FORMAT: f64 = 2.0;
 /// So that every save fits the limit below, even after another program has indented it.

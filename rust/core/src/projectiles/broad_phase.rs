@@ -1,50 +1,10 @@
 //! Tells, without asking the physics server, that a stretch of flight is nowhere near any collider.
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
+
+use crate::Bounds;
 
 const SLABS: usize = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    pub min: Vec3,
-    pub max: Vec3,
-}
-
-impl Bounds {
-    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
-
-    #[inline]
-    pub fn between(one: Vec3, other: Vec3) -> Self {
-        Self { min: one.min(other), max: one.max(other) }
-    }
-
-    #[inline]
-    pub fn with(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
-    }
-
-    pub fn grown(self, margin: f32) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
-    }
-
-    #[inline]
-    pub fn touches(&self, other: &Self) -> bool {
-        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
-    }
-
-    pub fn centre(self) -> Vec3 {
-        (self.min + self.max) / 2.0
-    }
-
-    pub fn size(self) -> Vec3 {
-        self.max - self.min
-    }
-
-    pub fn transformed(self, transform: Affine3A) -> Self {
-        let (centre, half) = (transform.transform_point3(self.centre()), transform.matrix3.abs() * (self.size() / 2.0));
-        Self { min: centre - half, max: centre + half }
-    }
-}
 
 /// Each axis is cut into slabs, and each slab has a bit for every collider that reaches into it. Unlike a grid's cells,
 /// slabs cost the same for a pebble and for a floor.

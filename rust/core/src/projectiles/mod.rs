@@ -5,8 +5,7 @@ mod flight;
 mod skipping;
 mod store;
 
-pub use broad_phase::{Bounds, BroadPhase};
+pub use broad_phase::BroadPhase;
 pub use flight::{Forces, Projectile};
-pub use store::{MOST_PROJECTILES, ProjectileId, Store};
-
 pub use skipping::Skipping;
+pub use store::{MOST_PROJECTILES, ProjectileId, Store};

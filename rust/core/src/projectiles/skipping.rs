@@ -1,6 +1,6 @@
 //! Whether skipping empty space pays. The hits are the same either way, so the clock may decide.
 
-use super::Bounds;
+use crate::Bounds;
 
 /// With fewer projectiles than this for each shape, reading the shapes costs more than it saves.
 const PROJECTILES_PER_SHAPE: usize = 4;

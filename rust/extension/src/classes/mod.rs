@@ -1,30 +1,18 @@
-//! Every class that Godot sees, and the project settings. They check arguments, convert and delegate.
+//! What all of our Godot classes share. The classes themselves are in the `classes` folder of their feature.
 
 mod collections;
-mod container;
-mod crowd;
-mod crowd_model;
-mod director;
-mod entry;
-mod group;
-mod job;
 mod membership;
-mod memory;
-mod node_request;
-mod pacing;
-mod pool_options;
-mod projectiles;
+mod presence;
 mod properties;
 mod receiver;
-mod request;
-mod server;
-mod service;
-pub mod settings;
-mod source;
-mod stats;
-mod streamer;
-mod tick_client;
-mod tick_gate;
-mod tick_profile;
-mod tick_volume;
-mod warnings;
+mod running;
+
+pub use collections::{ObjectList, PropertyMap};
+pub use membership::Membership;
+pub use presence::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED, Presence};
+pub(crate) use properties::setters;
+pub use properties::{Checked, clamped, drop_unbound, hide_unless, refresh_in_editor};
+pub use receiver::{Receiver, SpawnBudgetCallbackReceiver};
+pub use running::{
+    Running, find_part, is_running, missing_plugin_warning, require_main_thread, run_before_each_call, stop_all_parts,
+};

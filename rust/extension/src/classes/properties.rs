@@ -52,7 +52,7 @@ macro_rules! setters {
                 $(#[cfg($only)])?
                 #[func]
                 fn $setter(&mut self, value: $($type)+) {
-                    let mut expected = $crate::classes::properties::Checked::is_nan(&value).then(|| String::from("a number"));
+                    let mut expected = $crate::classes::Checked::is_nan(&value).then(|| String::from("a number"));
                     $(
                         if !($range).contains(&value) {
                             expected = Some(format!("one of its constants, {:?}", $range));
@@ -73,7 +73,7 @@ macro_rules! setters {
                             if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
                                 self.base_mut().notify_property_list_changed();
                             }
-                            $crate::classes::properties::drop_unbound(self, replaced);
+                            $crate::classes::drop_unbound(self, replaced);
                         }
                     }
                 }
@@ -108,5 +108,5 @@ pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {
 
 /// For a property that counts instances.
 pub fn clamped(count: i64) -> i64 {
-    count.min(spawn_budget_core::spawner::MOST_INSTANCES as i64)
+    count.min(spawn_budget_core::population::MOST_INSTANCES as i64)
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use godot::prelude::*;
 use rand::SeedableRng;
 use spawn_budget_core::Random;
-use spawn_budget_core::spawner::MOST_INSTANCES;
+use spawn_budget_core::population::MOST_INSTANCES;
 
 /// A script's integer as a count of instances.
 pub fn count_from(value: i64) -> usize {

@@ -2,7 +2,7 @@
 
 use godot::classes::{ResourceLoader, ResourceUid};
 use godot::prelude::*;
-use spawn_budget_core::memory::FileName;
+use spawn_budget_core::saves::FileName;
 
 use super::{messages, muted};
 

@@ -19,7 +19,7 @@ pub use convert::{count_from, is_object_class, names_in, random_from};
 pub use internals::direct;
 pub use link::Link;
 pub(crate) use name::name;
-pub use objects::{NodeRef, Valid, emit, object_from};
+pub use objects::{NodeRef, Valid, cast, emit, is_any, object_from, set_connected};
 pub use script_errors::ScriptErrors;
 pub use stopwatch::Stopwatch;
 pub use tree::{

@@ -7,6 +7,8 @@ use godot::meta::shape::GodotShape;
 use godot::obj::Bounds;
 use godot::prelude::*;
 
+use super::direct;
+
 pub trait Valid: Sized {
     /// A new handle, unless the object has been freed.
     fn valid(&self) -> Option<Self>;
@@ -27,6 +29,25 @@ pub fn object_from<T: GodotClass>(value: &Variant) -> Option<Gd<T>> {
 pub fn emit(emitter: InstanceId, signal: &StringName, arguments: &[Variant]) {
     if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(emitter) {
         emitter.emit_signal(signal, arguments);
+    }
+}
+
+/// Whether the node is of one of these classes, or extends one.
+pub fn is_any(node: &Gd<Node>, classes: &[&str]) -> bool {
+    classes.iter().any(|class| node.is_class(*class))
+}
+
+/// `None` for a freed node, and for one of another class.
+pub fn cast<T: Inherits<Node>>(node: &Gd<Node>) -> Option<Gd<T>> {
+    direct::alive(node)?.try_cast().ok()
+}
+
+pub fn set_connected(node: &Gd<Node>, signal: &StringName, callable: &Callable, is_wanted: bool) {
+    let is_connected = node.is_connected(signal, callable);
+    if is_wanted && !is_connected {
+        node.clone().connect(signal, callable);
+    } else if is_connected && !is_wanted {
+        node.clone().disconnect(signal, callable);
     }
 }
 

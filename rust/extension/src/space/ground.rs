@@ -1,7 +1,7 @@
 use glam::Vec3;
 use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
-use spawn_budget_core::spawner::Blocker;
+use spawn_budget_core::sources::Blocker;
 
 use super::spatial::Spatial;
 use crate::engine::NodeRef;

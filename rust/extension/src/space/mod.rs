@@ -1,29 +1,29 @@
 //! All that differs between 2D and 3D. The layers above see only the traits and handles here, and the core's vectors.
 
+mod contact;
 mod convert;
-mod crowds;
 mod dimension;
 mod dimensions;
 mod ground;
-pub mod handler;
-mod handler_context;
 mod movers;
-mod projectiles;
 mod root_kind;
 mod spatial;
-
 mod viewers;
 
 use godot::prelude::*;
 
-pub use crowds::{CrowdDrawing, CrowdLook, CrowdMesh, Navigable, NavmeshReader};
-pub use dimension::{CharacterBody, Dimension, LineDrawing, Lines, WarmUp};
-pub use dimensions::{BakedModel, bake};
+pub use contact::{Bodiless, Contact};
+pub use convert::{
+    METRE_2D, METRE_3D, ToCore, ToEngine, UNIT_2D, UNIT_3D, affine_2d, affine_3d, metres_2d, metres_3d, placed_2d,
+    placed_3d,
+};
+pub use dimension::Dimension;
+pub use dimensions::{
+    CanvasItemRid, IS_JOLT, QuerySphere2D, QuerySphere3D, ThreeD, TwoD, canvas_of, fit_buffer, has_a_one_way_shape,
+    is_the_open_side, quad, sheet_of, world_2d, world_3d, world_3d_of,
+};
 pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
-
-pub use convert::{METRE_2D, METRE_3D, ToCore, ToEngine, UNIT_2D, UNIT_3D, affine_2d, affine_3d, metres_2d, metres_3d};
 pub use movers::{Mover, Movers};
-pub use projectiles::{Bodiless, Contact, Filter, Look, ProjectileDrawing, Sprite, Sweeper};
 pub use root_kind::RootKind;
 pub use spatial::{Pose, Spatial, spatial_2d, spatial_3d};
 pub use viewers::ViewerReader;
@@ -36,13 +36,14 @@ impl RootKind {
     pub fn dimension(self) -> Option<&'static dyn Dimension> {
         DIMENSIONS.get(self as usize).copied()
     }
+
+    /// What to tell a game whose live instances have this many colliders, if that is more than physics can take.
+    pub fn body_limit_warning(self, colliders: usize) -> Option<String> {
+        if self == Self::ThreeD { dimensions::body_limit_warning(colliders) } else { None }
+    }
 }
 
 /// `None` for a node that has no place.
 pub fn spatial(node: &Gd<Node>) -> Option<Spatial> {
     DIMENSIONS.iter().find_map(|dimension| dimension.spatial(node))
-}
-
-pub fn character_body(node: &Gd<Node>) -> Option<std::rc::Rc<dyn CharacterBody>> {
-    DIMENSIONS.iter().find_map(|dimension| dimension.character_body(node))
 }

@@ -6,7 +6,8 @@ use glam::Vec3;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{DIMENSIONS, Spatial, spatial};
+use super::spatial::Spatial;
+use super::{DIMENSIONS, spatial};
 use crate::engine::{StateCell, direct, scene_tree};
 
 const NODES_PER_SLICE: usize = 128;

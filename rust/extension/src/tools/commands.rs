@@ -7,10 +7,10 @@ use spawn_budget_core::commands::{COMMANDS, Command, parse};
 use spawn_budget_core::nearest_name;
 
 use super::context::ToolContext;
+use super::pool_rows::{PoolRow, pool_rows};
 use super::stats::Stats;
-use crate::director::DirectorState;
 use crate::engine::messages;
-use crate::spawner::PoolRow;
+use crate::features::director::DirectorState;
 
 /// A longer list ends with a count of the rest.
 const MOST_LINES: usize = 200;
@@ -55,7 +55,7 @@ pub fn run(context: &ToolContext, line: &str) -> String {
         }),
         Command::Stress(count) => {
             let count = count.unwrap_or(1000);
-            match context.spawner.request_stress(count) {
+            match context.spawner.sources.request_stress(count) {
                 accepted if accepted == count => format!("Requested {count}."),
                 accepted => format!(
                     "Requested {accepted} of {count}. The rest needs a higher max_population or max_queue_length, or a source in range."
@@ -100,7 +100,8 @@ fn lines(all: impl ExactSizeIterator<Item = String>, when_empty: &str) -> String
 
 fn list_sources(context: &ToolContext) -> String {
     let describe = |(id, node): (_, Gd<Node>)| {
-        let blocker = context.spawner.source_blocker(id).map(|blocker| format!(" | {blocker}")).unwrap_or_default();
+        let blocker =
+            context.spawner.sources.blocker_text(id).map(|blocker| format!(" | {blocker}")).unwrap_or_default();
         let population = context.spawner.population.borrow();
         let Some(source) = population.get_source(id) else { return String::new() };
         let distance =
@@ -116,7 +117,7 @@ fn list_sources(context: &ToolContext) -> String {
             rings.despawn
         )
     };
-    lines(context.spawner.sources_nearest_first().into_iter().map(describe), "No sources.")
+    lines(context.spawner.sources.nearest_first().into_iter().map(describe), "No sources.")
 }
 
 fn list_pools(context: &ToolContext) -> String {
@@ -125,7 +126,7 @@ fn list_pools(context: &ToolContext) -> String {
         let parts: Vec<_> = (!row.parent.is_empty()).then_some(counts).into_iter().chain(row.notes()).collect();
         format!("{}: {}", row.title(), if parts.is_empty() { "none made yet".into() } else { parts.join(", ") })
     };
-    let pools = lines(context.spawner.pool_rows().into_iter().map(describe), "No pools yet.");
+    let pools = lines(pool_rows(&context.pool).into_iter().map(describe), "No pools yet.");
     let accounts = context.scheduler.accounts.borrow();
     let costliest = accounts
         .costliest()

@@ -3,11 +3,11 @@
 use godot::classes::{EngineDebugger, Performance};
 use godot::prelude::*;
 
+use super::commands;
+use super::context::ToolContext;
+use super::pool_rows::pool_rows;
+use super::stats::Stats;
 use crate::engine::{StateCell, messages};
-use crate::tools::commands;
-
-use crate::tools::context::ToolContext;
-use crate::tools::stats::Stats;
 
 const CAPTURE: &str = "spawn_budget";
 const MONITORED: [&str; 10] = [
@@ -59,8 +59,8 @@ impl Debugger {
     fn report(&self, context: &ToolContext) -> VarDictionary {
         let (stats, frames) = (Stats::read(context), self.frames.replace(Some(Vec::new())).unwrap_or_default());
         let sources =
-            context.spawner.sources_nearest_first().into_iter().take(MOST_SOURCES).filter_map(|(id, node)| {
-                let blocker = context.spawner.source_blocker(id).unwrap_or_default();
+            context.spawner.sources.nearest_first().into_iter().take(MOST_SOURCES).filter_map(|(id, node)| {
+                let blocker = context.spawner.sources.blocker_text(id).unwrap_or_default();
                 let population = context.spawner.population.borrow();
                 let source = population.get_source(id)?;
                 let distance = population.source_distance(id).map(|metres| source.rules.unit.show(metres, 0));
@@ -73,7 +73,7 @@ impl Debugger {
                     blocker,
                 ])
             });
-        let pools = context.spawner.pool_rows().into_iter().map(|pool| {
+        let pools = pool_rows(&context.pool).into_iter().map(|pool| {
             let [parked, limit, in_use] = [pool.parked, pool.limit, pool.in_use].map(|count| count.to_string());
             [pool.title(), parked, limit, in_use, pool.notes().join(", ")]
         });

@@ -49,9 +49,9 @@ macro_rules! statistics {
             /// Scenes instantiated, prewarmed and stocked ones included. It stands still while instances are reused.
             new_allocations: [i64] = context.pool.allocations.get() as i64,
             /// Live instances that the game freed or reparented itself.
-            freed_by_game: [i64] = context.spawner.freed_by_game.get() as i64,
+            freed_by_game: [i64] = context.spawner.lives.freed_by_game.get() as i64,
             /// Requests and jobs that were done whatever the budget, because their `max_wait_seconds` had passed.
-            overdue: [i64] = (context.spawner.overdue.get() + context.jobs.overdue.get()) as i64,
+            overdue: [i64] = (context.spawner.spawning.overdue.get() + context.jobs.overdue.get()) as i64,
             /// Tick group clients in the tree, parked ones aside.
             tick_clients: [i64] = census.iter().sum::<i32>().into(),
             /// How many of them are in each tier.

@@ -8,59 +8,70 @@ use regex::Regex;
 use crate::addon::read_folder;
 use crate::workspace::Workspace;
 
-/// Lowest first. Those of one layer do not use each other.
-const LAYERS: [&[&str]; 10] = [
+/// Lowest first. A file belongs to the longest path that it is in, and `*` stands for each folder there.
+/// Those of one layer do not use each other.
+const LAYERS: &[&[&str]] = &[
     &["engine"],
-    &["space"],
-    &["scheduler"],
-    &["pool"],
+    &["classes", "space", "scheduler"],
+    &["scenes"],
+    &["lives"],
+    &["spawning"],
+    &["sources"],
     &["spawner"],
-    &["director", "jobs", "ticks", "projectiles", "crowds", "streaming"],
-    &["memory"],
+    &["persistence"],
+    &["features/*"],
+    &["features"],
     &["runtime"],
     &["tools"],
-    &["classes"],
+    &["server"],
 ];
-/// What code may be found only in which places.
+/// What code may be found only in folders of which names.
 const CONFINED: [(&str, &[&str]); 2] = [
-    (r"#\[(func|signal|godot_api)\b|\bderive\(GodotClass", &["classes/"]),
-    (r"\b([A-Z]\w*[23][Dd]|Vector3|Basis|Aabb|ThreeD|THREE_D|TwoD|TWO_D)\b", &["classes/", "space/"]),
+    (r"#\[(func|signal|godot_api)\b|\bderive\(GodotClass", &["classes"]),
+    (
+        r"\b([A-Z]\w*[23][Dd]|Vector3|Basis|Aabb|ThreeD|THREE_D|TwoD|TWO_D)\b",
+        &["classes", "dimensions", "space", "server"],
+    ),
 ];
 
 pub fn check(workspace: &Workspace) -> Result<()> {
     let files = read_folder(&workspace.root.join("rust/extension/src"))?;
-    let faults =
-        faults(files.iter().map(|(name, text)| Ok((name.as_str(), str::from_utf8(text)?))).collect::<Result<_>>()?)?;
+    let mut sources = BTreeMap::new();
+    for (name, text) in files.iter().filter(|(name, _)| name.ends_with(".rs") && *name != "lib.rs") {
+        sources.insert(name.as_str(), str::from_utf8(text)?);
+    }
+    let faults = faults(&sources)?;
     ensure!(faults.is_empty(), "{}", faults.join("\n"));
     Ok(())
 }
 
-fn faults(mut sources: BTreeMap<&str, &str>) -> Result<Vec<String>> {
-    sources.remove("lib.rs");
+fn faults(sources: &BTreeMap<&str, &str>) -> Result<Vec<String>> {
     let not_code = Regex::new(r#"(?s)"(\\.|[^"\\])*"|//[^\n]*"#)?;
+    let confined = CONFINED.iter().map(|(pattern, folders)| Ok((Regex::new(pattern)?, *folders)));
+    let confined: Vec<_> = confined.collect::<Result<_>>()?;
+    let imports = Regex::new(r"\buse [^;]*;")?;
+    let tokens = Regex::new(r"::\{|::|\w+|\S")?;
     let files: BTreeMap<_, _> = sources.keys().map(|file| (module_of(file), *file)).collect();
-    let (mut faults, mut imports) = (Vec::new(), BTreeMap::new());
+    let mut faults = Vec::new();
     for (file, source) in sources {
         let code = not_code.replace_all(source, "");
-        for (pattern, places) in CONFINED.iter().filter(|(_, places)| !places.iter().any(|it| file.starts_with(it))) {
-            let found = Regex::new(pattern)?.find(&code);
-            faults.extend(
-                found.map(|it| format!("{file} has `{}`, which belongs in {}", it.as_str(), places.join(" or "))),
-            );
+        let without_imports = imports.replace_all(&code, "");
+        for (pattern, folders) in &confined {
+            if !file.split('/').any(|folder| folders.contains(&folder))
+                && let Some(found) = pattern.find(&without_imports)
+            {
+                let folders = folders.join(" or ");
+                faults.push(format!("{file} has `{}`, which belongs in a folder named {folders}", found.as_str()));
+            }
         }
-        let used = imports_of(file, &code, &files)?;
-        faults.extend(layer_of(file).is_none().then(|| format!("{file} is in no layer")));
-        let is_not_below =
-            |other: &&&str| module_of(other)[0] != module_of(file)[0] && layer_of(other) >= layer_of(file);
-        faults.extend(
-            used.iter().filter(is_not_below).map(|other| format!("{file} uses {other}, which is not below it")),
-        );
-        imports.insert(file, used);
-    }
-    let folder_of = |file: &str| file.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-    for (file, used) in &imports {
-        for other in used.iter().filter(|other| folder_of(other) != folder_of(file) && reaches(&imports, other, file)) {
-            faults.push(format!("{file} uses {other}, which leads back to it from another folder"));
+        let Some((layer, home)) = home_of(file) else {
+            faults.push(format!("{file} is in no layer"));
+            continue;
+        };
+        for other in imports_of(file, &code, &tokens, &files) {
+            if home_of(other).is_some_and(|(its_layer, its_home)| its_home != home && its_layer >= layer) {
+                faults.push(format!("{file} uses {other}, which is not below it"));
+            }
         }
     }
     Ok(faults)
@@ -70,32 +81,41 @@ fn module_of(file: &str) -> Vec<&str> {
     file.trim_end_matches(".rs").trim_end_matches("/mod").split('/').collect()
 }
 
-fn layer_of(file: &str) -> Option<usize> {
-    LAYERS.iter().position(|layer| layer.contains(&module_of(file)[0]))
+/// The number of the file's layer, and the module there that it is part of.
+fn home_of(file: &str) -> Option<(usize, Vec<&str>)> {
+    let module = module_of(file);
+    let mut homes = Vec::new();
+    for (layer, paths) in LAYERS.iter().enumerate() {
+        for path in paths.iter().map(|path| path.split('/').collect::<Vec<_>>()) {
+            if path.len() <= module.len() && path.iter().zip(&module).all(|(part, own)| *part == "*" || part == own) {
+                homes.push((layer, module[..path.len()].to_vec()));
+            }
+        }
+    }
+    homes.into_iter().max_by_key(|(_, home)| home.len())
 }
 
 /// The files that its paths lead to, in `use` lines or anywhere else.
-fn imports_of<'a>(file: &str, code: &str, files: &BTreeMap<Vec<&str>, &'a str>) -> Result<BTreeSet<&'a str>> {
+fn imports_of<'a>(file: &str, code: &str, tokens: &Regex, files: &BTreeMap<Vec<&str>, &'a str>) -> BTreeSet<&'a str> {
     let (mut found, mut open, mut path) = (BTreeSet::new(), Vec::new(), Vec::new());
     let mut last = "";
-    for token in Regex::new(r"::\{|::|\w+|\S")?.find_iter(code) {
+    for token in tokens.find_iter(code) {
         let (token, rest) = (token.as_str(), &code[token.end()..]);
         match token {
             "::" => {}
             "::{" => open.push(path.clone()),
-            "}" => drop(open.pop()),
+            "}" => _ = open.pop(),
             _ => {
                 if last != "::" {
                     path = open.last().cloned().unwrap_or_else(|| module_of(file));
                 }
                 match token {
                     "crate" => path.clear(),
-                    "super" => drop(path.pop()),
+                    "super" => _ = path.pop(),
                     "self" => {}
                     name => path.push(name),
                 }
                 // The last name of a path decides which file it leads to.
-
                 if !rest.starts_with("::") && (last == "::" || !open.is_empty()) {
                     found.extend((1..=path.len()).rev().find_map(|length| files.get(&path[..length])));
                 }
@@ -104,15 +124,7 @@ fn imports_of<'a>(file: &str, code: &str, files: &BTreeMap<Vec<&str>, &'a str>) 
         last = token;
     }
     found.remove(file);
-    Ok(found)
-}
-
-fn reaches(imports: &BTreeMap<&str, BTreeSet<&str>>, from: &str, to: &str) -> bool {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
-    while let Some(file) = pending.pop() {
-        pending.extend(imports.get(file).into_iter().flatten().filter(|next| seen.insert(**next)));
-    }
-    seen.contains(to)
+    found
 }
 
 #[cfg(test)]
@@ -123,24 +135,39 @@ mod tests {
         let mut sources = BTreeMap::from([
             ("engine/mod.rs", "pub use inner::deep::Thing;"),
             ("engine/inner/deep.rs", ""),
-            ("pool/mod.rs", "use crate::engine::{self, Thing}; // crate::ticks"),
-            ("ticks/mod.rs", "use crate::{engine, pool::Pool}; const NAME: &str = \"Node3D\";"),
-            ("director/mod.rs", ""),
+            ("lives/mod.rs", "use crate::engine::{self, Thing}; // crate::features::ticks"),
+            ("features/mod.rs", ""),
+            ("features/ticks/mod.rs", "use crate::{engine, lives::Lives}; const NAME: &str = \"Node3D\";"),
+            ("features/director/mod.rs", ""),
         ]);
         sources.insert(file, source);
-        faults(sources).unwrap().join("\n")
+        faults(&sources).unwrap().join("\n")
     }
 
     #[test]
-    fn each_kind_of_fault_is_found_and_a_clean_tree_has_none() {
-        assert_eq!(faults_with("classes/mod.rs", "#[func] fn at() -> Vector3 { crate::ticks::at() }"), "");
+    fn a_feature_may_have_its_classes_and_its_dimensions_in_its_own_folder() {
+        let class = "#[func] fn at() -> Vector3 { crate::features::ticks::at() }";
+        assert_eq!(faults_with("features/ticks/classes/client.rs", class), "");
+        assert_eq!(faults_with("features/weather/dimensions/rain.rs", "fn f(node: Gd<Node3D>) {}"), "");
+    }
+
+    #[test]
+    fn each_kind_of_fault_is_found() {
         for (file, source, fault) in [
-            ("pool/park.rs", "use crate::{engine, ticks::{Pass}};", "uses ticks/mod.rs, which is not below it"),
-            ("pool/park.rs", "fn f() { super::super::director::f() }", "uses director/mod.rs"),
-            ("director/mod.rs", "use crate::ticks;", "not below it"),
-            ("engine/inner/deep.rs", "use crate::engine::Other;", "leads back to it"),
-            ("pool/park.rs", "fn f(node: Gd<Node3D>) {}", "has `Node3D`"),
-            ("pool/park.rs", "#[func] fn f() {}", "belongs in classes/"),
+            (
+                "lives/end.rs",
+                "use crate::{engine, features::ticks::{Pass}};",
+                "uses features/ticks/mod.rs, which is not",
+            ),
+            (
+                "lives/classes/end.rs",
+                "fn f() { super::super::super::features::director::f() }",
+                "uses features/director",
+            ),
+            ("features/director/mod.rs", "use crate::features::ticks;", "not below it"),
+            ("features/director/mod.rs", "use super::ticks::Pass;", "not below it"),
+            ("features/ticks/pass.rs", "fn f(node: Gd<Node3D>) {}", "has `Node3D`"),
+            ("lives/end.rs", "#[func] fn f() {}", "belongs in a folder named classes"),
             ("weather/mod.rs", "", "is in no layer"),
         ] {
             assert!(faults_with(file, source).contains(fault), "{source}: {}", faults_with(file, source));

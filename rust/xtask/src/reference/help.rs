@@ -1,6 +1,7 @@
 //! The help texts, read from the comments in the extension's source.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use regex::Regex;
@@ -11,17 +12,26 @@ use crate::workspace::{Workspace, files_below};
 /// By class and member. A class's own text has an empty member, and a setting has an empty class.
 pub type Help = HashMap<(String, String), String>;
 
+/// Files outside the `classes` folders that list members, each with the class that a macro makes of them.
+const LISTS: [(&str, &str); 3] = [
+    ("extension/src/tools/stats.rs", "SpawnBudgetStats"),
+    ("extension/src/server/settings.rs", ""),
+    ("core/src/lives/reason.rs", "SpawnBudgetServer"),
+];
+
 pub fn read(workspace: &Workspace) -> Result<Help> {
     let owner = Regex::new(r"^(?:pub )?(?:(struct) |impl |setters!\()(\w+) \{")?;
     let member = Regex::new(r"^(?:pub\S* )?(?:fn |const )?(\w+)[(:]")?;
     let setting = Regex::new(r#"(?m)^ *// (.*)\n *setting\(\s*"([^"]+)""#)?;
     let mut help = Help::new();
-    let folder = workspace.root.join("rust/extension/src");
-    for file in files_below(&folder.join("classes"))?.into_iter().chain([folder.join("tools/stats.rs")]) {
-        let (source, mut class, mut comment) = (std::fs::read_to_string(file)?, String::new(), Vec::new());
-        if source.contains("macro_rules! statistics") {
-            class = "SpawnBudgetStats".into();
-        }
+    let rust = workspace.root.join("rust");
+    let has_help =
+        |file: &PathBuf| file.extension().is_some_and(|it| it == "rs") && file.iter().any(|folder| folder == "classes");
+    let classes = files_below(&rust.join("extension/src"))?.into_iter().filter(has_help).map(|file| (file, ""));
+    for (file, class) in classes.chain(LISTS.map(|(file, class)| (rust.join(file), class))) {
+        let source = std::fs::read_to_string(file)?;
+        let mut class = class.to_owned();
+        let mut comment = Vec::new();
         for line in source.lines().map(str::trim) {
             if let Some(text) = line.strip_prefix("///") {
                 comment.push(text.strip_prefix(' ').unwrap_or(text));
@@ -33,9 +43,11 @@ pub fn read(workspace: &Workspace) -> Result<Help> {
                     }
                     None => member.captures(line).map(|found| found[1].into()),
                 };
-                help.extend(
-                    name.filter(|_| !comment.is_empty()).map(|name| ((class.clone(), name), comment.join("\n"))),
-                );
+                if let Some(name) = name
+                    && !comment.is_empty()
+                {
+                    help.insert((class.clone(), name), comment.join("\n"));
+                }
                 comment.clear();
             }
         }
@@ -44,6 +56,8 @@ pub fn read(workspace: &Workspace) -> Result<Help> {
     }
     let twins: Vec<_> =
         help.iter().map(|((class, member), text)| ((in_2d(class), in_2d(member)), in_2d(text))).collect();
-    twins.into_iter().for_each(|(key, text)| _ = help.entry(key).or_insert(text));
+    for (key, text) in twins {
+        help.entry(key).or_insert(text);
+    }
     Ok(help)
 }

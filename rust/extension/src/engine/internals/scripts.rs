@@ -3,7 +3,7 @@
 use godot::classes::file_access::CompressionMode;
 use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
-use spawn_budget_core::pool::{Outline, TokenFile};
+use spawn_budget_core::scenes::{Outline, TokenFile};
 
 use super::Internal;
 

@@ -7,7 +7,7 @@ use godot::prelude::*;
 
 const SETTING: &str = "physics/jolt_physics_3d/limits/max_bodies";
 
-pub(super) static IS_JOLT: LazyLock<bool> = LazyLock::new(|| {
+pub static IS_JOLT: LazyLock<bool> = LazyLock::new(|| {
     ProjectSettings::singleton().get_setting_with_override("physics/3d/physics_engine").to_string() == "Jolt Physics"
 });
 
@@ -16,7 +16,7 @@ static MOST_BODIES: LazyLock<Option<usize>> = LazyLock::new(|| {
     most.map(|most| most as usize)
 });
 
-pub(super) fn warning(colliders: usize) -> Option<String> {
+pub fn body_limit_warning(colliders: usize) -> Option<String> {
     let most = MOST_BODIES.filter(|most| colliders >= *most)?;
     Some(format!(
         "The live instances have reached Jolt's limit of {most} bodies, and further ones are not solid. Raise {SETTING}, or lower max_population."

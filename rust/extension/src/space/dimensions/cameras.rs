@@ -10,16 +10,16 @@ use crate::space::convert::ToCore;
 use crate::space::dimension::{ViewRank, ignored_viewers};
 use crate::space::spatial::spatial_3d;
 
-pub(super) fn world_of(node: &Node) -> WorldId {
+pub fn world_of(node: &Node) -> WorldId {
     let world = node.get_viewport().and_then(|viewport| viewport.find_world_3d());
     WorldId(world.map_or(0, |world| world.instance_id().to_i64()))
 }
 
-pub(super) fn world(id: WorldId) -> Option<Gd<World3D>> {
+pub fn world_3d_of(id: WorldId) -> Option<Gd<World3D>> {
     Gd::try_from_instance_id(InstanceId::try_from_i64(id.0)?).ok()
 }
 
-pub(super) fn rank(viewport: &Viewport) -> Option<ViewRank> {
+pub fn rank(viewport: &Viewport) -> Option<ViewRank> {
     let camera = viewport.get_camera_3d()?;
     let looks_down = || camera.get_global_basis().col_c().normalized_or_zero().y > 0.99;
     let is_odd =
@@ -27,7 +27,7 @@ pub(super) fn rank(viewport: &Viewport) -> Option<ViewRank> {
     Some(if viewport.get_parent().is_some() && is_odd() { ViewRank::Auxiliary } else { ViewRank::Main })
 }
 
-pub(super) fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
+pub fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
     let camera = viewport
         .get_camera_3d()
         .filter(|camera| !viewport.is_3d_disabled() && !camera.is_in_group(ignored_viewers()))?;

@@ -16,7 +16,7 @@ thread_local! {
     static IN_USE: StateCell<Vec<InstanceId>> = StateCell::default();
 }
 
-pub(super) fn world_of(node: &Node) -> WorldId {
+pub fn world_of(node: &Node) -> WorldId {
     let starts_a_canvas =
         |it: &Gd<Node>| it.is_dynamic_class_of::<CanvasLayer>() || it.is_dynamic_class_of::<Viewport>();
     let own = node.is_inside_tree().then(|| node.get_node_or_null(".")).flatten();
@@ -46,13 +46,13 @@ fn in_use<R: Default>(read: impl FnOnce(&[InstanceId]) -> R) -> R {
     IN_USE.try_with(|in_use| read(&in_use.borrow())).unwrap_or_default()
 }
 
-pub(super) fn canvas_of(world: WorldId) -> Option<Rid> {
+pub fn canvas_of(world: WorldId) -> Option<Rid> {
     let id = InstanceId::try_from_i64(world.0)?;
     let of_layer = || Some(Gd::<CanvasLayer>::try_from_instance_id(id).ok()?.get_canvas());
     Gd::<World2D>::try_from_instance_id(id).ok().map(|world| world.get_canvas()).or_else(of_layer)
 }
 
-pub(super) fn rank(viewport: &Viewport) -> Option<ViewRank> {
+pub fn rank(viewport: &Viewport) -> Option<ViewRank> {
     in_use(|all| !all.is_empty() && viewport.find_world_2d().is_some_and(|it| all.contains(&it.instance_id())))
         .then_some(())?;
     let area_of = |viewport: &Viewport| viewport.get_visible_rect().area();
@@ -70,14 +70,14 @@ pub(super) fn rank(viewport: &Viewport) -> Option<ViewRank> {
     })
 }
 
-pub(super) fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
+pub fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
     let camera = viewport.get_camera_2d();
     camera.as_ref().is_none_or(|camera| !camera.is_in_group(ignored_viewers())).then_some(())?;
     add_screen(viewport.find_world_2d()?.instance_id(), viewport, viewport.get_canvas_transform(), viewers);
     camera.map(Gd::upcast)
 }
 
-pub(super) fn add_layers(viewers: &mut Viewers) {
+pub fn add_layers(viewers: &mut Viewers) {
     let layers: Vec<_> = in_use(|all| {
         all.iter().filter_map(|id| in_tree(&Gd::<CanvasLayer>::try_from_instance_id(*id).ok()?)).collect()
     });

@@ -7,7 +7,7 @@ use godot::classes::{
     PhysicsShapeQueryParameters3D, RigidBody2D, RigidBody3D, World2D, World3D,
 };
 use godot::prelude::*;
-use spawn_budget_core::spawner::{Blocker, FloorSearch};
+use spawn_budget_core::sources::{Blocker, FloorSearch};
 use spawn_budget_paired::paired;
 
 use super::navmesh::{Navmesh2D, Navmesh3D};
@@ -23,10 +23,10 @@ use crate::space::spatial::{Spatial, spatial_2d, spatial_3d};
 const MOST_HITS_3D: usize = by_dimension!(16, 96);
 #[paired]
 /// Gets a ray or a sphere clear of the surface that it starts from.
-pub(super) const GAP_3D: f32 = 0.02 * METRE_3D;
+pub const GAP_3D: f32 = 0.02 * METRE_3D;
 #[paired]
 /// Under a roof that is lower than this, nothing stands.
-pub(super) const LEAST_HEADROOM_3D: f32 = by_dimension!(0.5, 0.2) * METRE_3D;
+pub const LEAST_HEADROOM_3D: f32 = by_dimension!(0.5, 0.2) * METRE_3D;
 /// Anything steeper, at about 78°, is a wall, unless the source takes steeper ground.
 const LEAST_NORMAL_Y: f32 = 0.2;
 #[paired]
@@ -38,14 +38,14 @@ const NAVMESH_HOVER: f32 = 1.0;
 
 #[paired]
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Footing3D {
+pub struct Footing3D {
     pub position: Vector3,
     pub normal: Vector3,
     pub body: Option<InstanceId>,
 }
 
 #[paired]
-pub(super) struct Ground3D {
+pub struct Ground3D {
     navmesh: Navmesh3D,
     pub ray: Gd<PhysicsRayQueryParameters3D>,
     overlap: Gd<PhysicsShapeQueryParameters3D>,
@@ -207,7 +207,7 @@ impl Ground3D {
     }
 
     /// The first hit that is scenery.
-    pub(super) fn cast(
+    pub fn cast(
         &self,
         actors: &dyn Actors,
         space: &mut Gd<PhysicsDirectSpaceState3D>,
@@ -245,13 +245,13 @@ fn at_height_3d(point: Vector3, height: f32) -> Vector3 {
     Vector3 { y: height * Vector3::UP.y, ..point }
 }
 
-pub(super) fn collider_of(hit: &VarDictionary) -> Option<Gd<Node>> {
+pub fn collider_of(hit: &VarDictionary) -> Option<Gd<Node>> {
     object_from(&hit.get("collider")?)
 }
 
 #[paired]
 /// A character, or part of an instance or of a viewer: nothing is put on top of one.
-pub(super) fn is_actor_3d(actors: &dyn Actors, body: &Gd<Node>) -> bool {
+pub fn is_actor_3d(actors: &dyn Actors, body: &Gd<Node>) -> bool {
     body.is_dynamic_class_of::<CharacterBody3D>()
         || (body.is_dynamic_class_of::<RigidBody3D>() && actors.carries_a_viewer(body))
         || lineage(body.clone()).any(|node| actors.is_instance_or_viewer(&node))

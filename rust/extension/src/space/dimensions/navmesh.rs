@@ -7,7 +7,7 @@ use std::cell::Cell;
 
 use godot::classes::{Engine, NavigationServer2D, NavigationServer3D, World2D, World3D};
 use godot::prelude::*;
-use spawn_budget_core::spawner::Blocker;
+use spawn_budget_core::sources::Blocker;
 use spawn_budget_paired::paired;
 
 use crate::space::convert::{METRE_2D, METRE_3D};
@@ -29,7 +29,7 @@ struct EmptyMap {
 
 #[paired]
 #[derive(Default)]
-pub(super) struct Navmesh3D {
+pub struct Navmesh3D {
     empty: Cell<Option<EmptyMap>>,
 }
 

@@ -4,17 +4,16 @@ use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use super::{ThreeD, TwoD};
-use crate::engine::NodeRef;
-use crate::engine::direct::{self, node_2d, node_3d};
+use crate::engine::direct::{node_2d, node_3d};
+use crate::engine::{NodeRef, cast, direct};
 use crate::space::convert::{
     METRE_2D, METRE_3D, ToCore, ToEngine, affine_2d, affine_3d, rotation_of, transform_2d, transform_3d,
 };
 use crate::space::dimension::Dimension;
-use crate::space::handler::cast;
 use crate::space::spatial::{Pose, Spatial, SpatialNode};
 
 #[paired]
-pub(super) fn world_3d(node: Spatial) -> Option<Gd<World3D>> {
+pub fn world_3d(node: Spatial) -> Option<Gd<World3D>> {
     let Spatial::ThreeD(node) = node else { return None };
     in_tree(node)?.get_world_3d()
 }

@@ -2,10 +2,11 @@
 
 use godot::classes::{PhysicsPointQueryParameters2D, World2D, World3D};
 use godot::prelude::*;
-use spawn_budget_core::spawner::Blocker;
+use spawn_budget_core::sources::Blocker;
 
 use super::ground::{Footing2D, Footing3D, GAP_3D, Ground2D, Ground3D, LEAST_HEADROOM_3D, collider_of, is_actor_2d};
-use super::tiles::{self, NUDGE};
+use super::tiles;
+use super::tiles::NUDGE;
 use crate::space::convert::{METRE_2D, ToEngine};
 use crate::space::ground::{Actors, GroundRules};
 use crate::space::spatial::Spatial;
@@ -13,7 +14,7 @@ use crate::space::spatial::Spatial;
 const LARGEST_SOLID: f32 = 1000.0;
 
 impl Ground3D {
-    pub(super) fn check_footing(
+    pub fn check_footing(
         &self,
         actors: &dyn Actors,
         world: &Gd<World3D>,
@@ -57,7 +58,7 @@ impl Ground3D {
 }
 
 impl Ground2D {
-    pub(super) fn check_footing(
+    pub fn check_footing(
         &self,
         actors: &dyn Actors,
         world: &Gd<World2D>,

@@ -3,17 +3,17 @@
 use glam::Vec3;
 use godot::classes::{CollisionObject2D, TileData, TileMapLayer};
 use godot::prelude::*;
-use spawn_budget_core::spawner::Blocker;
+use spawn_budget_core::sources::Blocker;
 
 use crate::engine::{NodeRef, object_from};
+use crate::space::Contact;
 use crate::space::convert::ToEngine;
-use crate::space::projectiles::Contact;
 
 /// In pixels: far enough to be off an edge.
-pub(super) const NUDGE: f32 = 0.05;
+pub const NUDGE: f32 = 0.05;
 
 /// Whether any of the points is on a cell of the layer that has this custom data true.
-pub(super) fn check_allowed(layer: NodeRef<Node>, data: &GString, points: &[Vector2]) -> Result<(), Blocker> {
+pub fn check_allowed(layer: NodeRef<Node>, data: &GString, points: &[Vector2]) -> Result<(), Blocker> {
     let layer = layer.get().and_then(|it| it.try_cast::<TileMapLayer>().ok()).filter(|it| it.is_inside_tree());
     let (tile_set, layer) = layer.and_then(|it| Some((it.get_tile_set()?, it))).ok_or(Blocker::NoTiles)?;
     let data = (!data.is_empty()).then(|| tile_set.get_custom_data_layer_by_name(data));
@@ -54,7 +54,7 @@ fn blocking_direction(collider: &Gd<Node>, shape: i64, inside: Vector2) -> Optio
 }
 
 /// Whether a projectile that moves this way has met a one-way shape from within, from behind or from the side.
-pub(super) fn is_the_open_side(contact: &Contact, motion: Vec3) -> bool {
+pub fn is_the_open_side(contact: &Contact, motion: Vec3) -> bool {
     let normal = contact.normal.unwrap_or_default().to_2d().normalized_or_zero();
     let collider =
         contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()).filter(|_| contact.is_scenery);
@@ -63,13 +63,13 @@ pub(super) fn is_the_open_side(contact: &Contact, motion: Vec3) -> bool {
     direction.is_some_and(|stopped| motion.to_2d().dot(stopped) <= 0.0 || normal.dot(stopped) > -0.01)
 }
 
-pub(super) fn has_a_one_way_shape(node: &Gd<Node>) -> bool {
+pub fn has_a_one_way_shape(node: &Gd<Node>) -> bool {
     let Ok(body) = node.clone().try_cast::<godot::classes::PhysicsBody2D>() else { return false };
     body.get_shape_owners().as_slice().iter().any(|owner| body.is_shape_owner_one_way_collision_enabled(*owner as u32))
 }
 
 /// For a result of a point query.
-pub(super) fn is_one_way(hit: &VarDictionary, point: Vector2) -> bool {
+pub fn is_one_way(hit: &VarDictionary, point: Vector2) -> bool {
     let direction =
         || blocking_direction(&object_from(&hit.get("collider")?)?, hit.get("shape")?.try_to().ok()?, point);
     direction().is_some()

@@ -11,9 +11,9 @@ use godot::global::Key;
 use godot::prelude::*;
 use spawn_budget_core::commands::LONGEST_LINE;
 
-use super::style::{self, child_of, restyle};
-use crate::engine::in_tree;
-use crate::engine::{NodeRef, StateCell};
+use super::style;
+use super::style::{child_of, restyle};
+use crate::engine::{NodeRef, StateCell, in_tree};
 use crate::tools::commands;
 use crate::tools::context::ToolContext;
 

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::ticks::Shape;
 
+use super::dimensions::{self, LineDrawing, new_line_drawing};
 use super::style::{BUSY, GOOD, MUTED, OVER};
-use crate::space::{self, DIMENSIONS, LineDrawing};
 use crate::tools::context::ToolContext;
 
 /// Only the nearest sources are drawn: thousands of rings would say nothing.
@@ -18,7 +18,7 @@ const CIRCLE_SEGMENTS: usize = 64;
 const WAITING_POINT: Color = Color::from_rgb(0.4, 0.85, 1.0);
 
 #[derive(Default)]
-struct Lines(space::Lines);
+struct Lines(dimensions::Lines);
 
 impl Lines {
     pub fn line(&mut self, from: Vec3, to: Vec3, color: Color) {
@@ -88,8 +88,7 @@ impl DebugDraw {
         self.drawings.retain(|world, _| worlds.contains_key(world));
 
         for (world, lines) in worlds {
-            let drawing =
-                self.drawings.remove(&world).or_else(|| DIMENSIONS.iter().find_map(|it| it.new_line_drawing(world)));
+            let drawing = self.drawings.remove(&world).or_else(|| new_line_drawing(world));
             self.drawings.extend(drawing.inspect(|drawing| drawing.show(&lines.0)).map(|drawing| (world, drawing)));
         }
     }
@@ -97,7 +96,7 @@ impl DebugDraw {
 
 fn gather(context: &ToolContext) -> FxHashMap<WorldId, Lines> {
     let mut worlds = FxHashMap::<WorldId, Lines>::default();
-    let nearest = context.spawner.sources_nearest_first();
+    let nearest = context.spawner.sources.nearest_first();
     let population = context.spawner.population.borrow();
     for (id, _) in nearest.into_iter().take(MOST_SOURCES) {
         let Some((source, place)) = population.get_source(id).zip(population.source_place(id)) else { continue };

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod debug_draw;
+mod dimensions;
 mod graph;
 mod panel;
 mod rows;
@@ -11,11 +12,10 @@ use godot::classes::{InputEvent, InputEventKey};
 use godot::global::Key;
 use godot::prelude::*;
 
+use super::context::ToolContext;
 use crate::engine::StateCell;
-use crate::tools::context::ToolContext;
 use command_line::CommandLine;
 use debug_draw::DebugDraw;
-
 use panel::Panel;
 
 /// Its nodes are made when they are first shown, and made again if the game frees them.

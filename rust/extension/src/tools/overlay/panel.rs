@@ -6,7 +6,8 @@ use godot::prelude::*;
 
 use super::graph::Graph;
 use super::rows::{HEADLINES, ROWS, Row};
-use super::style::{self, child_of, put, restyle};
+use super::style;
+use super::style::{child_of, put, restyle};
 use crate::tools::context::{Corner, ToolContext};
 use crate::tools::stats::Stats;
 

@@ -1,0 +1,169 @@
+//! One frame's allowance of time, and who gets it next. It knows workers only by what they offer.
+
+mod aftermath;
+mod cost;
+mod groups;
+
+use rustc_hash::FxHashMap;
+
+use groups::GroupTime;
+
+pub use aftermath::Aftermath;
+pub use cost::Cost;
+pub use groups::{GroupId, GroupTurns};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Need {
+    /// Its deadline has passed, so it is done whatever the budget.
+    Overdue,
+    #[default]
+    Normal,
+    /// The worker has done as many as it may in this frame.
+    Held,
+    /// Nobody waits for it, so it only ever gets time that is left over.
+    Spare,
+}
+
+/// A worker's next item.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Offer {
+    /// What it is predicted to cost.
+    pub milliseconds: f64,
+    pub need: Need,
+}
+
+impl Offer {
+    pub fn costing(milliseconds: f64) -> Self {
+        Self { milliseconds, ..Self::default() }
+    }
+}
+
+/// The most items that a worker does in one frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Quota {
+    pub most: usize,
+    pub used: usize,
+    pub used_last_frame: usize,
+    pub is_lifted: bool,
+}
+
+impl Quota {
+    pub const fn of(most: usize) -> Self {
+        Self { most, used: 0, used_last_frame: 0, is_lifted: false }
+    }
+
+    pub fn offer(self, milliseconds: f64) -> Offer {
+        Offer { milliseconds, need: if self.used < self.most || self.is_lifted { Need::Normal } else { Need::Held } }
+    }
+
+    pub fn close_frame(&mut self) {
+        self.used_last_frame = std::mem::take(&mut self.used);
+    }
+}
+
+/// What one frame did.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct FrameReport {
+    pub milliseconds: f64,
+    /// Work was left waiting because of a ceiling.
+    pub saturated: bool,
+    /// That ceiling was the time.
+    pub time_slice_hit: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Budget {
+    /// 0 switches the time ceiling off.
+    pub max_milliseconds: f64,
+    /// A larger ceiling, for a while.
+    pub raised_to: Option<f64>,
+    frame_number: u64,
+    groups: FxHashMap<GroupId, GroupTime>,
+    frame: FrameReport,
+    reserved_milliseconds: f64,
+    served_an_item: bool,
+    served_early: bool,
+    /// The worker that has first claim on the item that every frame is granted.
+    turn: usize,
+}
+
+impl Budget {
+    pub const DEFAULT_MILLISECONDS: f64 = 1.0;
+
+    /// The index of the offer to take now, or `None` when the frame is over. Workers are listed by priority.
+    pub fn next(&mut self, offers: &[Option<Offer>]) -> Option<usize> {
+        let with = |need: Need| move |index: usize| Some((index, offers[index].filter(|offer| offer.need == need)?));
+        let first = |need| (0..offers.len()).find_map(with(need));
+        if let Some((index, _)) = first(Need::Overdue) {
+            return Some(index);
+        }
+        let mut in_turn = (0..offers.len()).map(|step| (self.turn + step) % offers.len());
+        if !self.served_an_item
+            && let Some((index, _)) = in_turn.find_map(with(Need::Normal))
+        {
+            (self.turn, self.served_an_item) = (index + 1, true);
+            return Some(index);
+        }
+        match first(Need::Normal) {
+            Some((index, offer)) if self.fits(offer.milliseconds) => return Some(index),
+            Some(_) => self.frame.time_slice_hit = true,
+            None => {
+                let spare =
+                    (0..offers.len()).filter_map(with(Need::Spare)).find(|(_, offer)| self.fits(offer.milliseconds));
+                if let Some((index, _)) = spare {
+                    return Some(index);
+                }
+            }
+        }
+        self.frame.saturated |= offers.iter().flatten().any(|offer| offer.need != Need::Spare);
+        None
+    }
+
+    /// The time limit in force. 0 is none.
+    pub fn ceiling(&self) -> f64 {
+        self.raised_to
+            .filter(|raised| self.max_milliseconds > 0.0 && *raised > self.max_milliseconds)
+            .unwrap_or(self.max_milliseconds)
+    }
+
+    /// For work that must run in the physics pass, before the workers. Every frame is granted one item of it, and it
+    /// leaves half of the time to `others_wait`ing.
+    pub fn admits_early(&mut self, predicted_milliseconds: f64, others_wait: bool) -> bool {
+        let reserved = if others_wait { self.ceiling() / 2.0 } else { 0.0 };
+        let admitted = !self.served_early || self.fits(predicted_milliseconds + reserved);
+        self.served_early = true;
+        self.frame.saturated |= !admitted;
+        self.frame.time_slice_hit |= !admitted;
+        admitted
+    }
+
+    pub fn fits(&self, predicted_milliseconds: f64) -> bool {
+        self.ceiling() <= 0.0
+            || self.frame.milliseconds + self.reserved_milliseconds + predicted_milliseconds <= self.ceiling()
+    }
+
+    pub fn could_ever_fit(&self, predicted_milliseconds: f64) -> bool {
+        self.ceiling() <= 0.0 || predicted_milliseconds <= self.ceiling()
+    }
+
+    pub fn charge(&mut self, milliseconds: f64) {
+        self.frame.milliseconds += milliseconds;
+    }
+
+    pub fn spent(&self) -> f64 {
+        self.frame.milliseconds
+    }
+
+    /// Sets time aside for work of this frame that is not charged to it.
+    pub fn reserve(&mut self, predicted_milliseconds: f64) {
+        self.reserved_milliseconds += predicted_milliseconds;
+    }
+
+    /// Ends the frame. Whatever is charged from here on counts against the next.
+    pub fn close_frame(&mut self) -> FrameReport {
+        (self.served_an_item, self.served_early, self.reserved_milliseconds) = (false, false, 0.0);
+        self.frame_number += 1;
+        self.groups.values_mut().for_each(|group| group.spent = 0.0);
+        std::mem::take(&mut self.frame)
+    }
+}

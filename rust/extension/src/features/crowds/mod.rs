@@ -1,0 +1,111 @@
+//! Crowds: the engine's side of the core's members. It reads targets and the navmesh, draws, and promotes.
+
+mod classes;
+mod dimensions;
+mod harm;
+mod hosting;
+mod look;
+mod promotion;
+mod state;
+mod stepping;
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::WorldId;
+use spawn_budget_core::crowds::Threads;
+
+use crate::engine::{StateCell, Stopwatch};
+use crate::space::{Bodiless, Dimension};
+use crate::spawner::Spawner;
+use look::NavmeshReader;
+use state::{CrowdState, Setup};
+
+/// The crowds in the tree.
+#[derive(Default)]
+pub struct Crowds {
+    pub last_frame_milliseconds: Cell<f64>,
+    all: StateCell<Vec<Rc<CrowdState>>>,
+    navmeshes: StateCell<FxHashMap<WorldId, Box<dyn NavmeshReader>>>,
+    /// Started once a crowd is large enough to need them.
+    threads: OnceCell<Threads>,
+    no_threads: Threads,
+    milliseconds: Cell<f64>,
+}
+
+impl Crowds {
+    pub fn member_count(&self) -> usize {
+        self.all.borrow().iter().map(|it| it.members.borrow().count()).sum()
+    }
+
+    pub fn promoted_count(&self) -> usize {
+        self.all.borrow().iter().map(|it| it.promoted_count()).sum()
+    }
+
+    pub fn add(&self, state: &Rc<CrowdState>) {
+        state.is_present.set(true);
+        self.all.borrow_mut().push(state.clone());
+    }
+
+    /// Runs user code.
+    pub fn remove(&self, spawner: &Spawner, state: &Rc<CrowdState>) {
+        state.is_present.set(false);
+        self.all.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
+        state.unload(spawner);
+    }
+
+    /// For projectiles.
+    pub fn on_layers(&self, world: WorldId, mask: u32) -> Vec<Rc<dyn Bodiless>> {
+        let mut found = Vec::new();
+        for (state, setup) in self.with_setups(|state| state.members.borrow().count() > 0) {
+            if setup.world == world && setup.collision_layer & mask != 0 {
+                state.members.borrow_mut().prepare_for_queries();
+                found.push(state as Rc<dyn Bodiless>);
+            }
+        }
+        found
+    }
+
+    pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
+        self.navmeshes.borrow_mut().retain(|world, _| !dimension.has_world(*world));
+        let moved = self.with_setups(|_| true).filter(|(_, setup)| dimension.has_world(setup.world));
+        moved.for_each(|(state, _)| state.members.borrow_mut().shift_origin(offset));
+    }
+
+    /// Before the budget is spent.
+    pub fn promote(&self, spawner: &Spawner) {
+        self.timed(|| self.with_setups(CrowdState::has_work).for_each(|(state, setup)| state.promote(spawner, &setup)));
+    }
+
+    /// After it, so that a member is drawn until the very frame in which its instance is.
+    pub fn draw(&self, spawner: &Spawner) {
+        self.timed(|| {
+            self.with_setups(CrowdState::has_work).for_each(|(state, _)| state.announce_promotions(spawner));
+            for (state, setup) in self.with_setups(CrowdState::has_work) {
+                state.draw(spawner, &setup, self.threads_for(&state));
+            }
+        });
+        self.last_frame_milliseconds.set(self.milliseconds.take());
+    }
+
+    /// From a copy of the list, and each read at its turn, because a handler may add, edit and remove crowds.
+    fn with_setups(&self, wanted: impl Fn(&CrowdState) -> bool) -> impl Iterator<Item = (Rc<CrowdState>, Setup)> {
+        let all: Vec<_> = self.all.borrow().iter().filter(|it| wanted(it)).cloned().collect();
+        all.into_iter().filter_map(|state| Some((state.setup()?, state))).map(|(setup, state)| (state, setup))
+    }
+
+    fn threads_for(&self, state: &CrowdState) -> &Threads {
+        let is_large = Threads::are_worthwhile_for(state.members.borrow().count());
+        if is_large { self.threads.get_or_init(Threads::for_this_machine) } else { &self.no_threads }
+    }
+
+    fn timed(&self, work: impl FnOnce()) {
+        if !self.all.borrow().is_empty() {
+            let stopwatch = Stopwatch::start();
+            work();
+            self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The Godot classes of this feature.
+
+mod director;
+mod pacing;

@@ -1,0 +1,5 @@
+//! The Godot classes of this feature.
+
+mod job;
+
+pub use job::SpawnBudgetJob;

@@ -1,0 +1,112 @@
+//! The colliders near some projectiles. They are kept from tick to tick, but all that matters about each is read again
+//! in every tick, and the space is asked for new ones.
+
+use godot::classes::{
+    CollisionObject2D, CollisionObject3D, PhysicsDirectSpaceState2D, PhysicsDirectSpaceState3D, PhysicsServer2D,
+    PhysicsServer3D,
+};
+use godot::prelude::*;
+use spawn_budget_core::Bounds;
+use spawn_budget_paired::paired;
+
+use super::discovery::{Discovery2D, Discovery3D, reach_of};
+use super::shapes::{Collider2D, Collider3D};
+use crate::features::projectiles::physics::Filter;
+
+/// Covers the engines' own margins, and rounding.
+const MARGIN: f32 = 0.06;
+
+#[paired]
+struct Tracked3D {
+    collider: Collider3D,
+    /// A collision object keeps its RID for life. Any other owner may free it unseen, so that one is found anew each tick.
+    owner: Option<InstanceId>,
+    /// One for each shape.
+    now: Vec<Bounds>,
+    /// A change can reach the space a tick after it reaches the server.
+    before: Vec<Bounds>,
+}
+
+#[paired]
+#[derive(Default)]
+pub(super) struct Colliders3D {
+    discovery: Discovery3D,
+    tracked: Vec<Tracked3D>,
+}
+
+#[paired]
+impl Colliders3D {
+    pub fn bounds(
+        &mut self,
+        space: &mut Gd<PhysicsDirectSpaceState3D>,
+        filter: Filter,
+        region: Bounds,
+        most_shapes: usize,
+    ) -> Option<Vec<Bounds>> {
+        let region = region.grown(filter.radius + MARGIN);
+        self.survey(space, filter, region, most_shapes).then_some(())?;
+        let bounds =
+            self.tracked.iter().flat_map(|it| merged(&it.now, &it.before)).map(|it| it.grown(filter.radius + MARGIN));
+        Some(bounds.filter(|bounds| bounds.touches(&region)).collect())
+    }
+
+    pub fn forget(&mut self) {
+        self.tracked.clear();
+    }
+
+    /// False if some collider has no cheap bounds, or there are too many.
+    fn survey(
+        &mut self,
+        space: &mut Gd<PhysicsDirectSpaceState3D>,
+        filter: Filter,
+        region: Bounds,
+        most_shapes: usize,
+    ) -> bool {
+        let (server, reach, mut shapes) = (PhysicsServer3D::singleton(), reach_of(region), 0);
+        let mut read = |collider: Collider3D, bounds: &mut Vec<Bounds>| {
+            bounds.clear();
+            let count = collider.shape_count(&server);
+            shapes += count as usize;
+            let can_be_hit = if collider.is_area { filter.areas } else { filter.bodies }
+                && collider.layer(&server) & filter.mask != 0;
+            shapes <= most_shapes && (!can_be_hit || collider.read_bounds(&server, count, bounds).is_some())
+        };
+        self.tracked.retain(|it| {
+            it.owner.is_some_and(InstanceId::lookup_validity)
+                && (it.now.is_empty() || it.now.iter().any(|shape| shape.touches(&reach)))
+        });
+        for tracked in &mut self.tracked {
+            std::mem::swap(&mut tracked.before, &mut tracked.now);
+            if !read(tracked.collider, &mut tracked.now) {
+                return false;
+            }
+        }
+        let mut known = self.tracked.iter().map(|tracked| tracked.collider.rid).collect();
+        self.discovery.search(space, region, &mut known, |rid, object| {
+            let owner = object
+                .clone()
+                .and_then(|object| object.try_cast::<CollisionObject3D>().ok())
+                .filter(|owner| owner.get_rid() == rid);
+            // With no node to say whether it is a body or an area, asking the server could be an error.
+            let is_known_kind = owner.is_some()
+                || object.is_some_and(|object| {
+                    by_dimension!(object.is_class("GridMap"), object.get_class().begins_with("TileMap"))
+                });
+            let collider = Collider3D { rid, is_area: owner.as_ref().is_some_and(|owner| owner.is_class("Area3D")) };
+            let mut now = Vec::new();
+            let is_read = is_known_kind && read(collider, &mut now);
+            self.tracked.extend(is_read.then(|| Tracked3D {
+                collider,
+                owner: owner.map(|owner| owner.instance_id()),
+                now,
+                before: Vec::new(),
+            }));
+            is_read
+        })
+    }
+}
+
+fn merged<'a>(now: &'a [Bounds], before: &'a [Bounds]) -> impl Iterator<Item = Bounds> + 'a {
+    let at = |all: &[Bounds], index: usize| all.get(index).copied().unwrap_or(Bounds::EMPTY);
+    (0..now.len().max(before.len())).map(move |index| at(now, index).with(at(before, index)))
+}

@@ -1,0 +1,294 @@
+use std::rc::Rc;
+
+use godot::classes::Engine;
+use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
+use godot::prelude::*;
+use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyInfo, PropertyUsageFlags};
+use spawn_budget_paired::paired;
+
+use crate::classes::{
+    Membership, Presence, PropertyMap, Running, missing_plugin_warning, refresh_in_editor, require_main_thread, setters,
+};
+use crate::engine::{Link, messages};
+use crate::features::streaming::Streamers;
+use crate::features::streaming::authoring::{Notes, SavedFlags};
+use crate::features::streaming::eligibility::Children;
+use crate::features::streaming::records::RecordId;
+use crate::features::streaming::state::{Setup, StreamerNode, StreamerState};
+use crate::lives::SpawnBudgetGroup;
+use crate::persistence::{Subject, SubjectNode};
+use crate::space::{
+    Pose, RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, metres_3d, spatial_2d, spatial_3d,
+};
+use crate::spawner::Feature;
+
+/// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node
+/// property once all nodes are made, and before it connects them.
+const MEASURES: &str = "_measures";
+const SIGNALS: &str = "_signals";
+const ITSELF: &str = "_itself";
+const EDITOR_PRE_SAVE: i32 = 9001;
+const EDITOR_POST_SAVE: i32 = 9002;
+const MOST_WARNINGS: usize = 12;
+
+#[paired]
+/// Keeps the scenes that are placed below it as small records, which exist only while a viewer is near.
+///
+/// In the editor they are ordinary children, at any depth of plain grouping nodes. In the game each comes with its
+/// transform, name, groups, overridden properties and connections.
+///
+/// ```gdscript
+/// var streamer := SpawnBudgetStreamer.new()
+/// add_child(streamer)
+/// streamer.add_record("res://enemy.tscn", global_transform)
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct SpawnBudgetStreamer {
+    /// Off brings nothing more. What is there still goes when it is far.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    enabled: bool,
+
+    /// A child comes when a viewer is this near to its bounds.
+    #[export(range = (0.0, by_dimension!(500.0, 16000.0), 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = by_dimension!(60.0, 1920.0))]
+    ring_spawn_in: f64,
+
+    /// It goes when every viewer is this far from them.
+    #[export(range = (0.0, by_dimension!(500.0, 16000.0), 0.1, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = by_dimension!(80.0, 2560.0))]
+    ring_despawn: f64,
+
+    /// Its priority in the queue: at 2.0 it spawns as soon as one that is half as far away.
+    #[export(range = (0.1, 10.0, 0.05, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    weight: f64,
+
+    /// The group whose limits and share of the budget apply to it.
+    #[export]
+    #[var(set)]
+    budget_group: Option<Gd<SpawnBudgetGroup>>,
+
+    /// A scene that takes longer than the budget arrives, and leaves, over several frames.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    staged: bool,
+
+    /// A scene's file is loaded on a thread when it is first needed, and let go when none of it is near.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    load_on_demand: bool,
+
+    /// The scene files of dropped items. What `add_record` adds of these comes back from a save by itself, and goes
+    /// with a new game. A record of any other scene counts as generated, and the script adds it again in each run.
+    #[export(file = "*.tscn,*.scn")]
+    #[var(set)]
+    addable_scenes: PackedStringArray,
+
+    pub(super) state: Rc<StreamerState>,
+    notes: Notes,
+    saved_flags: SavedFlags,
+    has_taken_children: bool,
+    membership: Option<Membership<Feature<Streamers>>>,
+    base: Base<Node3D>,
+}
+
+#[paired]
+setters!(SpawnBudgetStreamer {
+    set_enabled => enabled: [bool],
+    set_ring_spawn_in => ring_spawn_in: [f64],
+    set_ring_despawn => ring_despawn: [f64],
+    set_weight => weight: [f64],
+    set_budget_group => budget_group: [Option<Gd<SpawnBudgetGroup>>],
+    set_staged => staged: [bool],
+    set_load_on_demand => load_on_demand: [bool],
+    set_addable_scenes => addable_scenes: [PackedStringArray],
+}
+    /// One of its records was spawned.
+    #[signal]
+    fn spawned(node: Gd<Node3D>);
+
+    /// One was killed or removed. `reason` is one of SpawnBudgetServer's `REASON_` constants.
+    #[signal]
+    fn despawned(node: Gd<Node3D>, reason: i64);
+
+    /// The number of its records, near or far, without those that were killed.
+    #[func(gd_self)]
+    fn get_record_count(this: Gd<Self>) -> i64 {
+        Self::open(&this).map_or(0, |state| state.record_count() as i64)
+    }
+
+    /// How many of them exist now.
+    #[func(gd_self)]
+    fn get_live_count(this: Gd<Self>) -> i64 {
+        Self::open(&this).map_or(0, |state| state.live_count() as i64)
+    }
+
+    /// The child that was placed at this path below it. Null while it is away.
+    #[func(gd_self)]
+    fn get_instance(this: Gd<Self>, path: NodePath) -> Option<Gd<Node3D>> {
+        Self::open(&this)?.instance_at(&Feature::<Streamers>::current()?.spawner, &path.to_string())?.try_cast().ok()
+    }
+
+    /// Adds a record at a global transform, for a generated world or a dropped item. Returns its id, or 0 if it is
+    /// refused.
+    #[func(gd_self)]
+    fn add_record(this: Gd<Self>, scene_path: GString, transform: Transform3D, #[opt(default = PropertyMap::default())] properties: PropertyMap) -> i64 {
+        let Some(state) = Self::open(&this) else { return 0 };
+        let values = properties.0.iter_shared().filter_map(|(name, value)| Some((name.try_to_relaxed().ok()?, value))).collect();
+        let added = match Pose::ThreeD(transform).is_in_reach() {
+            true => state.add(&scene_path, affine_3d(transform), values).ok_or("it has 1,000,000 records. Remove some"),
+            false => Err("the transform holds NaN or infinity, or a number past 10^18. Pass a finite one"),
+        };
+        added.map_err(|cause| messages::warn(format!("{}: add_record is refused, because {cause}.", messages::describe(&this)))).map_or(0, RecordId::number)
+    }
+
+    /// Removes a record that `add_record` made, with its instance. A memory forgets it. Returns false for a stale id.
+    #[func(gd_self)]
+    fn remove_record(this: Gd<Self>, id: i64) -> bool {
+        Self::open(&this).is_some_and(|state| state.remove(Feature::<Streamers>::current().as_ref().map(|it| &*it.spawner), RecordId::from_number(id)))
+    }
+
+    /// Its configuration warnings, each with its fix.
+    #[func(gd_self)]
+    fn get_warnings(this: Gd<Self>) -> PackedStringArray {
+        let is_narrow = this.bind().ring_despawn <= this.bind().ring_spawn_in;
+        let ordinary = Children::of(&this.clone().upcast(), RootKind::ThreeD).ordinary;
+        let of_child = |(child, cause): &(Gd<Node>, String)| format!("\"{}\" stays an ordinary node, because it {cause}.", this.get_path_to(child));
+        let rings = is_narrow.then(|| "Its children will flicker. Raise ring_despawn above ring_spawn_in.".into());
+        missing_plugin_warning().into_iter().chain(rings).chain(ordinary.iter().take(MOST_WARNINGS).map(of_child)).map(|it| GString::from(&it)).collect()
+    }
+);
+
+#[paired]
+#[godot_api]
+impl INode3D for SpawnBudgetStreamer {
+    fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
+        let node = || self.to_gd().upcast::<Node>();
+        match (Presence::from_notification(what), i32::from(what)) {
+            (Some(Presence::Arrives), _) if Engine::singleton().is_editor_hint() => {
+                let node = node();
+                (self.base_mut(), SavedFlags::clear_all(&node, THREE_D)).1
+            }
+            (Some(Presence::Arrives | Presence::Reborn), _) => self.join(),
+            (Some(Presence::Leaves), _) => self.leave(),
+            (_, EDITOR_PRE_SAVE) => {
+                let node = node();
+                (self.saved_flags, self.notes) = (self.base_mut(), SavedFlags::set(&node, THREE_D)).1;
+            }
+            (_, EDITOR_POST_SAVE) => {
+                let flags = std::mem::take(&mut self.saved_flags);
+                (self.base_mut(), flags.undo()).1
+            }
+            _ => {}
+        }
+    }
+
+    fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {
+        let stored = |info: PropertyInfo| PropertyInfo { usage: PropertyUsageFlags::STORAGE, ..info };
+        let of_a_node = PropertyHintInfo { hint: PropertyHint::NODE_TYPE, hint_string: "Node".into() };
+        let itself = PropertyInfo { hint_info: of_a_node, ..PropertyInfo::new_var::<Option<Gd<Node>>>(ITSELF) };
+        [MEASURES, SIGNALS]
+            .map(PropertyInfo::new_var::<VarDictionary>)
+            .into_iter()
+            .chain([itself])
+            .map(stored)
+            .collect()
+    }
+
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        match () {
+            _ if property == MEASURES => Some(self.notes.measures.to_variant()),
+            _ if property == SIGNALS => Some(self.notes.signals.to_variant()),
+            _ if property == ITSELF => Some((!self.notes.signals.is_empty()).then(|| self.to_gd()).to_variant()),
+            _ => None,
+        }
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        match () {
+            _ if property == MEASURES => self.notes.measures = value.try_to().unwrap_or_default(),
+            _ if property == SIGNALS => self.notes.signals = value.try_to().unwrap_or_default(),
+            _ if property == ITSELF => self.notes.give_signals_to_placeholders(&self.to_gd().upcast()),
+            _ => return false,
+        }
+        true
+    }
+
+    #[func(gd_self)]
+    fn get_configuration_warnings(this: Gd<Self>) -> PackedStringArray {
+        Self::get_warnings(this)
+    }
+}
+
+#[paired]
+impl SpawnBudgetStreamer {
+    fn open(this: &Gd<Self>) -> Option<Rc<StreamerState>> {
+        let state = require_main_thread("SpawnBudgetStreamer").then(|| this.bind().state.clone())?;
+        state.node.set(Some(Link::to(this)));
+        Some(state)
+    }
+
+    fn edited(&mut self) {
+        refresh_in_editor(self.base_mut().upcast_mut());
+        if self.membership.as_ref().and_then(|it| it.open("A SpawnBudgetStreamer's property")).is_some() {
+            self.addable_scenes.as_slice().iter().for_each(|path| self.state.allow(path));
+            self.state.look_again();
+        }
+    }
+
+    fn join(&mut self) {
+        let Some(feature) = Feature::<Streamers>::for_node(&self.base()).filter(|_| self.membership.is_none()) else {
+            return;
+        };
+        self.state.node.set(Some(Link::to(&self.to_gd())));
+        if !std::mem::replace(&mut self.has_taken_children, true) {
+            let (state, notes, node) = (self.state.clone(), std::mem::take(&mut self.notes), spatial_3d(&*self.base()));
+            // Gives up the bind: freeing its children notifies it.
+            let _reentrant = self.base_mut();
+            state.take_children(node, &notes, &feature.spawner.pool);
+        }
+        feature.add(&self.state);
+        self.membership = Some(Membership::new(&feature, ()));
+        self.edited();
+    }
+
+    fn leave(&mut self) {
+        let Some((feature, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetStreamer")) else { return };
+        let state = self.state.clone();
+        let _reentrant = self.base_mut();
+        feature.remove(&feature.spawner, &state);
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl StreamerNode for SpawnBudgetStreamer {
+    fn setup(&self) -> Setup {
+        Setup {
+            node: spatial_3d(&*self.base()),
+            spawn_in: metres_3d(self.ring_spawn_in).max(0.0),
+            despawn: metres_3d(self.ring_despawn),
+            weight: self.weight,
+            is_enabled: self.enabled,
+            group: SpawnBudgetGroup::in_use(&self.budget_group),
+            is_staged: self.staged,
+            loads_on_demand: self.load_on_demand,
+        }
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl SubjectNode for SpawnBudgetStreamer {
+    fn subject(&self, _level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
+        Some(self.state.clone())
+    }
+}

@@ -1,0 +1,7 @@
+//! The Godot classes of this layer.
+
+mod callbacks;
+mod group;
+
+pub use callbacks::{death_listener, park_at_end_of_frame};
+pub use group::{KnownGroups, SpawnBudgetGroup, apply_group_changes};

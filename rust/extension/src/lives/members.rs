@@ -1,0 +1,78 @@
+//! Lives that are members of a crowd. They are asked for, placed and ended as instances are, and have no node.
+
+use std::rc::Rc;
+
+use glam::Vec3;
+use spawn_budget_core::crowds::MemberId;
+use spawn_budget_core::lives::LifeId;
+
+use super::Lives;
+use super::life::Body;
+use crate::engine::{emit, name};
+use crate::space::Pose;
+
+/// A crowd, as the table of lives sees it.
+pub trait MemberHost {
+    /// `None` while it is outside the tree.
+    fn room(&self) -> Option<usize>;
+    fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId>;
+    /// From now on the crowd reports that member's death.
+    fn tie(&self, member: MemberId, life: LifeId);
+    fn position(&self, member: MemberId) -> Option<Vec3>;
+    /// Whether it has died, which the crowd has yet to report.
+    fn is_doomed(&self, lives: &Lives, member: MemberId) -> bool;
+    /// This and the next two run user code for a member that is promoted.
+    fn health(&self, lives: &Lives, member: MemberId) -> Option<f32>;
+    fn relocate(&self, lives: &Lives, member: MemberId, position: Vec3);
+    fn dismiss(&self, member: MemberId);
+}
+
+/// The class of a crowd.
+pub trait MemberHostNode {
+    /// `None` off the main thread.
+    fn member_host(&self) -> Option<Rc<dyn MemberHost>>;
+}
+
+impl Lives {
+    pub fn is_member(&self, life: LifeId) -> bool {
+        self.population.borrow().row(life).is_some_and(|row| row.is_member)
+    }
+
+    /// Whether the end of the frame will count it as a kill.
+    pub fn is_doomed(&self, life: LifeId) -> bool {
+        match self.member(life) {
+            Some((host, member)) => host.is_doomed(self, member),
+            None => self.root(life).is_some_and(|root| root.is_queued_for_deletion()),
+        }
+    }
+
+    /// Of an instance or a member. Runs user code.
+    pub fn relocate(&self, life: LifeId, position: Vec3) {
+        if let Some((host, member)) = self.member(life) {
+            host.relocate(self, member, position);
+        } else if let Some(instance) = self.instance(life) {
+            self.pool.relocate(&instance, position);
+        }
+    }
+
+    /// For a member whose life has ended. It has nothing to park, so its row goes at once.
+    pub(super) fn dismiss_member(&self, life: LifeId) {
+        let Some(row) = self.population.borrow_mut().remove_life(life) else { return };
+        if let Body::Member(host, member) = &row.data.body {
+            host.dismiss(*member);
+        }
+        if row.was_the_last
+            && let Some(source) = row.data.source_node()
+        {
+            emit(source, name!(c"all_instances_killed"), &[]);
+        }
+    }
+
+    /// `None` for an instance, and once the life counts no more.
+    pub(super) fn member(&self, life: LifeId) -> Option<(Rc<dyn MemberHost>, MemberId)> {
+        match &self.population.borrow().get_life(life)?.data.body {
+            Body::Member(host, member) => Some((host.clone(), *member)),
+            Body::Instance { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! The Godot classes of this layer.
+
+mod memory;

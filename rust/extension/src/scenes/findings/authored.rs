@@ -1,0 +1,173 @@
+//! Values as the designer saved them, kept once for all instances of a scene.
+
+use godot::builtin::{AnyArray, AnyDictionary};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::engine::object_from;
+
+/// Arrays and dictionaries are followed this deep, which also ends a cycle.
+const DEEPEST: usize = 16;
+
+#[derive(Debug)]
+pub enum Authored {
+    /// The same for every instance.
+    Shared(Variant),
+    /// An array or dictionary, of which each life gets a copy.
+    Copied(Variant),
+    /// One of the instance's own nodes, by its index.
+    NodeTemplate(usize),
+    /// One of the instance's own local-to-scene resources, by its index.
+    Resource(usize),
+    /// A collection that holds some of the instance's own objects; `empty` carries its element types.
+    Array {
+        empty: Variant,
+        items: Vec<Authored>,
+    },
+    Dictionary {
+        empty: Variant,
+        entries: Vec<(Authored, Authored)>,
+    },
+}
+
+/// The objects that belong to one instance.
+pub trait Owned {
+    fn part_value(&self, index: usize) -> Variant;
+    fn resource_value(&self, index: usize) -> Variant;
+}
+
+/// Numbers the objects of the instance that a template is read from.
+#[derive(Default)]
+pub struct Numbering {
+    pub parts: FxHashMap<InstanceId, usize>,
+    pub resources: Vec<Gd<Resource>>,
+}
+
+impl Numbering {
+    pub fn capture(&mut self, value: &Variant) -> Authored {
+        self.capture_at(value, 0)
+    }
+
+    fn capture_at(&mut self, value: &Variant, depth: usize) -> Authored {
+        match value.get_type() {
+            VariantType::OBJECT => self.capture_object(value),
+            VariantType::ARRAY if depth < DEEPEST => {
+                let items: Vec<_> = items_of(value).iter().map(|item| self.capture_at(item, depth + 1)).collect();
+                match items.iter().any(Authored::is_personal) {
+                    true => Authored::Array { empty: emptied(value), items },
+                    false => Authored::Copied(copy_of(value)),
+                }
+            }
+            VariantType::DICTIONARY if depth < DEEPEST => {
+                let mut capture = |item: &Variant| self.capture_at(item, depth + 1);
+                let entries: Vec<_> =
+                    entries_of(value).iter().map(|(key, item)| (capture(key), capture(item))).collect();
+                match entries.iter().any(|(key, item)| key.is_personal() || item.is_personal()) {
+                    true => Authored::Dictionary { empty: emptied(value), entries },
+                    false => Authored::Copied(copy_of(value)),
+                }
+            }
+            kind if is_packed_array(kind) => Authored::Copied(copy_of(value)),
+            _ => Authored::Shared(value.clone()),
+        }
+    }
+
+    fn capture_object(&mut self, value: &Variant) -> Authored {
+        if let Some(&index) = value.object_id_unchecked().and_then(|id| self.parts.get(&id)) {
+            return Authored::NodeTemplate(index);
+        }
+        let Some(local) = object_from::<Resource>(value).filter(|resource| resource.is_local_to_scene()) else {
+            return Authored::Shared(value.clone());
+        };
+        Authored::Resource(self.resources.iter().position(|known| *known == local).unwrap_or_else(|| {
+            self.resources.push(local);
+            self.resources.len() - 1
+        }))
+    }
+}
+
+impl Authored {
+    pub fn is_personal(&self) -> bool {
+        self.for_all().is_none()
+    }
+
+    /// The value, where it is equal for every instance.
+    pub fn for_all(&self) -> Option<&Variant> {
+        match self {
+            Self::Shared(value) | Self::Copied(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The value for one instance to keep and change.
+    pub fn value_for(&self, owned: &impl Owned) -> Variant {
+        match self {
+            Self::Shared(value) => value.clone(),
+            Self::Copied(value) => copy_of(value),
+            Self::NodeTemplate(index) => owned.part_value(*index),
+            Self::Resource(index) => owned.resource_value(*index),
+            Self::Array { empty, items } => {
+                let array = copy_of(empty);
+                for item in items {
+                    array.call("append", &[item.value_for(owned)]);
+                }
+                array
+            }
+            Self::Dictionary { empty, entries } => {
+                let dictionary = copy_of(empty);
+                for (key, item) in entries {
+                    dictionary.call("set", &[key.value_for(owned), item.value_for(owned)]);
+                }
+                dictionary
+            }
+        }
+    }
+
+    pub fn matches(&self, value: &Variant, owned: &impl Owned) -> bool {
+        self.for_all().map_or_else(|| self.value_for(owned) == *value, |authored| authored == value)
+    }
+
+    /// Picks a new instance's own resources out of its value for the same property.
+    pub fn find_resources(&self, value: &Variant, found: &mut [Option<Gd<Resource>>]) {
+        match self {
+            Self::Resource(index) => found[*index] = object_from(value),
+            Self::Array { items, .. } => {
+                items.iter().zip(items_of(value)).for_each(|(item, value)| item.find_resources(&value, found));
+            }
+            Self::Dictionary { entries, .. } => {
+                for ((key, item), (own_key, own_item)) in entries.iter().zip(entries_of(value)) {
+                    key.find_resources(&own_key, found);
+                    item.find_resources(&own_item, found);
+                }
+            }
+            Self::Shared(_) | Self::Copied(_) | Self::NodeTemplate(_) => {}
+        }
+    }
+}
+
+/// A copy that shares no array or dictionary with the original. Objects are not copied.
+pub fn copy_of(value: &Variant) -> Variant {
+    match value.get_type() {
+        VariantType::ARRAY | VariantType::DICTIONARY => value.call("duplicate", &[true.to_variant()]),
+        kind if is_packed_array(kind) => value.call("duplicate", &[]),
+        _ => value.clone(),
+    }
+}
+
+pub fn emptied(collection: &Variant) -> Variant {
+    let empty = collection.call("duplicate", &[]);
+    empty.call("clear", &[]);
+    empty
+}
+
+fn is_packed_array(kind: VariantType) -> bool {
+    kind.ord() >= VariantType::PACKED_BYTE_ARRAY.ord()
+}
+
+fn items_of(value: &Variant) -> Vec<Variant> {
+    value.try_to::<AnyArray>().map(|array| array.iter_shared().collect()).unwrap_or_default()
+}
+
+fn entries_of(value: &Variant) -> Vec<(Variant, Variant)> {
+    value.try_to::<AnyDictionary>().map(|dictionary| dictionary.iter_shared().collect()).unwrap_or_default()
+}

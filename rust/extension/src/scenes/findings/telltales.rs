@@ -1,0 +1,52 @@
+//! State that no stored property shows. An instance in which it has changed is retired.
+//!
+//! The suite `pool/every_method` calls every method of every class, and fails on a getter that is missing here.
+
+use godot::prelude::*;
+
+use crate::engine::direct::Watchlist;
+
+/// A class, and getters of its.
+const GETTERS: &[(&str, &[&str])] = &[
+    ("AnimationPlayer", &["get_animation_library_list"]),
+    ("Bone2D", &["get_length", "get_bone_angle"]),
+    ("BoneConstraint3D", &["get_setting_count"]),
+    ("CSGShape3D", &["get_snap"]),
+    ("CanvasItem", &["is_transform_notification_enabled", "is_local_transform_notification_enabled"]),
+    ("LineEdit", &["has_undo"]),
+    ("Mesh", &["get_surface_count"]),
+    ("Node3D", &["is_scale_disabled", "is_transform_notification_enabled", "is_local_transform_notification_enabled"]),
+    ("RichTextLabel", &["get_parsed_text"]),
+    ("Skeleton3D", &["get_concatenated_bone_names"]),
+    ("TileMapLayer", &["get_tile_map_data_as_array"]),
+    ("VisualInstance3D", &["get_sorting_offset", "is_sorting_use_aabb_center"]),
+];
+
+/// These switch their transform notifications themselves, as they enter the tree.
+const SELF_SWITCHING: [&str; 5] =
+    ["AnimatableBody2D", "AnimatableBody3D", "BoneAttachment3D", "SpawnSource", "SpawnSource2D"];
+
+#[derive(Debug, Default)]
+pub struct Telltales {
+    values: Vec<(StringName, Variant)>,
+    watchlist: Watchlist,
+}
+
+impl Telltales {
+    pub fn take(sample: &Gd<Object>) -> Self {
+        let is_self_switching = SELF_SWITCHING.iter().any(|class| sample.is_class(*class));
+        let getters = GETTERS.iter().filter(|(class, _)| sample.is_class(*class)).flat_map(|(_, getters)| *getters);
+        let read = |getter: &&str| Some((StringName::from(*getter), sample.clone().try_call(*getter, &[]).ok()?));
+        let values: Vec<_> =
+            getters.filter(|it| !(is_self_switching && it.contains("notification"))).filter_map(read).collect();
+        Self { watchlist: Watchlist::new(sample, values.iter().map(|(getter, value)| (getter, Some(value)))), values }
+    }
+
+    /// The first getter that no longer gives what it did.
+    pub fn changed_in(&self, object: &Gd<Object>) -> Option<&StringName> {
+        let suspects = self.watchlist.suspects(object.instance_id_unchecked()).map(|index| &self.values[index]);
+        let mut changed =
+            suspects.filter(|(getter, value)| object.clone().try_call(getter, &[]).ok().as_ref() != Some(value));
+        changed.next().map(|(getter, _)| getter)
+    }
+}

@@ -1,0 +1,5 @@
+//! The autoload's class, and the project settings.
+
+mod classes;
+mod service;
+pub mod settings;

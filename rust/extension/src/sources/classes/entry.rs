@@ -1,0 +1,122 @@
+use godot::prelude::*;
+use spawn_budget_core::sources::EntryRules;
+
+use crate::classes::{ObjectList, PropertyMap, clamped, setters};
+use crate::engine::count_from;
+use crate::scenes::{Misfit, misfit, root_class};
+use crate::sources::source::Choice;
+use crate::space::RootKind;
+
+/// One scene that a source or a director may spawn, and how often it is picked.
+///
+/// ```gdscript
+/// var entry := SpawnBudgetEntry.new()
+/// entry.scene = preload("res://enemy.tscn")
+/// entry.weight = 3.0
+/// ```
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct SpawnBudgetEntry {
+    /// The scene to spawn. Its root is a Node3D, or a Node2D for the 2D classes.
+    #[export]
+    #[var(set)]
+    scene: Option<Gd<PackedScene>>,
+    /// Its share of the picks, against the weights of the other entries. 0 skips it, unless it has an `exact_count`.
+    #[export(range = (0.0, 10.0, 0.01, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    weight: f64,
+    /// Off skips it.
+    #[export]
+    #[var(set)]
+    #[init(val = true)]
+    enabled: bool,
+    /// Set on the root of each instance before its `_ready`, over the source's own `properties`.
+    #[export]
+    properties: PropertyMap,
+    /// A signal of the root, such as `died`, that counts the kill and leaves the body, as `SpawnBudget.mark_dead` does.
+    #[export]
+    #[var(set)]
+    death_signal_name: StringName,
+    /// Above 0: exactly this many in each wave or full source, whatever its weight. The other entries fill the rest.
+    #[export_group(name = "Waves")]
+    #[export(range = (0.0, 100.0, or_greater))]
+    #[var(set)]
+    exact_count: i64,
+    /// The most that one source or director has alive at once. 0 is no limit.
+    #[export(range = (0.0, 100.0, or_greater))]
+    #[var(set)]
+    alive_limit: i64,
+    /// Under a director, it is not picked before the director's clock reads this.
+    #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    active_from_seconds: f64,
+    /// Under a director, it is not picked once the director's clock reads this. 0 is never.
+    #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    active_until_seconds: f64,
+    base: Base<Resource>,
+}
+
+setters!(SpawnBudgetEntry {
+    set_scene => scene: [Option<Gd<PackedScene>>],
+    set_weight => weight: [f64],
+    set_enabled => enabled: [bool],
+    set_death_signal_name => death_signal_name: [StringName],
+    set_exact_count => exact_count: [i64]; clamped,
+    set_alive_limit => alive_limit: [i64]; clamped,
+    set_active_from_seconds => active_from_seconds: [f64],
+    set_active_until_seconds => active_until_seconds: [f64],
+}
+    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D or Node2D root.
+    #[func]
+    fn is_usable(&self) -> bool {
+        let root = self.scene.as_ref().and_then(|scene| root_class(scene));
+        self.enabled && self.rules().is_usable() && root.is_some_and(|it| RootKind::of_class(&it).dimension().is_some())
+    }
+);
+
+impl SpawnBudgetEntry {
+    fn rules(&self) -> EntryRules {
+        EntryRules {
+            weight: if self.weight > 0.0 { self.weight.clamp(1e-30, 1e30) as f32 } else { 0.0 },
+            exact_count: count_from(self.exact_count),
+            alive_limit: count_from(self.alive_limit),
+            active_from: self.active_from_seconds,
+            active_until: self.active_until_seconds,
+        }
+    }
+
+    fn edited(&mut self) {
+        self.base_mut().emit_changed();
+    }
+}
+
+/// Whose list it is: the kind that it spawns, and its class's name in 3D.
+pub type ListOwner = (RootKind, &'static str);
+
+/// Entries that are empty, off or weightless are skipped in silence, and one whose scene cannot be spawned is reported.
+pub fn usable_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> (Vec<Choice>, Vec<String>) {
+    entries_where(entries, owner, EntryRules::is_usable)
+}
+
+pub fn entries_where(
+    entries: &ObjectList<SpawnBudgetEntry>,
+    (kind, class): ListOwner,
+    wanted: fn(&EntryRules) -> bool,
+) -> (Vec<Choice>, Vec<String>) {
+    let mut problems = Vec::new();
+    let usable = |(index, entry): (usize, Option<Gd<SpawnBudgetEntry>>)| {
+        let entry = entry?;
+        let (scene, rules) = {
+            let entry = entry.bind();
+            (entry.scene.clone().filter(|_| entry.enabled)?, Some(entry.rules()).filter(wanted)?)
+        };
+        if let Some(Misfit { problem, fix }) = misfit(&scene, kind, Some(class)) {
+            problems.push(format!("entry {index} {problem} and is skipped. {fix}"));
+            return None;
+        }
+        Some(Choice { entry: entry.upcast(), scene, index, rules })
+    };
+    (entries.slots().into_iter().enumerate().filter_map(usable).collect(), problems)
+}

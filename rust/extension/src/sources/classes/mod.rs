@@ -1,0 +1,9 @@
+//! The Godot classes of this layer.
+
+mod entry;
+mod source;
+mod warnings;
+
+pub use entry::{SpawnBudgetEntry, entries_where, usable_entries};
+pub use source::{SpawnSource, SpawnSource2D};
+pub use warnings::{Warnings, exact_total, too_many_exact};

@@ -1,0 +1,9 @@
+//! The Godot classes of this layer.
+
+mod container;
+mod node_request;
+mod request;
+
+pub use container::{match_container, new_container};
+pub use node_request::SpawnBudgetNodeRequest;
+pub use request::{SpawnBudgetRequest, SpawnBudgetRequest2D};

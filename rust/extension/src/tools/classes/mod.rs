@@ -1,0 +1,5 @@
+//! The Godot classes of this layer.
+
+mod stats;
+
+pub use stats::SpawnBudgetStats;
