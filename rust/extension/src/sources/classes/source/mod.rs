@@ -52,7 +52,7 @@ pub struct SpawnSource {
     /// If set, it adds members to this crowd in place of instances, and needs no entries. They count towards
     /// `max_alive`, and not towards `max_population`.
     #[export]
-    #[var(set)]
+    #[var(get, set)]
     target_crowd: CrowdProperty3D,
 
     /// How many it keeps alive, waiting requests included. 0 spawns nothing.
@@ -314,6 +314,12 @@ setters!(SpawnSource {
     set_direct_child => direct_child: [bool],
     set_authority_only => authority_only: [bool],
 }
+    // A generated getter would be declared to return any node.
+    #[func]
+    fn get_target_crowd(&self) -> CrowdProperty3D {
+        self.target_crowd
+    }
+
     /// One of its instances was spawned.
     #[signal]
     fn spawned(node: Gd<Node3D>);
