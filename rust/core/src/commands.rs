@@ -1,7 +1,7 @@
 //! Reads a command line as people type it.
 
-use crate::nearest_name;
 use crate::population::MOST_INSTANCES;
+use crate::spelling::nearest_name;
 
 pub const LONGEST_LINE: usize = 1024;
 
@@ -34,10 +34,17 @@ pub enum Command {
 pub enum BadLine {
     #[error("The line is too long: a command has at most {LONGEST_LINE} characters.")]
     TooLong,
-    #[error("Unknown command \"{typed}\". {}", .nearest.map_or("Type help for the list.".into(), |name| format!("Did you mean \"{name}\"?")))]
+    #[error("Unknown command \"{typed}\". {}", advice_for(*.nearest))]
     Unknown { typed: String, nearest: Option<&'static str> },
     #[error("{problem} Usage: {usage}")]
     Arguments { problem: String, usage: &'static str },
+}
+
+fn advice_for(nearest: Option<&str>) -> String {
+    match nearest {
+        Some(name) => format!("Did you mean \"{name}\"?"),
+        None => "Type help for the list.".into(),
+    }
 }
 
 pub struct Description {
@@ -126,13 +133,15 @@ pub fn parse(line: &str) -> Result<Command, BadLine> {
         let nearest = nearest_name(typed, COMMANDS.iter().map(Description::name));
         return Err(BadLine::Unknown { typed: typed.into(), nearest });
     };
-    (command.read)(&mut arguments)
-        .and_then(|read| {
-            arguments.word().map_or(Ok(read), |extra| Err(format!("\"{extra}\" is one argument too many.")))
-        })
-        .map_err(|problem| BadLine::Arguments { problem, usage: command.usage })
+    let misused = |problem| BadLine::Arguments { problem, usage: command.usage };
+    let parsed = (command.read)(&mut arguments).map_err(misused)?;
+    if let Some(extra) = arguments.word() {
+        return Err(misused(format!("\"{extra}\" is one argument too many.")));
+    }
+    Ok(parsed)
 }
 
+/// A leading "spawn" or "Spawn." is ignored.
 fn without_prefix(line: &str) -> &str {
     match line.split_at_checked("spawn".len()) {
         Some((head, rest)) if head.eq_ignore_ascii_case("spawn") && !rest.starts_with(char::is_alphanumeric) => {

@@ -21,7 +21,7 @@ pub mod streaming;
 pub mod ticks;
 mod timers;
 
-pub use budget::{Aftermath, Budget, Cost, FrameReport, GroupId, GroupTurns, Need, Offer, Quota};
+pub use budget::{Budget, Cost, FrameReport, GroupId, GroupTurns, Need, NewBodyCost, Offer, Quota};
 pub use spatial::{Bounds, Odometer, Place, Screen, Unit, View, Viewers, WorldId, WorldViewers};
 pub use spelling::{find_animation, nearest_name};
 pub use timers::Timers;

@@ -34,7 +34,7 @@ pub struct Limits {
     pub rescore_interval: f64,
     pub visible_weight_multiplier: f32,
     pub ring_scale: f64,
-    /// By [`crate::Unit`], and in metres.
+    /// In metres, for 3D and then for 2D: a [`crate::Unit`] is the index.
     pub default_despawn: [f32; 2],
 }
 
@@ -88,7 +88,8 @@ pub struct Population<H: Host> {
     pub(crate) waiting_members: usize,
     pub(crate) despawns: DespawnQueue,
     pub(crate) scan_cursor: usize,
-    /// The last `max_population` that was enforced or met. Only a lower one makes room: essentials going past it do not.
+    /// The last `max_population` that was enforced or met. `enforce_ceiling` makes room only under a lower one, so
+    /// essential instances that go past the ceiling push out no others.
     pub(crate) admitted_under: usize,
 }
 
@@ -139,7 +140,8 @@ impl<H: Host> Population<H> {
     /// While it settles, the counts are lifted, and sources ask for all that they lack, even in a pause.
     pub fn set_settling(&mut self, is_settling: bool) {
         self.is_settling = is_settling;
-        (self.limits.spawns.is_lifted, self.limits.despawns.is_lifted) = (is_settling, is_settling);
+        self.limits.spawns.is_lifted = is_settling;
+        self.limits.despawns.is_lifted = is_settling;
         for id in self.source_ids().collect::<Vec<_>>() {
             self.set_source_rules(id, self.sources.records[id].rules);
         }
@@ -147,16 +149,23 @@ impl<H: Host> Population<H> {
 
     /// Moves every point that is held for those worlds. Sources and viewers are nodes, and are read again.
     pub fn shift_origin(&mut self, offset: Vec3, is_moved: impl Fn(WorldId) -> bool, shift: impl Fn(&mut H::Request)) {
-        let moved = |place: &mut Place| is_moved(place.world).then(|| place.position += offset);
         for request in self.requests.values_mut() {
             let (Destination::At(place) | Destination::Around(place)) = &mut request.order.destination;
-            moved(place).inspect(|()| shift(&mut request.data));
+            if is_moved(place.world) {
+                place.position += offset;
+                shift(&mut request.data);
+            }
         }
-        let places = self.lives.values_mut().map(|life| &mut life.place);
-        places.for_each(|place| _ = moved(place));
-        [&mut self.placed, &mut self.unplaced]
-            .into_iter()
-            .for_each(|queues| queues.edit_places(|place| _ = moved(place)));
+        let move_place = |place: &mut Place| {
+            if is_moved(place.world) {
+                place.position += offset;
+            }
+        };
+        for life in self.lives.values_mut() {
+            move_place(&mut life.place);
+        }
+        self.placed.edit_places(move_place);
+        self.unplaced.edit_places(move_place);
     }
 
     pub fn now(&self) -> f64 {
@@ -172,6 +181,7 @@ impl<H: Host> Population<H> {
         self.counted_lives - self.live_members
     }
 
+    /// What counts against `max_population`: live instances and waiting requests, without the members of crowds.
     pub(crate) fn under_the_ceiling(&self) -> usize {
         self.live_count() + self.waiting() - self.waiting_members
     }

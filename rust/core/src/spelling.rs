@@ -1,3 +1,5 @@
+//! Finding the name that somebody meant.
+
 /// The known name that `typed` most likely misspells, if any is close.
 pub fn nearest_name<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();

@@ -1,3 +1,5 @@
+//! Timers in game time, which cost nothing until they are due.
+
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::Hash;
@@ -44,7 +46,8 @@ impl<Key: Copy + Hash + Ord> Timers<Key> {
     /// The earliest that is due. It stays until it is cancelled.
     pub fn next_due(&mut self, now: f64) -> Option<Key> {
         loop {
-            let Reverse((due, key)) = *self.earliest.peek().filter(|it| f64::from_bits(it.0.0) <= now + ROUNDING)?;
+            let is_due = |due| f64::from_bits(due) <= now + ROUNDING;
+            let Reverse((due, key)) = *self.earliest.peek().filter(|Reverse((due, _))| is_due(*due))?;
             if self.due.get(&key) == Some(&due) {
                 return Some(key);
             }
@@ -54,7 +57,12 @@ impl<Key: Copy + Hash + Ord> Timers<Key> {
 
     /// Earliest first.
     pub fn take_due(&mut self, now: f64) -> Vec<Key> {
-        std::iter::from_fn(|| self.next_due(now).inspect(|key| self.cancel(*key))).collect()
+        let mut keys = Vec::new();
+        while let Some(key) = self.next_due(now) {
+            self.cancel(key);
+            keys.push(key);
+        }
+        keys
     }
 }
 
@@ -65,7 +73,9 @@ mod tests {
     #[test]
     fn each_comes_once_in_order_and_a_second_setting_replaces_the_first() {
         let mut timers = Timers::default();
-        [('a', 0.1), ('b', 0.3), ('c', 0.2), ('d', 0.2), ('a', 9.0)].into_iter().for_each(|it| timers.set(it.0, it.1));
+        for (key, due) in [('a', 0.1), ('b', 0.3), ('c', 0.2), ('d', 0.2), ('a', 9.0)] {
+            timers.set(key, due);
+        }
         timers.cancel('d');
         assert_eq!([0.15, 0.3 - 1e-9, 1.0, 9.0].map(|now| timers.take_due(now)), [&[][..], &['c', 'b'], &[], &['a']]);
     }

@@ -1,3 +1,5 @@
+//! Predicting what an item of work will cost, from the last few of its kind.
+
 const REMEMBERED: usize = 8;
 
 /// What one kind of work has cost lately.
@@ -13,8 +15,8 @@ impl Cost {
         self.samples += 1;
     }
 
-    /// The second dearest of the recent samples: cautious, yet deaf to one hiccup or to a first use that loaded
-    /// shaders. Work that was never measured is taken not to fit, so it runs at the head of a frame.
+    /// The second highest of the recent samples. That is cautious, yet ignores one hiccup, or a first use that loaded
+    /// shaders. Work that was never measured is taken not to fit, so it runs as the first item of a frame.
     pub fn predict(&self) -> f64 {
         let mut recent = self.recent_milliseconds;
         let known = &mut recent[..self.samples.min(REMEMBERED)];
@@ -37,7 +39,9 @@ mod tests {
 
     fn after(samples: &[f64]) -> f64 {
         let mut cost = Cost::default();
-        samples.iter().for_each(|&sample| cost.record(sample));
+        for &sample in samples {
+            cost.record(sample);
+        }
         cost.predict()
     }
 

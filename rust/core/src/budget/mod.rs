@@ -1,16 +1,18 @@
 //! One frame's allowance of time, and who gets it next. It knows workers only by what they offer.
+//!
+//! `cost` and `new_body_cost` predict what an item will take, and `groups` shares the frame among budget groups.
 
-mod aftermath;
 mod cost;
 mod groups;
+mod new_body_cost;
 
 use rustc_hash::FxHashMap;
 
 use groups::GroupTime;
 
-pub use aftermath::Aftermath;
 pub use cost::Cost;
 pub use groups::{GroupId, GroupTurns};
+pub use new_body_cost::NewBodyCost;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Need {
@@ -44,6 +46,7 @@ pub struct Quota {
     pub most: usize,
     pub used: usize,
     pub used_last_frame: usize,
+    /// `most` does not apply, as while the world settles.
     pub is_lifted: bool,
 }
 
@@ -75,7 +78,7 @@ pub struct FrameReport {
 pub struct Budget {
     /// 0 switches the time ceiling off.
     pub max_milliseconds: f64,
-    /// A larger ceiling, for a while.
+    /// A larger ceiling, while the world settles.
     pub raised_to: Option<f64>,
     frame_number: u64,
     groups: FxHashMap<GroupId, GroupTime>,
@@ -92,28 +95,33 @@ impl Budget {
 
     /// The index of the offer to take now, or `None` when the frame is over. Workers are listed by priority.
     pub fn next(&mut self, offers: &[Option<Offer>]) -> Option<usize> {
-        let with = |need: Need| move |index: usize| Some((index, offers[index].filter(|offer| offer.need == need)?));
-        let first = |need| (0..offers.len()).find_map(with(need));
-        if let Some((index, _)) = first(Need::Overdue) {
+        // The index and the cost of the offer at that index, if it has that need.
+        let with = |need: Need| {
+            move |index: usize| {
+                let offer = offers[index].filter(|offer| offer.need == need)?;
+                Some((index, offer.milliseconds))
+            }
+        };
+        let by_priority = 0..offers.len();
+        if let Some((index, _)) = by_priority.clone().find_map(with(Need::Overdue)) {
             return Some(index);
         }
-        let mut in_turn = (0..offers.len()).map(|step| (self.turn + step) % offers.len());
+        // Every frame does one item whatever it costs. The workers take turns at it, so that none starves.
+        let mut in_turn = by_priority.clone().map(|step| (self.turn + step) % offers.len());
         if !self.served_an_item
             && let Some((index, _)) = in_turn.find_map(with(Need::Normal))
         {
-            (self.turn, self.served_an_item) = (index + 1, true);
+            self.turn = index + 1;
+            self.served_an_item = true;
             return Some(index);
         }
-        match first(Need::Normal) {
-            Some((index, offer)) if self.fits(offer.milliseconds) => return Some(index),
-            Some(_) => self.frame.time_slice_hit = true,
-            None => {
-                let spare =
-                    (0..offers.len()).filter_map(with(Need::Spare)).find(|(_, offer)| self.fits(offer.milliseconds));
-                if let Some((index, _)) = spare {
-                    return Some(index);
-                }
+        if let Some((index, cost)) = by_priority.clone().find_map(with(Need::Normal)) {
+            if self.fits(cost) {
+                return Some(index);
             }
+            self.frame.time_slice_hit = true;
+        } else if let Some((index, _)) = by_priority.filter_map(with(Need::Spare)).find(|(_, cost)| self.fits(*cost)) {
+            return Some(index);
         }
         self.frame.saturated |= offers.iter().flatten().any(|offer| offer.need != Need::Spare);
         None
@@ -127,7 +135,7 @@ impl Budget {
     }
 
     /// For work that must run in the physics pass, before the workers. Every frame is granted one item of it, and it
-    /// leaves half of the time to `others_wait`ing.
+    /// leaves half of the time to the workers if `others_wait`.
     pub fn admits_early(&mut self, predicted_milliseconds: f64, others_wait: bool) -> bool {
         let reserved = if others_wait { self.ceiling() / 2.0 } else { 0.0 };
         let admitted = !self.served_early || self.fits(predicted_milliseconds + reserved);
@@ -161,9 +169,13 @@ impl Budget {
 
     /// Ends the frame. Whatever is charged from here on counts against the next.
     pub fn close_frame(&mut self) -> FrameReport {
-        (self.served_an_item, self.served_early, self.reserved_milliseconds) = (false, false, 0.0);
+        self.served_an_item = false;
+        self.served_early = false;
+        self.reserved_milliseconds = 0.0;
         self.frame_number += 1;
-        self.groups.values_mut().for_each(|group| group.spent = 0.0);
+        for group in self.groups.values_mut() {
+            group.spent = 0.0;
+        }
         std::mem::take(&mut self.frame)
     }
 }

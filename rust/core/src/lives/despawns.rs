@@ -9,6 +9,7 @@ use crate::population::{Host, Population};
 use crate::sources::SourceId;
 use crate::{Place, WorldId, WorldViewers};
 
+/// A life that is deep inside its ring has its position read on one visit of the scan in this many.
 const VISITS_PER_LOOK: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +40,8 @@ impl<H: Host> Population<H> {
                 let distance = self.viewers.distance(place).unwrap_or(0.0);
                 let queue = &mut self.despawns;
                 if queue.by_distance_bits.len() > 2 * queue.queued + 64 {
-                    queue
-                        .by_distance_bits
-                        .retain(|(_, id)| self.lives.get(*id).is_some_and(|life| life.state.is_counted()));
+                    let is_counted = |id| self.lives.get(id).is_some_and(|life| life.state.is_counted());
+                    queue.by_distance_bits.retain(|(_, id)| is_counted(*id));
                 }
                 queue.queued += 1;
                 queue.by_distance_bits.push((distance.abs().to_bits(), id));
@@ -52,7 +52,7 @@ impl<H: Host> Population<H> {
         }
     }
 
-    /// Queues a despawn for distance that does not lapse.
+    /// Queues a despawn for distance that goes ahead even if a viewer comes back.
     pub fn banish(&mut self, id: LifeId) {
         if let Some(life) = self.life_mut(id) {
             life.is_banished = true;
@@ -67,21 +67,17 @@ impl<H: Host> Population<H> {
         }
     }
 
-    /// The ring of its corpse, which may outlast its source. Nothing is in charge of a corpse, so it always has one if something was.
+    /// The despawn ring of its corpse, in a form that outlasts its source. `was_in_charge` says that a feature decided
+    /// when the life goes. No feature does that for a corpse, which gets the project's default instead.
     pub fn ring_after_death(&self, id: LifeId, was_in_charge: bool) -> DespawnRing {
-        let nobody = WorldViewers::default();
-        match self
-            .lives
-            .get(id)
-            .map(|life| (life.ring, life.source, self.viewers.of(life.place.world).unwrap_or(&nobody)))
-        {
-            Some((DespawnRing::OfSource, source, viewers)) => self
-                .sources
-                .despawn_ring(DespawnRing::OfSource, source, &self.limits, viewers)
-                .map_or(DespawnRing::ProjectDefault, DespawnRing::Metres),
-            Some((ring, ..)) if !was_in_charge => ring,
-            _ => DespawnRing::ProjectDefault,
+        let Some(life) = self.lives.get(id) else { return DespawnRing::ProjectDefault };
+        if life.ring != DespawnRing::OfSource {
+            return if was_in_charge { DespawnRing::ProjectDefault } else { life.ring };
         }
+        let nobody = WorldViewers::default();
+        let viewers = self.viewers.of(life.place.world).unwrap_or(&nobody);
+        let metres = self.sources.despawn_ring(life.ring, life.source, &self.limits, viewers);
+        metres.map_or(DespawnRing::ProjectDefault, DespawnRing::Metres)
     }
 
     pub fn is_beyond_ring(&self, place: Place, ring: DespawnRing, source: Option<SourceId>) -> bool {
@@ -96,17 +92,20 @@ impl<H: Host> Population<H> {
             most if most == 0 || self.is_settling => self.lives.len(),
             most => most.min(self.lives.len()),
         };
-        let (is_crowded, scale) = (window < self.lives.len(), self.limits.ring_scale as f32);
+        let is_partial = window < self.lives.len();
+        let scale = self.limits.ring_scale as f32;
         for _ in 0..window {
             self.scan_cursor = if self.scan_cursor + 1 < self.lives.len() { self.scan_cursor + 1 } else { 0 };
             let (ids, lives) = self.lives.as_mut_slices();
-            let (id, life) = (ids[self.scan_cursor], &mut lives[self.scan_cursor]);
+            let id = ids[self.scan_cursor];
+            let life = &mut lives[self.scan_cursor];
             if !life.state.is_counted() || life.despawn_reason.is_some() || life.ring == DespawnRing::Never {
                 continue;
             }
             life.visits = life.visits.wrapping_add(1);
-            // Asking the engine is what costs. In a crowd, one that was last seen deep inside its ring can wait.
-            let may_wait = is_crowded && !(self.scan_cursor + usize::from(life.visits)).is_multiple_of(VISITS_PER_LOOK);
+            // `locate` asks the engine, which is the costly part. With more lives than one scan takes, one that was
+            // last seen in the inner half of its ring can wait.
+            let may_wait = is_partial && !(self.scan_cursor + usize::from(life.visits)).is_multiple_of(VISITS_PER_LOOK);
             let Some(viewers) = self.viewers.of(life.place.world) else { continue };
             if may_wait && viewers.distance_squared(life.place.position) <= (life.inner_half * scale).powi(2) {
                 continue;

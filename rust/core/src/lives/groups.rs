@@ -21,37 +21,36 @@ pub(crate) struct Group {
 impl Group {
     fn unused_reserve(&self) -> usize {
         let GroupLimits { max_population, reserved_population } = self.limits;
-        (if max_population > 0 { reserved_population.min(max_population) } else { reserved_population })
-            .saturating_sub(self.members)
+        let reserve = if max_population > 0 { reserved_population.min(max_population) } else { reserved_population };
+        reserve.saturating_sub(self.members)
     }
 }
 
 impl<H: Host> Population<H> {
     /// `None` forgets the group.
     pub fn set_group(&mut self, id: GroupId, limits: Option<GroupLimits>) {
-        match limits {
-            Some(limits) => self.groups.entry(id).or_default().limits = limits,
-            None => drop(self.groups.remove(&id)),
+        if let Some(limits) = limits {
+            self.groups.entry(id).or_default().limits = limits;
+        } else {
+            self.groups.remove(&id);
         }
     }
 
-    /// How many more instances there is room for, or why there is none. It counts nothing.
+    /// How many more instances there is room for, or why there is none. It counts no refusal.
     pub fn room_for_instance(&self, essential: bool, group: GroupId) -> Result<usize, Refusal> {
-        let some = |room: usize, refusal| Some(room).filter(|room| *room > 0).ok_or(refusal);
-        let taken = if essential { self.counted_lives + self.waiting() } else { self.under_the_ceiling() };
         if essential {
-            return some(MOST_INSTANCES.saturating_sub(taken), Refusal::Population);
+            let taken = self.counted_lives + self.waiting();
+            return room_or(MOST_INSTANCES.saturating_sub(taken), Refusal::Population);
         }
         let own = self.groups.get(&group).copied().unwrap_or_default();
         let own_ceiling = if own.limits.max_population > 0 { own.limits.max_population } else { usize::MAX };
-        let in_group = some(own_ceiling.saturating_sub(own.members), Refusal::GroupFull)?;
+        let in_group = room_or(own_ceiling.saturating_sub(own.members), Refusal::GroupFull)?;
         let reserved_by_others = self.groups.values().map(Group::unused_reserve).sum::<usize>() - own.unused_reserve();
-        let free = self.limits.max_population.saturating_sub(taken);
+        let free = self.limits.max_population.saturating_sub(self.under_the_ceiling());
         // Where the reserves add up to more than there is, each group still gets its own while any room is left.
-        some(
-            free.saturating_sub(reserved_by_others).max(own.unused_reserve().min(free)).min(in_group),
-            Refusal::Population,
-        )
+        let of_own_reserve = own.unused_reserve().min(free);
+        let room = free.saturating_sub(reserved_by_others).max(of_own_reserve);
+        room_or(room.min(in_group), Refusal::Population)
     }
 
     /// The same, for requests that wait.
@@ -59,7 +58,7 @@ impl<H: Host> Population<H> {
         let room = self.room_for_instance(essential, group)?;
         let reserve = self.groups.get(&group).map_or(0, Group::unused_reserve);
         let places = self.limits.max_queue_length.saturating_sub(self.waiting()).max(reserve);
-        Some(if essential { room } else { room.min(places) }).filter(|room| *room > 0).ok_or(Refusal::QueueFull)
+        room_or(if essential { room } else { room.min(places) }, Refusal::QueueFull)
     }
 
     pub(crate) fn count_member(&mut self, group: GroupId, change: isize) {
@@ -67,4 +66,8 @@ impl<H: Host> Population<H> {
             group.members = group.members.saturating_add_signed(change);
         }
     }
+}
+
+fn room_or(room: usize, refusal: Refusal) -> Result<usize, Refusal> {
+    if room > 0 { Ok(room) } else { Err(refusal) }
 }

@@ -2,6 +2,9 @@
 //!
 //! It comes in through `insert_life`, stops counting in [`Population::set_life_state`], and leaves through
 //! [`Population::remove_life`]. A [`LifeId`] indexes the table directly, and a stale one finds nothing.
+//!
+//! `state` and `reason` say where a life stands. `groups` has the room for new ones, and `rings`, `despawns` and
+//! `ceiling` decide which have to go.
 
 mod ceiling;
 mod despawns;
@@ -38,10 +41,11 @@ pub struct Life<T> {
     /// Where it was last seen.
     pub place: Place,
     pub(crate) ring: DespawnRing,
+    /// The entry whose slot it holds, by its position in its source's list.
     pub entry: Option<usize>,
     /// It was killed, and its source has none left.
     pub was_the_last: bool,
-    /// It goes for its distance, wherever the viewers are by its turn.
+    /// Its despawn for distance goes ahead even if a viewer comes back.
     is_banished: bool,
     /// Set while it waits in the despawn queue.
     despawn_reason: Option<Reason>,

@@ -16,7 +16,8 @@ macro_rules! reasons {
             REASON_POPULATION: Population = 3,
             /// A director replaced it with one nearer the viewers.
             REASON_RECYCLED: Recycled = 4,
-            /// `clear_all`, `despawn_source`, `despawn_all` or a director's `reset` removed it, or it was the marker of a spawn.
+            /// `clear_all`, `despawn_source`, `despawn_all` or a director's `reset` removed it, or it was the marker
+            /// of a spawn.
             REASON_CLEARED: Cleared = 5,
             /// Its source, its director or its parent left the tree.
             REASON_UNLOADED: Unloaded = 6,

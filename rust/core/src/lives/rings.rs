@@ -1,7 +1,9 @@
+//! The distances at which a source fills and an instance is despawned.
+
 use crate::Unit;
 use crate::sources::Scatter;
 
-/// Between filling and despawning, a viewer needs this much room to pace in without anything flickering.
+/// In metres between the spawn-in and despawn rings. With less, a viewer that walks to and fro makes instances flicker.
 const LEAST_DEAD_BAND: f32 = 5.0;
 
 /// A source's three distances, as the designer stored them.
@@ -36,20 +38,23 @@ impl Rings {
             Scatter::Point | Scatter::Path { .. } | Scatter::ScreenEdge { .. } => 0.0,
         };
         let least = rings.spawn_in + LEAST_DEAD_BAND;
-        match () {
-            _ if rings != self => {
-                Some("The rings are out of order. Make ring_spawn_in <= ring_keep_alive <= ring_despawn.".into())
-            }
-            _ if reach > rings.despawn => Some(format!(
+        if rings != self {
+            return Some("The rings are out of order. Make ring_spawn_in <= ring_keep_alive <= ring_despawn.".into());
+        }
+        if reach > rings.despawn {
+            return Some(format!(
                 "The scatter area reaches {}, beyond the despawn ring. Shrink it, or raise ring_despawn.",
                 unit.show(reach, 0)
-            )),
-            _ if rings.despawn < least => Some(format!(
-                "The band between filling and despawning is so narrow that instances will flicker. Raise ring_despawn to {} or more.",
-                unit.show(least, 0)
-            )),
-            _ => None,
+            ));
         }
+        if rings.despawn < least {
+            return Some(format!(
+                "The band between filling and despawning is so narrow that instances will flicker. \
+                 Raise ring_despawn to {} or more.",
+                unit.show(least, 0)
+            ));
+        }
+        None
     }
 }
 

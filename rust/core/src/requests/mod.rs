@@ -1,4 +1,7 @@
 //! Accepting, ordering and ending requests.
+//!
+//! A request waits in one `queue` for a point, and then in another to be spawned. `settling` tells a loading screen
+//! when the waiting is over.
 
 mod queue;
 mod settling;
@@ -20,7 +23,7 @@ slotmap::new_key_type! {
 
 /// Keeps every score finite, and puts a request without weight behind all that have one.
 const LEAST_WEIGHT: f32 = 1e-9;
-/// A viewer that moved this far since the last scoring has jumped, and the order is not left to go stale.
+/// Once a viewer has moved this many metres since the last scoring, the queues are scored again without waiting.
 const VIEWER_JUMP: f32 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,7 +60,8 @@ pub struct Request<T> {
     pub order: Order,
     pub data: T,
     arrival: u64,
-    stay: u32,
+    /// Raised whenever it leaves a queue, which makes its ticket there stale.
+    generation: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,7 +89,7 @@ impl Refusal {
 }
 
 pub(crate) fn is_current<T>(requests: &SlotMap<RequestId, Request<T>>, ticket: &Ticket) -> bool {
-    requests.get(ticket.request).is_some_and(|request| request.stay == ticket.stay)
+    requests.get(ticket.request).is_some_and(|request| request.generation == ticket.generation)
 }
 
 impl<H: Host> Population<H> {
@@ -106,7 +110,7 @@ impl<H: Host> Population<H> {
             source.pending += 1;
             source.slots.take(order.entry);
         }
-        let id = self.requests.insert(Request { order, data, arrival, stay: 0 });
+        let id = self.requests.insert(Request { order, data, arrival, generation: 0 });
         self.direct(id, order.destination);
         Ok(id)
     }
@@ -115,11 +119,11 @@ impl<H: Host> Population<H> {
     pub fn direct(&mut self, id: RequestId, destination: Destination) {
         let Some(request) = self.requests.get_mut(id) else { return };
         request.order.destination = destination;
-        request.stay = request.stay.wrapping_add(1);
+        request.generation = request.generation.wrapping_add(1);
         let Order { weight, group, .. } = request.order;
         let mut ticket = Ticket {
             request: id,
-            stay: request.stay,
+            generation: request.generation,
             arrival: request.arrival,
             place: destination.place(),
             weight: if weight >= LEAST_WEIGHT { weight.min(1.0 / LEAST_WEIGHT) } else { LEAST_WEIGHT },
@@ -140,7 +144,9 @@ impl<H: Host> Population<H> {
 
     /// Takes it out of its queue. It goes on waiting, for the host to spawn or cancel.
     pub fn set_aside(&mut self, id: RequestId) {
-        self.requests.get_mut(id).into_iter().for_each(|request| request.stay = request.stay.wrapping_add(1));
+        if let Some(request) = self.requests.get_mut(id) {
+            request.generation = request.generation.wrapping_add(1);
+        }
     }
 
     /// It returns to its queue after this much game time.
@@ -156,7 +162,8 @@ impl<H: Host> Population<H> {
     }
 
     pub fn next_to_place(&mut self, budget: &Budget) -> Option<RequestId> {
-        Some(self.unplaced.best(budget, |ticket| is_current(&self.requests, ticket))?.0)
+        let (id, _) = self.unplaced.best(budget, |ticket| is_current(&self.requests, ticket))?;
+        Some(id)
     }
 
     pub fn next_to_spawn(&mut self, budget: &Budget) -> Option<(RequestId, Need)> {
@@ -169,10 +176,12 @@ impl<H: Host> Population<H> {
 
     /// Its group has had a turn at being placed, or at being spawned.
     pub fn note_turn(&mut self, id: RequestId, budget: &Budget) {
-        if let Some(Order { destination, group, .. }) = self.requests.get(id).map(|request| request.order) {
-            let queues = if matches!(destination, Destination::At(_)) { &mut self.placed } else { &mut self.unplaced };
-            queues.turns.note(group, budget);
-        }
+        let Some(request) = self.requests.get(id) else { return };
+        let queues = match request.order.destination {
+            Destination::At(_) => &mut self.placed,
+            Destination::Around(_) => &mut self.unplaced,
+        };
+        queues.turns.note(request.order.group, budget);
     }
 
     pub fn get_request(&self, id: RequestId) -> Option<&Request<H::Request>> {
@@ -206,10 +215,9 @@ impl<H: Host> Population<H> {
     pub fn cancel(&mut self, id: RequestId) -> bool {
         let Some(request) = self.withdraw(id) else { return false };
         self.totals.cancelled += 1;
-        self.sources
-            .edit(request.order.source)
-            .into_iter()
-            .for_each(|source| source.slots.give_up(request.order.entry));
+        if let Some(source) = self.sources.edit(request.order.source) {
+            source.slots.give_up(request.order.entry);
+        }
         self.cancelled.push(request.data);
         true
     }

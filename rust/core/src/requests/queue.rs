@@ -6,12 +6,12 @@ use std::collections::BinaryHeap;
 use super::RequestId;
 use crate::{Budget, GroupId, GroupTurns, Place, Viewers, WorldViewers};
 
-/// One stay of a request in a queue. It carries all that a score needs, so re-scoring reads one dense array.
+/// A request's entry in a queue. It carries all that a score needs, so re-scoring reads one dense array.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ticket {
     pub request: RequestId,
-    /// Tells this stay from the request's earlier ones.
-    pub stay: u32,
+    /// The ticket is stale once this differs from the request's.
+    pub generation: u32,
     pub arrival: u64,
     pub place: Place,
     pub weight: f32,
@@ -71,28 +71,32 @@ struct Queue {
 
 impl Queue {
     fn push(&mut self, ticket: Ticket) {
-        let has_room = self.batches.iter().position(|batch| batch.len() < BATCH);
-        let smallest = || (0..self.batches.len()).min_by_key(|index| self.batches[*index].len());
-        match has_room.or_else(|| smallest().filter(|_| self.batches.len() == MOST_BATCHES)) {
-            Some(index) => self.batches[index].push(ticket),
-            None => self.batches.push([ticket].into()),
+        if let Some(with_room) = self.batches.iter_mut().find(|batch| batch.len() < BATCH) {
+            with_room.push(ticket);
+        } else if self.batches.len() < MOST_BATCHES {
+            self.batches.push([ticket].into());
+        } else if let Some(smallest) = self.batches.iter_mut().min_by_key(|batch| batch.len()) {
+            smallest.push(ticket);
         }
     }
 
     fn best(&mut self, is_current: impl Fn(&Ticket) -> bool) -> Option<Ticket> {
         loop {
             let batch = self.batches.iter_mut().max_by(|a, b| a.peek().cmp(&b.peek()))?;
-            match batch.peek()? {
-                ticket if is_current(ticket) => return Some(*ticket),
-                _ => batch.pop(),
-            };
+            let ticket = batch.peek()?;
+            if is_current(ticket) {
+                return Some(*ticket);
+            }
+            batch.pop();
         }
     }
 
     /// Keeps stale tickets from outnumbering `waiting` requests while nothing is served.
     fn compact(&mut self, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
         if self.batches.iter().map(BinaryHeap::len).sum::<usize>() > 2 * waiting + 64 {
-            self.batches.iter_mut().for_each(|batch| batch.retain(&is_current));
+            for batch in &mut self.batches {
+                batch.retain(&is_current);
+            }
         }
     }
 
@@ -107,9 +111,8 @@ impl Queue {
             self.next_to_rescore = (self.next_to_rescore + 1) % self.batches.len();
             let batch = &mut self.batches[self.next_to_rescore];
             if !batch.is_empty() {
-                let (mut tickets, mut lookup) = (std::mem::take(batch).into_vec(), viewers.lookup());
-                tickets.iter_mut().for_each(|ticket| ticket.rescore(lookup(ticket.place.world), visible_multiplier));
-                *batch = tickets.into();
+                let mut lookup = viewers.lookup();
+                edit_tickets(batch, |ticket| ticket.rescore(lookup(ticket.place.world), visible_multiplier));
                 return true;
             }
         }
@@ -121,6 +124,15 @@ impl Queue {
     }
 }
 
+/// Edits them in their own storage, and builds the heap again.
+fn edit_tickets(batch: &mut BinaryHeap<Ticket>, mut edit: impl FnMut(&mut Ticket)) {
+    let mut tickets = std::mem::take(batch).into_vec();
+    for ticket in &mut tickets {
+        edit(ticket);
+    }
+    *batch = tickets.into();
+}
+
 /// One queue for each budget group.
 #[derive(Debug, Default)]
 pub(crate) struct Queues {
@@ -130,15 +142,21 @@ pub(crate) struct Queues {
 
 impl Queues {
     pub fn push(&mut self, group: GroupId, ticket: Ticket, waiting: usize, is_current: impl Fn(&Ticket) -> bool) {
-        let index = self.all.iter().position(|(other, _)| *other == group).unwrap_or_else(|| {
-            self.all.retain_mut(|(_, queue)| queue.best(&is_current).is_some());
-            (self.all.len(), self.all.push((group, Queue::default()))).0
-        });
-        self.all[index].1.compact(waiting, is_current);
-        self.all[index].1.push(ticket);
+        let index = match self.all.iter().position(|(other, _)| *other == group) {
+            Some(index) => index,
+            None => {
+                // Groups come and go, so the empty queues are dropped whenever one is added.
+                self.all.retain_mut(|(_, queue)| queue.best(&is_current).is_some());
+                self.all.push((group, Queue::default()));
+                self.all.len() - 1
+            }
+        };
+        let (_, queue) = &mut self.all[index];
+        queue.compact(waiting, is_current);
+        queue.push(ticket);
     }
 
-    /// With whether its group has had its share of the frame.
+    /// The request whose turn it is, and whether its group has had its share of the frame.
     pub fn best(&mut self, budget: &Budget, is_current: impl Fn(&Ticket) -> bool) -> Option<(RequestId, bool)> {
         let heads = self
             .all
@@ -151,19 +169,23 @@ impl Queues {
     /// Scores stay as they are.
     pub fn edit_places(&mut self, edit: impl Fn(&mut Place)) {
         for batch in self.all.iter_mut().flat_map(|(_, queue)| &mut queue.batches) {
-            let mut tickets = std::mem::take(batch).into_vec();
-            tickets.iter_mut().for_each(|ticket| edit(&mut ticket.place));
-            *batch = tickets.into();
+            edit_tickets(batch, |ticket| edit(&mut ticket.place));
         }
     }
 
     pub fn outdate_scores(&mut self) {
-        self.all.iter_mut().for_each(|(_, queue)| queue.outdate_scores());
+        for (_, queue) in &mut self.all {
+            queue.outdate_scores();
+        }
     }
 
     /// One of each group's. False when there was none.
     pub fn rescore_a_batch(&mut self, viewers: &Viewers, visible_multiplier: f32) -> bool {
-        self.all.iter_mut().fold(false, |any, (_, queue)| queue.rescore_a_batch(viewers, visible_multiplier) | any)
+        let mut rescored_any = false;
+        for (_, queue) in &mut self.all {
+            rescored_any |= queue.rescore_a_batch(viewers, visible_multiplier);
+        }
+        rescored_any
     }
 
     pub fn tickets(&self) -> impl Iterator<Item = &Ticket> {

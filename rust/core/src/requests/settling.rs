@@ -25,7 +25,8 @@ impl Settling {
     pub fn note_frame(&mut self, left: usize, alive: usize) -> bool {
         let has_advanced = self.least_left.is_none_or(|least| left < least) || alive > self.most_alive;
         self.least_left = Some(if left > self.most_left { left } else { self.least_left.unwrap_or(left).min(left) });
-        (self.most_left, self.most_alive) = (self.most_left.max(left), self.most_alive.max(alive));
+        self.most_left = self.most_left.max(left);
+        self.most_alive = self.most_alive.max(alive);
         self.quiet_frames = if left == 0 { self.quiet_frames + 1 } else { 0 };
         self.stalled_frames = if has_advanced { 0 } else { self.stalled_frames + 1 };
         if self.most_left > 0 {
@@ -40,12 +41,17 @@ mod tests {
     use super::*;
 
     fn frames_until_over(frame: impl Fn(usize) -> (usize, usize)) -> Option<usize> {
-        let (mut settling, mut before) = (Settling::default(), 0.0);
-        (0..10_000).find(|number| {
-            let is_over = settling.note_frame(frame(*number).0, frame(*number).1);
-            assert!((std::mem::replace(&mut before, settling.progress())..1.0).contains(&before));
-            is_over
-        })
+        let mut settling = Settling::default();
+        for number in 0..10_000 {
+            let before = settling.progress();
+            let (left, alive) = frame(number);
+            let is_over = settling.note_frame(left, alive);
+            assert!((before..1.0).contains(&settling.progress()));
+            if is_over {
+                return Some(number);
+            }
+        }
+        None
     }
 
     #[test]

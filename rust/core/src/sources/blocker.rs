@@ -1,3 +1,5 @@
+//! The reasons why a source spawns nothing, with the texts that `get_blocker` returns.
+
 use crate::Unit;
 use crate::requests::Refusal;
 
@@ -9,7 +11,8 @@ pub enum Blocker {
     #[error("It is not in the scene tree. Add it to a level.")]
     NotInTree,
     #[error(
-        "No usable entries. Add an entry that is enabled, has a scene with a Node3D root and a weight or an exact_count above 0."
+        "No usable entries. Add an entry that is enabled, has a scene with a Node3D root \
+         and a weight or an exact_count above 0."
     )]
     NoEntries,
     #[error("It is switched off. Set enabled to true.")]
@@ -27,7 +30,9 @@ pub enum Blocker {
     #[error("No viewer in its world. Add a current Camera3D, or put a Node3D in the group \"spawn_viewers\".")]
     NoViewer,
     #[error(
-        "Out of range: the nearest viewer is {} away and it fills within {}. Come closer or raise ring_spawn_in.", .unit.show(*.distance, 1), .unit.show(*.ring, 1)
+        "Out of range: the nearest viewer is {} away and it fills within {}. Come closer or raise ring_spawn_in.",
+        .unit.show(*.distance, 1),
+        .unit.show(*.ring, 1)
     )]
     OutOfRange { distance: f32, ring: f32, unit: Unit },
     #[error("Killed instances are waiting out respawn_delay. Lower it to refill sooner.")]
@@ -40,7 +45,11 @@ pub enum Blocker {
     RefillInterval,
     #[error("Its entries are at their alive_limit. Raise one, or add an entry that has none.")]
     AtAliveLimit,
-    #[error("There are too many instances: {}. Raise it {}, or mark this node essential.", .0.reason(), if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" })]
+    #[error(
+        "There are too many instances: {}. Raise it {}, or mark this node essential.",
+        .0.reason(),
+        if *.0 == Refusal::GroupFull { "there" } else { "on SpawnBudget" }
+    )]
     NoRoom(Refusal),
     #[error("The spawn budget is 0. Raise SpawnBudget.max_spawns_per_frame.")]
     NoBudget,
@@ -55,7 +64,8 @@ pub enum Blocker {
     #[error("No path to scatter along. Set scatter_path to a Path3D in the tree whose curve has a length.")]
     NoPath,
     #[error(
-        "No ground under its points. Put a collider on a layer of spawn_budget/placement/ground_collision_mask within ground_trace_height, or set ground_mode to None."
+        "No ground under its points. Put a collider on a layer of spawn_budget/placement/ground_collision_mask \
+         within ground_trace_height, or set ground_mode to None."
     )]
     NoGround,
     #[error("The navigation map is not ready. If this lasts, bake the level's NavigationRegion3D.")]
@@ -71,7 +81,8 @@ pub enum Blocker {
     #[error("Its points are too near a viewer. Lower min_viewer_distance or widen the scatter area.")]
     TooNearViewer,
     #[error(
-        "Its points are in view, or too near it. Turn avoid_view off, or let the scatter area or screen_margin reach further out of view."
+        "Its points are in view, or too near it. Turn avoid_view off, \
+         or let the scatter area or screen_margin reach further out of view."
     )]
     InView,
     #[error("Its points lie beyond the despawn ring. Raise ring_despawn or shrink the scatter area.")]
@@ -87,13 +98,15 @@ pub enum Blocker {
     #[error("Its point_filter refuses its points. Make the filter return true for some, or move the scatter area.")]
     Filtered,
     #[error(
-        "Its point_filter failed and is not called again. Set one whose object exists, that takes a point, and that returns true or false with no error."
+        "Its point_filter failed and is not called again. \
+         Set one whose object exists, that takes a point, and that returns true or false with no error."
     )]
     FilterFailed,
     #[error("Its points are not on allowed_tiles. Move it onto those cells, or widen the scatter area.")]
     OffTiles,
     #[error(
-        "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. Correct them."
+        "allowed_tiles is gone, or allowed_tile_data is not the name of a custom data layer in its TileSet. \
+         Correct them."
     )]
     NoTiles,
     #[error(
@@ -101,9 +114,10 @@ pub enum Blocker {
     )]
     NoCrowd,
     #[error(
-        "Its empty slots are kept for those that its memory has left elsewhere. Go near them, or call forget() on the memory."
+        "Its empty slots are kept for those that its memory has left elsewhere. \
+         Go near them, or call forget() on the memory."
     )]
-    KeptForTheAway,
+    KeptForMemory,
     #[error("Its target_crowd is full. Raise the crowd's capacity.")]
     CrowdFull,
 }

@@ -1,6 +1,6 @@
 //! Which entry comes next: exact counts first, and the rest by weight.
 
-use super::pick_weighted;
+use super::scatter::{pick_weighted, share_by_weight};
 use crate::Random;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -38,19 +38,24 @@ pub struct Candidate {
     pub rules: EntryRules,
     /// Alive or on their way.
     pub present: usize,
-    /// Of its exact count.
+    /// How many of its exact count have yet to come.
     pub missing: usize,
 }
 
 impl Candidate {
-    /// Why it cannot come now. Without a clock there are no windows.
+    /// Why it cannot come now. `clock` is a director's: without one, the active times do not apply.
     fn lull(&self, clock: Option<f64>) -> Option<Lull> {
         let rules = self.rules;
-        match clock {
-            Some(now) if rules.has_ended_at(now) => Some(Lull::Over),
-            _ if rules.exact_count > 0 && self.missing == 0 => Some(Lull::CountsMet),
-            Some(now) if now < rules.active_from => Some(Lull::TooEarly),
-            _ => (rules.alive_limit > 0 && self.present >= rules.alive_limit).then_some(Lull::AtLimit),
+        if clock.is_some_and(|now| rules.has_ended_at(now)) {
+            Some(Lull::Over)
+        } else if rules.exact_count > 0 && self.missing == 0 {
+            Some(Lull::CountsMet)
+        } else if clock.is_some_and(|now| now < rules.active_from) {
+            Some(Lull::TooEarly)
+        } else if rules.alive_limit > 0 && self.present >= rules.alive_limit {
+            Some(Lull::AtLimit)
+        } else {
+            None
         }
     }
 
@@ -76,7 +81,7 @@ pub enum Draw {
 }
 
 impl Draw {
-    /// `room` is how many more may come, less what other lists reserve. Nothing random is used up by asking.
+    /// `room` is how many more may come, less what other lists reserve. No random number is drawn until `index`.
     pub fn among(candidates: &[Candidate], room: usize, clock: Option<f64>) -> Result<Self, Lull> {
         let is_ready = |it: &Candidate| it.lull(clock).is_none();
         if let Some(index) = candidates.iter().position(|it| it.rules.exact_count > 0 && is_ready(it)) {
@@ -104,10 +109,18 @@ impl Draw {
 /// How many of each entry there are among `total`, on average.
 pub fn share_among(entries: &[EntryRules], total: usize) -> Vec<usize> {
     let mut left = total;
-    let mut take = |count: usize| (count.min(left), left -= count.min(left)).0;
-    let exact: Vec<_> = entries.iter().map(|entry| take(entry.exact_count)).collect();
+    let mut counts = Vec::with_capacity(entries.len());
+    for entry in entries {
+        let exact = entry.exact_count.min(left);
+        counts.push(exact);
+        left -= exact;
+    }
     let weights: Vec<_> = entries.iter().map(|it| if it.exact_count > 0 { 0.0 } else { it.weight }).collect();
-    let limits = entries.iter().map(|entry| if entry.alive_limit > 0 { entry.alive_limit } else { usize::MAX });
-    let shares = exact.into_iter().zip(super::share_by_weight(&weights, left));
-    shares.zip(limits).map(|((exact, by_weight), limit)| (exact + by_weight).min(limit)).collect()
+    for (index, by_weight) in share_by_weight(&weights, left).into_iter().enumerate() {
+        counts[index] += by_weight;
+        if entries[index].alive_limit > 0 {
+            counts[index] = counts[index].min(entries[index].alive_limit);
+        }
+    }
+    counts
 }

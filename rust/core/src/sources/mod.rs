@@ -1,78 +1,35 @@
 //! The registered sources and what each remembers.
+//!
+//! `filling` decides when a source asks, by its `rules` and its `slots`. `entries` picks what comes, and `scatter` and
+//! `placement` where. `setbacks` holds back one that has failed, and finds the `blocker` that explains it.
 
 mod blocker;
 mod entries;
 mod filling;
 mod placement;
+mod rules;
 mod scatter;
+mod setbacks;
 mod slots;
 
 use slotmap::SlotMap;
 
-use crate::lives::{DespawnRing, LifeId, Rings};
+use crate::lives::{DespawnRing, LifeId};
 use crate::population::{Host, Limits, Population};
-use crate::{GroupId, Odometer, Place, Screen, Unit, Viewers, WorldViewers};
+use crate::{Odometer, Place, Viewers, WorldViewers};
+use setbacks::Setback;
 use slots::Slots;
 
 pub use blocker::Blocker;
 pub use entries::{Candidate, Draw, EntryRules, Lull, share_among};
 pub use filling::Shortfall;
 pub use placement::{FloorSearch, Keepout, VIEW_MARGIN};
+pub use rules::SourceRules;
 pub use scatter::{Sample, Scatter, pick_weighted, share_by_weight};
 pub use slots::Kills;
 
 slotmap::new_key_type! {
     pub struct SourceId;
-}
-
-/// The part of a source's properties that decides when it asks, and for how many.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SourceRules {
-    pub rings: Rings,
-    pub max_alive: usize,
-    pub batch: usize,
-    pub enabled: bool,
-    pub essential: bool,
-    pub refill_interval: f64,
-    /// Negative is for ever.
-    pub respawn_delay: f64,
-    pub can_process: bool,
-    /// It could, were the tree not paused.
-    pub can_process_unpaused: bool,
-    pub group: GroupId,
-    pub unit: Unit,
-    /// For one that scatters along the edge of the screen.
-    pub screen_margin: Option<f32>,
-}
-
-impl SourceRules {
-    /// For one that scatters along the edge of the screen: however far the camera zooms out, what appears has to stay.
-    pub fn ring_around_the_screen(&self, viewers: &WorldViewers) -> Option<f32> {
-        Some(1.5 * (viewers.screens().iter().map(Screen::reach).fold(0.0, f32::max) + 3.0 * self.screen_margin?))
-    }
-
-    pub(crate) fn may_process(&self, is_settling: bool) -> bool {
-        if is_settling { self.can_process_unpaused } else { self.can_process }
-    }
-}
-
-impl Default for SourceRules {
-    fn default() -> Self {
-        Self {
-            rings: Rings::default(),
-            max_alive: 24,
-            batch: 16,
-            enabled: true,
-            essential: false,
-            refill_interval: 0.0,
-            respawn_delay: 0.0,
-            can_process: true,
-            can_process_unpaused: true,
-            group: GroupId::default(),
-            unit: Unit::default(),
-            screen_margin: None,
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -81,7 +38,7 @@ pub struct Source<T> {
     pub rules: SourceRules,
     pub(crate) lives: Vec<LifeId>,
     pub pending: usize,
-    /// How many others decide for it. While any does, it does not fill itself.
+    /// How many others, such as directors, decide for it. While any does, it does not fill itself.
     pub(crate) drivers: usize,
     pub(crate) slots: Slots,
     pub(crate) asked_at: f64,
@@ -89,6 +46,7 @@ pub struct Source<T> {
     /// It got no room when it last asked, and that refusal has been counted.
     pub(crate) starved: bool,
     pub(crate) measured: bool,
+    /// Its index in `Sources::probes`.
     probe: usize,
 }
 
@@ -98,25 +56,19 @@ impl<T> Source<T> {
     }
 
     /// Such as "3/24". A source that another decides for has no limit of its own to show.
-    pub fn census(&self) -> String {
+    pub fn count_text(&self) -> String {
         if self.drivers > 0 { self.live().to_string() } else { format!("{}/{}", self.live(), self.capacity()) }
     }
 }
 
-/// Something that the host ran into, and when to try again.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Setback {
-    pub blocker: Blocker,
-    pub retry_at: f64,
-    pub wait: f64,
-}
-
-/// What it takes to see that a source has nothing to decide, apart from the rest so that many fit into the cache.
+/// The part of a source that `survey` reads to see that there is nothing to decide. It is kept apart from the rest, so
+/// that many fit into the cache.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Probe {
     pub id: SourceId,
     pub place: Place,
     pub keep_alive: f32,
+    /// It is enabled and can process.
     pub runs: bool,
     pub in_range: bool,
     pub is_active: bool,
@@ -134,8 +86,6 @@ pub(crate) struct Sources<T> {
     pub odometer: Odometer,
     ring_scale: f64,
 }
-
-pub(crate) const AT_ONCE: f64 = Odometer::AT_ONCE;
 
 impl<T> Default for Sources<T> {
     fn default() -> Self {
@@ -159,7 +109,7 @@ impl<T> Sources<T> {
     pub fn edit(&mut self, id: Option<SourceId>) -> Option<&mut Source<T>> {
         let source = self.records.get_mut(id?)?;
         self.probes[source.probe].settled = false;
-        self.safe_until[source.probe] = AT_ONCE;
+        self.safe_until[source.probe] = Odometer::AT_ONCE;
         Some(source)
     }
 
@@ -176,16 +126,20 @@ impl<T> Sources<T> {
                 let rules = &self.get(source?)?.rules;
                 Some(rules.rings.in_force(1.0).despawn.max(rules.ring_around_the_screen(viewers).unwrap_or(0.0)))
             }
-            DespawnRing::ProjectDefault => Some(limits.default_despawn[viewers.unit as usize])
-                .filter(|metres| *metres * limits.ring_scale as f32 > 0.0),
+            DespawnRing::ProjectDefault => {
+                let metres = limits.default_despawn[viewers.unit as usize];
+                (metres * limits.ring_scale as f32 > 0.0).then_some(metres)
+            }
             DespawnRing::Metres(metres) => Some(metres),
             DespawnRing::Never => None,
         }
     }
 
     pub fn follow(&mut self, viewers: &Viewers, ring_scale: f64) {
-        if !self.odometer.follow(viewers) | (std::mem::replace(&mut self.ring_scale, ring_scale) != ring_scale) {
-            self.safe_until.fill(AT_ONCE);
+        let readings_hold = self.odometer.follow(viewers);
+        let previous_scale = std::mem::replace(&mut self.ring_scale, ring_scale);
+        if !readings_hold || previous_scale != ring_scale {
+            self.safe_until.fill(Odometer::AT_ONCE);
         }
     }
 }
@@ -214,7 +168,7 @@ impl<H: Host> Population<H> {
             is_active: false,
             settled: false,
         });
-        self.sources.safe_until.push(AT_ONCE);
+        self.sources.safe_until.push(Odometer::AT_ONCE);
         self.set_source_rules(id, rules);
         id
     }
@@ -243,7 +197,8 @@ impl<H: Host> Population<H> {
 
     pub fn set_source_rules(&mut self, id: SourceId, rules: SourceRules) {
         let Some(source) = self.sources.edit(Some(id)) else { return };
-        (source.rules, source.slots.lull) = (rules, None);
+        source.rules = rules;
+        source.slots.lull = None;
         let probe = source.probe;
         let probe = &mut self.sources.probes[probe];
         probe.keep_alive = rules.rings.in_force(1.0).keep_alive;
@@ -254,16 +209,16 @@ impl<H: Host> Population<H> {
         if let Some(source) = self.sources.get(id) {
             let probe = source.probe;
             self.sources.probes[probe].place = place;
-            self.sources.safe_until[probe] = AT_ONCE;
+            self.sources.safe_until[probe] = Odometer::AT_ONCE;
         }
     }
 
     /// Moves the source to where it really is. False if that is out of its spawn-in ring.
     pub fn confirm_position(&mut self, id: SourceId, place: Place) -> bool {
         self.move_source(id, place);
-        let ring =
-            self.sources.get(id).map(|source| source.rules.rings.in_force(self.limits.ring_scale as f32).spawn_in);
-        self.viewers.distance(place).zip(ring).is_some_and(|(distance, ring)| distance <= ring)
+        let Some(source) = self.sources.get(id) else { return false };
+        let ring = source.rules.rings.in_force(self.limits.ring_scale as f32).spawn_in;
+        self.viewers.distance(place).is_some_and(|distance| distance <= ring)
     }
 
     /// Starts or ends one claim to decide for the source.
@@ -291,7 +246,9 @@ impl<H: Host> Population<H> {
 
     /// To the nearest viewer; `None` until a frame has looked at the source, and while there is no viewer.
     pub fn source_distance(&self, id: SourceId) -> Option<f32> {
-        self.sources.get(id).filter(|source| source.measured)?;
+        if !self.sources.get(id)?.measured {
+            return None;
+        }
         self.viewers.distance(self.source_place(id)?)
     }
 

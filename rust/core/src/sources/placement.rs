@@ -16,13 +16,15 @@ pub struct Keepout {
 
 impl Keepout {
     pub fn check(&self, place: Place, viewers: &Viewers) -> Result<(), Blocker> {
-        match viewers.distance(place) {
-            Some(distance) if distance < self.min_viewer_distance => Err(Blocker::TooNearViewer),
-            Some(distance) if self.despawn_distance.is_some_and(|ring| distance > ring) => {
-                Err(Blocker::BeyondDespawnRing)
-            }
-            Some(_) if self.avoid_view && viewers.sees(place, VIEW_MARGIN) => Err(Blocker::InView),
-            _ => Ok(()),
+        let Some(distance) = viewers.distance(place) else { return Ok(()) };
+        if distance < self.min_viewer_distance {
+            Err(Blocker::TooNearViewer)
+        } else if self.despawn_distance.is_some_and(|ring| distance > ring) {
+            Err(Blocker::BeyondDespawnRing)
+        } else if self.avoid_view && viewers.sees(place, VIEW_MARGIN) {
+            Err(Blocker::InView)
+        } else {
+            Ok(())
         }
     }
 }

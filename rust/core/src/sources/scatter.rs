@@ -71,13 +71,16 @@ pub fn pick_weighted(weights: impl IntoIterator<Item = f32>, random: &mut Random
 /// Shares `total` out by weight, in whole numbers that add up to it.
 pub fn share_by_weight(weights: &[f32], total: usize) -> Vec<usize> {
     let sum: f64 = weights.iter().copied().map(usable).sum();
-    let (mut weight_so_far, mut given) = (0.0, 0);
-    let share = |weight: &f32| {
-        weight_so_far += usable(*weight);
+    let mut shares = Vec::with_capacity(weights.len());
+    let mut weight_so_far = 0.0;
+    let mut given = 0;
+    for &weight in weights {
+        weight_so_far += usable(weight);
         let due = (total as f64 * weight_so_far / sum).round() as usize;
-        due - std::mem::replace(&mut given, due)
-    };
-    weights.iter().map(share).collect()
+        shares.push(due - given);
+        given = due;
+    }
+    shares
 }
 
 fn usable(weight: f32) -> f64 {

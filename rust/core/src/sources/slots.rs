@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{Candidate, Draw, EntryRules, Lull, Source, SourceId};
 use crate::population::{Host, Population};
 
-/// Nothing tells when a script changes an entry in place, so a source that has none to give looks again.
+/// Nothing tells when a script changes an entry in place, so a source that could draw none tries again this often.
 const SECONDS_BETWEEN_LOOKS: f64 = 1.0;
 
 /// The game time and the entry of each kill whose slot is still empty, oldest first.
@@ -40,7 +40,7 @@ impl Kills {
 #[derive(Debug, Default)]
 pub(crate) struct Slots {
     pub kills: Kills,
-    /// For those that are away and will return.
+    /// How many are kept for instances that a memory will bring back.
     pub kept: usize,
     /// Why no entry could come, and when to look again.
     pub lull: Option<(Lull, f64)>,
@@ -65,11 +65,15 @@ impl Slots {
     }
 
     pub fn take(&mut self, entry: Option<usize>) {
-        entry.into_iter().for_each(|entry| self.count(entry).present += 1);
+        if let Some(entry) = entry {
+            self.count(entry).present += 1;
+        }
     }
 
     pub fn give_up(&mut self, entry: Option<usize>) {
-        entry.into_iter().for_each(|entry| self.count(entry).present -= 1);
+        if let Some(entry) = entry {
+            self.count(entry).present -= 1;
+        }
         self.lull = None;
     }
 
@@ -132,23 +136,29 @@ impl<H: Host> Population<H> {
         draw.ok()
     }
 
-    /// Keeps a slot for one that is away, or gives such a slot up.
+    /// Keeps a slot for an instance that a memory will bring back, or gives such a slot up.
     pub fn keep_slot(&mut self, id: SourceId, entry: usize, is_kept: bool) {
         let Some(Source { slots, .. }) = self.sources.edit(Some(id)) else { return };
         if is_kept {
-            slots.take(Some(entry))
+            slots.take(Some(entry));
+            slots.kept += 1;
         } else {
-            slots.give_up(Some(entry))
+            slots.give_up(Some(entry));
+            slots.kept -= 1;
         }
-        slots.kept = if is_kept { slots.kept + 1 } else { slots.kept - 1 };
     }
 
     /// For a source that leaves and may return, and for one whose slots are revived.
     pub fn swap_kills(&mut self, id: SourceId, kills: Kills) -> Kills {
         let Some(Source { slots, .. }) = self.sources.edit(Some(id)) else { return Kills::default() };
-        slots.counts.iter_mut().for_each(|count| count.killed = 0);
-        kills.0.iter().for_each(|(_, entry)| slots.count(*entry).killed += 1);
-        (slots.lull, slots.kills_since_a_birth) = (None, 0);
+        for count in &mut slots.counts {
+            count.killed = 0;
+        }
+        for &(_, entry) in &kills.0 {
+            slots.count(entry).killed += 1;
+        }
+        slots.lull = None;
+        slots.kills_since_a_birth = 0;
         std::mem::replace(&mut slots.kills, kills)
     }
 }

@@ -39,7 +39,8 @@ impl Bounds {
     }
 
     pub fn transformed(self, transform: Affine3A) -> Self {
-        let (centre, half) = (transform.transform_point3(self.centre()), transform.matrix3.abs() * (self.size() / 2.0));
+        let centre = transform.transform_point3(self.centre());
+        let half = transform.matrix3.abs() * (self.size() / 2.0);
         Self { min: centre - half, max: centre + half }
     }
 }

@@ -1,3 +1,5 @@
+//! The rectangle that a 2D view shows, and points just outside it.
+
 use glam::{Vec3, Vec4};
 use rand::RngExt;
 
@@ -18,9 +20,12 @@ impl Screen {
         let [across, down] = self.halves.map(|half| half + half.normalize_or_zero() * gap);
         let is_at_a_side = random.random::<f32>() * (across.length() + down.length()) < down.length();
         let (edge, along) = if is_at_a_side { (across, down) } else { (down, across) };
-        self.centre + if random.random() { edge } else { -edge } + along * (random.random::<f32>() * 2.0 - 1.0)
+        let to_edge = if random.random() { edge } else { -edge };
+        let along_edge = along * (random.random::<f32>() * 2.0 - 1.0);
+        self.centre + to_edge + along_edge
     }
 
+    /// From the centre to a corner.
     pub(crate) fn reach(&self) -> f32 {
         (self.halves[0] + self.halves[1]).length()
     }
@@ -46,7 +51,9 @@ mod tests {
     #[test]
     fn points_outside_a_turned_screen_are_out_of_view_by_one_margin_and_within_two() {
         let screen = Screen { centre: Vec3::X * 50.0, halves: [Vec3::new(8.0, 0.0, 6.0), Vec3::new(-3.0, 0.0, 4.0)] };
-        let (mut viewers, mut random, world) = (Viewers::default(), Random::seed_from_u64(1), WorldId(1));
+        let mut viewers = Viewers::default();
+        let mut random = Random::seed_from_u64(1);
+        let world = WorldId(1);
         viewers.add_screen(world, screen);
         assert!(viewers.sees(Place { world, position: screen.centre + screen.halves[0] * 0.99 }, 0.0));
         for place in (0..500).map(|_| Place { world, position: screen.point_outside(2.0, &mut random) }) {

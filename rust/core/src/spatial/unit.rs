@@ -1,3 +1,5 @@
+//! Metres and pixels.
+
 /// What a game measures lengths in. The core always counts metres, and 2D enters it as `(x, 0, y)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Unit {

@@ -2,7 +2,8 @@
 
 use glam::{Mat4, Vec3, Vec4};
 
-use crate::{Screen, Unit};
+use super::screen::Screen;
+use super::unit::Unit;
 
 /// Tells one World3D or canvas from another. Distance and view never cross worlds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -125,11 +126,15 @@ impl Viewers {
         let place = Place { world, position: screen.centre };
         self.add_camera(place, screen.planes());
         self.set_unit(place, Unit::Pixels);
-        self.world_for(place).into_iter().for_each(|world| world.screens.push(screen));
+        if let Some(world) = self.world_for(place) {
+            world.screens.push(screen);
+        }
     }
 
     pub fn set_unit(&mut self, place: Place, unit: Unit) {
-        self.world_for(place).into_iter().for_each(|world| world.unit = unit);
+        if let Some(world) = self.world_for(place) {
+            world.unit = unit;
+        }
     }
 
     /// `None` while nobody watches that world.
@@ -140,12 +145,14 @@ impl Viewers {
 
     /// As [`Self::of`], for a long run of places that are mostly in one world.
     pub fn lookup<'a>(&'a self) -> impl FnMut(WorldId) -> Option<&'a WorldViewers> + Copy {
-        let mut last = (WorldId::default(), self.of(WorldId::default()));
+        let mut last_id = WorldId::default();
+        let mut last_world = self.of(last_id);
         move |id| {
-            if last.0 != id {
-                last = (id, self.of(id));
+            if last_id != id {
+                last_id = id;
+                last_world = self.of(id);
             }
-            last.1
+            last_world
         }
     }
 
@@ -178,59 +185,6 @@ impl Viewers {
             self.worlds.push(WorldViewers { id: place.world, ..WorldViewers::default() });
         }
         self.worlds.iter_mut().find(|world| world.id == place.world)
-    }
-}
-
-/// Where the viewers were at some moment.
-#[derive(Debug, Default)]
-pub(crate) struct ViewerPositions(Vec<Place>);
-
-impl ViewerPositions {
-    pub fn remember(&mut self, viewers: &Viewers) {
-        self.0.clear();
-        self.0.extend(viewers.places());
-    }
-
-    /// No distance to the nearest viewer has changed by more than this. It is infinite once one has come or gone.
-    pub fn travel_to(&self, viewers: &Viewers) -> f32 {
-        let mut before = self.0.iter();
-        let travel = |now: Place| {
-            let then = before.next().filter(|then| then.world == now.world);
-            then.map_or(f32::INFINITY, |then| then.position.distance(now.position))
-        };
-        let furthest = viewers.places().map(travel).fold(0.0, f32::max);
-        if before.next().is_none() { furthest } else { f32::INFINITY }
-    }
-}
-
-/// The furthest that any viewer can have come. What is so many metres from all of them need not be looked at again
-/// until it has gone on by as many.
-#[derive(Debug, Default)]
-pub struct Odometer {
-    pub metres: f64,
-    positions: ViewerPositions,
-}
-
-impl Odometer {
-    /// Below every reading.
-    pub const AT_ONCE: f64 = -1.0;
-
-    /// False when it has started again, and every earlier reading is void.
-    pub fn follow(&mut self, viewers: &Viewers) -> bool {
-        /// Starting again before this keeps it exact to a hair, however far a viewer jumps.
-        const MOST_METRES: f64 = 1e9;
-        self.metres += f64::from(self.positions.travel_to(viewers));
-        self.positions.remember(viewers);
-        let goes_on = self.metres <= MOST_METRES;
-        self.metres = if goes_on { self.metres } else { 0.0 };
-        goes_on
-    }
-
-    /// The reading before which no viewer can cross the ring. With no viewer, whose distance is NaN, there is none.
-    pub fn reading_at(&self, distance: f32, ring: f32) -> f64 {
-        // Less what rounding could add.
-        let leeway = ((distance - ring).abs() - distance * 1e-4).max(0.0);
-        if distance.is_finite() { self.metres + f64::from(leeway) } else { f64::INFINITY }
     }
 }
 

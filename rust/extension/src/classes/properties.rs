@@ -4,6 +4,9 @@ use godot::classes::Engine;
 use godot::obj::WithBaseField;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use spawn_budget_core::population::MOST_INSTANCES;
+
+use crate::engine::messages;
 
 /// A value that a property may have to turn down.
 pub trait Checked {
@@ -44,7 +47,12 @@ impl<T: godot::meta::Element> Checked for Array<T> {}
 /// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
 /// signals too. The class's other members go in a secondary one.
 macro_rules! setters {
-    ($class:ident { $($(#[cfg($only:tt)])? $setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+ } $($signals:tt)*) => {
+    (
+        $class:ident {
+            $($(#[cfg($only:tt)])? $setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+
+        }
+        $($signals:tt)*
+    ) => {
         #[godot_api]
         impl $class {
             $($signals)*
@@ -52,30 +60,29 @@ macro_rules! setters {
                 $(#[cfg($only)])?
                 #[func]
                 fn $setter(&mut self, value: $($type)+) {
-                    let mut expected = $crate::classes::Checked::is_nan(&value).then(|| String::from("a number"));
                     $(
                         if !($range).contains(&value) {
-                            expected = Some(format!("one of its constants, {:?}", $range));
+                            let expected = format!("one of its constants, {:?}", $range);
+                            let object = self.base().clone().upcast();
+                            $crate::classes::warn_of_refused_value(object, stringify!($field), &expected);
+                            return;
                         }
                     )?
-                    match expected.take() {
-                        Some(expected) => $crate::engine::messages::warn(format!(
-                            "{}: {} must be {expected}, so it keeps its value.",
-                            $crate::engine::messages::describe_object(self.base().clone().upcast()),
-                            stringify!($field),
-                        )),
-                        None => {
-                            $(let value = $limit(value);)?
-                            let replaced = std::mem::replace(&mut self.$field, value.into());
-                            self.edited();
-                            // A switch or a choice may hide other properties. Rebuilding the inspector would end a drag.
-                            let is_a_choice = stringify!($($type)+) == "bool" || !stringify!($($range)?).is_empty();
-                            if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
-                                self.base_mut().notify_property_list_changed();
-                            }
-                            $crate::classes::drop_unbound(self, replaced);
-                        }
+                    if $crate::classes::Checked::is_nan(&value) {
+                        let object = self.base().clone().upcast();
+                        $crate::classes::warn_of_refused_value(object, stringify!($field), "a number");
+                        return;
                     }
+                    $(let value = $limit(value);)?
+                    let replaced = std::mem::replace(&mut self.$field, value.into());
+                    self.edited();
+                    // A switch or a choice may hide other properties. For a number the inspector is not rebuilt,
+                    // because that would end a drag.
+                    let is_a_choice = stringify!($($type)+) == "bool" || !stringify!($($range)?).is_empty();
+                    if is_a_choice && godot::classes::Engine::singleton().is_editor_hint() {
+                        self.base_mut().notify_property_list_changed();
+                    }
+                    $crate::classes::drop_unbound(self, replaced);
                 }
             )+
         }
@@ -83,7 +90,13 @@ macro_rules! setters {
 }
 pub(crate) use setters;
 
-/// The last reference to a resource runs its script as it goes, and that script may use the object that held it.
+pub fn warn_of_refused_value(object: Gd<Object>, property: &str, expected: &str) {
+    let object = messages::describe_object(object);
+    messages::warn(format!("{object}: {property} must be {expected}, so it keeps its value."));
+}
+
+/// Drops the value while `holder` is not bound. Dropping the last reference to a resource runs its script, and that
+/// script may use the object that held it.
 pub fn drop_unbound<T: WithBaseField>(holder: &mut T, value: impl Sized) {
     let _reentrant = holder.base_mut();
     drop(value);
@@ -108,5 +121,5 @@ pub fn hide_unless(shown: bool, property: &mut PropertyInfo) {
 
 /// For a property that counts instances.
 pub fn clamped(count: i64) -> i64 {
-    count.min(spawn_budget_core::population::MOST_INSTANCES as i64)
+    count.min(MOST_INSTANCES as i64)
 }

@@ -18,7 +18,7 @@ thread_local! {
 
 /// One part of the running game, of which there is at most one.
 pub trait Running: Sized + 'static {
-    /// From now on [`Self::current`] finds it.
+    /// Registers it, so that [`Self::current`] finds it.
     fn start(self) -> Rc<Self> {
         let part = Rc::new(self);
         let entry = (TypeId::of::<Self>(), Rc::downgrade(&part) as Weak<dyn Any>);
@@ -55,7 +55,7 @@ pub trait Running: Sized + 'static {
     }
 }
 
-/// As [`Running::current`], without what [`run_before_each_call`] was given.
+/// As [`Running::current`], but it does not call the function that was given to [`run_before_each_call`].
 pub fn find_part<Part: Running>() -> Option<Rc<Part>> {
     let find = |parts: &StateCell<Vec<(TypeId, Weak<dyn Any>)>>| {
         parts.borrow().iter().find(|(class, _)| *class == TypeId::of::<Part>())?.1.upgrade()

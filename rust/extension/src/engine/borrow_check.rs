@@ -15,7 +15,7 @@ use godot::sys::{self, GDExtensionInterfaceFunctionPtr as Function};
 
 use super::internals::trust::Internal;
 
-/// Besides these, any method of Object or of a node that is no question.
+/// Methods that can run a script. So can any method of Object or of a node, unless it starts with one of `QUESTIONS`.
 const REACH_SCRIPTS: [&str; 5] = ["instantiate", "load", "emit_changed", "duplicate", "kill"];
 const QUESTIONS: [&str; 8] = ["get_", "is_", "has_", "can_", "find_", "to_local", "local_to_map", "shape_"];
 
@@ -29,6 +29,7 @@ thread_local! {
 /// The class and the name of each method that has been looked up.
 static METHODS: Mutex<BTreeMap<usize, (String, String)>> = Mutex::new(BTreeMap::new());
 
+/// Each borrow is reported once.
 static REPORTED: Mutex<BTreeSet<&Location>> = Mutex::new(BTreeSet::new());
 
 pub struct OpenBorrow(());
@@ -37,33 +38,35 @@ impl OpenBorrow {
     #[track_caller]
     pub fn new() -> Self {
         let (count, first) = OPEN.get();
-        OPEN.set((count + 1, first.filter(|_| count > 0).or(Some(Location::caller()))));
+        let first = if count > 0 { first } else { Some(Location::caller()) };
+        OPEN.set((count + 1, first));
         Self(())
     }
 }
 
 impl Drop for OpenBorrow {
     fn drop(&mut self) {
-        OPEN.set((OPEN.get().0 - 1, OPEN.get().1));
+        let (count, first) = OPEN.get();
+        OPEN.set((count - 1, first));
     }
 }
 
 pub fn require_none(what: &str) {
     let open @ (1.., Some(place)) = OPEN.get() else { return };
+    // The report calls the engine too, and must not be reported in turn.
     OPEN.set((0, None));
-    match EXPECTED.get() {
-        Some(count) => EXPECTED.set(Some(count + 1)),
-        None if REPORTED.lock().is_ok_and(|mut places| places.insert(place)) => {
-            godot_error!("Borrow rule: {what} came while the borrow at {place} was open.")
-        }
-        None => {}
+    if let Some(count) = EXPECTED.get() {
+        EXPECTED.set(Some(count + 1));
+    } else if REPORTED.lock().is_ok_and(|mut places| places.insert(place)) {
+        godot_error!("Borrow rule: {what} came while the borrow at {place} was open.");
     }
     OPEN.set(open);
 }
 
 /// Breaks the rule in each way, so that a check which has stopped working fails every test run.
 pub fn self_check() {
-    let (mut node, open) = (Node::new_alloc(), OpenBorrow::new());
+    let mut node = Node::new_alloc();
+    let open = OpenBorrow::new();
     EXPECTED.set(Some(0));
     node.get_child_count();
     node.set("editor_description", &Variant::nil());
@@ -77,12 +80,18 @@ pub fn self_check() {
 
 fn note_method(bind: sys::GDExtensionMethodBindPtr, class: &StringName, method: &StringName) {
     let names = (class.to_string(), method.to_string());
-    METHODS.lock().into_iter().for_each(|mut all| drop(all.insert(bind as usize, names.clone())));
+    if let Ok(mut methods) = METHODS.lock() {
+        methods.insert(bind as usize, names);
+    }
 }
 
 fn check_call(bind: sys::GDExtensionMethodBindPtr) {
-    let names = || METHODS.lock().ok()?.get(&(bind as usize)).cloned();
-    let Some((class, method)) = (OPEN.get().0 > 0).then(names).flatten() else { return };
+    let (open_borrows, _) = OPEN.get();
+    if open_borrows == 0 {
+        return;
+    }
+    let names = METHODS.lock().ok().and_then(|methods| methods.get(&(bind as usize)).cloned());
+    let Some((class, method)) = names else { return };
     // Without direct calls, questions go through `call` too.
     let is_question =
         QUESTIONS.iter().any(|start| method.starts_with(start)) || (method == "call" && !Internal::DirectCalls.holds());
@@ -94,7 +103,11 @@ fn check_call(bind: sys::GDExtensionMethodBindPtr) {
 
 /// Gives the engine's function of that name, or one that stands in for it.
 macro_rules! intercept {
-    ($wanted:ident, $real:ident, $name:literal, ($($argument:ident: $type:ty),*) $(-> $returns:ty)?, |$call:ident| $body:expr) => {
+    (
+        $wanted:ident, $real:ident, $name:literal,
+        ($($argument:ident: $type:ty),*) $(-> $returns:ty)?,
+        |$call:ident| $body:expr
+    ) => {
         if $wanted == $name {
             type Signature = unsafe extern "C" fn($($type),*) $(-> $returns)?;
             static REAL: OnceLock<Signature> = OnceLock::new();
@@ -115,7 +128,7 @@ macro_rules! intercept {
 /// What gdext is handed in place of the engine's own way to look up its functions.
 pub fn intercepting(engine: sys::GDExtensionInterfaceGetProcAddress) -> sys::GDExtensionInterfaceGetProcAddress {
     use sys::{
-        GDExtensionConstStringNamePtr as Name, GDExtensionConstTypePtr as Argument,
+        GDExtensionCallError as CallError, GDExtensionConstStringNamePtr as Name, GDExtensionConstTypePtr as Argument,
         GDExtensionConstVariantPtr as Value, GDExtensionMethodBindPtr as Bind, GDExtensionObjectPtr as Target,
         GDExtensionTypePtr as Out, GDExtensionUninitializedVariantPtr as OutValue,
     };
@@ -124,19 +137,36 @@ pub fn intercepting(engine: sys::GDExtensionInterfaceGetProcAddress) -> sys::GDE
     unsafe extern "C" fn look_up(name: *const c_char) -> Function {
         // SAFETY: gdext passes a C string, as the engine's function wants.
         let (wanted, real) = unsafe { (CStr::from_ptr(name), (*ENGINE.get()?)?(name)?) };
-        intercept!(wanted, real, c"classdb_get_method_bind", (class: Name, method: Name, hash: i64) -> Bind, |call| {
-            let bind = call();
-            // SAFETY: both point to names, which gdext's type wraps transparently.
-            unsafe { note_method(bind, &*class.cast(), &*method.cast()) };
-            bind
+        intercept!(
+            wanted, real, c"classdb_get_method_bind",
+            (class: Name, method: Name, hash: i64) -> Bind,
+            |call| {
+                let bind = call();
+                // SAFETY: both point to names, which gdext's type wraps transparently.
+                unsafe { note_method(bind, &*class.cast(), &*method.cast()) };
+                bind
+            }
+        );
+        intercept!(
+            wanted, real, c"object_method_bind_ptrcall",
+            (bind: Bind, on: Target, all: *const Argument, out: Out),
+            |call| {
+                check_call(bind);
+                call()
+            }
+        );
+        intercept!(
+            wanted, real, c"object_method_bind_call",
+            (bind: Bind, on: Target, all: *const Value, count: i64, out: OutValue, error: *mut CallError),
+            |call| {
+                check_call(bind);
+                call()
+            }
+        );
+        intercept!(wanted, real, c"object_destroy", (object: Target), |call| {
+            require_none("Freeing an object");
+            call()
         });
-        intercept!(wanted, real, c"object_method_bind_ptrcall", (bind: Bind, on: Target, all: *const Argument, out: Out), |call| {
-            (check_call(bind), call()).1
-        });
-        intercept!(wanted, real, c"object_method_bind_call", (bind: Bind, on: Target, all: *const Value, count: i64, out: OutValue, error: *mut sys::GDExtensionCallError), |call| {
-            (check_call(bind), call()).1
-        });
-        intercept!(wanted, real, c"object_destroy", (object: Target), |call| (require_none("Freeing an object"), call()).1);
         Some(real)
     }
     ENGINE.get_or_init(|| engine);

@@ -4,7 +4,8 @@ use godot::classes::{ResourceLoader, ResourceUid};
 use godot::prelude::*;
 use spawn_budget_core::saves::FileName;
 
-use super::{messages, muted};
+use super::messages;
+use super::tree::muted;
 
 /// From a path or a UID.
 pub fn file_named(path: &GString) -> FileName {
@@ -13,8 +14,9 @@ pub fn file_named(path: &GString) -> FileName {
         return FileName { path: path_of_uid(&text).unwrap_or_else(|| text.clone()), uid: text };
     }
     let is_a_file = text.starts_with("res://") && !text.contains("::");
-    let id = is_a_file.then(|| muted(|| ResourceLoader::singleton().get_resource_uid(path))).filter(|id| *id >= 0);
-    FileName { path: text, uid: id.map(|id| ResourceUid::singleton().id_to_text(id).to_string()).unwrap_or_default() }
+    let id = if is_a_file { muted(|| ResourceLoader::singleton().get_resource_uid(path)) } else { -1 };
+    let uid = if id >= 0 { ResourceUid::singleton().id_to_text(id).to_string() } else { String::new() };
+    FileName { path: text, uid }
 }
 
 /// One that has no file goes by its root's name.
@@ -28,7 +30,10 @@ pub fn present_path(name: &FileName) -> String {
 }
 
 pub fn path_of_uid(uid: &str) -> Option<String> {
+    if !uid.starts_with("uid://") {
+        return None;
+    }
     let uids = ResourceUid::singleton();
-    let id = uid.starts_with("uid://").then(|| muted(|| uids.text_to_id(uid))).filter(|id| uids.has_id(*id))?;
-    Some(uids.get_id_path(id).to_string())
+    let id = muted(|| uids.text_to_id(uid));
+    uids.has_id(id).then(|| uids.get_id_path(id).to_string())
 }

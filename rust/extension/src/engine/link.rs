@@ -1,3 +1,5 @@
+//! A handle through which a lower layer reads one of our objects.
+
 use godot::obj::bounds::DeclUser;
 use godot::obj::{AsDyn, Bounds};
 use godot::prelude::*;
@@ -15,7 +17,9 @@ pub struct Link<Trait: ?Sized> {
 impl<Trait: ?Sized + 'static> Link<Trait> {
     pub fn to<T: AsDyn<Trait> + Bounds<Declarer = DeclUser>>(object: &Gd<T>) -> Self {
         let bind = |id, read: &mut dyn FnMut(&Trait)| {
-            Gd::<T>::try_from_instance_id(id).iter().for_each(|object| read(object.bind().dyn_upcast()));
+            if let Ok(object) = Gd::<T>::try_from_instance_id(id) {
+                read(object.bind().dyn_upcast());
+            }
         };
         Self { id: object.instance_id_unchecked(), bind }
     }
@@ -23,7 +27,8 @@ impl<Trait: ?Sized + 'static> Link<Trait> {
     /// `None` once the object has been freed. It is bound meanwhile, which counts as a borrow.
     #[cfg_attr(feature = "checked", track_caller)]
     pub fn read<R>(self, read: impl Fn(&Trait) -> R) -> Option<R> {
-        let (_open, mut result) = (OpenBorrow::new(), None);
+        let _open = OpenBorrow::new();
+        let mut result = None;
         (self.bind)(self.id, &mut |object| result = Some(read(object)));
         result
     }

@@ -45,11 +45,11 @@ pub fn path_of(node: &Node) -> String {
 /// A scene's file, or its root's name where it was packed in code.
 pub fn scene_label(scene: &PackedScene) -> String {
     let state = scene.get_state().filter(|state| state.get_node_count() > 0);
-    match (scene.get_path(), state) {
-        (path, _) if !path.is_empty() => path.to_string(),
-        (_, Some(state)) => state.get_node_name(0).to_string(),
-        _ => "(empty scene)".into(),
+    let path = scene.get_path();
+    if !path.is_empty() {
+        return path.to_string();
     }
+    state.map_or_else(|| "(empty scene)".into(), |state| state.get_node_name(0).to_string())
 }
 
 fn is_new(message: &str) -> bool {

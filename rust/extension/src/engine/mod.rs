@@ -1,4 +1,7 @@
 //! Small, safe ways to touch the engine. Nothing here knows of 2D, 3D or any feature.
+//!
+//! `borrows` and `objects` keep us safe from what user code does between two steps, and `borrow_check` tests that.
+//! `internals` has all that Godot does not promise. The rest are thin wrappers, one topic to a file.
 
 #[cfg(feature = "checked")]
 pub mod borrow_check;

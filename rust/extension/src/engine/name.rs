@@ -1,3 +1,5 @@
+//! Names of methods, signals and groups for hot paths.
+
 /// A `&'static StringName`, interned once: building one from text takes a global lock.
 macro_rules! name {
     ($text:literal) => {{

@@ -1,4 +1,5 @@
-//! Noticing an error in a script. A typed function that stops on one returns its type's default, as if it had meant to.
+//! Noticing an error in a script. A typed function that stops on one returns its type's default, which looks like a
+//! real answer.
 
 use godot::classes::{ClassDb, GDScript, Os};
 use godot::prelude::*;
@@ -15,14 +16,15 @@ pub struct ScriptErrors(Option<Variant>);
 
 impl ScriptErrors {
     pub fn listen() -> Self {
-        Self((Os::singleton().is_debug_build() && ClassDb::singleton().class_exists("Logger")).then(|| {
-            let mut script = GDScript::new_gd();
-            script.set_source_code(LISTENER);
-            script.reload();
-            let logger = script.instantiate(&[]);
-            Os::singleton().call("add_logger", std::slice::from_ref(&logger));
-            logger
-        }))
+        if !Os::singleton().is_debug_build() || !ClassDb::singleton().class_exists("Logger") {
+            return Self(None);
+        }
+        let mut script = GDScript::new_gd();
+        script.set_source_code(LISTENER);
+        script.reload();
+        let logger = script.instantiate(&[]);
+        Os::singleton().call("add_logger", std::slice::from_ref(&logger));
+        Self(Some(logger))
     }
 
     pub fn count(&self) -> Option<Variant> {
@@ -32,6 +34,8 @@ impl ScriptErrors {
 
 impl Drop for ScriptErrors {
     fn drop(&mut self) {
-        self.0.take().inspect(|logger| drop(Os::singleton().call("remove_logger", std::slice::from_ref(logger))));
+        if let Some(logger) = self.0.take() {
+            Os::singleton().call("remove_logger", &[logger]);
+        }
     }
 }

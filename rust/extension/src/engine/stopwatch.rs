@@ -1,3 +1,5 @@
+//! Measuring what work costs.
+
 use std::time::Instant;
 
 /// Wall-clock time, whatever the game's time scale.

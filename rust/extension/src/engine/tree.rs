@@ -18,7 +18,7 @@ pub fn is_paused() -> bool {
 
 /// The node, if it has not been freed and is in the tree.
 pub fn in_tree<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
-    direct::node::is_inside_tree(node).then(|| direct::alive(node))?
+    if direct::node::is_inside_tree(node) { direct::alive(node) } else { None }
 }
 
 /// The node, and then each of its ancestors.
@@ -28,29 +28,36 @@ pub fn lineage(node: Gd<Node>) -> impl Iterator<Item = Gd<Node>> {
 
 /// The node and all below it, parents first.
 pub fn nodes_from(root: Gd<Node>) -> Vec<Gd<Node>> {
-    let (mut nodes, mut pending) = (Vec::new(), vec![root]);
+    let mut nodes = Vec::new();
+    let mut pending = vec![root];
     while let Some(node) = pending.pop() {
-        pending.extend(
-            (0..direct::node::get_child_count(&node, false) as i32).rev().filter_map(|index| node.get_child(index)),
-        );
+        let children = direct::node::get_child_count(&node, false) as i32;
+        pending.extend((0..children).rev().filter_map(|index| node.get_child(index)));
         nodes.push(node);
     }
     nodes
 }
 
-/// Leaving the tree clears an owner that stays behind, and `%Name` with it.
+/// Each node from this one down that has an owner, with that owner. When a node is removed, the engine clears every
+/// owner that stays behind, and `%Name` with it.
 pub fn owners_below(node: &Gd<Node>) -> Vec<(Gd<Node>, Gd<Node>)> {
     nodes_from(node.clone()).into_iter().filter_map(|node| node.get_owner().map(|owner| (node, owner))).collect()
 }
 
 /// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
 pub fn is_idle(parent: &Gd<Node>) -> bool {
-    let (mut parent, probe, blocks_signals) = (parent.clone(), Node::new_alloc(), parent.is_blocking_signals());
+    let mut parent = parent.clone();
+    let probe = Node::new_alloc();
+    let blocks_signals = parent.is_blocking_signals();
     parent.set_block_signals(true);
     muted(|| parent.add_child_ex(&probe).internal(InternalMode::BACK).done());
     let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
-    probe.valid().into_iter().for_each(Gd::free);
-    parent.valid().map(|mut parent| parent.set_block_signals(blocks_signals)).is_some() && was_taken
+    if let Some(probe) = probe.valid() {
+        probe.free();
+    }
+    let Some(mut parent) = parent.valid() else { return false };
+    parent.set_block_signals(blocks_signals);
+    was_taken
 }
 
 /// Unlike `is_multiplayer_authority()`, this is quiet without a peer or with one that has been closed.
@@ -68,10 +75,12 @@ pub fn can_process_unpaused(node: Gd<Node>) -> bool {
     !matches!(mode, Some(ProcessMode::DISABLED | ProcessMode::WHEN_PAUSED))
 }
 
-/// For a call whose complaint is the answer.
+/// Runs a call that is expected to fail at times, without the engine printing its error.
 pub fn muted<R>(call: impl FnOnce() -> R) -> R {
     let mut engine = Engine::singleton();
     let prints_errors = engine.is_printing_error_messages();
     engine.set_print_error_messages(false);
-    (call(), engine.set_print_error_messages(prints_errors)).0
+    let result = call();
+    engine.set_print_error_messages(prints_errors);
+    result
 }

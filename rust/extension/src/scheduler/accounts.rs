@@ -29,6 +29,12 @@ impl Account {
     }
 }
 
+#[derive(Clone)]
+pub struct NamedCost {
+    pub label: String,
+    pub milliseconds: f64,
+}
+
 /// Who an item's time is billed to.
 #[derive(Default)]
 pub struct Payer {
@@ -48,29 +54,38 @@ pub struct Accounts {
     billed: Vec<Rc<Account>>,
     frame: u64,
     /// What took most of the last frame that was over budget, and that frame's milliseconds.
-    pub last_overrun: Option<(String, f64)>,
+    pub last_overrun: Option<NamedCost>,
 }
 
 impl Accounts {
-    /// Each with its recent milliseconds a frame, the dearest first.
-    pub fn costliest(&self) -> Vec<(String, f64)> {
-        let all =
-            self.all.iter().filter_map(Weak::upgrade).map(|it| (it.label.borrow().clone(), it.average_at(self.frame)));
-        let mut all: Vec<_> = all.filter(|(_, average)| *average >= LEAST_SHOWN_MILLISECONDS).collect();
-        all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    /// Each with its recent milliseconds a frame, the costliest first.
+    pub fn costliest(&self) -> Vec<NamedCost> {
+        let cost_of = |account: Rc<Account>| NamedCost {
+            label: account.label.borrow().clone(),
+            milliseconds: account.average_at(self.frame),
+        };
+        let costs = self.all.iter().filter_map(Weak::upgrade).map(cost_of);
+        let mut all: Vec<_> = costs.filter(|cost| cost.milliseconds >= LEAST_SHOWN_MILLISECONDS).collect();
+        all.sort_by(|a, b| b.milliseconds.total_cmp(&a.milliseconds));
         all
     }
 
     pub(super) fn bill(&mut self, account: &Rc<Account>, milliseconds: f64) {
-        let before = account.this_frame.replace(account.this_frame.get() + milliseconds.max(f64::MIN_POSITIVE));
-        self.billed.extend((before == 0.0).then(|| account.clone()));
+        let before = account.this_frame.get();
+        if before == 0.0 {
+            self.billed.push(account.clone());
+        }
+        // Never 0, which would list the account twice.
+        account.this_frame.set(before + milliseconds.max(f64::MIN_POSITIVE));
     }
 
     pub(super) fn close_frame(&mut self, overrun: Option<f64>) {
         // A scene is billed before its group, and wins a tie with it.
-        let dearest = self.billed.iter().rev().max_by(|a, b| a.this_frame.get().total_cmp(&b.this_frame.get()));
-        if let Some((dearest, milliseconds)) = dearest.zip(overrun) {
-            self.last_overrun = Some((dearest.label.borrow().clone(), milliseconds));
+        let costliest = self.billed.iter().rev().max_by(|a, b| a.this_frame.get().total_cmp(&b.this_frame.get()));
+        if let Some(milliseconds) = overrun
+            && let Some(costliest) = costliest
+        {
+            self.last_overrun = Some(NamedCost { label: costliest.label.borrow().clone(), milliseconds });
         }
         self.frame += 1;
         for account in self.billed.drain(..) {

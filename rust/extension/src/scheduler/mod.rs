@@ -1,4 +1,6 @@
 //! Spends each frame's budget on workers, one item at a time. It knows no kind of work.
+//!
+//! The core's `Budget` picks the next item. This measures what it took, and `accounts` records who it was for.
 
 mod accounts;
 
@@ -7,11 +9,11 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::{Aftermath, Budget, Cost, FrameReport, GroupId, Offer};
+use spawn_budget_core::{Budget, Cost, FrameReport, GroupId, NewBodyCost, Offer};
 
 use crate::engine::{StateCell, Stopwatch, scoped};
 
-pub use accounts::{Account, Payer};
+pub use accounts::{Account, NamedCost, Payer};
 
 /// A frame is over budget once it passes it by more than a prediction can be expected to miss.
 pub const TOLERANCE: f64 = 1.25;
@@ -22,6 +24,13 @@ pub struct BudgetGroup {
     pub id: GroupId,
     #[expect(dead_code, reason = "it is only held")]
     pub resource: Option<Gd<Resource>>,
+}
+
+/// A budget group's name in the overlay, and its limit on a frame's time.
+#[derive(Clone, Default, PartialEq)]
+pub struct GroupShare {
+    pub label: String,
+    pub max_milliseconds: f64,
 }
 
 /// One kind of budgeted work. `Runtime::tick` lists them, by priority.
@@ -63,7 +72,11 @@ pub struct LastFrame {
 }
 
 /// A moment, and what the frame had been charged by then.
-type Mark = (Stopwatch, f64);
+#[derive(Clone, Copy)]
+struct Mark {
+    stopwatch: Stopwatch,
+    spent_milliseconds: f64,
+}
 
 #[derive(Default)]
 pub struct Scheduler {
@@ -71,10 +84,11 @@ pub struct Scheduler {
     pub last_frame: Cell<LastFrame>,
     pub accounts: StateCell<accounts::Accounts>,
     groups: StateCell<FxHashMap<GroupId, Rc<Account>>>,
-    /// When the item that is being served began, and when a script last asked outside one.
+    /// When the item that is being served began.
     item: Cell<Option<Mark>>,
+    /// When a script last called `is_spent` outside an item.
     last_question: Cell<Option<Mark>>,
-    aftermath: StateCell<Aftermath>,
+    new_body_cost: StateCell<NewBodyCost>,
     new_bodies: Cell<usize>,
     /// When the engine's latest physics step began, and how many bodies were new to it.
     step: Cell<Option<(Stopwatch, usize)>>,
@@ -88,36 +102,41 @@ impl Scheduler {
             let offers = workers.map(Worker::offer);
             let Some(next) = self.budget.borrow_mut().next(&offers) else { break };
             let mark = self.mark();
-            let payer = (scoped(&self.item, Some(mark)), workers[next].work()).1;
+            let payer = {
+                let _serving = scoped(&self.item, Some(mark));
+                workers[next].work()
+            };
             self.pay(&payer, self.uncharged_since(mark));
         }
     }
 
     /// `None` forgets the group.
-    pub fn set_group(&self, group: GroupId, rules: Option<(String, f64)>) {
-        self.budget.borrow_mut().set_group(group, rules.as_ref().map(|(_, max_milliseconds)| *max_milliseconds));
+    pub fn set_group(&self, group: GroupId, share: Option<GroupShare>) {
+        self.budget.borrow_mut().set_group(group, share.as_ref().map(|share| share.max_milliseconds));
         let mut groups = self.groups.borrow_mut();
-        match rules {
-            Some((label, _)) => {
-                drop(groups.entry(group).or_insert_with(|| Account::new(String::new())).label.replace(label))
-            }
-            None => drop(groups.remove(&group)),
+        if let Some(share) = share {
+            let account = groups.entry(group).or_insert_with(|| Account::new(String::new()));
+            account.label.replace(share.label);
+        } else {
+            groups.remove(&group);
         }
     }
 
     /// For a script's own loop. The time between two questions in one pass of the engine is charged to the frame.
     pub fn is_spent(&self) -> bool {
         if self.item.get().is_none() {
-            self.last_question.get().inspect(|mark| self.pay(&Payer::default(), self.uncharged_since(*mark)));
+            if let Some(mark) = self.last_question.get() {
+                self.pay(&Payer::default(), self.uncharged_since(mark));
+            }
             self.last_question.set(Some(self.mark()));
         }
         !self.budget.borrow().fits(self.item.get().map_or(0.0, |mark| self.uncharged_since(mark)))
     }
 
-    /// Sets time aside for what the engine will do about it.
+    /// Sets time aside for what the next physics step will spend on it.
     pub fn note_new_body(&self, spawn_milliseconds: f64) {
         self.new_bodies.update(|count| count + 1);
-        self.budget.borrow_mut().reserve(self.aftermath.borrow().of_a_spawn_costing(spawn_milliseconds));
+        self.budget.borrow_mut().reserve(self.new_body_cost.borrow().of_a_spawn_costing(spawn_milliseconds));
     }
 
     pub fn note_step_begins(&self) {
@@ -126,12 +145,12 @@ impl Scheduler {
 
     pub fn note_step_is_over(&self) {
         if let Some((stopwatch, new_bodies)) = self.step.take() {
-            self.aftermath.borrow_mut().note_step(new_bodies, stopwatch.milliseconds());
+            self.new_body_cost.borrow_mut().note_step(new_bodies, stopwatch.milliseconds());
         }
     }
 
     pub fn end_pass(&self) {
-        self.last_question.take();
+        self.last_question.set(None);
     }
 
     /// Runs `work` and charges its time to the frame, less what it charged itself.
@@ -147,7 +166,8 @@ impl Scheduler {
         self.unbudgeted_milliseconds.update(|so_far| so_far + milliseconds);
     }
 
-    /// For work after the frame's tick. It returns the time that the frame had reserved; the rest goes to the next.
+    /// For work after the frame's tick. `work` returns the time that the frame had reserved for it, and the rest is
+    /// charged to the next frame.
     pub fn charged_late(&self, work: impl FnOnce() -> f64) {
         let (reserved, milliseconds) = self.uncharged_time_of(work);
         let mut frame = self.last_frame.get();
@@ -160,18 +180,22 @@ impl Scheduler {
     pub fn close_frame(&self) {
         let ceiling = self.budget.borrow().ceiling();
         let budgeted = self.budget.borrow_mut().close_frame();
-        let overrun = Some(budgeted.milliseconds).filter(|spent| ceiling > 0.0 && *spent > ceiling * TOLERANCE);
-        self.accounts.borrow_mut().close_frame(overrun);
+        let is_over_budget = ceiling > 0.0 && budgeted.milliseconds > ceiling * TOLERANCE;
+        self.accounts.borrow_mut().close_frame(is_over_budget.then_some(budgeted.milliseconds));
         let tick_milliseconds = budgeted.milliseconds + self.unbudgeted_milliseconds.take();
         self.last_frame.set(LastFrame { budgeted, tick_milliseconds });
     }
 
     fn pay(&self, payer: &Payer, milliseconds: f64) {
-        let (mut budget, mut accounts, groups) =
-            (self.budget.borrow_mut(), self.accounts.borrow_mut(), self.groups.borrow());
+        let mut budget = self.budget.borrow_mut();
         budget.charge(milliseconds);
         budget.charge_group(payer.group, milliseconds);
-        payer.account.iter().chain(groups.get(&payer.group)).for_each(|account| accounts.bill(account, milliseconds));
+        if let Some(account) = &payer.account {
+            self.bill(account, milliseconds);
+        }
+        if let Some(account) = self.groups.borrow().get(&payer.group) {
+            self.bill(account, milliseconds);
+        }
     }
 
     /// For time that is charged as part of a larger whole.
@@ -180,15 +204,18 @@ impl Scheduler {
     }
 
     fn mark(&self) -> Mark {
-        (Stopwatch::start(), self.budget.borrow().spent())
+        Mark { stopwatch: Stopwatch::start(), spent_milliseconds: self.budget.borrow().spent() }
     }
 
-    fn uncharged_since(&self, (stopwatch, before): Mark) -> f64 {
-        (stopwatch.milliseconds() - (self.budget.borrow().spent() - before)).max(0.0)
+    fn uncharged_since(&self, mark: Mark) -> f64 {
+        let elapsed = mark.stopwatch.milliseconds();
+        let charged = self.budget.borrow().spent() - mark.spent_milliseconds;
+        (elapsed - charged).max(0.0)
     }
 
     fn uncharged_time_of<R>(&self, work: impl FnOnce() -> R) -> (R, f64) {
         let mark = self.mark();
-        (work(), self.uncharged_since(mark))
+        let result = work();
+        (result, self.uncharged_since(mark))
     }
 }

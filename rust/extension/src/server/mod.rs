@@ -1,5 +1,6 @@
-//! The autoload's class, and the project settings.
+//! The top layer: the autoload's class in `classes`, the `service` that it owns, and the project `settings`.
 
 mod classes;
 mod service;
+mod setting_kind;
 pub mod settings;

@@ -76,8 +76,8 @@ pub fn placed_3d(position: Vec3) -> Transform3D {
 
 /// Without scale, mirroring or shear. A basis that is scaled to nothing has no rotation.
 pub fn rotation_of(basis: Basis) -> Basis {
-    let back = basis.col_c().try_normalized();
-    let right = back.and_then(|back| basis.col_b().cross(back).try_normalized());
-    let rotation = back.zip(right).map(|(back, right)| Basis::from_cols(right, back.cross(right), back));
-    rotation.filter(Basis::is_finite).unwrap_or(Basis::IDENTITY)
+    let Some(back) = basis.col_c().try_normalized() else { return Basis::IDENTITY };
+    let Some(right) = basis.col_b().cross(back).try_normalized() else { return Basis::IDENTITY };
+    let rotation = Basis::from_cols(right, back.cross(right), back);
+    if rotation.is_finite() { rotation } else { Basis::IDENTITY }
 }

@@ -8,6 +8,7 @@ use spawn_budget_core::{Viewers, WorldId};
 use super::ground::Ground;
 use super::root_kind::RootKind;
 use super::spatial::{Pose, Spatial};
+use crate::engine::name;
 
 /// 2D or 3D. Vectors are in the core's space, which counts metres.
 pub trait Dimension {
@@ -52,16 +53,16 @@ pub trait Dimension {
 pub enum ViewRank {
     /// A minimap or a weapon overlay.
     Auxiliary,
-    /// A 2D view that nothing steers.
+    /// A 2D view with no camera, whose canvas has not been moved.
     Unsteered,
     Main,
 }
 
 /// The group of the cameras and viewports that do not count.
 pub fn ignored_viewers() -> &'static StringName {
-    crate::engine::name!(c"spawn_viewers_ignored")
+    name!(c"spawn_viewers_ignored")
 }
 
 pub fn viewer_group() -> &'static StringName {
-    crate::engine::name!(c"spawn_viewers")
+    name!(c"spawn_viewers")
 }

@@ -1,8 +1,11 @@
+//! What placement asks of a level's floors and navmesh. `dimensions/ground.rs` answers.
+
 use glam::Vec3;
 use godot::classes::{Engine, ProjectSettings};
 use godot::prelude::*;
 use spawn_budget_core::sources::Blocker;
 
+use super::dimension::viewer_group;
 use super::spatial::Spatial;
 use crate::engine::NodeRef;
 
@@ -39,7 +42,7 @@ pub struct Scenery;
 
 impl Actors for Scenery {
     fn is_instance_or_viewer(&self, node: &Gd<Node>) -> bool {
-        node.is_in_group(super::dimension::viewer_group())
+        node.is_in_group(viewer_group())
     }
 
     fn carries_a_viewer(&self, _node: &Node) -> bool {

@@ -1,4 +1,7 @@
 //! All that differs between 2D and 3D. The layers above see only the traits and handles here, and the core's vectors.
+//!
+//! `dimension`, `spatial` and `ground` declare the traits, and `dimensions` implements them. `viewers` and `movers`
+//! search the tree through them.
 
 mod contact;
 mod convert;

@@ -11,7 +11,7 @@ use super::{DIMENSIONS, spatial};
 use crate::engine::{StateCell, direct, scene_tree};
 
 const NODES_PER_SLICE: usize = 128;
-/// In metres a tick. A slower body still holds a projectile that it has moved onto, and is hit from inside.
+/// In metres a tick. A slower body cannot pass a projectile between two ticks: it covers it, and is hit from inside.
 const FAST: f32 = 0.3;
 /// Further than this it was teleported.
 const FASTEST: f32 = 50.0;
@@ -26,13 +26,44 @@ pub struct Mover {
     pub shift: Vec3,
 }
 
+/// A node whose children the walk is going through, from the last to the first.
+struct Visit {
+    node: Gd<Node>,
+    children_left: i32,
+}
+
+impl Visit {
+    fn of(node: Gd<Node>) -> Self {
+        Self { children_left: child_count(&node), node }
+    }
+
+    fn next_child(&mut self) -> Option<Gd<Node>> {
+        // The game may have removed children, or freed the node, since the last slice.
+        self.children_left = self.children_left.min(child_count(&self.node)) - 1;
+        if self.children_left >= 0 { self.node.get_child(self.children_left) } else { None }
+    }
+}
+
+fn child_count(node: &Gd<Node>) -> i32 {
+    direct::node::get_child_count(node, false) as i32
+}
+
+#[derive(Clone, Copy)]
+struct Body {
+    id: InstanceId,
+    spatial: Spatial,
+    depth: usize,
+}
+
 #[derive(Default)]
 pub struct Movers {
-    /// Each with how many of its children are left.
-    pending: StateCell<Vec<(Gd<Node>, i32)>>,
-    bodies: StateCell<Vec<(InstanceId, Spatial)>>,
-    /// By the walk so far, each with its depth.
-    found: StateCell<Vec<(usize, InstanceId, Spatial)>>,
+    /// The walk's stack.
+    pending: StateCell<Vec<Visit>>,
+    /// Of the last whole walk.
+    bodies: StateCell<Vec<Body>>,
+    /// Of the walk so far.
+    found: StateCell<Vec<Body>>,
+
     watched: StateCell<FxHashMap<InstanceId, Mover>>,
     cursor: Cell<usize>,
 }
@@ -40,55 +71,57 @@ pub struct Movers {
 impl Movers {
     /// True when a walk has ended.
     pub fn walk_a_slice(&self, enters: impl Fn(&Gd<Node>) -> bool) -> bool {
-        let (mut pending, mut found) = (self.pending.borrow_mut(), self.found.borrow_mut());
-        let with_children = |node: Gd<Node>| (direct::node::get_child_count(&node, false) as i32, node);
-        if pending.is_empty() {
-            pending.extend(
-                scene_tree()
-                    .and_then(|tree| tree.get_root())
-                    .map(|root| with_children(root.upcast()))
-                    .map(|(count, root)| (root, count)),
-            );
+        let mut pending = self.pending.borrow_mut();
+        let mut found = self.found.borrow_mut();
+        if pending.is_empty()
+            && let Some(root) = scene_tree().and_then(|tree| tree.get_root())
+        {
+            pending.push(Visit::of(root.upcast()));
         }
         for _ in 0..NODES_PER_SLICE {
-            let Some((parent, left)) = pending.last_mut() else { break };
-            *left = (*left).min(direct::node::get_child_count(parent, false) as i32) - 1;
-            let Some(node) = (*left >= 0).then(|| parent.get_child(*left)).flatten() else {
+            let Some(visit) = pending.last_mut() else { break };
+            let Some(node) = visit.next_child() else {
                 pending.pop();
                 continue;
             };
             let is_mover = DIMENSIONS.iter().any(|dimension| dimension.is_moving_body(&node));
-            found.extend(
-                is_mover.then(|| Some((pending.len(), node.instance_id_unchecked(), spatial(&node)?))).flatten(),
-            );
-            pending.extend(Some(node).filter(&enters).map(with_children).map(|(count, node)| (node, count)));
+            if is_mover && let Some(spatial) = spatial(&node) {
+                found.push(Body { id: node.instance_id_unchecked(), spatial, depth: pending.len() });
+            }
+            if enters(&node) {
+                pending.push(Visit::of(node));
+            }
         }
         if pending.is_empty() {
-            found.sort_by_key(|(depth, ..)| *depth);
-            self.bodies.replace(found.drain(..).map(|(_, id, body)| (id, body)).collect());
+            found.sort_by_key(|body| body.depth);
+            self.bodies.replace(found.drain(..).collect());
         }
         pending.is_empty()
     }
 
     /// As of the last whole walk, and those nearest the root first, as a player is.
     pub fn bodies(&self, most: usize) -> Vec<Gd<Node>> {
-        self.bodies.borrow().iter().filter_map(|(_, body)| body.node()).take(most).collect()
+        self.bodies.borrow().iter().filter_map(|body| body.spatial.node()).take(most).collect()
     }
 
     /// Call it in each physics tick. Those that are fast are followed, and the others take turns at being timed.
     pub fn fast_ones(&self) -> Vec<Mover> {
-        let (mut watched, bodies) = (self.watched.borrow_mut(), self.bodies.borrow());
+        let mut watched = self.watched.borrow_mut();
+        let bodies = self.bodies.borrow();
         watched.retain(|_, mover| {
             let position = mover.spatial.position().unwrap_or(mover.position);
-            (mover.shift, mover.position) = (position - mover.position, position);
+            mover.shift = position - mover.position;
+            mover.position = position;
             (FAST..FASTEST).contains(&mover.shift.length())
         });
         let mut fast: Vec<_> = watched.values().copied().collect();
         fast.sort_unstable_by_key(|mover| mover.id);
         for _ in 0..SLOW_LOOKS_PER_TICK.min(bodies.len()) {
             self.cursor.update(|cursor| (cursor + 1) % bodies.len());
-            let (id, spatial) = bodies[self.cursor.get()];
-            watched.extend(spatial.position().map(|position| (id, Mover { id, spatial, position, shift: Vec3::ZERO })));
+            let Body { id, spatial, .. } = bodies[self.cursor.get()];
+            if let Some(position) = spatial.position() {
+                watched.insert(id, Mover { id, spatial, position, shift: Vec3::ZERO });
+            }
         }
         fast
     }

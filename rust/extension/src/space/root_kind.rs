@@ -24,11 +24,19 @@ impl RootKind {
     }
 
     pub fn root_class(self) -> &'static str {
-        ["Node3D", "Node2D", "Node"][self as usize]
+        match self {
+            Self::ThreeD => "Node3D",
+            Self::TwoD => "Node2D",
+            Self::Placeless => "Node",
+        }
     }
 
     pub fn twin(self) -> Self {
-        [Self::TwoD, Self::ThreeD, Self::Placeless][self as usize]
+        match self {
+            Self::ThreeD => Self::TwoD,
+            Self::TwoD => Self::ThreeD,
+            Self::Placeless => Self::Placeless,
+        }
     }
 
     pub fn unit(self) -> Unit {
@@ -40,12 +48,12 @@ impl RootKind {
         format!("{name}{}", if self == Self::TwoD { "2D" } else { "" })
     }
 
-    /// Whether the last of several siblings is in front.
+    /// Whether the order of siblings shows, as it does where the last is drawn in front.
     pub fn minds_the_order(self) -> bool {
         self != Self::ThreeD
     }
 
-    /// The server's, for the start and the end of a life.
+    /// The server's signals for the start and the end of a life.
     pub fn signals(self) -> [&'static StringName; 2] {
         match self {
             Self::ThreeD => [name!(c"spawned"), name!(c"despawned")],

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use spawn_budget_core::{Place, Viewers};
 use spawn_budget_paired::paired;
 
-use super::convert::{ToCore, ToEngine};
+use super::convert::{ToCore, ToEngine, affine_2d, affine_3d};
 use super::dimension::Dimension;
 use super::root_kind::RootKind;
 use crate::engine::NodeRef;
@@ -29,7 +29,7 @@ impl Pose {
         }
     }
 
-    /// Godot Physics refuses a body that is further away, in every step.
+    /// Whether all its numbers are under 10^18. Godot Physics refuses a body that is further away, in every step.
     pub fn is_in_reach(self) -> bool {
         const MOST: f32 = 1e18;
         self.frame().to_cols_array().iter().all(|number| number.abs() < MOST)
@@ -61,8 +61,8 @@ impl Pose {
 
     pub fn frame(self) -> Affine3A {
         match self {
-            Self::ThreeD(it) => super::convert::affine_3d(it),
-            Self::TwoD(it) => super::convert::affine_2d(it),
+            Self::ThreeD(it) => affine_3d(it),
+            Self::TwoD(it) => affine_2d(it),
             Self::Nowhere => Affine3A::IDENTITY,
         }
     }
@@ -157,7 +157,9 @@ pub trait SpatialNode {
     }
 
     fn add_as_viewer(&self, viewers: &mut Viewers) {
-        if let Some((place, frame)) = self.place().zip(self.frame()) {
+        if let Some(place) = self.place()
+            && let Some(frame) = self.frame()
+        {
             viewers.add_member(place, (-frame.z_axis).into());
             viewers.set_unit(place, self.dimension().kind().unit());
         }

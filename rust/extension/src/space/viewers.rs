@@ -7,7 +7,7 @@ use godot::classes::{SubViewport, Viewport};
 use godot::prelude::*;
 use spawn_budget_core::{Place, Viewers};
 
-use super::dimension::{ignored_viewers, viewer_group};
+use super::dimension::{Dimension, ignored_viewers, viewer_group};
 use super::{DIMENSIONS, spatial};
 use crate::engine::internals::groups::{viewport_count, viewports};
 use crate::engine::{StateCell, in_tree, scene_tree};
@@ -36,22 +36,14 @@ impl ViewerReader {
         viewers.clear();
         nodes.clear();
         for node in tree.get_nodes_in_group(Self::group()).iter_shared() {
-            nodes.extend(spatial(&node).map(|member| member.add_as_viewer(viewers)).map(|()| node));
+            if let Some(member) = spatial(&node) {
+                member.add_as_viewer(viewers);
+                nodes.push(node);
+            }
         }
         let shown: Vec<_> = self.with_cameras.borrow().iter().filter_map(in_tree).filter(is_updated).collect();
         for dimension in DIMENSIONS {
-            let ranked: Vec<_> = shown
-                .iter()
-                .filter(|it| !it.is_in_group(ignored_viewers()))
-                .filter_map(|it| Some((it, dimension.view_rank(it)?)))
-                .collect();
-            let is_outranked = |viewport: &Gd<Viewport>, rank| {
-                ranked
-                    .iter()
-                    .any(|(other, its)| *its > rank && dimension.world_of(other) == dimension.world_of(viewport))
-            };
-            let viewing = ranked.iter().filter(|(viewport, rank)| !is_outranked(viewport, *rank));
-            nodes.extend(viewing.filter_map(|(viewport, _)| dimension.add_camera(viewport, viewers)));
+            add_cameras(dimension, &shown, viewers, &mut nodes);
             dimension.add_other_views(viewers);
         }
     }
@@ -60,16 +52,12 @@ impl ViewerReader {
     pub fn node_near(&self, place: Place) -> Option<Gd<Node>> {
         let nodes: Vec<_> = self.nodes.borrow().iter().filter_map(in_tree).collect();
         let distance = |node: &Gd<Node>| {
-            Some(
-                spatial(node)?
-                    .place()
-                    .filter(|it| it.world == place.world)?
-                    .position
-                    .distance(place.position)
-                    .to_bits(),
-            )
+            let its_place = spatial(node)?.place()?;
+            (its_place.world == place.world).then(|| its_place.position.distance(place.position))
         };
-        nodes.into_iter().filter_map(|node| Some((distance(&node)?, node))).min_by_key(|it| it.0).map(|it| it.1)
+        let measured = nodes.into_iter().filter_map(|node| Some((distance(&node)?, node)));
+        // A distance is never negative, so its bits order as it does.
+        measured.min_by_key(|(distance, _)| distance.to_bits()).map(|(_, node)| node)
     }
 
     /// Whether the node carries a viewer or a camera.
@@ -80,14 +68,33 @@ impl ViewerReader {
     fn search_viewports(&self, tree: &SceneTree) {
         let reads_left = self.reads_until_search.get();
         if reads_left > 0 && viewport_count(tree) > FEW_VIEWPORTS {
-            return self.reads_until_search.set(reads_left - 1);
+            self.reads_until_search.set(reads_left - 1);
+            return;
         }
         self.reads_until_search.set(READS_PER_SEARCH);
         let mut found = viewports(tree);
-        found.retain(|it| {
-            it.get_parent().is_none() || DIMENSIONS.iter().any(|dimension| dimension.view_rank(it).is_some())
+        found.retain(|viewport| {
+            viewport.get_parent().is_none()
+                || DIMENSIONS.iter().any(|dimension| dimension.view_rank(viewport).is_some())
         });
         self.with_cameras.replace(found);
+    }
+}
+
+/// Of the viewports that show one world, only those of the highest rank are added.
+fn add_cameras(dimension: &dyn Dimension, shown: &[Gd<Viewport>], viewers: &mut Viewers, cameras: &mut Vec<Gd<Node>>) {
+    let ranked: Vec<_> = shown
+        .iter()
+        .filter(|viewport| !viewport.is_in_group(ignored_viewers()))
+        .filter_map(|viewport| Some((viewport, dimension.view_rank(viewport)?)))
+        .collect();
+    for &(viewport, rank) in &ranked {
+        let is_outranked = ranked
+            .iter()
+            .any(|&(other, its_rank)| its_rank > rank && dimension.world_of(other) == dimension.world_of(viewport));
+        if !is_outranked && let Some(camera) = dimension.add_camera(viewport, viewers) {
+            cameras.push(camera);
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+//! What the tools work on: the runtime, and the settings of the overlay.
+
 use std::cell::Cell;
 use std::ops::Deref;
 

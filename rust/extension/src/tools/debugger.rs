@@ -5,9 +5,11 @@ use godot::prelude::*;
 
 use super::commands;
 use super::context::ToolContext;
+use super::directors::{DirectorRow, director_rows};
 use super::pool_rows::pool_rows;
+use super::source_row::SourceRow;
 use super::stats::Stats;
-use crate::engine::{StateCell, messages};
+use crate::engine::StateCell;
 
 const CAPTURE: &str = "spawn_budget";
 const MONITORED: [&str; 10] = [
@@ -22,7 +24,7 @@ const MONITORED: [&str; 10] = [
     "projectiles",
     "projectile_milliseconds",
 ];
-/// Frames are noted after a report has been asked for, until this many have gone unclaimed.
+/// Frame times are kept from one report to the next. After this many with no report, the editor has stopped asking.
 const MOST_UNCLAIMED_FRAMES: usize = 240;
 const MOST_SOURCES: usize = 200;
 
@@ -43,9 +45,13 @@ impl Debugger {
     }
 
     pub fn note_frame(&self, milliseconds: f64) {
-        let mut frames = self.frames.borrow_mut();
-        frames.take_if(|frames| frames.len() >= MOST_UNCLAIMED_FRAMES);
-        frames.iter_mut().for_each(|frames| frames.push(milliseconds as f32));
+        let mut kept = self.frames.borrow_mut();
+        let Some(frames) = kept.as_mut() else { return };
+        if frames.len() < MOST_UNCLAIMED_FRAMES {
+            frames.push(milliseconds as f32);
+        } else {
+            *kept = None;
+        }
     }
 
     pub fn answer(&self, context: &ToolContext, message: &str, line: &str) {
@@ -57,34 +63,19 @@ impl Debugger {
     }
 
     fn report(&self, context: &ToolContext) -> VarDictionary {
-        let (stats, frames) = (Stats::read(context), self.frames.replace(Some(Vec::new())).unwrap_or_default());
-        let sources =
-            context.spawner.sources.nearest_first().into_iter().take(MOST_SOURCES).filter_map(|(id, node)| {
-                let blocker = context.spawner.sources.blocker_text(id).unwrap_or_default();
-                let population = context.spawner.population.borrow();
-                let source = population.get_source(id)?;
-                let distance = population.source_distance(id).map(|metres| source.rules.unit.show(metres, 0));
-
-                Some([
-                    messages::path_of(&node),
-                    distance.unwrap_or_default(),
-                    source.census(),
-                    source.pending.to_string(),
-                    blocker,
-                ])
-            });
+        let stats = Stats::read(context);
+        let frames = self.frames.replace(Some(Vec::new())).unwrap_or_default();
+        let nearest = context.spawner.sources.nearest_first().into_iter().take(MOST_SOURCES);
+        let sources = nearest.filter_map(|(id, node)| SourceRow::read(context, id, &node)).map(|row| {
+            let distance = row.distance_text(0).unwrap_or_default();
+            [row.path, distance, row.alive, row.waiting.to_string(), row.blocker.unwrap_or_default()]
+        });
         let pools = pool_rows(&context.pool).into_iter().map(|pool| {
             let [parked, limit, in_use] = [pool.parked, pool.limit, pool.in_use].map(|count| count.to_string());
             [pool.title(), parked, limit, in_use, pool.notes().join(", ")]
         });
-        let directors = commands::director_rows(context).into_iter().map(|it| {
-            [
-                it.path,
-                it.alive.to_string(),
-                it.total.to_string(),
-                format!("{:.1}", it.rate),
-                it.blocker.unwrap_or_default(),
-            ]
+        let directors = director_rows(context).into_iter().map(|DirectorRow { path, alive, total, rate, blocker }| {
+            [path, alive.to_string(), total.to_string(), format!("{rate:.1}"), blocker.unwrap_or_default()]
         });
         vdict! {
             "stats" => &stats.to_dictionary(),
@@ -99,7 +90,8 @@ impl Debugger {
 
 impl Drop for Debugger {
     fn drop(&mut self) {
-        let (mut performance, mut debugger) = (Performance::singleton(), EngineDebugger::singleton());
+        let mut performance = Performance::singleton();
+        let mut debugger = EngineDebugger::singleton();
         for id in MONITORED.map(monitor_id) {
             if performance.has_custom_monitor(&id) {
                 performance.remove_custom_monitor(&id);

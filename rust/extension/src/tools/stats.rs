@@ -7,7 +7,7 @@ use super::context::ToolContext;
 /// Hands the list to another macro. The Godot class is made from it too.
 macro_rules! statistics {
     ($then:ident) => {
-        $then! { |context, frame, population, census|
+        $then! { |context, frame, population, tier_counts|
             /// Instances that the queue spawned in the last frame. Immediate spawns are not among them.
             spawns_this_frame: [i64] = population.limits.spawns.used_last_frame as i64,
             /// Instances that the budget despawned in the last frame. Releases are not among them.
@@ -53,9 +53,9 @@ macro_rules! statistics {
             /// Requests and jobs that were done whatever the budget, because their `max_wait_seconds` had passed.
             overdue: [i64] = (context.spawner.spawning.overdue.get() + context.jobs.overdue.get()) as i64,
             /// Tick group clients in the tree, parked ones aside.
-            tick_clients: [i64] = census.iter().sum::<i32>().into(),
+            tick_clients: [i64] = tier_counts.iter().sum::<i32>().into(),
             /// How many of them are in each tier.
-            tick_clients_per_tier: [PackedInt32Array] = census.as_slice().into(),
+            tick_clients_per_tier: [PackedInt32Array] = tier_counts.as_slice().into(),
             /// The time of the tick groups' loop in the last frame, with the scripts that it ran.
             tick_group_milliseconds: [f64] = context.ticks.last_frame_milliseconds.get(),
             /// Projectiles in flight.
@@ -69,9 +69,9 @@ macro_rules! statistics {
             /// The time of moving and drawing crowds in the last frame, with the handlers of their signals.
             crowd_milliseconds: [f64] = context.crowds.last_frame_milliseconds.get(),
             /// The spawn limit in force.
-            max_spawns_per_frame: [i64] = context.spawner.population.borrow().limits.spawns.most as i64,
+            max_spawns_per_frame: [i64] = population.limits.spawns.most as i64,
             /// The despawn limit in force.
-            max_despawns_per_frame: [i64] = context.spawner.population.borrow().limits.despawns.most as i64,
+            max_despawns_per_frame: [i64] = population.limits.despawns.most as i64,
             /// The time limit in force.
             max_milliseconds_per_frame: [f64] = context.scheduler.budget.borrow().max_milliseconds,
             /// The population limit in force.
@@ -86,15 +86,19 @@ macro_rules! statistics {
 pub(crate) use statistics;
 
 macro_rules! declare {
-    (|$context:ident, $frame:ident, $population:ident, $census:ident| $($(#[$help:meta])+ $name:ident: [$type:ty] = $value:expr,)+) => {
+    (
+        |$context:ident, $frame:ident, $population:ident, $tier_counts:ident|
+        $($(#[$help:meta])+ $name:ident: [$type:ty] = $value:expr,)+
+    ) => {
         pub struct Stats {
             $(pub $name: $type,)+
         }
 
         impl Stats {
             pub fn read($context: &ToolContext) -> Self {
-                let ($frame, $population) = ($context.scheduler.last_frame.get(), $context.spawner.population.borrow());
-                let $census = $context.ticks.census();
+                let $frame = $context.scheduler.last_frame.get();
+                let $population = $context.spawner.population.borrow();
+                let $tier_counts = $context.ticks.census();
                 Self { $($name: $value,)+ }
             }
 

@@ -5,9 +5,13 @@ use godot::prelude::*;
 
 /// The engine connects pointers to C++ methods. Their text is `Class::method` in a debug build, and empty in release.
 pub fn is_the_games(callable: &Callable) -> bool {
-    let Some(target) = callable.object_id().filter(|_| callable.is_custom()) else { return true };
+    let Some(target) = callable.object_id() else { return true };
+    if !callable.is_custom() {
+        return true;
+    }
     let text = callable.to_variant().stringify().to_string();
     let Some((class, method)) = text.split_once("::") else { return !text.is_empty() };
+    // `bind` and `unbind` make a custom callable of a game's plain one, and its text is `Class::method` too.
     let wraps_a_method = || {
         let has_it = |target: Gd<Object>| target.get_class() == class && target.has_method(method);
         callable.get_bound_arguments_count() + unbound_count(callable) > 0
@@ -29,7 +33,8 @@ pub fn unbound_count(callable: &Callable) -> usize {
 }
 
 pub(super) fn self_check(server: &Gd<Node>) -> bool {
-    let (mut label, mut settings) = (Label::new_alloc(), LabelSettings::new_gd());
+    let mut label = Label::new_alloc();
+    let mut settings = LabelSettings::new_gd();
     label.set_label_settings(&settings);
     settings.connect("changed", &server.callable("is_in_group").bind(vslice!["any"]));
     let connections = settings.get_signal_connection_list("changed");

@@ -4,7 +4,8 @@ use godot::classes::Viewport;
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
-use super::{Internal, direct};
+use super::direct;
+use super::trust::Internal;
 use crate::engine::name::name;
 use crate::engine::objects::Valid;
 
@@ -57,6 +58,8 @@ pub(super) fn self_check(server: &Gd<Node>) -> bool {
     probe.set_process_unhandled_key_input(true);
     server.clone().add_child_ex(&probe).internal(InternalMode::BACK).done();
     let groups = game_groups(&probe);
-    probe.valid().into_iter().for_each(Gd::free);
+    if let Some(probe) = probe.valid() {
+        probe.free();
+    }
     groups.iter().all(|group| !group.begins_with("_")) && !groups.is_empty()
 }

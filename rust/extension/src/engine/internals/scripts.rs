@@ -5,7 +5,7 @@ use godot::classes::{FileAccess, Script};
 use godot::prelude::*;
 use spawn_budget_core::scenes::{Outline, TokenFile};
 
-use super::Internal;
+use super::trust::Internal;
 
 /// With its base scripts. `None` where one of them cannot be read.
 pub fn outline_of(script: &Gd<Script>) -> Option<Outline> {
@@ -24,15 +24,20 @@ fn from_tokens(script: &Gd<Script>) -> Option<Outline> {
         return script.get_path().is_empty().then(Outline::default);
     }
     let bytes = FileAccess::get_file_as_bytes(&path);
-    let file = TokenFile::open(bytes.as_slice()).filter(|_| Internal::ScriptTokens.holds())?;
-    match file.decompressed_size {
-        0 => file.outline(file.body),
-        size => file.outline(PackedByteArray::from(file.body).decompress(size, CompressionMode::ZSTD).ok()?.as_slice()),
+    let file = TokenFile::open(bytes.as_slice())?;
+    if !Internal::ScriptTokens.holds() {
+        return None;
     }
+    if file.decompressed_size == 0 {
+        return file.outline(file.body);
+    }
+    let body = PackedByteArray::from(file.body).decompress(file.decompressed_size, CompressionMode::ZSTD).ok()?;
+    file.outline(body.as_slice())
 }
 
 /// The autoload's script was exported as every other was, and names its base class.
 pub(super) fn self_check(server: &Gd<Node>) -> bool {
     let script = server.get_script().filter(|script| script.is_class("GDScript"));
-    script.is_none_or(|script| outline_of(&script).is_some_and(|it| it.mentions(&server.get_class().to_string())))
+    let Some(script) = script else { return true };
+    outline_of(&script).is_some_and(|outline| outline.mentions(&server.get_class().to_string()))
 }

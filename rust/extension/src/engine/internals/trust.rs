@@ -1,3 +1,5 @@
+//! Which of the self-checks have failed.
+
 use std::sync::atomic::{AtomicU8, Ordering};
 
 static DISTRUSTED: AtomicU8 = AtomicU8::new(0);

@@ -1,3 +1,5 @@
+//! The budget group resource, and how its edits reach the running game.
+
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -9,16 +11,16 @@ use spawn_budget_core::lives::GroupLimits;
 use crate::classes::{clamped, find_part, setters};
 use crate::engine::{StateCell, count_from};
 use crate::lives::Lives;
-use crate::scheduler::BudgetGroup;
+use crate::scheduler::{BudgetGroup, GroupShare};
 
 #[derive(Clone, Default, PartialEq)]
 struct Rules {
-    label: String,
     limits: GroupLimits,
-    max_milliseconds: f64,
+    share: GroupShare,
 }
 
-/// Every group there is. A resource may be loaded and dropped on any thread, and its reserve holds before its first use.
+/// Every group there is. It is a global, because a resource may be loaded and dropped on any thread, and a group's
+/// reserve holds before its first use.
 static ALL: Mutex<BTreeMap<GroupId, Rules>> = Mutex::new(BTreeMap::new());
 static HAS_CHANGED: AtomicBool = AtomicBool::new(false);
 static NEXT_ID: AtomicI64 = AtomicI64::new(1);
@@ -70,15 +72,18 @@ impl SpawnBudgetGroup {
 
     fn edited(&self) {
         let name = [self.base().get_name(), self.base().get_path()].into_iter().find(|name| !name.is_empty());
+        let label = format!("Group {}", name.map_or_else(|| self.id.0.to_string(), String::from));
         let rules = Rules {
-            label: format!("Group {}", name.map_or_else(|| self.id.0.to_string(), String::from)),
             limits: GroupLimits {
                 max_population: count_from(self.max_population),
                 reserved_population: count_from(self.reserved_population),
             },
-            max_milliseconds: self.max_milliseconds_per_frame,
+            share: GroupShare { label, max_milliseconds: self.max_milliseconds_per_frame },
         };
-        if ALL.lock().is_ok_and(|mut all| all.insert(self.id, rules.clone()) != Some(rules)) {
+        let Ok(mut all) = ALL.lock() else { return };
+        let previous = all.insert(self.id, rules.clone());
+        drop(all);
+        if previous != Some(rules) {
             HAS_CHANGED.store(true, Ordering::Release);
         }
     }
@@ -109,6 +114,6 @@ pub fn apply_group_changes() {
     for id in known_before.iter().chain(all.keys()) {
         let rules = all.get(id);
         lives.population.borrow_mut().set_group(*id, rules.map(|rules| rules.limits));
-        lives.scheduler.set_group(*id, rules.map(|rules| (rules.label.clone(), rules.max_milliseconds)));
+        lives.scheduler.set_group(*id, rules.map(|rules| rules.share.clone()));
     }
 }

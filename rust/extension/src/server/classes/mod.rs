@@ -1,4 +1,6 @@
-//! The autoload's class: its properties, constants and signals. It only converts and delegates.
+//! The autoload's class: its properties and signals. It only converts and delegates.
+//!
+//! Its constants are in `reasons`, and its methods in `methods`, `spawning`, `work` and `world`.
 
 mod callbacks;
 mod methods;
@@ -122,12 +124,16 @@ impl INode for SpawnBudgetServer {
 
     #[func(gd_self)]
     fn physics_process(this: Gd<Self>, delta: f64) {
-        owned_by(&this).inspect(|service| service.physics_tick(delta));
+        if let Some(service) = owned_by(&this) {
+            service.physics_tick(delta);
+        }
     }
 
     #[func(gd_self)]
     fn input(this: Gd<Self>, event: Gd<InputEvent>) {
-        owned_by(&this).inspect(|service| service.overlay.handle_input(service, event));
+        if let Some(service) = owned_by(&this) {
+            service.overlay.handle_input(&service, event);
+        }
     }
 }
 
@@ -137,7 +143,10 @@ fn owned_by(server: &Gd<SpawnBudgetServer>) -> Option<Rc<Service>> {
 
 /// Off the main thread a member does nothing, says why, and answers with its type's default.
 fn with<R: Default>(member: &str, act: impl FnOnce(&Service) -> R) -> R {
-    Service::for_call(member).map(|service| act(&service)).unwrap_or_default()
+    match Service::for_call(member) {
+        Some(service) => act(&service),
+        None => R::default(),
+    }
 }
 
 /// Turns down a negative or non-finite value for a ceiling.
@@ -191,121 +200,129 @@ impl SpawnBudgetServer {
 
     #[func]
     fn is_enabled(&self) -> bool {
-        with("SpawnBudget.enabled", |it| it.spawner.lives.is_enabled.get())
+        with("SpawnBudget.enabled", |service| service.spawner.lives.is_enabled.get())
     }
 
     #[func]
     fn set_enabled(&mut self, value: bool) {
-        with("SpawnBudget.enabled", |it| it.spawner.lives.is_enabled.set(value));
+        with("SpawnBudget.enabled", |service| service.spawner.lives.is_enabled.set(value));
     }
 
     #[func]
     fn get_max_spawns_per_frame(&self) -> i64 {
-        with("SpawnBudget.max_spawns_per_frame", |it| it.spawner.population.borrow().limits.spawns.most as i64)
+        with("SpawnBudget.max_spawns_per_frame", |service| {
+            service.spawner.population.borrow().limits.spawns.most as i64
+        })
     }
 
     #[func]
     fn set_max_spawns_per_frame(&mut self, value: i64) {
-        set_amount("SpawnBudget.max_spawns_per_frame", value as f64, |it| {
-            it.spawner.population.borrow_mut().limits.spawns.most = count_from(value)
+        set_amount("SpawnBudget.max_spawns_per_frame", value as f64, |service| {
+            service.spawner.population.borrow_mut().limits.spawns.most = count_from(value)
         });
     }
 
     #[func]
     fn get_max_despawns_per_frame(&self) -> i64 {
-        with("SpawnBudget.max_despawns_per_frame", |it| it.spawner.population.borrow().limits.despawns.most as i64)
+        with("SpawnBudget.max_despawns_per_frame", |service| {
+            service.spawner.population.borrow().limits.despawns.most as i64
+        })
     }
 
     #[func]
     fn set_max_despawns_per_frame(&mut self, value: i64) {
-        set_amount("SpawnBudget.max_despawns_per_frame", value as f64, |it| {
-            it.spawner.population.borrow_mut().limits.despawns.most = count_from(value)
+        set_amount("SpawnBudget.max_despawns_per_frame", value as f64, |service| {
+            service.spawner.population.borrow_mut().limits.despawns.most = count_from(value)
         });
     }
 
     #[func]
     fn get_max_milliseconds_per_frame(&self) -> f64 {
-        with("SpawnBudget.max_milliseconds_per_frame", |it| it.scheduler.budget.borrow().max_milliseconds)
+        with("SpawnBudget.max_milliseconds_per_frame", |service| service.scheduler.budget.borrow().max_milliseconds)
     }
 
     #[func]
     fn set_max_milliseconds_per_frame(&mut self, value: f64) {
-        set_amount("SpawnBudget.max_milliseconds_per_frame", value, |it| {
-            it.scheduler.budget.borrow_mut().max_milliseconds = value
+        set_amount("SpawnBudget.max_milliseconds_per_frame", value, |service| {
+            service.scheduler.budget.borrow_mut().max_milliseconds = value
         });
     }
 
     #[func]
     fn get_max_population(&self) -> i64 {
-        with("SpawnBudget.max_population", |it| it.spawner.population.borrow().limits.max_population as i64)
+        with("SpawnBudget.max_population", |service| service.spawner.population.borrow().limits.max_population as i64)
     }
 
     #[func]
     fn set_max_population(&mut self, value: i64) {
-        set_amount("SpawnBudget.max_population", value as f64, |it| {
-            it.spawner.population.borrow_mut().limits.max_population = count_from(value)
+        set_amount("SpawnBudget.max_population", value as f64, |service| {
+            service.spawner.population.borrow_mut().limits.max_population = count_from(value)
         });
     }
 
     #[func]
     fn get_max_queue_length(&self) -> i64 {
-        with("SpawnBudget.max_queue_length", |it| it.spawner.population.borrow().limits.max_queue_length as i64)
+        with("SpawnBudget.max_queue_length", |service| {
+            service.spawner.population.borrow().limits.max_queue_length as i64
+        })
     }
 
     #[func]
     fn set_max_queue_length(&mut self, value: i64) {
-        set_amount("SpawnBudget.max_queue_length", value as f64, |it| {
-            it.spawner.population.borrow_mut().limits.max_queue_length = count_from(value)
+        set_amount("SpawnBudget.max_queue_length", value as f64, |service| {
+            service.spawner.population.borrow_mut().limits.max_queue_length = count_from(value)
         });
     }
 
     #[func]
     fn get_ring_scale(&self) -> f64 {
-        with("SpawnBudget.ring_scale", |it| it.spawner.population.borrow().limits.ring_scale)
+        with("SpawnBudget.ring_scale", |service| service.spawner.population.borrow().limits.ring_scale)
     }
 
     #[func]
     fn set_ring_scale(&mut self, value: f64) {
-        set_amount("SpawnBudget.ring_scale", value, |it| it.spawner.population.borrow_mut().limits.ring_scale = value);
+        set_amount("SpawnBudget.ring_scale", value, |service| {
+            service.spawner.population.borrow_mut().limits.ring_scale = value
+        });
     }
 
     #[func]
     fn is_pooling_enabled(&self) -> bool {
-        with("SpawnBudget.pooling_enabled", |it| it.pool.settings.get().enabled)
+        with("SpawnBudget.pooling_enabled", |service| service.pool.settings.get().enabled)
     }
 
     #[func]
     fn set_pooling_enabled(&mut self, value: bool) {
-        with("SpawnBudget.pooling_enabled", |it| it.pool.configure(|pool| pool.enabled = value));
+        with("SpawnBudget.pooling_enabled", |service| service.pool.configure(|pool| pool.enabled = value));
     }
 
     #[func]
     fn is_overlay_visible(&self) -> bool {
-        with("SpawnBudget.overlay_visible", |it| it.display.visible.get())
+        with("SpawnBudget.overlay_visible", |service| service.display.visible.get())
     }
 
     #[func]
     fn set_overlay_visible(&mut self, value: bool) {
-        with("SpawnBudget.overlay_visible", |it| it.display.visible.set(value));
+        with("SpawnBudget.overlay_visible", |service| service.display.visible.set(value));
     }
 
     #[func]
     fn get_debug_draw(&self) -> bool {
-        with("SpawnBudget.debug_draw", |it| it.display.debug_draw.get())
+        with("SpawnBudget.debug_draw", |service| service.display.debug_draw.get())
     }
 
     #[func]
     fn set_debug_draw(&mut self, value: bool) {
-        with("SpawnBudget.debug_draw", |it| it.display.debug_draw.set(value));
+        with("SpawnBudget.debug_draw", |service| service.display.debug_draw.set(value));
     }
 
     #[func]
     fn get_default_parent(&self) -> Option<Gd<Node>> {
-        with("SpawnBudget.default_parent", |it| it.spawner.parents.default.get().get())
+        with("SpawnBudget.default_parent", |service| service.spawner.parents.default.get().get())
     }
 
     #[func]
     fn set_default_parent(&mut self, value: Option<Gd<Node>>) {
-        with("SpawnBudget.default_parent", |it| it.spawner.parents.default.set(value.into()));
+        with("SpawnBudget.default_parent", |service| service.spawner.parents.default.set(value.into()));
     }
 }

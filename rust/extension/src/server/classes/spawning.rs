@@ -21,9 +21,10 @@ impl SpawnBudgetServer {
         transform: Transform3D,
         #[opt(default = 1.0)] weight: f64,
     ) -> Option<Gd<SpawnBudgetRequest>> {
-        with("SpawnBudget.request_spawn", |it| {
+        with("SpawnBudget.request_spawn", |service| {
             let (request, options) = SpawnBudgetRequest::plain(scene, transform, weight);
-            it.spawner.spawning.enqueue(Ok(options)).then_some(request)
+            let is_accepted = service.spawner.spawning.enqueue(Ok(options));
+            is_accepted.then_some(request)
         })
     }
 
@@ -31,7 +32,9 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
         let options = SpawnOptions::plain(scene, Pose::ThreeD(transform));
-        with("SpawnBudget.spawn_now", |it| it.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok())
+        with("SpawnBudget.spawn_now", |service| {
+            service.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok()
+        })
     }
 
     /// For a puff or a coin: spawns at once at a global position, with the scene's own rotation and scale.
@@ -40,7 +43,7 @@ impl SpawnBudgetServer {
     fn spawn_at(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, position: Vector3) -> Option<Gd<Node3D>> {
         let options =
             SpawnOptions::incidental(scene, Pose::ThreeD(Transform3D { origin: position, ..Transform3D::IDENTITY }));
-        with("SpawnBudget.spawn_at", |it| it.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok())
+        with("SpawnBudget.spawn_at", |service| service.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok())
     }
 
     /// For a game that has moved its world by `offset`: adds it to every waiting request and every projectile.
@@ -48,30 +51,31 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn shift_origin(_this: Gd<Self>, offset: Vector3) {
         if !offset.is_finite() {
-            return messages::warn("SpawnBudget.shift_origin: offset must be finite, so nothing moves.".into());
+            messages::warn("SpawnBudget.shift_origin: offset must be finite, so nothing moves.".into());
+            return;
         }
-        with("SpawnBudget.shift_origin", |it| it.move_world(offset.to_core(), THREE_D));
+        with("SpawnBudget.shift_origin", |service| service.move_world(offset.to_core(), THREE_D));
     }
 
     /// Queues a request that has options. Returns false when it is refused.
     #[func(gd_self)]
     fn submit(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> bool {
-        with("SpawnBudget.submit", |it| it.spawner.spawning.enqueue(SpawnBudgetRequest::options_of(request)))
+        with("SpawnBudget.submit", |service| service.spawner.spawning.enqueue(SpawnBudgetRequest::options_of(request)))
     }
 
     /// Spawns a request that has options at once. Returns null when it is refused.
     #[func(gd_self)]
     fn submit_now(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
-        with("SpawnBudget.submit_now", |it| {
-            it.spawner.spawning.spawn_immediately(SpawnBudgetRequest::options_of(request))?.try_cast().ok()
+        with("SpawnBudget.submit_now", |service| {
+            service.spawner.spawning.spawn_immediately(SpawnBudgetRequest::options_of(request))?.try_cast().ok()
         })
     }
 
     /// The source of a live instance, or null.
     #[func(gd_self)]
     fn get_source_of(_this: Gd<Self>, node: Variant) -> Option<Gd<SpawnSource>> {
-        with("SpawnBudget.get_source_of", |it| {
-            let lives = &it.spawner.lives;
+        with("SpawnBudget.get_source_of", |service| {
+            let lives = &service.spawner.lives;
             lives.source_of(lives.life_of(node.object_id_unchecked()?)?)?.try_cast().ok()
         })
     }
@@ -79,8 +83,8 @@ impl SpawnBudgetServer {
     /// Every SpawnSource in the tree.
     #[func(gd_self)]
     fn get_sources(_this: Gd<Self>) -> Array<Gd<SpawnSource>> {
-        with("SpawnBudget.get_sources", |it| {
-            it.spawner.sources.all().into_iter().filter_map(|(_, source)| source.try_cast().ok()).collect()
+        with("SpawnBudget.get_sources", |service| {
+            service.spawner.sources.all().into_iter().filter_map(|(_, source)| source.try_cast().ok()).collect()
         })
     }
 }
@@ -91,7 +95,9 @@ impl SpawnBudgetServer {
     /// to it. Returns null when it is refused.
     #[func(gd_self)]
     fn spawn_node_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, parent: Variant) -> Option<Gd<Node>> {
-        with("SpawnBudget.spawn_node_now", |it| it.spawner.spawning.spawn_immediately(placeless(scene, &parent)))
+        with("SpawnBudget.spawn_node_now", |service| {
+            service.spawner.spawning.spawn_immediately(placeless(scene, &parent))
+        })
     }
 
     /// Queues what `spawn_node_now` does. A weight of 1 queues as if it were 1 m from a viewer. Returns null when it is
@@ -103,11 +109,12 @@ impl SpawnBudgetServer {
         parent: Variant,
         #[opt(default = 1.0)] weight: f64,
     ) -> Option<Gd<SpawnBudgetNodeRequest>> {
-        with("SpawnBudget.request_spawn_node", |it| {
+        with("SpawnBudget.request_spawn_node", |service| {
             let (request, handle) = SpawnBudgetNodeRequest::with_handle();
             let options =
                 placeless(scene, &parent).map(|options| SpawnOptions { weight, handle: Some(handle), ..options });
-            it.spawner.spawning.enqueue(options).then_some(request)
+            let is_accepted = service.spawner.spawning.enqueue(options);
+            is_accepted.then_some(request)
         })
     }
 }

@@ -14,15 +14,15 @@ impl SpawnBudgetServer {
     /// Calls `work` once, when the budget has room.
     #[func(gd_self)]
     fn queue_job(_this: Gd<Self>, work: Callable) -> Option<Gd<SpawnBudgetJob>> {
-        with("SpawnBudget.queue_job", |it| Some(SpawnBudgetJob::queue(&it.jobs, work, None)))
+        with("SpawnBudget.queue_job", |service| Some(SpawnBudgetJob::queue(&service.jobs, work, None)))
     }
 
     /// Calls `work` with each item of a copy of `items`, in order, as many a frame as fit. It skips an object that has
     /// been freed or released by its turn.
     #[func(gd_self)]
     fn queue_for_each(_this: Gd<Self>, items: AnyArray, work: Callable) -> Option<Gd<SpawnBudgetJob>> {
-        with("SpawnBudget.queue_for_each", |it| {
-            Some(SpawnBudgetJob::queue(&it.jobs, work, Some(items.duplicate_shallow())))
+        with("SpawnBudget.queue_for_each", |service| {
+            Some(SpawnBudgetJob::queue(&service.jobs, work, Some(items.duplicate_shallow())))
         })
     }
 
@@ -30,26 +30,29 @@ impl SpawnBudgetServer {
     /// round, and await `budget_available` when it is.
     #[func(gd_self)]
     fn is_budget_spent(_this: Gd<Self>) -> bool {
-        with("SpawnBudget.is_budget_spent", |it| it.scheduler.is_spent())
+        with("SpawnBudget.is_budget_spent", |service| service.scheduler.is_spent())
     }
 
     /// For a loading screen or a teleport: fills all that is in range with this larger budget, also while paused.
     /// 0 is no limit. Returns the signal `settled`.
     #[func(gd_self)]
     fn settle(this: Gd<Self>, #[opt(default = SETTLING_MILLISECONDS)] milliseconds_per_frame: f64) -> Signal {
-        let given = Some(milliseconds_per_frame).filter(|milliseconds| *milliseconds >= 0.0);
-        if given.is_none() {
+        let milliseconds = if milliseconds_per_frame >= 0.0 {
+            milliseconds_per_frame
+        } else {
             messages::warn(format!(
-                "SpawnBudget.settle: milliseconds_per_frame must be a number of 0 or more, so {SETTLING_MILLISECONDS} is used."
+                "SpawnBudget.settle: milliseconds_per_frame must be a number of 0 or more, \
+                 so {SETTLING_MILLISECONDS} is used."
             ));
-        }
-        with("SpawnBudget.settle", |it| it.spawner.settling.begin(given.unwrap_or(SETTLING_MILLISECONDS)));
+            SETTLING_MILLISECONDS
+        };
+        with("SpawnBudget.settle", |service| service.spawner.settling.begin(milliseconds));
         Signal::from_object_signal(&this, "settled")
     }
 
     /// How far `settle` has come, from 0 to 1. It is 1 when there is none.
     #[func(gd_self)]
     fn get_settle_progress(_this: Gd<Self>) -> f64 {
-        with("SpawnBudget.get_settle_progress", |it| it.spawner.settling.progress())
+        with("SpawnBudget.get_settle_progress", |service| service.spawner.settling.progress())
     }
 }

@@ -5,28 +5,29 @@ use godot::prelude::*;
 use spawn_budget_core::saves::{LONGEST_WORLD, WorldError};
 
 use super::{SpawnBudgetServer, with};
+use crate::classes::Running;
 use crate::engine::messages;
+use crate::server::service::Service;
 
 #[godot_api(secondary)]
 impl SpawnBudgetServer {
     /// Every `SpawnBudgetMemory`, loaded or not, with the living as they are now, as JSON. Nothing is disturbed.
     #[func(gd_self)]
     fn save_world(_this: Gd<Self>) -> GString {
-        with("SpawnBudget.save_world", |it| GString::from(&it.memories.save(&it.spawner)))
+        with("SpawnBudget.save_world", |service| GString::from(&service.memories.save(&service.spawner)))
     }
 
     /// Restores what `save_world` gave, before or after the level is loaded. Text that is damaged, too large or from a
     /// newer format gives an error and changes nothing.
     #[func(gd_self)]
     fn load_world(_this: Gd<Self>, text: GString) -> Error {
-        let loaded = with("SpawnBudget.load_world", |it| {
-            Some(if text.len() > LONGEST_WORLD {
-                Err(WorldError::TooLong)
-            } else {
-                it.memories.load(&it.spawner, &text.to_string())
-            })
-        });
-        let Some(Err(cause)) = loaded else { return loaded.map_or(Error::ERR_UNAVAILABLE, |_| Error::OK) };
+        let Some(service) = Service::for_call("SpawnBudget.load_world") else { return Error::ERR_UNAVAILABLE };
+        let loaded = if text.len() > LONGEST_WORLD {
+            Err(WorldError::TooLong)
+        } else {
+            service.memories.load(&service.spawner, &text.to_string())
+        };
+        let Err(cause) = loaded else { return Error::OK };
         messages::error(format!("SpawnBudget.load_world changed nothing, because {cause}."));
         match cause {
             WorldError::Newer(_) => Error::ERR_FILE_UNRECOGNIZED,
@@ -38,6 +39,6 @@ impl SpawnBudgetServer {
     /// For a new game: every memory starts afresh, loaded or not.
     #[func(gd_self)]
     fn forget_world(_this: Gd<Self>) {
-        with("SpawnBudget.forget_world", |it| it.memories.replace(&it.spawner, Vec::new()));
+        with("SpawnBudget.forget_world", |service| service.memories.replace(&service.spawner, Vec::new()));
     }
 }

@@ -1,3 +1,5 @@
+//! The entry resource, and which of a list of entries can be spawned.
+
 use godot::prelude::*;
 use spawn_budget_core::sources::EntryRules;
 
@@ -68,11 +70,13 @@ setters!(SpawnBudgetEntry {
     set_active_from_seconds => active_from_seconds: [f64],
     set_active_until_seconds => active_until_seconds: [f64],
 }
-    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D or Node2D root.
+    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D or
+    /// Node2D root.
     #[func]
     fn is_usable(&self) -> bool {
         let root = self.scene.as_ref().and_then(|scene| root_class(scene));
-        self.enabled && self.rules().is_usable() && root.is_some_and(|it| RootKind::of_class(&it).dimension().is_some())
+        let has_a_dimension = |class: StringName| RootKind::of_class(&class).dimension().is_some();
+        self.enabled && self.rules().is_usable() && root.is_some_and(has_a_dimension)
     }
 );
 
@@ -105,18 +109,21 @@ pub fn entries_where(
     (kind, class): ListOwner,
     wanted: fn(&EntryRules) -> bool,
 ) -> (Vec<Choice>, Vec<String>) {
+    let mut choices = Vec::new();
     let mut problems = Vec::new();
-    let usable = |(index, entry): (usize, Option<Gd<SpawnBudgetEntry>>)| {
-        let entry = entry?;
-        let (scene, rules) = {
-            let entry = entry.bind();
-            (entry.scene.clone().filter(|_| entry.enabled)?, Some(entry.rules()).filter(wanted)?)
-        };
-        if let Some(Misfit { problem, fix }) = misfit(&scene, kind, Some(class)) {
-            problems.push(format!("entry {index} {problem} and is skipped. {fix}"));
-            return None;
+    for (index, entry) in entries.slots().into_iter().enumerate() {
+        let Some(entry) = entry else { continue };
+        let bound = entry.bind();
+        let rules = bound.rules();
+        if !bound.enabled || !wanted(&rules) {
+            continue;
         }
-        Some(Choice { entry: entry.upcast(), scene, index, rules })
-    };
-    (entries.slots().into_iter().enumerate().filter_map(usable).collect(), problems)
+        let Some(scene) = bound.scene.clone() else { continue };
+        drop(bound);
+        match misfit(&scene, kind, Some(class)) {
+            Some(Misfit { problem, fix }) => problems.push(format!("entry {index} {problem} and is skipped. {fix}")),
+            None => choices.push(Choice { entry: entry.upcast(), scene, index, rules }),
+        }
+    }
+    (choices, problems)
 }

@@ -1,4 +1,4 @@
-//! The Godot classes of this layer.
+//! The Godot classes of this layer: the `source`, its `entry`, and the `warnings` that directors share with it.
 
 mod entry;
 mod source;

@@ -21,56 +21,72 @@ pub struct Warnings {
 
 impl Warnings {
     pub fn of_entries((choices, problems): (Vec<Choice>, Vec<String>)) -> Self {
-        let problems = problems.into_iter().map(|problem| format!("Its {problem}"));
-        let never = choices.iter().filter(|it| it.rules.is_never_active()).map(|it| {
-format!("Its entry {} is never active. Raise its active_until_seconds above its active_from_seconds, or set it to 0.", it.index) });
-        let own = missing_plugin_warning().into_iter().chain(problems).chain(never).collect();
+        let mut own = Vec::new();
+        if let Some(warning) = missing_plugin_warning() {
+            own.push(warning);
+        }
+        for problem in problems {
+            own.push(format!("Its {problem}"));
+        }
+        for choice in choices.iter().filter(|choice| choice.rules.is_never_active()) {
+            own.push(format!(
+                "Its entry {} is never active. \
+                 Raise its active_until_seconds above its active_from_seconds, or set it to 0.",
+                choice.index
+            ));
+        }
         Self { own, choices, is_direct_child: false, properties: Vec::new() }
     }
 
     /// For a node that wants this many alive at once, because of that property.
     pub fn check_ceilings(&mut self, count: usize, property: &str, group: Option<&Gd<SpawnBudgetGroup>>) {
-        let setting = || {
-            ProjectSettings::singleton()
-                .get_setting_with_override("spawn_budget/budget/max_population")
-                .try_to_relaxed()
-                .ok()
-                .map(count_from)
-        };
-        let overall = Lives::current().map(|it| it.population.borrow().limits.max_population).or_else(setting);
-        let of_group =
-            group.and_then(|it| it.get("max_population").try_to().ok()).map(count_from).filter(|most| *most > 0);
-        let mut ceilings = [
-            (of_group, "its budget_group's max_population"),
+        let overall = max_population();
+        let of_group = group.and_then(|group| group.get("max_population").try_to().ok()).map(count_from);
+        let ceilings = [
+            (of_group.filter(|most| *most > 0), "its budget_group's max_population"),
             (overall, "the setting spawn_budget/budget/max_population"),
-        ]
-        .into_iter();
-        self.own.extend(ceilings.find(|(most, _)| most.is_some_and(|most| count > most)).map(|(most, name)| {
-        format!("Its {property} is {count}, and {name} holds only {}. Lower the first, raise the second, or turn essential on.", most.unwrap_or(0))
-    }));
+        ];
+        for (most, name) in ceilings {
+            if let Some(most) = most
+                && count > most
+            {
+                self.own.push(format!(
+                    "Its {property} is {count}, and {name} holds only {most}. \
+                     Lower the first, raise the second, or turn essential on."
+                ));
+                return;
+            }
+        }
     }
 
     /// Adds the findings of `check_scene`, which runs each scene's `_init`: the node must not be bound.
     pub fn with_scenes_checked(self) -> PackedStringArray {
-        let findings = |choice: &Choice| {
+        let mut all = self.own;
+        for (shared, choices) in &self.properties {
+            for choice in choices {
+                let own = choice.entry.get("properties").try_to().unwrap_or_else(|_| shared.clone());
+                let death_signal = choice.entry.get("death_signal_name").try_to_relaxed().unwrap_or_default();
+                all.extend(check_root(&choice.scene, &SpawnProperties::layered([shared, &own]), &death_signal));
+            }
+        }
+        for choice in &self.choices {
             let scene = messages::scene_label(&choice.scene);
-            check_scene(&choice.scene, None, self.is_direct_child)
-                .into_iter()
-                .map(move |finding| format!("{scene}: {finding}"))
-        };
-        let of_root = |shared: &AnyDictionary, choice: &Choice| {
-            let own = choice.entry.get("properties").try_to().unwrap_or_else(|_| shared.clone());
-            let death_signal = choice.entry.get("death_signal_name").try_to_relaxed().unwrap_or_default();
-            check_root(&choice.scene, &SpawnProperties::layered([shared, &own]), &death_signal)
-        };
-        let of_roots = self
-            .properties
-            .iter()
-            .flat_map(|(shared, choices)| choices.iter().flat_map(move |choice| of_root(shared, choice)));
+            for finding in check_scene(&choice.scene, None, self.is_direct_child) {
+                all.push(format!("{scene}: {finding}"));
+            }
+        }
         let mut seen = FxHashSet::default();
-        let all = self.own.iter().cloned().chain(of_roots).chain(self.choices.iter().flat_map(findings));
-        all.filter(|text| seen.insert(text.clone())).map(|text| GString::from(&text)).collect()
+        all.iter().filter(|text| seen.insert(*text)).map(GString::from).collect()
     }
+}
+
+/// The running game's, or else the project setting.
+fn max_population() -> Option<usize> {
+    if let Some(lives) = Lives::current() {
+        return Some(lives.population.borrow().limits.max_population);
+    }
+    let setting = ProjectSettings::singleton().get_setting_with_override("spawn_budget/budget/max_population");
+    setting.try_to_relaxed().ok().map(count_from)
 }
 
 pub fn exact_total(choices: &[Choice]) -> usize {

@@ -12,13 +12,17 @@ pub static IS_JOLT: LazyLock<bool> = LazyLock::new(|| {
 });
 
 static MOST_BODIES: LazyLock<Option<usize>> = LazyLock::new(|| {
-    let most = IS_JOLT.then(|| ProjectSettings::singleton().get_setting_with_override(SETTING).try_to::<u32>().ok())?;
-    most.map(|most| most as usize)
+    if !*IS_JOLT {
+        return None;
+    }
+    let most = ProjectSettings::singleton().get_setting_with_override(SETTING).try_to::<u32>().ok()?;
+    Some(most as usize)
 });
 
 pub fn body_limit_warning(colliders: usize) -> Option<String> {
     let most = MOST_BODIES.filter(|most| colliders >= *most)?;
     Some(format!(
-        "The live instances have reached Jolt's limit of {most} bodies, and further ones are not solid. Raise {SETTING}, or lower max_population."
+        "The live instances have reached Jolt's limit of {most} bodies, and further ones are not solid. \
+         Raise {SETTING}, or lower max_population."
     ))
 }

@@ -22,16 +22,19 @@ pub fn world_3d_of(id: WorldId) -> Option<Gd<World3D>> {
 pub fn rank(viewport: &Viewport) -> Option<ViewRank> {
     let camera = viewport.get_camera_3d()?;
     let looks_down = || camera.get_global_basis().col_c().normalized_or_zero().y > 0.99;
-    let is_odd =
+    // A weapon overlay leaves out the first render layer, and a minimap looks straight down.
+    let seems_auxiliary =
         || !camera.get_cull_mask_value(1) || (camera.get_projection() == ProjectionType::ORTHOGONAL && looks_down());
-    Some(if viewport.get_parent().is_some() && is_odd() { ViewRank::Auxiliary } else { ViewRank::Main })
+    Some(if viewport.get_parent().is_some() && seems_auxiliary() { ViewRank::Auxiliary } else { ViewRank::Main })
 }
 
 pub fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
-    let camera = viewport
-        .get_camera_3d()
-        .filter(|camera| !viewport.is_3d_disabled() && !camera.is_in_group(ignored_viewers()))?;
-    let (place, frustum) = (spatial_3d(&camera).place()?, camera.get_frustum());
+    let camera = viewport.get_camera_3d()?;
+    if viewport.is_3d_disabled() || camera.is_in_group(ignored_viewers()) {
+        return None;
+    }
+    let place = spatial_3d(&camera).place()?;
+    let frustum = camera.get_frustum();
     let plane = |index| frustum.get(index).map_or(Vec4::ZERO, |plane| plane.normal.to_core().extend(plane.d));
     viewers.add_camera(place, std::array::from_fn(plane));
     Some(camera.upcast())

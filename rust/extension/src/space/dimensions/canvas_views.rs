@@ -1,4 +1,6 @@
-//! 2D worlds, and what viewports show of them. A world is a World2D, or a CanvasLayer, which has coordinates of its own.
+//! 2D worlds, and what viewports show of them.
+//!
+//! A world is a World2D, or a CanvasLayer, which has coordinates of its own.
 
 use godot::classes::{CanvasItem, CanvasLayer, Viewport, World2D};
 use godot::prelude::*;
@@ -17,19 +19,28 @@ thread_local! {
 }
 
 pub fn world_of(node: &Node) -> WorldId {
-    let starts_a_canvas =
-        |it: &Gd<Node>| it.is_dynamic_class_of::<CanvasLayer>() || it.is_dynamic_class_of::<Viewport>();
-    let own = node.is_inside_tree().then(|| node.get_node_or_null(".")).flatten();
-    let owner = own.and_then(|own| match own.try_cast::<CanvasItem>() {
-        Ok(item) => item.get_canvas_layer_node().map(Gd::upcast).or_else(|| Some(item.get_viewport()?.upcast())),
-        Err(own) => lineage(own).find(starts_a_canvas),
-    });
-    let world = owner.and_then(|owner| match owner.try_cast::<Viewport>() {
-        Ok(viewport) => Some(viewport.find_world_2d()?.instance_id()),
+    let Some(owner) = canvas_owner(node) else { return WorldId(0) };
+    let world = match owner.try_cast::<Viewport>() {
+        Ok(viewport) => viewport.find_world_2d().map(|world| world.instance_id()),
         Err(layer) => Some(layer.instance_id()),
-    });
-    world.inspect(|world| watch(*world));
-    WorldId(world.map_or(0, InstanceId::to_i64))
+    };
+    let Some(world) = world else { return WorldId(0) };
+    watch(world);
+    WorldId(world.to_i64())
+}
+
+/// The CanvasLayer or the Viewport on whose canvas the node's children are drawn.
+fn canvas_owner(node: &Node) -> Option<Gd<Node>> {
+    if !node.is_inside_tree() {
+        return None;
+    }
+    let starts_a_canvas =
+        |node: &Gd<Node>| node.is_dynamic_class_of::<CanvasLayer>() || node.is_dynamic_class_of::<Viewport>();
+    // A `&Node` cannot be cast, so this asks the node for a handle to itself.
+    match node.get_node_or_null(".")?.try_cast::<CanvasItem>() {
+        Ok(item) => item.get_canvas_layer_node().map(Gd::upcast).or_else(|| Some(item.get_viewport()?.upcast())),
+        Err(other) => lineage(other).find(starts_a_canvas),
+    }
 }
 
 fn watch(world: InstanceId) {
@@ -53,15 +64,19 @@ pub fn canvas_of(world: WorldId) -> Option<Rid> {
 }
 
 pub fn rank(viewport: &Viewport) -> Option<ViewRank> {
-    in_use(|all| !all.is_empty() && viewport.find_world_2d().is_some_and(|it| all.contains(&it.instance_id())))
-        .then_some(())?;
+    let shows_one_of = |worlds: &[InstanceId]| {
+        !worlds.is_empty() && viewport.find_world_2d().is_some_and(|world| worlds.contains(&world.instance_id()))
+    };
+    if !in_use(shows_one_of) {
+        return None;
+    }
     let area_of = |viewport: &Viewport| viewport.get_visible_rect().area();
     let outer = viewport.get_parent().and_then(|parent| parent.get_viewport());
-    let is_odd = outer.is_some_and(|outer| {
+    let seems_auxiliary = outer.is_some_and(|outer| {
         !viewport.get_canvas_cull_mask_bit(0) || area_of(viewport) < LEAST_SHARE * area_of(&outer)
     });
     let is_steered = viewport.get_camera_2d().is_some() || viewport.get_canvas_transform() != Transform2D::IDENTITY;
-    Some(if is_odd {
+    Some(if seems_auxiliary {
         ViewRank::Auxiliary
     } else if is_steered {
         ViewRank::Main
@@ -72,7 +87,9 @@ pub fn rank(viewport: &Viewport) -> Option<ViewRank> {
 
 pub fn add(viewport: &Viewport, viewers: &mut Viewers) -> Option<Gd<Node>> {
     let camera = viewport.get_camera_2d();
-    camera.as_ref().is_none_or(|camera| !camera.is_in_group(ignored_viewers())).then_some(())?;
+    if camera.as_ref().is_some_and(|camera| camera.is_in_group(ignored_viewers())) {
+        return None;
+    }
     add_screen(viewport.find_world_2d()?.instance_id(), viewport, viewport.get_canvas_transform(), viewers);
     camera.map(Gd::upcast)
 }
@@ -89,7 +106,8 @@ pub fn add_layers(viewers: &mut Viewers) {
 }
 
 fn add_screen(world: InstanceId, viewport: &Viewport, canvas: Transform2D, viewers: &mut Viewers) {
-    let (to_screen, shown) = (viewport.get_global_canvas_transform() * canvas, viewport.get_visible_rect());
+    let to_screen = viewport.get_global_canvas_transform() * canvas;
+    let shown = viewport.get_visible_rect();
     if to_screen.determinant() != 0.0 && shown.has_area() {
         let to_world = to_screen.affine_inverse();
         let halves = [to_world.a * shown.size.x, to_world.b * shown.size.y].map(|edge| edge.to_core() / 2.0);

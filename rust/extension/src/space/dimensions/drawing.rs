@@ -7,7 +7,7 @@ use godot::obj::IndexEnum;
 use godot::prelude::*;
 
 use crate::engine::lineage;
-use crate::space::Spatial;
+use crate::space::spatial::Spatial;
 
 pub struct CanvasItemRid(pub Rid);
 
@@ -17,14 +17,17 @@ impl CanvasItemRid {
     }
 
     /// Draws it as a part of the node, but in world space.
-    pub fn follow(&self, node: Spatial) -> Option<()> {
-        let Spatial::TwoD(node) = node else { return None };
-        let (mut server, node) = (RenderingServer::singleton(), node.get()?);
-        let frame = Some(node.get_global_transform()).filter(|frame| frame.determinant() != 0.0)?;
+    pub fn follow(&self, node: Spatial) {
+        let Spatial::TwoD(node) = node else { return };
+        let Some(node) = node.get() else { return };
+        let frame = node.get_global_transform();
+        if frame.determinant() == 0.0 {
+            return;
+        }
+        let mut server = RenderingServer::singleton();
         server.canvas_item_set_transform(self.0, frame.affine_inverse());
         server.canvas_item_set_light_mask(self.0, node.get_light_mask());
         server.canvas_item_set_default_texture_filter(self.0, texture_filter_of(node.clone().upcast()));
-        Some(())
     }
 
     pub fn put_under(&self, node: Spatial) {
@@ -45,34 +48,32 @@ impl Drop for CanvasItemRid {
     }
 }
 
-/// The renderer inherits no filter: the nodes do that.
+/// An item that is made in the renderer does not inherit its parent's filter, so the nodes are asked for it.
 fn texture_filter_of(node: Gd<Node>) -> CanvasItemTextureFilter {
     let items = lineage(node).map_while(|it| it.try_cast::<CanvasItem>().ok());
-    CanvasItemTextureFilter::from_ord(
-        items.map(|it| it.get_texture_filter().ord()).find(|filter| *filter != 0).unwrap_or(0),
-    )
+    let filter = items.map(|item| item.get_texture_filter().ord()).find(|filter| *filter != 0);
+    CanvasItemTextureFilter::from_ord(filter.unwrap_or(0))
 }
 
 /// The texture that is really drawn from, and the part of it that this one stands for, in pixels.
 pub fn sheet_of(texture: &Gd<Texture2D>) -> (Gd<Texture2D>, Rect2) {
-    let atlas = texture.clone().try_cast::<AtlasTexture>().ok().and_then(|it| Some((it.get_atlas()?, it.get_region())));
-    match atlas {
-        Some((atlas, region)) => {
-            let (sheet, outer) = sheet_of(&atlas);
-            (
-                sheet,
-                Rect2::new(outer.position + region.position, if region.has_area() { region.size } else { outer.size }),
-            )
-        }
-        None => (texture.clone(), Rect2::new(Vector2::ZERO, texture.get_size())),
+    if let Ok(part) = texture.clone().try_cast::<AtlasTexture>()
+        && let Some(atlas) = part.get_atlas()
+    {
+        let region = part.get_region();
+        let (sheet, outer) = sheet_of(&atlas);
+        let size = if region.has_area() { region.size } else { outer.size };
+        return (sheet, Rect2::new(outer.position + region.position, size));
     }
+    (texture.clone(), Rect2::new(Vector2::ZERO, texture.get_size()))
 }
 
-/// Centred, and showing that part of a texture, which is given in shares.
+/// Centred, and showing that part of a texture, which is given in UV coordinates.
 pub fn quad(size: Vector2, part: Rect2) -> Gd<ArrayMesh> {
     let corners = [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)].map(|(x, y)| Vector2::new(x, y));
     let over = |area: Rect2| PackedVector2Array::from(corners.map(|it| area.position + it * area.size)).to_variant();
-    let (mut arrays, mut mesh) = (VarArray::new(), ArrayMesh::new_gd());
+    let mut arrays = VarArray::new();
+    let mut mesh = ArrayMesh::new_gd();
     arrays.resize(ArrayType::ENUMERATOR_COUNT, &Variant::nil());
     arrays.set(ArrayType::VERTEX.to_index(), &over(Rect2::new(-size / 2.0, size)));
     arrays.set(ArrayType::TEX_UV.to_index(), &over(part));

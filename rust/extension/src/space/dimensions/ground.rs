@@ -37,8 +37,9 @@ const LONGEST_REACH_3D: f32 = 10_000.0 * METRE_3D;
 const NAVMESH_HOVER: f32 = 1.0;
 
 #[paired]
+/// Where a ray hit, or where an instance would stand. `body` is `None` for a point in the air.
 #[derive(Clone, Copy, Debug)]
-pub struct Footing3D {
+pub struct SurfacePoint3D {
     pub position: Vector3,
     pub normal: Vector3,
     pub body: Option<InstanceId>,
@@ -55,7 +56,8 @@ pub struct Ground3D {
 #[paired]
 impl Default for Ground3D {
     fn default() -> Self {
-        let (mut overlap, sphere) = (PhysicsShapeQueryParameters3D::new_gd(), QuerySphere3D::default());
+        let mut overlap = PhysicsShapeQueryParameters3D::new_gd();
+        let sphere = QuerySphere3D::default();
         overlap.set_shape_rid(sphere.rid());
         let ray = PhysicsRayQueryParameters3D::new_gd();
         #[cfg(IS_3D)]
@@ -77,39 +79,40 @@ impl Ground for Ground3D {
         actors: &dyn Actors,
     ) -> Result<Spot, Blocker> {
         let world = world_3d(source).ok_or(Blocker::NotInTree)?;
-        let in_the_air = Footing3D { position: point.to_3d(), normal: Vector3::UP, body: None };
+        let in_the_air = SurfacePoint3D { position: point.to_3d(), normal: Vector3::UP, body: None };
         self.ray.clone().set_collision_mask(mask);
         let least_normal_y = rules.max_slope.cos() - 1e-4;
         let floor_at = |point, height, reach| {
             self.floor_at(actors, &world, point, height, reach, least_normal_y.clamp(1e-3, LEAST_NORMAL_Y))
         };
         let floor = || floor_at(in_the_air.position, height * METRE_3D, rules.trace_height * METRE_3D);
-        let footing = match rules.mode {
+        let surface = match rules.mode {
             GroundMode::None => in_the_air,
             GroundMode::Navmesh if self.navmesh.is_present(&world)? => {
                 // A 2D navmesh is seen from above, where there is no floor.
                 let near = by_dimension!(floor().unwrap_or(in_the_air), in_the_air);
                 let position = self.navmesh.pull(&world, near.position, rules.navmesh_max_distance)?;
-                let on_the_mesh = Footing3D { position, ..near };
+                let on_the_mesh = SurfacePoint3D { position, ..near };
                 by_dimension!(floor_at(position, position.y, NAVMESH_HOVER).unwrap_or(on_the_mesh), on_the_mesh)
             }
             #[cfg(IS_2D)]
             GroundMode::Navmesh => in_the_air,
             _ => floor().ok_or(Blocker::NoGround)?,
         };
-        if footing.normal.dot(Vector3::UP) < least_normal_y {
+        if surface.normal.dot(Vector3::UP) < least_normal_y {
             return Err(Blocker::TooSteep);
         }
-        self.check_footing(actors, &world, source, footing, rules)?;
-        if rules.clearance_radius > 0.0 && !self.is_clear(actors, &world, footing, rules.clearance_radius) {
+        self.check_surface(actors, &world, source, surface, rules)?;
+        if rules.clearance_radius > 0.0 && !self.is_clear(actors, &world, surface, rules.clearance_radius) {
             return Err(Blocker::NoClearance);
         }
         let floor =
-            footing.body.and_then(|body| Gd::<Node3D>::try_from_instance_id(body).ok()).map(|body| spatial_3d(&body));
-        Some((footing.position + Vector3::UP * rules.height_offset * METRE_3D).to_core())
-            .filter(|it| it.is_finite())
-            .map(|position| Spot { position, normal: footing.normal.to_core() * METRE_3D, floor })
-            .ok_or(Blocker::NotFinite)
+            surface.body.and_then(|body| Gd::<Node3D>::try_from_instance_id(body).ok()).map(|body| spatial_3d(&body));
+        let position = (surface.position + Vector3::UP * rules.height_offset * METRE_3D).to_core();
+        if !position.is_finite() {
+            return Err(Blocker::NotFinite);
+        }
+        Ok(Spot { position, normal: surface.normal.to_core() * METRE_3D, floor })
     }
 
     fn floor_near(&self, node: Spatial, point: Vec3, reach: f32, mask: u32, actors: &dyn Actors) -> Option<f32> {
@@ -120,12 +123,14 @@ impl Ground for Ground3D {
 
     fn check_path(&self, source: Spatial, point: Vec3, viewer: Vec3) -> Result<(), Blocker> {
         let world = world_3d(source).ok_or(Blocker::NotInTree)?;
-        self.navmesh.is_present(&world)?.then_some(()).ok_or(Blocker::NoNavmesh)?;
-        let start = self
-            .navmesh
-            .pull(&world, point.to_3d(), NAVMESH_HOVER)
-            .map_err(|cause| if cause == Blocker::OffNavmesh { Blocker::Unreachable } else { cause })?;
-        self.navmesh.leads_to(&world, start, viewer.to_3d()).then_some(()).ok_or(Blocker::Unreachable)
+        if !self.navmesh.is_present(&world)? {
+            return Err(Blocker::NoNavmesh);
+        }
+        match self.navmesh.pull(&world, point.to_3d(), NAVMESH_HOVER) {
+            Ok(start) if self.navmesh.leads_to(&world, start, viewer.to_3d()) => Ok(()),
+            Ok(_) | Err(Blocker::OffNavmesh) => Err(Blocker::Unreachable),
+            Err(cause) => Err(cause),
+        }
     }
 }
 
@@ -140,18 +145,22 @@ impl Ground3D {
         height: f32,
         reach: f32,
         least_normal_y: f32,
-    ) -> Option<Footing3D> {
-        let (mut space, reach) = (world.get_direct_space_state()?, reach.clamp(GAP_3D, LONGEST_REACH_3D));
+    ) -> Option<SurfacePoint3D> {
+        let mut space = world.get_direct_space_state()?;
+        let reach = reach.clamp(GAP_3D, LONGEST_REACH_3D);
         let own_height = point.dot(Vector3::UP);
         let at = |height: f32| at_height_3d(point, height);
-        let (mut search, mut best, mut roof) = (FloorSearch::new(height), None, None);
+        let mut search = FloorSearch::new(height);
+        let mut best = None;
+        let mut roof = None;
         let mut top = own_height + reach;
         for _ in 0..MOST_HITS_3D {
             let bottom = (own_height - reach).max(search.lowest_useful_height());
-            let Some(hit) = (top > bottom).then(|| self.cast(actors, &mut space, at(top), at(bottom), false)).flatten()
-            else {
+            let has_room_below = top > bottom;
+            if !has_room_below {
                 break;
-            };
+            }
+            let Some(hit) = self.cast(actors, &mut space, at(top), at(bottom), false) else { break };
             let y = hit.position.dot(Vector3::UP);
             if hit.normal.dot(Vector3::UP) >= least_normal_y
                 && search.would_take(y)
@@ -160,13 +169,14 @@ impl Ground3D {
                 search.take(y);
                 best = Some(hit);
             }
-            (roof, top) = (Some(y), y - GAP_3D);
+            roof = Some(y);
+            top = y - GAP_3D;
         }
         best
     }
 
-    /// Whether no body is within `radius` of the footing, the ground itself aside.
-    fn is_clear(&self, actors: &dyn Actors, world: &Gd<World3D>, footing: Footing3D, radius: f32) -> bool {
+    /// Whether no body is within `radius` of the point, the ground itself aside.
+    fn is_clear(&self, actors: &dyn Actors, world: &Gd<World3D>, surface: SurfacePoint3D, radius: f32) -> bool {
         let Some(mut space) = world.get_direct_space_state() else { return true };
         let radius = (radius * METRE_3D).min(LONGEST_REACH_3D);
         self.sphere.resize(radius / METRE_3D);
@@ -175,8 +185,8 @@ impl Ground3D {
             space.intersect_shape_ex(&self.overlap).max_results(most).done()
         };
         #[cfg(IS_2D)]
-        if footing.body.is_none() {
-            return bodies_at(footing.position, 1).is_empty();
+        if surface.body.is_none() {
+            return bodies_at(surface.position, 1).is_empty();
         }
         // A sphere resting on the ground finds walls and rocks. One around the point finds what is small and low, and
         // the ground too, so there only things that move count.
@@ -184,8 +194,8 @@ impl Ground3D {
             collider_of(&hit)
                 .is_some_and(|body| body.is_dynamic_class_of::<RigidBody3D>() || is_actor_3d(actors, &body))
         };
-        bodies_at(footing.position + footing.normal * (radius + 5.0 * GAP_3D), 1).is_empty()
-            && !bodies_at(footing.position, 64).iter_shared().any(is_mover)
+        bodies_at(surface.position + surface.normal * (radius + 5.0 * GAP_3D), 1).is_empty()
+            && !bodies_at(surface.position, 64).iter_shared().any(is_mover)
     }
 
     /// Tells a room from the inside of a crate or a pillar: a room has a ceiling, some way above its floor.
@@ -211,12 +221,13 @@ impl Ground3D {
         &self,
         actors: &dyn Actors,
         space: &mut Gd<PhysicsDirectSpaceState3D>,
-        from: Vector3,
+        mut from: Vector3,
         to: Vector3,
         from_inside: bool,
-    ) -> Option<Footing3D> {
-        let (mut ray, mut skipped) = (self.ray.clone(), Array::new());
-        let (mut from, step) = (from, (to - from).normalized_or_zero() * GAP_3D / 4.0);
+    ) -> Option<SurfacePoint3D> {
+        let mut ray = self.ray.clone();
+        let mut skipped = Array::new();
+        let step = (to - from).normalized_or_zero() * GAP_3D / 4.0;
         ray.set_to(to);
         ray.set_hit_from_inside(from_inside);
 
@@ -224,17 +235,17 @@ impl Ground3D {
             ray.set_from(from);
             ray.set_exclude(&skipped);
             let hit = space.intersect_ray(&ray);
-            let footing = Footing3D {
+            let surface = SurfacePoint3D {
                 position: hit.get("position")?.try_to().ok()?,
                 normal: hit.get("normal")?.try_to().ok()?,
                 body: hit.get("collider")?.object_id_unchecked(),
             };
             if !collider_of(&hit).is_some_and(|body| is_actor_3d(actors, &body)) {
-                return Some(footing);
+                return Some(surface);
             }
             skipped.push(hit.get("rid")?.try_to::<Rid>().ok()?);
-            // Going on from inside this one passes a whole crowd on one spot at once.
-            from = footing.position + step;
+            // The next ray starts inside this body, so that it also passes the others that stand on the same spot.
+            from = surface.position + step;
         }
         None
     }

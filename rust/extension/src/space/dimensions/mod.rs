@@ -1,4 +1,7 @@
-//! The two dimensions. What is `#[paired]` is written for 3D and serves both; `canvas_*` and `tiles` are 2D's own.
+//! The two dimensions. What is `#[paired]` is written for 3D and serves both.
+//!
+//! `cameras` and `body_limit` are 3D's own, and `canvas_views` and `tiles` 2D's. `node` implements `SpatialNode`, and
+//! `ground`, with `navmesh` and `solids`, implements `Ground`.
 
 mod body_limit;
 mod cameras;
@@ -17,7 +20,7 @@ use godot::prelude::*;
 use spawn_budget_core::{Viewers, WorldId};
 use spawn_budget_paired::paired;
 
-use super::convert::{METRE_2D, METRE_3D, ToCore};
+use super::convert::{METRE_2D, METRE_3D, ToCore, transform_2d, transform_3d};
 use super::dimension::{Dimension, ViewRank};
 use super::ground::Ground;
 use super::root_kind::RootKind;
@@ -81,7 +84,7 @@ impl Dimension for ThreeD {
     }
 
     fn pose_of(&self, frame: Affine3A) -> Pose {
-        Pose::ThreeD(super::convert::transform_3d(frame))
+        Pose::ThreeD(transform_3d(frame))
     }
 
     fn new_top_level_node(&self) -> Gd<Node> {

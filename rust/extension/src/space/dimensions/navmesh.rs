@@ -17,7 +17,8 @@ const FRAMES_TO_WAIT_FOR_A_REGION: u64 = 3;
 /// Sources that cannot place retry at least once a second. After a longer gap than this, the level may be another.
 const SECONDS_AN_EMPTY_MAP_IS_TRUSTED: u64 = 2;
 
-/// With more, as where each tile is a region, the map is asked, and its answer is checked to be of a present one.
+/// With more regions, as where each tile is one, the map is asked instead. Its answer counts only if the region that it
+/// lies on is still in the map.
 const MOST_REGIONS_ASKED: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -37,11 +38,13 @@ pub struct Navmesh3D {
 impl Navmesh3D {
     /// False in a level that has no navigation region.
     pub fn is_present(&self, world: &Gd<World3D>) -> Result<bool, Blocker> {
-        let (server, engine, map) = (NavigationServer3D::singleton(), Engine::singleton(), world.get_navigation_map());
+        let server = NavigationServer3D::singleton();
+        let map = world.get_navigation_map();
         if enabled_regions_3d(map).next().is_some() {
             self.empty.update(|empty| empty.filter(|empty| empty.map != map));
             return if server.map_get_iteration_id(map) > 0 { Ok(true) } else { Err(Blocker::MapNotReady) };
         }
+        let engine = Engine::singleton();
         let now = engine.get_physics_frames();
         let trusted_frames = SECONDS_AN_EMPTY_MAP_IS_TRUSTED * engine.get_physics_ticks_per_second() as u64;
         let known = self.empty.get().filter(|empty| now - empty.last_seen <= trusted_frames);
@@ -56,19 +59,21 @@ impl Navmesh3D {
         const SAME_POINT: f32 = 0.1 * METRE_3D;
         let Ok(goal) = self.pull(world, to, f32::INFINITY) else { return false };
         let path = NavigationServer3D::singleton().map_get_path(world.get_navigation_map(), from, goal, false);
-        [(path.as_slice().first(), from), (path.as_slice().last(), goal)]
-            .iter()
-            .all(|(end, wanted)| end.is_some_and(|end| end.distance_to(*wanted) <= SAME_POINT))
+        let is_at = |end: Option<&Vector3>, wanted| end.is_some_and(|end| end.distance_to(wanted) <= SAME_POINT);
+        is_at(path.as_slice().first(), from) && is_at(path.as_slice().last(), goal)
     }
 
     pub fn pull(&self, world: &Gd<World3D>, point: Vector3, max_distance: f32) -> Result<Vector3, Blocker> {
-        let (server, map, max_distance) =
-            (NavigationServer3D::singleton(), world.get_navigation_map(), max_distance * METRE_3D);
+        let server = NavigationServer3D::singleton();
+        let map = world.get_navigation_map();
+        let max_distance = max_distance * METRE_3D;
         if server.map_get_regions(map).len() > MOST_REGIONS_ASKED {
             let region = server.map_get_closest_point_owner(map, point);
-            server.map_get_regions(map).contains(region).then_some(()).ok_or(Blocker::MapNotReady)?;
+            if !server.map_get_regions(map).contains(region) {
+                return Err(Blocker::MapNotReady);
+            }
             let nearest = server.map_get_closest_point(map, point);
-            return Some(nearest).filter(|it| it.distance_to(point) <= max_distance).ok_or(Blocker::OffNavmesh);
+            return if nearest.distance_to(point) <= max_distance { Ok(nearest) } else { Err(Blocker::OffNavmesh) };
         }
         let bounds = |region: Rid| (region, server.region_get_bounds(region));
         let (built, unbuilt): (Vec<_>, Vec<_>) =
@@ -76,7 +81,9 @@ impl Navmesh3D {
         let is_near = |bounds: &by_dimension!(Aabb, Rect2)| {
             point.coord_max(bounds.position).coord_min(bounds.end()).distance_to(point) <= max_distance
         };
-        (built.iter().filter(|(_, bounds)| is_near(bounds)))
+        built
+            .iter()
+            .filter(|(_, bounds)| is_near(bounds))
             .map(|(region, _)| server.region_get_closest_point(*region, point))
             .min_by(|a, b| a.distance_squared_to(point).total_cmp(&b.distance_squared_to(point)))
             .filter(|nearest| nearest.distance_to(point) <= max_distance)

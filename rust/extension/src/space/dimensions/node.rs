@@ -1,3 +1,5 @@
+//! Reading and setting where a Node3D or a Node2D is.
+
 use glam::{Affine3A, Vec3};
 use godot::classes::{CanvasItem, Curve2D, Curve3D, Path2D, Path3D, World2D, World3D};
 use godot::prelude::*;
@@ -19,7 +21,7 @@ pub fn world_3d(node: Spatial) -> Option<Gd<World3D>> {
 }
 
 fn in_tree<T: Inherits<Node>>(node: NodeRef<T>) -> Option<Gd<T>> {
-    direct::node::is_inside_tree(&node).then(|| node.get())?
+    if direct::node::is_inside_tree(&node) { node.get() } else { None }
 }
 
 #[paired]
@@ -52,7 +54,9 @@ impl SpatialNode for NodeRef<Node3D> {
     }
 
     fn set_position(&self, position: Vec3) {
-        in_tree(*self).into_iter().for_each(|mut node| node.set_global_position(position.to_3d()));
+        if let Some(mut node) = in_tree(*self) {
+            node.set_global_position(position.to_3d());
+        }
     }
 
     fn frame(&self) -> Option<Affine3A> {
@@ -60,7 +64,9 @@ impl SpatialNode for NodeRef<Node3D> {
     }
 
     fn set_frame(&self, frame: Affine3A) {
-        in_tree(*self).into_iter().for_each(|mut node| node.set_global_transform(transform_3d(frame)));
+        if let Some(mut node) = in_tree(*self) {
+            node.set_global_transform(transform_3d(frame));
+        }
     }
 
     fn local_pose(&self) -> Option<Pose> {
@@ -100,7 +106,8 @@ impl SpatialNode for NodeRef<Node3D> {
         Pose::ThreeD(Transform3D::new(basis, position.to_3d()))
     }
 
-    /// A source under a mirrored character must not stand its instances on their heads, so down decides.
+    /// A source under a mirrored character must not stand its instances on their heads, so the angle is taken from
+    /// the source's Y axis.
     #[cfg(IS_2D)]
     fn pose_at(&self, position: Vec3, yaw: Option<f32>) -> Pose {
         let own = || Vector2::DOWN.angle_to(global_2d(*self).unwrap_or_default().b);
@@ -109,10 +116,13 @@ impl SpatialNode for NodeRef<Node3D> {
 
     fn beside_path(&self, share: f32, sideways: f32) -> Option<Vec3> {
         const STEP: f32 = 0.05 * METRE_3D;
-        let (frame, curve) = (global_3d(*self)?, curve_3d(*self)?);
+        let frame = global_3d(*self)?;
+        let curve = curve_3d(*self)?;
         let offset = share * curve.get_baked_length();
         let at = |offset: f32| (frame * curve.sample_baked_ex().offset(offset).done()).to_core();
-        Some(at(offset) + (at(offset + STEP) - at(offset - STEP)).cross(Vec3::Y).normalize_or(Vec3::X) * sideways)
+        let on_path = at(offset);
+        let along = at(offset + STEP) - at(offset - STEP);
+        Some(on_path + along.cross(Vec3::Y).normalize_or(Vec3::X) * sideways)
     }
 
     fn has_path(&self) -> bool {

@@ -1,3 +1,5 @@
+//! The shape of the overlap queries that placement and projectiles make.
+
 use godot::classes::{CircleShape2D, PhysicsServer2D, PhysicsServer3D, SphereShape3D};
 use godot::prelude::*;
 use spawn_budget_paired::paired;

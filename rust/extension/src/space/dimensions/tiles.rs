@@ -1,12 +1,13 @@
 //! What only 2D physics has: tiles, and shapes that block from one side.
 
 use glam::Vec3;
-use godot::classes::{CollisionObject2D, TileData, TileMapLayer};
+use godot::classes::{CollisionObject2D, PhysicsBody2D, TileData, TileMapLayer};
 use godot::prelude::*;
 use spawn_budget_core::sources::Blocker;
 
-use crate::engine::{NodeRef, object_from};
-use crate::space::Contact;
+use super::ground::collider_of;
+use crate::engine::NodeRef;
+use crate::space::contact::Contact;
 use crate::space::convert::ToEngine;
 
 /// In pixels: far enough to be off an edge.
@@ -15,7 +16,8 @@ pub const NUDGE: f32 = 0.05;
 /// Whether any of the points is on a cell of the layer that has this custom data true.
 pub fn check_allowed(layer: NodeRef<Node>, data: &GString, points: &[Vector2]) -> Result<(), Blocker> {
     let layer = layer.get().and_then(|it| it.try_cast::<TileMapLayer>().ok()).filter(|it| it.is_inside_tree());
-    let (tile_set, layer) = layer.and_then(|it| Some((it.get_tile_set()?, it))).ok_or(Blocker::NoTiles)?;
+    let layer = layer.ok_or(Blocker::NoTiles)?;
+    let tile_set = layer.get_tile_set().ok_or(Blocker::NoTiles)?;
     let data = (!data.is_empty()).then(|| tile_set.get_custom_data_layer_by_name(data));
     if data == Some(-1) {
         return Err(Blocker::NoTiles);
@@ -24,7 +26,7 @@ pub fn check_allowed(layer: NodeRef<Node>, data: &GString, points: &[Vector2]) -
         None => layer.get_cell_source_id(cell_at(&layer, *point)) >= 0,
         Some(data) => tile_at(&layer, *point).is_some_and(|tile| tile.get_custom_data_by_layer_id(data).booleanize()),
     };
-    points.iter().any(is_allowed).then_some(()).ok_or(Blocker::OffTiles)
+    if points.iter().any(is_allowed) { Ok(()) } else { Err(Blocker::OffTiles) }
 }
 
 /// For a one-way shape, the direction of the motion that it stops. `inside` is a point just within the shape.
@@ -34,45 +36,54 @@ fn blocking_direction(collider: &Gd<Node>, shape: i64, inside: Vector2) -> Optio
         let frame = || body.get_global_transform() * body.shape_owner_get_transform(owner);
         return body.is_shape_owner_one_way_collision_enabled(owner).then(|| frame().b.normalized_or_zero());
     }
-    let verdict = |layer: Gd<TileMapLayer>| {
-        let (tile, physics_layers) = (tile_at(&layer, inside)?, layer.get_tile_set()?.get_physics_layers_count());
-        let polygons =
-            (0..physics_layers).flat_map(|it| (0..tile.get_collision_polygons_count(it)).map(move |at| (it, at)));
-        let is_one_way = polygons.map(|(it, at)| tile.is_collision_polygon_one_way(it, at)).reduce(|a, b| a && b)?;
-        Some(is_one_way.then(|| layer.get_global_transform().b.normalized_or_zero()))
+    let (layer, is_one_way) = match collider.clone().try_cast() {
+        Ok(layer) => with_one_way_flag(layer, inside)?,
+        Err(map) => {
+            // The layers of a TileMap are its internal children.
+            let children = map.get_children_ex().include_internal(true).done();
+            children.iter_shared().find_map(|child| with_one_way_flag(child.try_cast().ok()?, inside))?
+        }
     };
-    match collider.clone().try_cast() {
-        Ok(layer) => verdict(layer)?,
-        // The layers of a TileMap are its internal children.
-        Err(map) => map
-            .get_children_ex()
-            .include_internal(true)
-            .done()
-            .iter_shared()
-            .find_map(|it| verdict(it.try_cast().ok()?))?,
+    is_one_way.then(|| layer.get_global_transform().b.normalized_or_zero())
+}
+
+/// The layer, and whether all the collision polygons of its tile at that point are one-way. `None` where it has none.
+fn with_one_way_flag(layer: Gd<TileMapLayer>, point: Vector2) -> Option<(Gd<TileMapLayer>, bool)> {
+    let tile = tile_at(&layer, point)?;
+    let mut has_polygons = false;
+    let mut is_one_way = true;
+    for physics_layer in 0..layer.get_tile_set()?.get_physics_layers_count() {
+        for polygon in 0..tile.get_collision_polygons_count(physics_layer) {
+            has_polygons = true;
+            is_one_way &= tile.is_collision_polygon_one_way(physics_layer, polygon);
+        }
     }
+    has_polygons.then_some((layer, is_one_way))
 }
 
 /// Whether a projectile that moves this way has met a one-way shape from within, from behind or from the side.
 pub fn is_the_open_side(contact: &Contact, motion: Vec3) -> bool {
+    if !contact.is_scenery {
+        return false;
+    }
+    let Some(collider) = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()) else {
+        return false;
+    };
     let normal = contact.normal.unwrap_or_default().to_2d().normalized_or_zero();
-    let collider =
-        contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()).filter(|_| contact.is_scenery);
-    let direction =
-        collider.and_then(|it| blocking_direction(&it, contact.shape, contact.point.to_2d() - normal * NUDGE));
+    let direction = blocking_direction(&collider, contact.shape, contact.point.to_2d() - normal * NUDGE);
     direction.is_some_and(|stopped| motion.to_2d().dot(stopped) <= 0.0 || normal.dot(stopped) > -0.01)
 }
 
 pub fn has_a_one_way_shape(node: &Gd<Node>) -> bool {
-    let Ok(body) = node.clone().try_cast::<godot::classes::PhysicsBody2D>() else { return false };
+    let Ok(body) = node.clone().try_cast::<PhysicsBody2D>() else { return false };
     body.get_shape_owners().as_slice().iter().any(|owner| body.is_shape_owner_one_way_collision_enabled(*owner as u32))
 }
 
 /// For a result of a point query.
 pub fn is_one_way(hit: &VarDictionary, point: Vector2) -> bool {
-    let direction =
-        || blocking_direction(&object_from(&hit.get("collider")?)?, hit.get("shape")?.try_to().ok()?, point);
-    direction().is_some()
+    let Some(collider) = collider_of(hit) else { return false };
+    let Some(shape) = hit.get("shape").and_then(|shape| shape.try_to().ok()) else { return false };
+    blocking_direction(&collider, shape, point).is_some()
 }
 
 fn cell_at(layer: &TileMapLayer, point: Vector2) -> Vector2i {

@@ -1,4 +1,4 @@
-//! The Godot classes of this layer.
+//! The Godot classes of this layer: the requests that scripts hold, and the hidden `container` of instances.
 
 mod container;
 mod node_request;

@@ -1,3 +1,5 @@
+//! The request that a script holds for a scene that has no place.
+
 use godot::prelude::*;
 
 use super::request::{cancel, instance_of};

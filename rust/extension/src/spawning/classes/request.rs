@@ -1,3 +1,5 @@
+//! The request that a script fills in or waits on, in 3D and in 2D.
+
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
@@ -98,10 +100,11 @@ impl SpawnBudgetRequest {
 
 #[paired]
 impl SpawnBudgetRequest {
-    /// With its options, whole from the start: with threads on, each bind costs a system call.
+    /// The request and its options are built together, so that it need not be bound: with threads on, each bind costs
+    /// a system call.
     pub fn plain(scene: Option<Gd<PackedScene>>, transform: Transform3D, weight: f64) -> (Gd<Self>, SpawnOptions) {
-        let (options, progress) =
-            (SpawnOptions::plain(scene.clone(), Pose::ThreeD(transform)), SharedProgress::default());
+        let options = SpawnOptions::plain(scene.clone(), Pose::ThreeD(transform));
+        let progress = SharedProgress::default();
         let SpawnOptions { essential, parent, despawn_distance, .. } = options;
         let request = Gd::from_init_fn(|base| Self {
             scene,
@@ -148,7 +151,8 @@ impl SpawnBudgetRequest {
 
 pub(super) fn cancel(progress: Progress, member: &str) -> bool {
     let Progress::Waiting(id) = progress else { return false };
-    Requests::for_call(member).is_some_and(|requests| requests.cancel(id))
+    let Some(requests) = Requests::for_call(member) else { return false };
+    requests.cancel(id)
 }
 
 pub(super) fn instance_of<Root: Inherits<Node>>(progress: Progress, member: &str) -> Option<Gd<Root>> {

@@ -1,3 +1,5 @@
+//! The statistics as a Godot class, made from the list in `tools/stats.rs`.
+
 use godot::classes::Json;
 use godot::prelude::*;
 

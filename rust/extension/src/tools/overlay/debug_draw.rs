@@ -1,4 +1,6 @@
-//! Lines in the world: rings, waiting spawn points and tick volumes. They go straight to the renderer, and add no node to a level.
+//! Lines in the world: rings, waiting spawn points and tick volumes.
+//!
+//! They go straight to the renderer, and add no node to a level.
 
 use std::f32::consts::TAU;
 
@@ -33,15 +35,17 @@ impl Lines {
             let (sine, cosine) = (step as f32 * TAU / CIRCLE_SEGMENTS as f32).sin_cos();
             centre + x * cosine + z * sine
         };
-        (0..CIRCLE_SEGMENTS).for_each(|step| self.line(at(step), at(step + 1), color));
+        for step in 0..CIRCLE_SEGMENTS {
+            self.line(at(step), at(step + 1), color);
+        }
     }
 
-    /// A level circle is one thin line from the ground, so it gets posts and a rail.
+    /// Seen from the ground a level circle is one thin line, so it gets posts and a rail.
     fn fence(&mut self, centre: Vec3, radius: f32, color: Color) {
         const HEIGHT: Vec3 = Vec3::new(0.0, 3.0, 0.0);
-        [centre, centre + HEIGHT]
-            .into_iter()
-            .for_each(|level| self.circle(level, Vec3::X * radius, Vec3::Z * radius, color));
+        for level in [centre, centre + HEIGHT] {
+            self.circle(level, Vec3::X * radius, Vec3::Z * radius, color);
+        }
         for step in 0..CIRCLE_SEGMENTS {
             let (sine, cosine) = (step as f32 * TAU / CIRCLE_SEGMENTS as f32).sin_cos();
             let foot = centre + Vec3::new(cosine, 0.0, sine) * radius;
@@ -81,15 +85,18 @@ pub struct DebugDraw {
 impl DebugDraw {
     pub fn update(&mut self, context: &ToolContext) {
         if !context.display.debug_draw.get() {
-            return self.drawings.clear();
+            self.drawings.clear();
+            return;
         }
         let mut worlds = gather(context);
         worlds.retain(|_, lines| !lines.0.is_empty());
         self.drawings.retain(|world, _| worlds.contains_key(world));
 
         for (world, lines) in worlds {
-            let drawing = self.drawings.remove(&world).or_else(|| new_line_drawing(world));
-            self.drawings.extend(drawing.inspect(|drawing| drawing.show(&lines.0)).map(|drawing| (world, drawing)));
+            if let Some(drawing) = self.drawings.remove(&world).or_else(|| new_line_drawing(world)) {
+                drawing.show(&lines.0);
+                self.drawings.insert(world, drawing);
+            }
         }
     }
 }
@@ -99,22 +106,22 @@ fn gather(context: &ToolContext) -> FxHashMap<WorldId, Lines> {
     let nearest = context.spawner.sources.nearest_first();
     let population = context.spawner.population.borrow();
     for (id, _) in nearest.into_iter().take(MOST_SOURCES) {
-        let Some((source, place)) = population.get_source(id).zip(population.source_place(id)) else { continue };
-        let (lines, centre) = (worlds.entry(place.world).or_default(), place.position);
+        let Some(source) = population.get_source(id) else { continue };
+        let Some(place) = population.source_place(id) else { continue };
+        let lines = worlds.entry(place.world).or_default();
+        let centre = place.position;
         let in_range = population.is_source_in_range(id);
         lines.marker(centre, 1.0, if in_range { GOOD } else { MUTED });
         if population.is_source_driven(id) {
             continue;
         }
         let rings = source.rules.rings.in_force(population.limits.ring_scale as f32);
-        let all = [(rings.spawn_in, GOOD), (rings.keep_alive, BUSY), (rings.despawn, OVER)];
-        let dormant = [(rings.spawn_in, MUTED.with_alpha(0.45))];
-        for &(radius, color) in if in_range { &all[..] } else { &dormant[..] } {
-            if in_range {
-                lines.fence(centre, radius, color)
-            } else {
-                lines.circle(centre, Vec3::X * radius, Vec3::Z * radius, color)
-            }
+        if in_range {
+            lines.fence(centre, rings.spawn_in, GOOD);
+            lines.fence(centre, rings.keep_alive, BUSY);
+            lines.fence(centre, rings.despawn, OVER);
+        } else {
+            lines.circle(centre, Vec3::X * rings.spawn_in, Vec3::Z * rings.spawn_in, MUTED.with_alpha(0.45));
         }
     }
     for place in population.waiting_points() {

@@ -1,4 +1,6 @@
 //! What the player can be shown: the overlay with its graph and command line, and debug drawing in the world.
+//!
+//! `panel` lays out the `rows` and the `graph`. `debug_draw` gathers lines, and `dimensions` draws them.
 
 mod command_line;
 mod debug_draw;
@@ -22,7 +24,7 @@ use panel::Panel;
 #[derive(Default)]
 pub struct Overlay {
     panel: StateCell<Option<Panel>>,
-    console: CommandLine,
+    command_line: CommandLine,
     drawing: StateCell<DebugDraw>,
 }
 
@@ -41,7 +43,7 @@ impl Overlay {
         drawing.update(context);
         self.drawing.replace(drawing);
         if !context.display.command_line.get().is_granted() {
-            self.console.close();
+            self.command_line.close();
         }
     }
 
@@ -50,17 +52,18 @@ impl Overlay {
         let toggle = context.display.toggle_key.get().unwrap_or(Key::NONE);
         let is_toggle =
             toggle != Key::NONE && !key.is_echo() && [key.get_keycode(), key.get_physical_keycode()].contains(&toggle);
-        let was_used = match (is_toggle, key.is_shift_pressed()) {
-            (true, true) if context.display.command_line.get().is_granted() => self.console.toggle(context),
-            (true, true) => false,
-            (true, false) => {
-                context.display.visible.update(|visible| !visible);
-                true
-            }
-            (false, _) => self.console.handle_key(context, key.get_keycode()),
+        let was_used = if !is_toggle {
+            self.command_line.handle_key(context, key.get_keycode())
+        } else if !key.is_shift_pressed() {
+            context.display.visible.update(|visible| !visible);
+            true
+        } else if context.display.command_line.get().is_granted() {
+            self.command_line.toggle(context);
+            true
+        } else {
+            false
         };
-        if let Some(mut viewport) = context.server_node().and_then(|server| server.get_viewport()).filter(|_| was_used)
-        {
+        if was_used && let Some(mut viewport) = context.server_node().and_then(|server| server.get_viewport()) {
             viewport.set_input_as_handled();
         }
     }

@@ -6,8 +6,7 @@ use godot::prelude::*;
 
 use super::graph::Graph;
 use super::rows::{HEADLINES, ROWS, Row};
-use super::style;
-use super::style::{child_of, put, restyle};
+use super::style::{self, child_of, put, restyle};
 use crate::tools::context::{Corner, ToolContext};
 use crate::tools::stats::Stats;
 
@@ -28,6 +27,14 @@ struct Line {
     shown: String,
 }
 
+/// All that the places of the nodes depend on.
+#[derive(Clone, Copy, PartialEq)]
+struct Layout {
+    window: Vector2,
+    scale: f32,
+    corner: Corner,
+}
+
 pub struct Panel {
     layer: Gd<CanvasLayer>,
     background: Gd<ColorRect>,
@@ -37,7 +44,7 @@ pub struct Panel {
     /// The headlines, then the rows.
     lines: Vec<Line>,
     graph: Graph,
-    laid_out_for: Option<(Vector2, f32, Corner)>,
+    laid_out_for: Option<Layout>,
     frames: usize,
 }
 
@@ -53,7 +60,8 @@ impl Panel {
             label.set_clip_text(true);
             label
         };
-        let (left, right) = (HorizontalAlignment::LEFT, HorizontalAlignment::RIGHT);
+        let left = HorizontalAlignment::LEFT;
+        let right = HorizontalAlignment::RIGHT;
         let stats = Stats::read(context);
         let line = |row: &'static Row, alignment| {
             let shown = (row.value)(&stats, context);
@@ -93,8 +101,11 @@ impl Panel {
     pub fn update(&mut self, context: &ToolContext) {
         let visible = context.display.visible.get();
         self.layer.set_visible(visible);
-        let Some((window, scale)) = style::measure(context).filter(|_| visible) else { return };
-        let wanted = (window, scale, context.display.corner.get());
+        if !visible {
+            return;
+        }
+        let Some((window, scale)) = style::measure(context) else { return };
+        let wanted = Layout { window, scale, corner: context.display.corner.get() };
         if self.laid_out_for.replace(wanted) != Some(wanted) {
             self.lay_out(wanted);
         }
@@ -117,7 +128,7 @@ impl Panel {
         self.peak.set_text(&format!("worst recent frame {:.2} ms", self.graph.peak_milliseconds()));
     }
 
-    fn lay_out(&mut self, (window, scale, corner): (Vector2, f32, Corner)) {
+    fn lay_out(&mut self, Layout { window, scale, corner }: Layout) {
         let inner = WIDTH - 2.0 * MARGIN;
         let area = |x: f32, y: f32, width: f32, height: f32| {
             Rect2::from_components((MARGIN + x) * scale, y * scale, width * scale, height * scale)
@@ -148,14 +159,11 @@ impl Panel {
             y += LINE;
         }
 
-        let (size, inset) = (Vector2::new(WIDTH, y + MARGIN - 2.0) * scale, MARGIN * scale);
+        let size = Vector2::new(WIDTH, y + MARGIN - 2.0) * scale;
+        let inset = MARGIN * scale;
         let far = window - size - Vector2::splat(inset);
-        put(
-            &self.background,
-            Rect2::new(
-                Vector2::new(if corner.right { far.x } else { inset }, if corner.bottom { far.y } else { inset }),
-                size,
-            ),
-        );
+        let left = if corner.right { far.x } else { inset };
+        let top = if corner.bottom { far.y } else { inset };
+        put(&self.background, Rect2::new(Vector2::new(left, top), size));
     }
 }

@@ -1,5 +1,6 @@
 //! The overlay's lines of text.
 
+use crate::scheduler::NamedCost;
 use crate::tools::context::ToolContext;
 use crate::tools::stats::Stats;
 
@@ -10,39 +11,48 @@ pub struct Row {
 
 /// Side by side, in large type: where instances came from.
 pub const HEADLINES: [Row; 3] = [
-    Row { label: "pool hits", value: |it, _| it.pool_hits.to_string() },
-    Row { label: "stock hits", value: |it, _| it.stock_hits.to_string() },
-    Row { label: "new allocations", value: |it, _| it.new_allocations.to_string() },
+    Row { label: "pool hits", value: |stats, _| stats.pool_hits.to_string() },
+    Row { label: "stock hits", value: |stats, _| stats.stock_hits.to_string() },
+    Row { label: "new allocations", value: |stats, _| stats.new_allocations.to_string() },
 ];
 
 pub const ROWS: &[Row] = &[
     Row { label: "Budgeted time", value: budgeted_time },
-    Row { label: "Whole tick", value: |it, _| format!("{:.2} ms", it.tick_milliseconds) },
+    Row { label: "Whole tick", value: |stats, _| format!("{:.2} ms", stats.tick_milliseconds) },
     Row {
         label: "Spawns",
-        value: |it, _| {
-            format!("{} / {}, {} waiting", it.spawns_this_frame, it.max_spawns_per_frame, it.spawn_queue_length)
+        value: |stats, _| {
+            format!(
+                "{} / {}, {} waiting",
+                stats.spawns_this_frame, stats.max_spawns_per_frame, stats.spawn_queue_length
+            )
         },
     },
     Row {
         label: "Despawns",
-        value: |it, _| {
-            format!("{} / {}, {} waiting", it.despawns_this_frame, it.max_despawns_per_frame, it.despawn_queue_length)
+        value: |stats, _| {
+            format!(
+                "{} / {}, {} waiting",
+                stats.despawns_this_frame, stats.max_despawns_per_frame, stats.despawn_queue_length
+            )
         },
     },
-    Row { label: "Population", value: |it, _| format!("{} / {}", it.population, it.max_population) },
+    Row { label: "Population", value: |stats, _| format!("{} / {}", stats.population, stats.max_population) },
     Row {
         label: "Parked, stocked",
-        value: |it, _| {
-            format!("{}, {}", if it.pooling_enabled { it.parked.to_string() } else { "pool off".into() }, it.stocked)
+        value: |stats, _| {
+            let parked = if stats.pooling_enabled { stats.parked.to_string() } else { "pool off".into() };
+            format!("{parked}, {}", stats.stocked)
         },
     },
     Row {
         label: "Sources",
-        value: |it, _| format!("{} / {} active, rings ×{:.2}", it.active_sources, it.registered_sources, it.ring_scale),
+        value: |stats, _| {
+            format!("{} / {} active, rings ×{:.2}", stats.active_sources, stats.registered_sources, stats.ring_scale)
+        },
     },
-    Row { label: "Spawned", value: |it, _| format!("{} of {} accepted", it.spawned, it.accepted) },
-    Row { label: "Cancelled, refused", value: |it, _| format!("{}, {}", it.cancelled, it.refused) },
+    Row { label: "Spawned", value: |stats, _| format!("{} of {} accepted", stats.spawned, stats.accepted) },
+    Row { label: "Cancelled, refused", value: |stats, _| format!("{}, {}", stats.cancelled, stats.refused) },
     Row { label: "Costliest", value: |_, context| costliest(context, false) },
     Row { label: "Costliest group", value: |_, context| costliest(context, true) },
     Row {
@@ -50,14 +60,19 @@ pub const ROWS: &[Row] = &[
         value: |_, context| named_cost(context.scheduler.accounts.borrow().last_overrun.clone()),
     },
     Row { label: "Tick tiers", value: tick_tiers },
-    Row { label: "Projectiles", value: |it, _| format!("{} in {:.2} ms", it.projectiles, it.projectile_milliseconds) },
+    Row {
+        label: "Projectiles",
+        value: |stats, _| format!("{} in {:.2} ms", stats.projectiles, stats.projectile_milliseconds),
+    },
     Row {
         label: "Crowds",
-        value: |it, _| format!("{}, {} promoted, {:.2} ms", it.crowd_members, it.crowd_promoted, it.crowd_milliseconds),
+        value: |stats, _| {
+            format!("{}, {} promoted, {:.2} ms", stats.crowd_members, stats.crowd_promoted, stats.crowd_milliseconds)
+        },
     },
 ];
 
-/// The last figure takes in all further tiers.
+/// The third number counts all further tiers.
 fn tick_tiers(stats: &Stats, _: &ToolContext) -> String {
     let count =
         |tiers: std::ops::Range<usize>| tiers.filter_map(|tier| stats.tick_clients_per_tier.get(tier)).sum::<i32>();
@@ -66,10 +81,12 @@ fn tick_tiers(stats: &Stats, _: &ToolContext) -> String {
 }
 
 fn budgeted_time(stats: &Stats, _: &ToolContext) -> String {
-    let stop = match (stats.time_slice_hit, stats.budget_saturated) {
-        (true, _) => "time full · ",
-        (_, true) => "count full · ",
-        _ => "",
+    let stop = if stats.time_slice_hit {
+        "time full · "
+    } else if stats.budget_saturated {
+        "count full · "
+    } else {
+        ""
     };
     match stats.max_milliseconds_per_frame {
         0.0 => format!("{stop}{:.2} ms, no limit", stats.service_milliseconds),
@@ -79,13 +96,13 @@ fn budgeted_time(stats: &Stats, _: &ToolContext) -> String {
 
 fn costliest(context: &ToolContext, of_groups: bool) -> String {
     let all = context.scheduler.accounts.borrow().costliest();
-    named_cost(all.into_iter().find(|(label, _)| label.starts_with("Group ") == of_groups))
+    named_cost(all.into_iter().find(|cost| cost.label.starts_with("Group ") == of_groups))
 }
 
 /// A file's name alone, and as much of it as the row has room for.
-fn named_cost(cost: Option<(String, f64)>) -> String {
+fn named_cost(cost: Option<NamedCost>) -> String {
     const MOST_LETTERS: usize = 20;
-    let Some((label, milliseconds)) = cost else { return "none".into() };
+    let Some(NamedCost { label, milliseconds }) = cost else { return "none".into() };
     let name = label.trim_start_matches("Group ").rsplit('/').next().unwrap_or_default();
     let name: String = name.chars().filter(|letter| !letter.is_control()).take(MOST_LETTERS).collect();
     format!("{name} {milliseconds:.2} ms")

@@ -3,6 +3,7 @@
 //! gdext checks an object twice for each call, and each check takes a global lock: together several times what a getter
 //! costs. These look the object up once. On a freed one they do nothing, and answer with their type's default.
 //! `build/methods.rs` lists them. If the self-check fails, each is called by its name instead.
+//! `watchlist` compares an object's properties through their getters in the same way.
 
 mod watchlist;
 
@@ -16,6 +17,7 @@ use godot::sys::{self, GDExtensionConstTypePtr, GDExtensionObjectPtr, GodotFfi, 
 use super::trust::Internal;
 use crate::engine::name::name;
 use crate::engine::objects::{NodeRef, Valid};
+
 pub use watchlist::Watchlist;
 
 include!(concat!(env!("OUT_DIR"), "/methods.rs"));
@@ -67,7 +69,8 @@ impl Method {
     #[inline]
     fn bind(&self) -> Option<Bind> {
         *self.bind.get_or_init(|| {
-            let (class, name) = (StringName::from(self.class), StringName::from(self.name));
+            let class = StringName::from(self.class);
+            let name = StringName::from(self.name);
             // SAFETY: both names outlive the call.
             let bind = unsafe {
                 interface_fn!(classdb_get_method_bind)(class.string_sys(), name.string_sys(), self.hash.into())
@@ -102,14 +105,19 @@ impl Method {
         // SAFETY: a node is returned as a plain pointer, and is alive when it is.
         unsafe {
             self.call_into(object, arguments, (&raw mut node).cast());
-            (!node.is_null()).then(|| InstanceId::try_from_i64(interface_fn!(object_get_instance_id)(node) as i64))?
+            if node.is_null() {
+                return None;
+            }
+            InstanceId::try_from_i64(interface_fn!(object_get_instance_id)(node) as i64)
         }
     }
 
     #[cold]
     fn call_by_name(&self, object: Option<InstanceId>, arguments: &[Variant]) -> Variant {
-        let object = object.and_then(|id| Gd::<Object>::try_from_instance_id(id).ok());
-        object.map(|mut object| object.call(self.name, arguments)).unwrap_or_default()
+        match object.and_then(|id| Gd::<Object>::try_from_instance_id(id).ok()) {
+            Some(mut object) => object.call(self.name, arguments),
+            None => Variant::nil(),
+        }
     }
 
     #[inline]
@@ -119,7 +127,9 @@ impl Method {
         arguments: &[GDExtensionConstTypePtr],
         out: sys::GDExtensionTypePtr,
     ) {
-        if let Some((Bind(bind), object)) = self.bind().zip(object.and_then(look_up)) {
+        if let Some(Bind(bind)) = self.bind()
+            && let Some(object) = object.and_then(look_up)
+        {
             // SAFETY: the object is alive, and the caller vouches for the types.
             unsafe { interface_fn!(object_method_bind_ptrcall)(bind, object, arguments.as_ptr(), out) };
         }
@@ -139,8 +149,9 @@ pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
     if !Internal::DirectCalls.holds() {
         return node.valid();
     }
+    look_up(node.instance_id_unchecked())?;
     // SAFETY: a node is not reference counted, so its handle owns nothing and a copy of its bits is a clone.
-    look_up(node.instance_id_unchecked()).map(|_| unsafe { std::ptr::read(node) })
+    Some(unsafe { std::ptr::read(node) })
 }
 
 /// As [`alive`] and then `upcast`, which would ask the engine for the class by name.
@@ -178,18 +189,22 @@ unsafe fn class_of(object: GDExtensionObjectPtr) -> StringName {
 
 #[inline]
 pub fn class_name(node: &Gd<Node>) -> StringName {
-    match look_up(node.instance_id_unchecked()).filter(|_| Internal::DirectCalls.holds()) {
+    if Internal::DirectCalls.holds()
+        && let Some(object) = look_up(node.instance_id_unchecked())
+    {
         // SAFETY: it has just been found alive.
-        Some(object) => unsafe { class_of(object) },
-        None => node.valid().map(|node| StringName::from(&node.get_class())).unwrap_or_default(),
+        return unsafe { class_of(object) };
     }
+    node.valid().map(|node| StringName::from(&node.get_class())).unwrap_or_default()
 }
 
 /// Runs user code. `None`, with no message, where the callable is gone or does not take these arguments.
 pub fn try_call(callable: &Callable, arguments: &[Variant]) -> Option<Variant> {
-    let (callable, mut error) = (callable.to_variant(), sys::default_call_error());
+    let callable = callable.to_variant();
+    let mut error = sys::default_call_error();
     let pointers: Vec<_> = arguments.iter().map(Variant::var_sys).collect();
-    let (receiver, method) = (callable.var_sys().cast_mut(), name!(c"call").string_sys());
+    let receiver = callable.var_sys().cast_mut();
+    let method = name!(c"call").string_sys();
     // SAFETY: the engine checks the arguments of such a call, and always constructs its result.
     let result = unsafe {
         Variant::new_with_var_uninit(|out| {
@@ -222,7 +237,8 @@ pub fn prefetch(node: &Gd<Node>) {
 }
 
 pub(super) fn self_check(server: &Gd<Node>) -> bool {
-    let (property, priority) = (StringName::from("process_priority"), server.get_process_priority());
+    let property = StringName::from("process_priority");
+    let priority = server.get_process_priority();
     let is_suspect = |value: i32| {
         let watchlist = Watchlist::new(server, [(&property, Some(&value.to_variant()))].into_iter());
         watchlist.suspects(server.instance_id()).next().is_some()

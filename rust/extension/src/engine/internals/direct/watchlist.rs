@@ -1,4 +1,6 @@
-//! Tells which properties of an object may no longer have their expected values, without asking for them by name.
+//! Tells which properties of an object may differ from their expected values, without asking for them by name.
+//!
+//! Such a property is a "suspect". The caller reads it by name, or sets it.
 
 use std::ptr::from_ref;
 
@@ -6,7 +8,8 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 use godot::sys::{self, GDExtensionObjectPtr, interface_fn};
 
-use super::{Bind, Internal, Method, class_of, look_up};
+use super::{Bind, Method, class_of, look_up};
+use crate::engine::internals::trust::Internal;
 
 struct Getter {
     property: &'static str,
@@ -37,7 +40,8 @@ pub struct Watchlist {
 }
 
 impl Watchlist {
-    /// For objects of the same class as `sample`. A getter's name may stand for a property. One without a value is always a suspect.
+    /// For objects of the same class as `sample`. A getter's name may stand for a property. One without a value is
+    /// always a suspect.
     pub fn new<'a>(sample: &Object, values: impl Iterator<Item = (&'a StringName, Option<&'a Variant>)>) -> Self {
         let class = StringName::from(&sample.get_class());
         let expectation = |(property, value): (&StringName, Option<&Variant>)| {
@@ -62,23 +66,34 @@ impl Watchlist {
     /// Each is looked for when its turn comes, so setting one may change the next.
     pub fn suspects(&self, object: InstanceId) -> impl Iterator<Item = usize> {
         let mut start = 0;
-        std::iter::from_fn(move || self.next_suspect(object, start).inspect(|index| start = index + 1))
+        std::iter::from_fn(move || {
+            let index = self.next_suspect(object, start)?;
+            start = index + 1;
+            Some(index)
+        })
     }
 }
 
 /// The running engine has the last word on which getter a property has.
 fn getter_of(class: &StringName, property: &StringName) -> Option<&'static Getter> {
-    let (database, text) = (ClassDb::singleton(), property.to_string());
+    let text = property.to_string();
     let first = GETTERS.partition_point(|getter| getter.property < text.as_str());
+    if GETTERS.get(first)?.property != text {
+        return None;
+    }
     let mut namesakes = GETTERS[first..].iter().take_while(|getter| getter.property == text);
-    let name = namesakes.clone().next().map(|_| database.clone().class_get_property_getter(class, property))?;
+    let database = ClassDb::singleton();
+    let name = database.clone().class_get_property_getter(class, property);
     let name = if name.is_empty() { text.clone() } else { name.to_string() };
     namesakes.find(|getter| getter.method.name == name && database.is_parent_class(class, getter.method.class))
 }
 
 impl Getter {
     fn expectation_of(&self, value: &Variant) -> Option<Expectation> {
-        let bind = self.method.bind().filter(|_| Internal::DirectCalls.holds())?;
+        let bind = self.method.bind()?;
+        if !Internal::DirectCalls.holds() {
+            return None;
+        }
         let Some(kind) = self.plain.filter(|kind| *kind == value.get_type()) else {
             return Some(Expectation::Value(bind, self.index, value.clone()));
         };
@@ -99,8 +114,10 @@ impl Expectation {
     unsafe fn is_met_by(&self, object: GDExtensionObjectPtr) -> bool {
         match self {
             Self::Bytes(Bind(bind), index, expected) => {
-                let (index, mut bytes) = (index.unwrap_or(0), Bytes::default());
-                let (arguments, out) = ([from_ref(&index).cast()], bytes.as_mut_ptr().cast());
+                let index = index.unwrap_or(0);
+                let arguments = [from_ref(&index).cast()];
+                let mut bytes = Bytes::default();
+                let out = bytes.as_mut_ptr().cast();
                 // SAFETY: the getter takes the index or nothing, and what it returns fits into the buffer.
                 unsafe { interface_fn!(object_method_bind_ptrcall)(*bind, object, arguments.as_ptr(), out) };
                 bytes == *expected
@@ -108,7 +125,8 @@ impl Expectation {
             Self::Value(Bind(bind), index, expected) => {
                 let index = index.map(|index| index.to_variant());
                 let argument = index.as_ref().map(Variant::var_sys);
-                let (arguments, mut error) = (argument.as_slice(), sys::default_call_error());
+                let arguments = argument.as_slice();
+                let mut error = sys::default_call_error();
                 let call = interface_fn!(object_method_bind_call);
                 // SAFETY: the engine checks the arguments of such a call, and always constructs its result.
                 let value = unsafe {

@@ -1,4 +1,6 @@
-//! The type of `target_crowd`. Crowds stand on sources, so their class is known here only by its name.
+//! The type of `target_crowd`. Crowds are a layer above sources, so their class is known here only by its name.
+
+use std::fmt;
 
 use godot::meta::ClassId;
 use godot::meta::conv::ByValue;
@@ -69,8 +71,8 @@ impl Export for CrowdProperty3D {
 }
 
 #[paired]
-impl std::fmt::Debug for CrowdProperty3D {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Debug for CrowdProperty3D {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.id().fmt(formatter)
     }
 }

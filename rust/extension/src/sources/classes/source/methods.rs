@@ -78,9 +78,9 @@ impl SpawnSource {
     #[func]
     fn revive_slots(&mut self) {
         self.kills = Kills::default();
-        self.ask("SpawnSource.revive_slots", |sources, id| {
-            Some(sources.population.borrow_mut().swap_kills(id, Kills::default()))
-        });
+        if let Some((sources, id)) = self.open("SpawnSource.revive_slots") {
+            sources.population.borrow_mut().swap_kills(id, Kills::default());
+        }
     }
 
     /// Its live instances.
@@ -108,8 +108,9 @@ impl SpawnSource {
     #[func]
     fn pick_scene(&self) -> Option<Gd<PackedScene>> {
         let choices = Choice::with_warnings(&self.base(), self.choices());
-        let pick = |random: &mut _| (!choices.is_empty()).then(|| Choice::pick(&choices, random));
+        let pick = |random: &mut _| if choices.is_empty() { None } else { Some(Choice::pick(&choices, random)) };
         let in_sequence = |sources: &Sources, id| pick(&mut sources.states.borrow_mut().get_mut(id)?.random);
+        // Outside the running game it has no random sequence of its own.
         let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
         self.members_entry.is_none().then(|| choices[index].scene.clone())
     }
@@ -126,40 +127,42 @@ impl SpawnSource {
     /// Up to 1,024 points of its scatter shape, in world space and before grounding. They are the same on every call.
     #[func]
     fn get_sample_points(&self, count: i64) -> PackedVector3Array {
-        let (placement, mut random) = (self.placement(), random_from(1));
+        let placement = self.placement();
+        let mut random = random_from(1);
         let frame =
             if self.base().is_inside_tree() { self.base().get_global_transform() } else { self.base().get_transform() };
-        (0..count.min(1024))
-            .filter_map(|_| {
-                placement.sample(affine_3d(frame), &[window_around(frame.origin.to_core())], &mut random).ok()
-            })
-            .map(ToEngine::to_3d)
-            .collect()
+        let mut points = PackedVector3Array::new();
+        for _ in 0..count.min(1024) {
+            let screens = [window_around(frame.origin.to_core())];
+            if let Ok(point) = placement.sample(affine_3d(frame), &screens, &mut random) {
+                points.push(point.to_3d());
+            }
+        }
+        points
     }
 
     /// The same points put on the ground, as `taken` and `refused`. Rules that need a viewer or `point_filter` are left
-    /// out.
-    /// With physics on its own thread, call it in `_physics_process`.
+    /// out. With physics on its own thread, call it in `_physics_process`.
     #[func]
     fn get_placement_preview(&self, count: i64) -> VarDictionary {
-        let setting = |path: &str| ProjectSettings::singleton().get_setting_with_override(path);
-        let placer = Placer::with_mask(
-            setting(by_dimension!(
-                "spawn_budget/placement/ground_collision_mask",
-                "spawn_budget/2d/ground_collision_mask"
-            ))
-            .try_to_relaxed::<i64>()
-            .unwrap_or(1) as u32,
-        );
-        let (placement, mut taken, mut refused) =
-            (self.placement(), PackedVector3Array::new(), PackedVector3Array::new());
+        let setting =
+            by_dimension!("spawn_budget/placement/ground_collision_mask", "spawn_budget/2d/ground_collision_mask");
+        let mask = ProjectSettings::singleton().get_setting_with_override(setting);
+        let placer = Placer::with_mask(mask.try_to_relaxed::<i64>().unwrap_or(1) as u32);
+        let placement = self.placement();
+        let mut taken = PackedVector3Array::new();
+        let mut refused = PackedVector3Array::new();
         let can_ask =
             require_main_thread("SpawnSource.get_placement_preview") && self.spatial().dimension().can_ask_physics();
         for point in self.get_sample_points(count).as_slice() {
-            match can_ask.then(|| placer.settle(&placement, self.spatial(), point.to_core(), &Scenery)) {
-                Some(Ok(spot)) => taken.push(spot.position.to_3d()),
-                Some(Err(blocker)) if blocker.depends_on_the_point() => refused.push(*point),
-                _ => taken.push(*point),
+            if !can_ask {
+                taken.push(*point);
+                continue;
+            }
+            match placer.settle(&placement, self.spatial(), point.to_core(), &Scenery) {
+                Ok(spot) => taken.push(spot.position.to_3d()),
+                Err(blocker) if blocker.depends_on_the_point() => refused.push(*point),
+                Err(_) => taken.push(*point),
             }
         }
         vdict! { "taken" => &taken, "refused" => &refused }
@@ -191,13 +194,9 @@ impl SpawnSource {
 /// Stands in for the view, where there is no game.
 fn window_around(centre: Vec3) -> Screen {
     let length = |side: &str| {
-        ProjectSettings::singleton()
-            .get_setting(&format!("display/window/size/viewport_{side}"))
-            .try_to_relaxed()
-            .unwrap_or(0.0)
+        let setting = format!("display/window/size/viewport_{side}");
+        ProjectSettings::singleton().get_setting(&setting).try_to_relaxed().unwrap_or(0.0)
     };
-    Screen {
-        centre,
-        halves: [Vector2::RIGHT * length("width"), Vector2::DOWN * length("height")].map(|edge| edge.to_core() / 2.0),
-    }
+    let edges = [Vector2::RIGHT * length("width"), Vector2::DOWN * length("height")];
+    Screen { centre, halves: edges.map(|edge| edge.to_core() / 2.0) }
 }

@@ -1,4 +1,6 @@
 //! The source's properties and signals, and its place in the population.
+//!
+//! `methods` has what scripts call, `rules` turns the properties into the spawner's terms, and `warnings` checks them.
 
 mod crowd_property;
 mod methods;
@@ -28,6 +30,10 @@ use crate::sources::point_filter::PointFilter;
 use crate::space::{Spatial, spatial_2d, spatial_3d};
 use crate::spawning::PrewarmRequest;
 use crowd_property::{CrowdProperty2D, CrowdProperty3D};
+
+#[paired]
+const SCATTER_CHOICES_3D: &str =
+    by_dimension!("Point:0,Circle:1,Box:2,Path:3", "Point:0,Circle:1,Box:2,Path:3,Screen Edge:4");
 
 #[paired]
 /// Keeps a place populated while a viewer is near.
@@ -72,7 +78,7 @@ pub struct SpawnSource {
     /// The shape in which instances appear, evenly spread: one of the `SCATTER_` constants.
     #[export_group(name = "Scatter")]
     #[export]
-    #[var(set, hint = ENUM, hint_string = by_dimension!("Point:0,Circle:1,Box:2,Path:3", "Point:0,Circle:1,Box:2,Path:3,Screen Edge:4"))]
+    #[var(set, hint = ENUM, hint_string = SCATTER_CHOICES_3D)]
     #[init(val = Self::SCATTER_CIRCLE)]
     scatter: i64,
     /// The circle's radius, or how far to the side of the path.
@@ -255,8 +261,9 @@ pub struct SpawnSource {
     authority_only: bool,
 
     membership: Option<Membership<Sources, SourceId>>,
-    /// The seed and the prewarming that the running game has been told of.
-    in_force: (i64, bool),
+    /// The `random_seed` and the `prewarm` that the running game was last told of.
+    applied_seed: i64,
+    applied_prewarm: bool,
     /// Kept while it is outside the tree.
     kills: Kills,
     filter: Option<Rc<PointFilter>>,
@@ -333,7 +340,8 @@ setters!(SpawnSource {
     #[func]
     fn set_point_filter(&mut self, value: Callable) {
         if require_main_thread("SpawnSource.point_filter") {
-            let replaced = std::mem::replace(&mut self.filter, (!value.is_null()).then(|| Rc::new(PointFilter::new(value))));
+            let filter = if value.is_null() { None } else { Some(Rc::new(PointFilter::new(value))) };
+            let replaced = std::mem::replace(&mut self.filter, filter);
             self.edited();
             drop_unbound(self, replaced);
         }
@@ -346,25 +354,25 @@ impl INode3D for SpawnSource {
     /// Notifications, because a script that extends this class replaces `_ready` and `_process`.
     fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
         type Notification = by_dimension!(Node3DNotification, CanvasItemNotification);
-        match (Presence::from_notification(what), what) {
-            (Some(Presence::Arrives), _) => self.join(),
-            (Some(Presence::Reborn), _) => {
+        match Presence::from_notification(what) {
+            Some(Presence::Arrives) => self.join(),
+            Some(Presence::Reborn) => {
                 self.kills = Kills::default();
                 self.join();
             }
-            (Some(Presence::Leaves), _) => self.leave(),
-            (
-                _,
-                Notification::TRANSFORM_CHANGED | by_dimension!(Notification::ENTER_WORLD, Notification::ENTER_CANVAS),
-            ) => {
-                if let Some((sources, id)) = self.open("SpawnSource") {
-                    sources.note_move(id);
+            Some(Presence::Leaves) => self.leave(),
+            None => match what {
+                Notification::TRANSFORM_CHANGED
+                | by_dimension!(Notification::ENTER_WORLD, Notification::ENTER_CANVAS) => {
+                    if let Some((sources, id)) = self.open("SpawnSource") {
+                        sources.note_move(id);
+                    }
                 }
-            }
-            (_, Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED) => {
-                self.edited()
-            }
-            _ => {}
+                Notification::PAUSED | Notification::UNPAUSED | Notification::DISABLED | Notification::ENABLED => {
+                    self.edited()
+                }
+                _ => {}
+            },
         }
     }
 
@@ -388,7 +396,7 @@ impl INode3D for SpawnSource {
             | "refill_interval"
             | "respawn_delay"
             | "max_requests_per_evaluation" => {
-                // Asking walks the scene, and only the editor hides anything.
+                // A director makes these unused. `is_directed` walks the scene, so only the editor asks.
                 !(Engine::singleton().is_editor_hint()
                     && godot::init::is_main_thread()
                     && warnings::is_directed(&self.base().clone().upcast()))
@@ -424,21 +432,25 @@ impl SpawnSource {
     }
 
     fn edited(&mut self) {
-        self.members_entry =
-            self.target_crowd.0.was_set().then(|| self.members_entry.take().unwrap_or_else(rules::members_entry));
+        if !self.target_crowd.0.was_set() {
+            self.members_entry = None;
+        } else if self.members_entry.is_none() {
+            self.members_entry = Some(rules::members_entry());
+        }
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((sources, id)) = self.open("A SpawnSource's property") else { return };
-        let (seed, prewarm) = std::mem::replace(&mut self.in_force, (self.random_seed, self.prewarm));
+        let previous_seed = std::mem::replace(&mut self.applied_seed, self.random_seed);
+        let was_prewarmed = std::mem::replace(&mut self.applied_prewarm, self.prewarm);
         let rules = self.rules();
         apply_group_changes();
         sources.population.borrow_mut().set_source_rules(id, rules);
         sources.population.borrow_mut().clear_setback(id);
-        if seed != self.random_seed
+        if previous_seed != self.random_seed
             && let Some(state) = sources.states.borrow_mut().get_mut(id)
         {
             state.random = random_from(self.random_seed);
         }
-        if self.prewarm && !prewarm {
+        if self.prewarm && !was_prewarmed {
             sources.prewarming.request(PrewarmRequest::Source(id));
         }
     }
@@ -452,7 +464,8 @@ impl SpawnSource {
         let id = sources.add(Link::to(&self.to_gd()), self.spatial(), self.rules(), random_from(self.random_seed));
         sources.population.borrow_mut().swap_kills(id, std::mem::take(&mut self.kills));
         self.membership = Some(Membership::new(&sources, id));
-        self.in_force = (self.random_seed, false);
+        self.applied_seed = self.random_seed;
+        self.applied_prewarm = false;
         self.edited();
     }
 

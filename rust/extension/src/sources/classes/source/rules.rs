@@ -37,7 +37,8 @@ impl SpawnSource {
     }
 
     fn scatter_shape(&self) -> Scatter {
-        let (inner_radius, radius) = (metres_3d(self.scatter_inner_radius), metres_3d(self.scatter_radius));
+        let inner_radius = metres_3d(self.scatter_inner_radius);
+        let radius = metres_3d(self.scatter_radius);
         match self.scatter {
             Self::SCATTER_CIRCLE => Scatter::Circle { inner_radius, radius },
             Self::SCATTER_BOX => Scatter::Box { extents: self.scatter_extents.to_core() },
@@ -98,7 +99,7 @@ impl SourceNode for SpawnSource {
             avoid_view: self.avoid_view,
             max_height_difference: metres_3d(self.max_height_difference),
             needs_a_path: self.reachable_from_viewer,
-            filter: godot::init::is_main_thread().then(|| self.filter.clone()).flatten(),
+            filter: if godot::init::is_main_thread() { self.filter.clone() } else { None },
             align_to_ground: self.align_to_ground as f32,
             scales: self.random_scale_range.to_array(),
         }
@@ -107,7 +108,8 @@ impl SourceNode for SpawnSource {
 
 /// A scene that is never spawned. It names the cost of placing members in the overlay.
 pub(super) fn members_entry() -> Gd<PackedScene> {
-    let (mut root, mut scene) = (Node::new_alloc(), PackedScene::new_gd());
+    let mut root = Node::new_alloc();
+    let mut scene = PackedScene::new_gd();
     root.set_name("Crowd members");
     scene.pack(&root);
     root.free();

@@ -10,7 +10,8 @@ pub(super) struct CanvasLines(CanvasItemRid);
 
 impl CanvasLines {
     pub fn new(canvas: Rid) -> Self {
-        let (mut server, item) = (RenderingServer::singleton(), CanvasItemRid::new());
+        let mut server = RenderingServer::singleton();
+        let item = CanvasItemRid::new();
         server.canvas_item_set_parent(item.0, canvas);
         server.canvas_item_set_z_index(item.0, RenderingServer::CANVAS_ITEM_Z_MAX);
         Self(item)

@@ -1,3 +1,5 @@
+//! Debug lines in a 3D world.
+
 use godot::classes::base_material_3d::{Flags, ShadingMode, Transparency};
 use godot::classes::rendering_server::{ArrayType, PrimitiveType, ShadowCastingSetting};
 use godot::classes::{RenderingServer, StandardMaterial3D, World3D};

@@ -1,13 +1,16 @@
-use super::Cost;
+//! What the physics engine spends on a new body, in the step after its spawn.
 
-/// What the engine spends on a new body after its spawn, learnt from how a step's time changes with their number.
+use super::cost::Cost;
+
+/// It is learnt from how the time of a physics step changes with the number of bodies that are new to it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Aftermath {
+pub struct NewBodyCost {
+    /// The new bodies and the milliseconds of the last step.
     previous: Option<(usize, f64)>,
     per_body: Cost,
 }
 
-impl Aftermath {
+impl NewBodyCost {
     /// Only a large change in the number tells anything, as when a burst begins or ends.
     pub fn note_step(&mut self, new_bodies: usize, milliseconds: f64) {
         if let Some((before, milliseconds_before)) = self.previous.replace((new_bodies, milliseconds))
@@ -18,7 +21,7 @@ impl Aftermath {
         }
     }
 
-    /// The game's own work is in those times too, so it is not believed beyond twice the spawn's cost.
+    /// A step's time includes the game's own work, so the estimate is capped at twice the spawn's cost.
     pub fn of_a_spawn_costing(&self, milliseconds: f64) -> f64 {
         self.per_body.typical().unwrap_or(0.0).min(2.0 * milliseconds)
     }
@@ -30,12 +33,12 @@ mod tests {
 
     #[test]
     fn it_learns_the_cost_of_a_body_and_not_that_of_the_crowd_or_of_a_hiccup() {
-        let mut aftermath = Aftermath::default();
+        let mut cost = NewBodyCost::default();
         for step in 0..100 {
             let new_bodies = if step / 10 % 2 == 1 { 8 } else { 0 };
             let hiccup = if step == 50 { 30.0 } else { 0.0 };
-            aftermath.note_step(new_bodies, 5.0 + new_bodies as f64 * 0.125 + hiccup);
+            cost.note_step(new_bodies, 5.0 + new_bodies as f64 * 0.125 + hiccup);
         }
-        assert_eq!([1.0, 0.01].map(|spawn| aftermath.of_a_spawn_costing(spawn)), [0.125, 0.02]);
+        assert_eq!([1.0, 0.01].map(|spawn| cost.of_a_spawn_costing(spawn)), [0.125, 0.02]);
     }
 }
