@@ -2,12 +2,14 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::Arc;
 
 use glam::Vec3;
-use spawn_budget_core::lives::*;
-use spawn_budget_core::population::*;
-use spawn_budget_core::requests::*;
-use spawn_budget_core::sources::*;
+use spawn_budget_core::crowds::{Crowd, NavmeshBuilder, Surroundings, Threads};
+use spawn_budget_core::lives::{DespawnRing, LifeState};
+use spawn_budget_core::population::{Host, Limits, Population};
+use spawn_budget_core::requests::{Destination, Order};
+use spawn_budget_core::sources::{Shortfall, SourceRules};
 use spawn_budget_core::{Budget, Place, WorldId};
 
 thread_local! {
@@ -61,24 +63,27 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
             is_member: false,
             group: Default::default(),
         };
-        (0..population.grant(*shortfall).unwrap_or(0)).for_each(|_| assert!(population.request(order, ()).is_ok()));
+        for _ in 0..population.grant(*shortfall).unwrap_or(0) {
+            assert!(population.request(order, ()).is_ok());
+        }
     }
     population.scan(|_| None);
     population.enforce_ceiling(|_| None);
     population.rescore_if_due();
     loop {
-        let (despawn, spawn) =
-            (population.next_despawn(|_| None), population.next_to_spawn(&Default::default()).map(|next| next.0));
+        let despawn = population.next_despawn(|_| None);
+        let spawn = population.next_to_spawn(&Budget::default()).map(|(request, _)| request);
         let Limits { despawns, spawns, .. } = &mut population.limits;
         let offers = [despawn.map(|_| despawns.offer(0.1)), spawn.map(|_| spawns.offer(0.1))];
         let Some(worker) = budget.next(&offers) else { break };
         [despawns, spawns][worker].used += 1;
-        match (worker, despawn, spawn) {
-            (0, Some(it), _) => {
-                population.set_life_state(it.life, LifeState::Ended(it.reason));
-                assert!(population.remove_life(it.life).is_some());
-            }
-            (_, _, request) => assert!(request.and_then(|request| population.begin_life(request, ())).is_some()),
+        if worker == 0
+            && let Some(despawn) = despawn
+        {
+            population.set_life_state(despawn.life, LifeState::Ended(despawn.reason));
+            assert!(population.remove_life(despawn.life).is_some());
+        } else {
+            assert!(spawn.and_then(|request| population.begin_life(request, ())).is_some());
         }
     }
     budget.close_frame();
@@ -87,38 +92,47 @@ fn frame(population: &mut Population<Nothing>, budget: &mut Budget, shortfalls: 
 
 #[test]
 fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() {
-    let (mut population, mut budget, mut shortfalls) = (Population::default(), Budget::default(), Vec::new());
+    let mut population = Population::default();
+    let mut budget = Budget::default();
+    let mut shortfalls = Vec::new();
     for index in 0..100 {
         population.add_source((), SourceRules::default(), on_circle(index as f32 / 100.0));
     }
-    let laps = [(); 3].map(|()| {
-        let before = (ALLOCATIONS.get(), population.totals().spawned);
-        (0..2000)
-            .for_each(|step| frame(&mut population, &mut budget, &mut shortfalls, on_circle(step as f32 / 2000.0)));
-        (ALLOCATIONS.get() - before.0, population.totals().spawned - before.1)
-    });
-    assert!(laps[0].0 > 0, "the counter counts");
-    assert_eq!(laps[2], (0, 2400));
+    let mut allocations = [0; 3];
+    let mut spawns = [0; 3];
+    for lap in 0..3 {
+        let allocations_before = ALLOCATIONS.get();
+        let spawns_before = population.totals().spawned;
+        for step in 0..2000 {
+            frame(&mut population, &mut budget, &mut shortfalls, on_circle(step as f32 / 2000.0));
+        }
+        allocations[lap] = ALLOCATIONS.get() - allocations_before;
+        spawns[lap] = population.totals().spawned - spawns_before;
+    }
+    assert!(allocations[0] > 0, "the counter counts");
+    assert_eq!((allocations[2], spawns[2]), (0, 2400));
 }
 
 #[test]
 fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
-    use spawn_budget_core::crowds::{Crowd, NavmeshBuilder, Surroundings, Threads};
-    let (mut crowd, mut builder, threads) = (Crowd::default(), NavmeshBuilder::new(0.0), Threads::default());
+    let mut crowd = Crowd::default();
+    let mut builder = NavmeshBuilder::new(0.0);
+    let threads = Threads::default();
     for cell in 0..400 {
         let corner = Vec3::new((cell % 20) as f32 - 10.0, 0.0, (cell / 20) as f32 - 10.0);
         builder.add(&[Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Z, Vec3::Z].map(|it| (corner + it) * 4.0), 0);
         crowd.add(corner * 4.0, None);
     }
-    let navmesh = builder.join(400).map(std::sync::Arc::new);
-    let laps = [(); 3].map(|()| {
+    let navmesh = builder.join(400).map(Arc::new);
+    let mut laps = [0; 3];
+    for allocations in &mut laps {
         let before = ALLOCATIONS.get();
         for tick in 0..600 {
             let targets = &[on_circle(tick as f32 / 600.0).position / 10.0];
             crowd.step(1.0 / 60.0, Surroundings { targets, navmesh: navmesh.as_ref(), ..Default::default() }, &threads);
             crowd.attacks_on(0, targets);
         }
-        ALLOCATIONS.get() - before
-    });
+        *allocations = ALLOCATIONS.get() - before;
+    }
     assert!(laps[0] > 0 && laps[2] == 0, "{laps:?}");
 }

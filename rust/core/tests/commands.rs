@@ -1,3 +1,5 @@
+//! Reading command lines as people type them.
+
 mod support;
 
 use proptest::prelude::*;
@@ -63,18 +65,27 @@ proptest! {
     #![proptest_config(support::seeded(2000))]
 
     #[test]
-    fn any_text_gets_a_command_or_an_answer(line in "\\PC{0,60}|(spawn[. ])?(budget|rings|pool|stress)( [-0-9.,a-z]{0,6}){0,4}") {
+    fn any_text_gets_a_command_or_an_answer(
+        line in "\\PC{0,60}|(spawn[. ])?(budget|rings|pool|stress)( [-0-9.,a-z]{0,6}){0,4}",
+    ) {
         match parse(&line) {
             Ok(Command::Rings(Some(scale))) => prop_assert!(scale.is_finite() && scale >= 0.0),
             Ok(_) => {}
-            Err(problem) => prop_assert!(problem.to_string().contains("Usage") || problem.to_string().contains("Unknown")),
+            Err(problem) => {
+                let answer = problem.to_string();
+                prop_assert!(answer.contains("Usage") || answer.contains("Unknown"));
+            }
         }
     }
 
     #[test]
-    fn case_spaces_and_the_prefix_never_change_a_line(index in 0..COMMANDS.len(), argument in "[0-9]{0,3}", gap in "[ \t]{1,4}") {
+    fn case_spaces_and_the_prefix_never_change_a_line(
+        index in 0..COMMANDS.len(),
+        argument in "[0-9]{0,3}",
+        gap in "[ \t]{1,4}",
+    ) {
         let name = COMMANDS[index].name();
-        let dressed = format!("{gap}Spawn.{}{gap}{argument}{gap}", name.to_uppercase());
-        prop_assert_eq!(parse(&dressed), parse(&format!("{name} {argument}")));
+        let padded = format!("{gap}Spawn.{}{gap}{argument}{gap}", name.to_uppercase());
+        prop_assert_eq!(parse(&padded), parse(&format!("{name} {argument}")));
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::Random;
-use spawn_budget_core::crowds::*;
+use spawn_budget_core::crowds::{Behavior, Crowd, MemberId, Navmesh, NavmeshBuilder, Rules, Surroundings, Threads};
 
 const TICK: f32 = 1.0 / 60.0;
 
@@ -24,13 +24,21 @@ fn step(crowd: &mut Crowd, target: Vec3, navmesh: Option<&Arc<Navmesh>>) {
     crowd.step(TICK, Surroundings { targets: &[target], navmesh, ..Surroundings::default() }, &Threads::default());
 }
 
+fn walk(crowd: &mut Crowd, ticks: usize, target: Vec3, navmesh: Option<&Arc<Navmesh>>) {
+    for _ in 0..ticks {
+        step(crowd, target, navmesh);
+    }
+}
+
 fn square(x: f32, z: f32, size: f32, height: impl Fn(f32) -> f32) -> [Vec3; 4] {
     [(0.0, 0.0), (size, 0.0), (size, size), (0.0, size)].map(|(a, b)| Vec3::new(x + a, height(x + a), z + b))
 }
 
 fn mesh_of(squares: impl IntoIterator<Item = [Vec3; 4]>) -> Arc<Navmesh> {
     let mut builder = NavmeshBuilder::new(0.25);
-    squares.into_iter().zip(0..).for_each(|(corners, region)| builder.add(&corners, region));
+    for (corners, region) in squares.into_iter().zip(0..) {
+        builder.add(&corners, region);
+    }
     Arc::new(builder.join(usize::MAX).unwrap_or_default())
 }
 
@@ -54,7 +62,8 @@ fn all_find_the_way_through_a_maze_and_none_leaves_it_whatever_shoves_them() {
         let mut random = Random::seed_from_u64(seed);
         let (mesh, is_on_it) = maze(&mut random);
         let starts = (0..60).map(|index| Vec3::new(0.5 + (index % 5) as f32, 0.0, 1.0 + (index / 5) as f32 * 2.0));
-        let ((mut crowd, ids), target) = (crowd_of(starts, Rules::default()), Vec3::new(27.0, 0.0, 16.0));
+        let (mut crowd, ids) = crowd_of(starts, Rules::default());
+        let target = Vec3::new(27.0, 0.0, 16.0);
         for tick in 0..4500 {
             if tick < 900 && tick % 100 == 7 {
                 crowd.push_within(Vec3::new(3.0, 0.0, random.random_range(0.0..32.0)), 20.0, 60.0);
@@ -79,15 +88,18 @@ fn a_bridge_and_the_path_below_it_stay_apart() {
     let path = (-4..4).map(|z| square(-1.0, z as f32 * 2.0 + 1.0, 2.0, |_| 0.0));
     let side = (0..7).map(|x| square(1.0 + x as f32 * 2.0, 7.0, 2.0, |_| 0.0));
     let link = (0..3).map(|z| square(13.0, 1.0 + z as f32 * 2.0, 2.0, |_| 0.0));
-    let (mesh, target) = (mesh_of(bridge.chain(path).chain(side).chain(link)), Vec3::new(0.0, 4.0, 0.0));
+    let mesh = mesh_of(bridge.chain(path).chain(side).chain(link));
+    let target = Vec3::new(0.0, 4.0, 0.0);
     let (mut crowd, ids) = crowd_of([Vec3::new(0.0, 0.0, -6.0)], Rules::default());
-    let (mut last, mut furthest) = (Vec3::new(0.0, 0.0, -6.0), 0.0_f32);
+    let mut last = Vec3::new(0.0, 0.0, -6.0);
+    let mut furthest = 0.0_f32;
     for _ in 0..1500 {
         step(&mut crowd, target, Some(&mesh));
         let at = crowd.position(ids[0]).unwrap_or(Vec3::NAN);
         assert!(at.distance(last) < 0.1, "{last} to {at}");
         assert!(at.y > 3.0 || crowd.attacks_on(0, &[target]) == 0);
-        (last, furthest) = (at, furthest.max(at.x));
+        last = at;
+        furthest = furthest.max(at.x);
     }
     assert!(furthest > 12.9 && last.distance(target) < 1.3, "{last}");
 }
@@ -96,9 +108,9 @@ fn a_bridge_and_the_path_below_it_stay_apart() {
 fn a_gap_between_regions_is_crossed_within_the_margin_and_not_beyond() {
     for (gap, arrives) in [(0.0, true), (0.2, true), (0.4, false)] {
         let mesh = mesh_of([square(0.0, 0.0, 4.0, |_| 0.0), square(4.0 + gap, 2.0, 6.0, |_| 0.0)]);
-        let ((mut crowd, ids), target) =
-            (crowd_of([Vec3::new(1.0, 0.0, 0.5)], Rules::default()), Vec3::new(9.0, 0.0, 3.0));
-        (0..300).for_each(|_| step(&mut crowd, target, Some(&mesh)));
+        let (mut crowd, ids) = crowd_of([Vec3::new(1.0, 0.0, 0.5)], Rules::default());
+        let target = Vec3::new(9.0, 0.0, 3.0);
+        walk(&mut crowd, 300, target, Some(&mesh));
         assert_eq!(crowd.position(ids[0]).is_some_and(|at| at.distance(target) < 1.3), arrives, "{gap}");
     }
 }
@@ -108,15 +120,16 @@ fn a_packed_crowd_comes_to_rest_around_its_target_and_keeps_apart() {
     for seed in 0..8 {
         let (mut crowd, ids) = crowd_of(scattered(1500, 40.0, &mut Random::seed_from_u64(seed)), Rules::default());
         let positions = |crowd: &Crowd| ids.iter().filter_map(|id| crowd.position(*id)).collect::<Vec<_>>();
-        (0..2400).for_each(|_| step(&mut crowd, Vec3::ZERO, None));
-        let (settled, mut travel) = (positions(&crowd), 0.0);
+        walk(&mut crowd, 2400, Vec3::ZERO, None);
+        let settled = positions(&crowd);
+        let mut travel = 0.0;
         for _ in 0..60 {
             step(&mut crowd, Vec3::ZERO, None);
             travel += ids.iter().filter_map(|id| crowd.velocity(*id)).map(|it| it.length() * TICK).sum::<f32>();
         }
         assert!(travel / 1500.0 < 0.002, "seed {seed}: {travel} m in a second");
         assert!(settled.iter().all(|at| at.length() < 24.0 && crowd.within(*at, 0.6).len() == 1), "seed {seed}");
-        (0..900).for_each(|_| step(&mut crowd, Vec3::X * 500.0, None));
+        walk(&mut crowd, 900, Vec3::X * 500.0, None);
         assert!(positions(&crowd).iter().zip(settled).all(|(now, then)| now.x > then.x + 5.0), "seed {seed}");
     }
 }
@@ -124,7 +137,8 @@ fn a_packed_crowd_comes_to_rest_around_its_target_and_keeps_apart() {
 #[test]
 fn one_seed_gives_one_run_on_any_number_of_threads() {
     let run = |threads, seed| {
-        let (threads, rules) = (Threads::new(threads), Rules { seed, ..Rules::default() });
+        let threads = Threads::new(threads);
+        let rules = Rules { seed, ..Rules::default() };
         let (mut crowd, ids) = crowd_of(scattered(9000, 60.0, &mut Random::seed_from_u64(1)), rules);
         let mesh = mesh_of(
             (0..36).map(|cell| square((cell % 6 * 20 - 60) as f32, (cell / 6 * 20 - 60) as f32, 20.0, |_| 0.0)),
@@ -140,16 +154,28 @@ fn one_seed_gives_one_run_on_any_number_of_threads() {
 
 #[test]
 fn each_dies_once_no_id_returns_and_queries_agree_with_a_scan() {
-    let (mut random, mut crowd) = (Random::seed_from_u64(3), Crowd::default());
-    let (mut ever, mut died) = (Vec::new(), Vec::new());
+    let mut random = Random::seed_from_u64(3);
+    let mut crowd = Crowd::default();
+    let mut ever = Vec::new();
+    let mut died = Vec::new();
     crowd.rules.capacity = 300;
     for _ in 0..6000 {
-        let (point, radius) = (scattered(1, 30.0, &mut random)[0], random.random_range(0.0..12.0));
+        let point = scattered(1, 30.0, &mut random)[0];
+        let radius = random.random_range(0.0..12.0);
         let any = ever.get(random.random_range(0..=ever.len())).copied().unwrap_or_default();
         match random.random_range(0..10) {
-            0..4 => ever.extend(crowd.add(point, None)),
+            0..4 => {
+                if let Some(id) = crowd.add(point, None) {
+                    ever.push(id);
+                }
+            }
             4 => crowd.set_position(any, point),
-            5 | 6 => drop(crowd.hurt(any, 0.6).then(|| crowd.kill(any, true))),
+            5 | 6 => {
+                let is_fatal = crowd.hurt(any, 0.6);
+                if is_fatal {
+                    crowd.kill(any, true);
+                }
+            }
             7 => step(&mut crowd, point, None),
             _ => crowd.prepare_for_queries(),
         }
@@ -165,7 +191,8 @@ fn each_dies_once_no_id_returns_and_queries_agree_with_a_scan() {
     }
     assert!(died.len() > 100);
     died.extend(crowd.ids());
-    [&mut died, &mut ever].into_iter().for_each(|ids| ids.sort_unstable());
+    died.sort_unstable();
+    ever.sort_unstable();
     assert!(died == ever && ever.windows(2).all(|pair| pair[0] != pair[1]));
 }
 
@@ -186,7 +213,9 @@ fn a_sweep_meets_the_member_that_small_steps_meet() {
             (0..=500).map(|it| it as f32 / 500.0).find(|share| ids.iter().any(|id| is_in(id, from.lerp(to, *share))));
         let hit = crowd.sweep(from, to, 0.1, |_| true);
         assert!(first.is_none_or(|share| hit.is_some_and(|hit| hit.share <= share)));
-        if let Some((hit, at)) = hit.and_then(|hit| Some((hit, crowd.position(hit.member)?))) {
+        if let Some(hit) = hit
+            && let Some(at) = crowd.position(hit.member)
+        {
             let point = from.lerp(to, hit.share);
             assert!(at.xz().distance(point.xz()) < 0.501 && (-0.101..1.901).contains(&point.y));
             hits += 1;
@@ -198,7 +227,7 @@ fn a_sweep_meets_the_member_that_small_steps_meet() {
 #[test]
 fn thousands_on_one_spot_spread_out() {
     let (mut crowd, _) = crowd_of([Vec3::ZERO; 2000], Rules { behavior: Behavior::Manual, ..Rules::default() });
-    (0..900).for_each(|_| step(&mut crowd, Vec3::ZERO, None));
+    walk(&mut crowd, 900, Vec3::ZERO, None);
     assert!(crowd.within(Vec3::ZERO, 3.0).len() < 100);
 }
 
@@ -214,10 +243,12 @@ fn a_member_takes_at_most_128_bytes() {
 
 #[test]
 fn a_target_on_the_side_between_two_polygons_is_walked_to_straight() {
-    let ([a, b, c, d], mut builder) = (square(-30.0, -30.0, 60.0, |_| 0.0), NavmeshBuilder::new(0.0));
-    [[a, b, c], [a, c, d]].iter().for_each(|triangle| builder.add(triangle, 0));
+    let [a, b, c, d] = square(-30.0, -30.0, 60.0, |_| 0.0);
+    let mut builder = NavmeshBuilder::new(0.0);
+    builder.add(&[a, b, c], 0);
+    builder.add(&[a, c, d], 0);
     let mesh = builder.join(2).map(Arc::new);
     let (mut crowd, _) = crowd_of([Vec3::X * 5.0, Vec3::X * -5.0], Rules::default());
-    (0..120).for_each(|_| step(&mut crowd, Vec3::ZERO, mesh.as_ref()));
+    walk(&mut crowd, 120, Vec3::ZERO, mesh.as_ref());
     assert_eq!(crowd.within(Vec3::ZERO, 1.3).len(), 2);
 }

@@ -1,9 +1,11 @@
+//! An encounter's totals, caps, pacing and saves.
+
 mod support;
 
 use proptest::prelude::*;
 use rand::{Rng, SeedableRng};
 use spawn_budget_core::Random;
-use spawn_budget_core::director::*;
+use spawn_budget_core::director::{Encounter, EntryKey, Event, LoadError, Mode, PacingRules, Phase, Ramp, Role, Rules};
 
 const ANY: Role = Role::Member(EntryKey { list: 0, entry: 0 });
 const PACING: PacingRules = PacingRules {
@@ -41,8 +43,12 @@ fn spawn_wanted(encounter: &mut Encounter, rules: &Rules) -> usize {
 }
 
 fn play(encounter: &mut Encounter, rules: &Rules, seconds: usize, frames_per_second: usize) -> usize {
-    let frame = |_| (encounter.advance(1.0 / frames_per_second as f64, rules), spawn_wanted(encounter, rules)).1;
-    (0..seconds * frames_per_second).map(frame).sum()
+    let mut spawned = 0;
+    for _ in 0..seconds * frames_per_second {
+        encounter.advance(1.0 / frames_per_second as f64, rules);
+        spawned += spawn_wanted(encounter, rules);
+    }
+    spawned
 }
 
 #[test]
@@ -75,7 +81,9 @@ fn neither_a_hitch_nor_a_stay_at_the_cap_builds_up_a_burst() {
     assert_eq!(spawn_wanted(&mut encounter, &rules), 8);
     assert_eq!(play(&mut encounter, &rules, 1, 60), 8);
     play(&mut encounter, &rules, 100, 60);
-    (0..100).for_each(|_| encounter.ended(ANY, true));
+    for _ in 0..100 {
+        encounter.ended(ANY, true);
+    }
     assert_eq!(play(&mut encounter, &rules, 1, 60), 8);
 }
 
@@ -101,7 +109,9 @@ fn pacing_goes_round_and_spawns_only_in_build_up_and_peak() {
 fn a_save_keeps_the_random_sequence_and_the_number_left_to_kill() {
     let rules = Rules { total_limit: 50, ..rules(Mode::Finite, 20, 6.0) };
     let mut encounter = started(&rules);
-    (0..5).for_each(|_| encounter.ended(ANY, true));
+    for _ in 0..5 {
+        encounter.ended(ANY, true);
+    }
     let mut loaded = Encounter::load(&encounter.save(true)).unwrap().0;
     assert_eq!(loaded.random.next_u64(), encounter.random.next_u64());
     assert_eq!(play(&mut loaded, &rules, 60, 60), 45);
@@ -139,22 +149,47 @@ proptest! {
         let rules = Rules { max_alive, total_limit, ..rules(mode, batch, rate) };
         let mut encounter = Encounter::new(Random::seed_from_u64(1));
         encounter.trigger(&rules);
-        let (mut pending, mut live, mut kills, mut events) = (0, 0, 0, Vec::new());
+        let mut pending = 0;
+        let mut live = 0;
+        let mut kills = 0;
+        let mut events = Vec::new();
         let ending = [Step::Frame { seconds: 1.0, accepted: 1 }, Step::Spawn, Step::Kill].repeat(100);
         for step in steps.into_iter().chain(ending) {
             match step {
                 Step::Frame { seconds, accepted } => {
                     encounter.advance(seconds, &rules);
                     let count = encounter.wanted(&rules).min(accepted);
-                    (0..count).for_each(|_| encounter.requested(ANY));
+                    for _ in 0..count {
+                        encounter.requested(ANY);
+                    }
                     pending += count;
                 }
-                Step::Cancel if pending > 0 => (pending, ()) = (pending - 1, encounter.cancelled(ANY)),
-                Step::Spawn if pending > 0 => (pending, live, ()) = (pending - 1, live + 1, encounter.born(ANY)),
-                Step::Kill if live > 0 => (live, kills, ()) = (live - 1, kills + 1, encounter.ended(ANY, true)),
-                Step::Lose if live > 0 => (live, ()) = (live - 1, encounter.ended(ANY, false)),
-                Step::Trigger if encounter.is_running() => drop(encounter.trigger(&rules)),
-                Step::SaveAndLoad => (encounter, pending, live) = (Encounter::load(&encounter.save(true)).unwrap().0, 0, 0),
+                Step::Cancel if pending > 0 => {
+                    encounter.cancelled(ANY);
+                    pending -= 1;
+                }
+                Step::Spawn if pending > 0 => {
+                    encounter.born(ANY);
+                    pending -= 1;
+                    live += 1;
+                }
+                Step::Kill if live > 0 => {
+                    encounter.ended(ANY, true);
+                    live -= 1;
+                    kills += 1;
+                }
+                Step::Lose if live > 0 => {
+                    encounter.ended(ANY, false);
+                    live -= 1;
+                }
+                Step::Trigger if encounter.is_running() => {
+                    encounter.trigger(&rules);
+                }
+                Step::SaveAndLoad => {
+                    encounter = Encounter::load(&encounter.save(true)).unwrap().0;
+                    pending = 0;
+                    live = 0;
+                }
                 _ => {}
             }
             events.extend(std::iter::from_fn(|| encounter.next_event(&rules)));
@@ -166,7 +201,11 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_save_is_refused_or_loads_as_a_sound_encounter(at in 0..300usize, cut in 0..8usize, patch in "[-0-9a-z.,:\"{}é]{0,4}") {
+    fn a_damaged_save_is_refused_or_loads_as_a_sound_encounter(
+        at in 0..300usize,
+        cut in 0..8usize,
+        patch in "[-0-9a-z.,:\"{}é]{0,4}",
+    ) {
         let mut text = started(&horde()).save(true);
         text.replace_range(at.min(text.len())..(at + cut).min(text.len()), &patch);
         if let Ok((mut encounter, _)) = Encounter::load(&text) {

@@ -1,17 +1,20 @@
+//! The saved world's text, and the atlas that a streamer finds its records in.
+
+mod support;
+
 use glam::Vec3;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
-use spawn_budget_core::saves::*;
+use spawn_budget_core::saves::{FileName, MOST_RECORDS, Memory, Record, WorldError, read_world, write_world};
 use spawn_budget_core::streaming::Atlas;
 use spawn_budget_core::{Bounds, Random};
-
-mod support;
 
 const RELEASED: &str = include_str!("../../../tests/released/saves/world_0_2.json");
 
 #[test]
 fn a_damaged_text_is_refused_or_read_and_what_is_read_can_be_written_again() {
-    let (mut random, mut accepted) = (Random::seed_from_u64(1), 0);
+    let mut random = Random::seed_from_u64(1);
+    let mut accepted = 0;
     let pieces = ["", "[", "{", "\"", "]", "}", "-", "1e999", "null", ",", "\\", "9", "\u{feff}", "\r\n"];
     for _ in 0..20_000 {
         let mut text = RELEASED.to_owned();
@@ -64,9 +67,14 @@ proptest! {
             let centre = Vec3::from([(); 3].map(|()| random.random_range(-2000.0..2000.0))).with_y(0.0);
             Bounds::between(centre, centre).grown(random.random_range(0.0_f32..10.0).exp2())
         };
-        let (mut all, mut atlas) = ((0..600).map(|id| (id, any())).collect::<Vec<_>>(), Atlas::default());
-        all.iter().for_each(|(id, bounds)| atlas.insert(*id, *bounds));
-        all.drain(..200).for_each(|(id, bounds)| atlas.remove(id, bounds));
+        let mut all: Vec<_> = (0..600).map(|id| (id, any())).collect();
+        let mut atlas = Atlas::default();
+        for &(id, bounds) in &all {
+            atlas.insert(id, bounds);
+        }
+        for (id, bounds) in all.drain(..200) {
+            atlas.remove(id, bounds);
+        }
         for region in [(); 10].map(|()| any()) {
             let mut found = Vec::new();
             atlas.for_each_touching(region, |id, _| found.push(id));

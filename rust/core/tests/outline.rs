@@ -1,3 +1,5 @@
+//! What is read from a script's source text and from its tokens.
+
 mod support;
 
 use proptest::prelude::*;
@@ -48,7 +50,10 @@ proptest! {
     #![proptest_config(support::seeded(500))]
 
     #[test]
-    fn a_damaged_token_file_is_turned_down(counts in prop::array::uniform4(1..u32::MAX), rest in prop::collection::vec(any::<u8>(), 0..8)) {
+    fn a_damaged_token_file_is_turned_down(
+        counts in prop::array::uniform4(1..u32::MAX),
+        rest in prop::collection::vec(any::<u8>(), 0..8),
+    ) {
         let mut bytes = b"GDSC\x65\0\0\0\0\0\0\0".to_vec();
         bytes.extend(counts.iter().flat_map(|count| count.to_le_bytes()).chain(rest));
         prop_assert_eq!(TokenFile::open(&bytes).and_then(|file| file.outline(file.body)), None);

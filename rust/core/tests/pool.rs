@@ -1,9 +1,13 @@
+//! The pool's decisions: free lists, prewarming, stocks, and which scripts allow them.
+
 use spawn_budget_core::scenes::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, Stock, Variable, reusable_at};
 
 #[test]
 fn a_ready_instance_is_reused_first_and_the_newest_is_the_surplus() {
     let mut list = FreeList::default();
-    [("old", false), ("new", false), ("ready", true)].into_iter().for_each(|(it, is_ready)| list.add(it, is_ready));
+    list.add("old", false);
+    list.add("new", false);
+    list.add("ready", true);
     assert_eq!([list.next(), list.surplus(Some(2)), list.surplus(Some(3))], [Some(&"ready"), Some(&"new"), None]);
     assert_eq!(list.remove(|it| *it == "ready"), Some("ready"));
     assert_eq!(list.next(), Some(&"old"));
@@ -26,8 +30,11 @@ fn a_whole_physics_step_passes_before_a_collider_is_reused() {
 
 #[test]
 fn jobs_for_one_list_do_not_add_up_and_spawns_meanwhile_count() {
-    let (mut queue, mut done) = (PrewarmQueue::default(), Vec::new());
-    [('a', 4), ('a', 4), ('b', 4)].into_iter().for_each(|(list, goal)| queue.add(list, 0, goal));
+    let mut queue = PrewarmQueue::default();
+    let mut done = Vec::new();
+    for list in ['a', 'a', 'b'] {
+        queue.add(list, 0, 4);
+    }
     queue.count_one();
     assert_eq!((queue.progress(0), queue.progress(8)), (0.125, 0.0625));
     assert_eq!(queue.next(|list| Some(if *list == 'a' { 4 } else { 0 }), &mut done), Some(&'b'));
@@ -62,7 +69,9 @@ fn a_readiness_test_matters_only_where_it_runs_before_ready() {
 fn a_stock_follows_the_largest_recent_burst_and_trims_to_what_was_prewarmed() {
     let mut stock = Stock::default();
     let mut after = |times: &[f64]| {
-        times.iter().for_each(|now| _ = stock.draw(*now));
+        for &now in times {
+            stock.draw(now);
+        }
         stock.ready.clear();
         while stock.is_short() {
             stock.ready.push(());
@@ -86,7 +95,7 @@ fn only_a_script_that_cannot_tell_when_it_was_made_may_be_stocked() {
         let outline = Outline::from_source(&format!("extends Node\n{source}\nvar speed := 1.0\nvar stats: Stats\n"));
         outline.moment_dependence(&variables, &["changed".into()], |class| class == "Curve")
     };
-    for timeless in [
+    for source in [
         "var a: Vector3 = speed * Vector3.UP",
         "var a := deg_to_rad(MAX_ANGLE)",
         "var a := Curve.new()",
@@ -96,7 +105,7 @@ fn only_a_script_that_cannot_tell_when_it_was_made_may_be_stocked() {
         "var a:\n\tget:\n\t\treturn randf()",
         "@export_range(LOW, 9) var a := 3:\n\tset(value):\n\t\ta = clampi(value, 0, 9)\n\t\tchanged.emit()",
     ] {
-        assert_eq!(dependence(timeless), None, "{timeless}");
+        assert_eq!(dependence(source), None, "{source}");
     }
     for (source, cause) in [
         ("var a := Time.get_ticks_msec()", "a"),

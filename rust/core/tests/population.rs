@@ -6,11 +6,11 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use proptest::prelude::*;
-use spawn_budget_core::lives::*;
-use spawn_budget_core::population::*;
-use spawn_budget_core::requests::*;
-use spawn_budget_core::sources::*;
-use spawn_budget_core::{Place, WorldId};
+use spawn_budget_core::lives::{Despawn, DespawnRing, Life, LifeId, LifeState, Reason};
+use spawn_budget_core::population::{Host, Population};
+use spawn_budget_core::requests::{Destination, Order, RequestId};
+use spawn_budget_core::sources::{SourceId, SourceRules};
+use spawn_budget_core::{Budget, Place, WorldId};
 
 struct Numbers;
 
@@ -38,7 +38,8 @@ enum Operation {
 fn operation() -> impl Strategy<Value = Operation> {
     use Operation::*;
     prop_oneof![
-        6 => (any::<i8>(), 1..4u8, prop::bool::weighted(0.1)).prop_map(|(x, weight, essential)| Request { x, weight, essential }),
+        6 => (any::<i8>(), 1..4u8, prop::bool::weighted(0.1))
+            .prop_map(|(x, weight, essential)| Request { x, weight, essential }),
         1 => any::<bool>().prop_map(|essential| SpawnNow { essential }),
         1 => any::<usize>().prop_map(Cancel),
         2 => any::<(usize, bool)>().prop_map(|(index, kill)| End(index, kill)),
@@ -71,7 +72,17 @@ fn order(x: f32, weight: f32, essential: bool, source: Option<SourceId>) -> Orde
 
 fn pick<T>(items: impl Iterator<Item = T>, index: usize) -> Option<T> {
     let mut items: Vec<_> = items.collect();
-    (!items.is_empty()).then(|| items.swap_remove(index % items.len()))
+    if items.is_empty() {
+        return None;
+    }
+    Some(items.swap_remove(index % items.len()))
+}
+
+/// Spawns the request whose turn it is, and returns its number.
+fn spawn_next(population: &mut Population<Numbers>) -> Option<usize> {
+    let (request, _) = population.next_to_spawn(&Budget::default())?;
+    let (_, number) = population.begin_life(request, ())?;
+    Some(number)
 }
 
 #[derive(Default)]
@@ -93,7 +104,9 @@ impl Game {
         let accepted = self.population.request(order, self.requests_made);
         assert_eq!(accepted.is_ok(), has_room || order.essential);
         self.refusals += u64::from(accepted.is_err());
-        self.waiting.extend(accepted.map(|id| (self.requests_made, (id, order))));
+        if let Ok(id) = accepted {
+            self.waiting.insert(self.requests_made, (id, order));
+        }
     }
 
     fn collect_cancelled(&mut self) {
@@ -114,14 +127,20 @@ impl Game {
             let granted = self.population.grant(shortfall);
             self.refusals += u64::from(matches!(granted, Err(Some(_))));
             let x = self.population.source_place(shortfall.source).map_or(0.0, |place| place.position.x);
-            (0..granted.unwrap_or(0)).for_each(|_| self.request(order(x, 1.0, false, Some(shortfall.source))));
+            for _ in 0..granted.unwrap_or(0) {
+                self.request(order(x, 1.0, false, Some(shortfall.source)));
+            }
         }
         self.population.scan(|_| None);
         self.population.enforce_ceiling(|_| None);
         self.collect_cancelled();
         self.population.rescore_if_due();
-        (0..despawns).for_each(|_| self.despawn());
-        (0..spawns).for_each(|_| self.spawn());
+        for _ in 0..despawns {
+            self.despawn();
+        }
+        for _ in 0..spawns {
+            self.spawn();
+        }
     }
 
     fn despawn(&mut self) {
@@ -133,16 +152,13 @@ impl Game {
 
     fn spawn(&mut self) {
         let score = |order: &Order| (order.destination.place().position.x - self.viewer).abs() / order.weight;
-        let best =
-            self.waiting.iter().min_by(|a, b| score(&a.1.1).total_cmp(&score(&b.1.1))).map(|(number, _)| *number);
-        let served = self
-            .population
-            .next_to_spawn(&Default::default())
-            .map(|next| next.0)
-            .and_then(|id| self.population.begin_life(id, ()))
-            .map(|(_, number)| number);
+        let scores = self.waiting.iter().map(|(number, (_, order))| (*number, score(order)));
+        let best = scores.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(number, _)| number);
+        let served = spawn_next(&mut self.population);
         assert_eq!(served, best, "lowest score first, then order of arrival");
-        served.map(|number| self.waiting.remove(&number));
+        if let Some(number) = served {
+            self.waiting.remove(&number);
+        }
     }
 
     fn apply(&mut self, operation: Operation) {
@@ -166,10 +182,8 @@ impl Game {
             Operation::End(index, kill) => {
                 if let Some(id) = pick(self.population.lives().map(|(id, _)| id), index) {
                     let reason = if kill { Reason::Released } else { Reason::Unloaded };
-                    assert!(
-                        end_life(&mut self.population, id, reason).is_some()
-                            && end_life(&mut self.population, id, reason).is_none()
-                    );
+                    assert!(end_life(&mut self.population, id, reason).is_some());
+                    assert!(end_life(&mut self.population, id, reason).is_none());
                 }
             }
             Operation::LeaveCorpse(index) => {
@@ -182,11 +196,14 @@ impl Game {
                 self.population.add_source((), SourceRules { max_alive, ..SourceRules::default() }, at(x.into()));
             }
             Operation::RemoveSource(index) => {
-                drop(pick(self.population.source_ids(), index).map(|id| self.population.remove_source(id)))
+                if let Some(id) = pick(self.population.source_ids(), index) {
+                    self.population.remove_source(id);
+                }
             }
             Operation::MoveViewer(x) => self.viewer = x.into(),
             Operation::SetCeilings(population, queue) => {
-                (self.population.limits.max_population, self.population.limits.max_queue_length) = (population, queue);
+                self.population.limits.max_population = population;
+                self.population.limits.max_queue_length = queue;
             }
             Operation::Flush => self.population.cancel_where(|_| true),
             Operation::Frame { spawns, despawns } => self.frame(spawns, despawns),
@@ -231,7 +248,9 @@ proptest! {
 
 fn watch_from(population: &mut Population<Numbers>, viewers: &[f32]) {
     population.viewers.clear();
-    viewers.iter().for_each(|x| population.viewers.add_member(at(*x), Vec3::NEG_Z));
+    for &x in viewers {
+        population.viewers.add_member(at(x), Vec3::NEG_Z);
+    }
 }
 
 proptest! {
@@ -241,7 +260,8 @@ proptest! {
     fn a_source_is_in_range_from_the_very_frame_in_which_a_viewer_crosses_its_ring(
         steps in prop::collection::vec((-3.0..3.0f32, -3.0..3.0f32, 0..60u8), 1..400),
     ) {
-        let (mut population, mut viewers) = (Population::<Numbers>::default(), [0.0, 100.0]);
+        let mut population = Population::<Numbers>::default();
+        let mut viewers = [0.0, 100.0];
         let full = SourceRules { max_alive: 0, ..SourceRules::default() };
         let sources: Vec<_> = (-30..30).map(|index| population.add_source((), full, at(index as f32 * 7.0))).collect();
         for (first, second, event) in steps {
@@ -257,7 +277,8 @@ proptest! {
             let ring = 45.0 * population.limits.ring_scale as f32;
             let is_near = |id: &&SourceId| population.source_distance(**id).is_some_and(|distance| distance <= ring);
             let near: Vec<_> = sources.iter().filter(is_near).collect();
-            prop_assert_eq!(sources.iter().filter(|id| population.is_source_in_range(**id)).collect::<Vec<_>>(), near.clone());
+            let in_range: Vec<_> = sources.iter().filter(|id| population.is_source_in_range(**id)).collect();
+            prop_assert_eq!(&in_range, &near);
             prop_assert_eq!(population.active_sources(), near.len());
         }
     }
@@ -273,13 +294,8 @@ fn a_long_queue_is_in_order_again_within_four_frames_of_a_jump() {
         assert!(population.request(order(number as f32, 1.0, false, None), number).is_ok());
     }
     watch_from(&mut population, &[9000.0]);
-    (0..4).for_each(|_| population.rescore_if_due());
-    let serve = || {
-        population
-            .next_to_spawn(&Default::default())
-            .map(|next| next.0)
-            .and_then(|request| population.begin_life(request, ()))
-            .map(|(_, number)| number)
-    };
-    assert!(std::iter::from_fn(serve).eq((0..8192).rev()));
+    for _ in 0..4 {
+        population.rescore_if_due();
+    }
+    assert!(std::iter::from_fn(|| spawn_next(&mut population)).eq((0..8192).rev()));
 }

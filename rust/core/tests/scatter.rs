@@ -24,7 +24,8 @@ fn chi_squared(counts: &[usize], shares: impl Iterator<Item = f64>) -> f64 {
 
 /// `cell_of` gives two coordinates from 0 to 1, in which the samples should be uniform.
 fn spread(scatter: Scatter, cell_of: impl Fn(Sample) -> (f32, f32)) -> f64 {
-    let (mut random, mut counts) = (Random::seed_from_u64(1), [0; CELLS]);
+    let mut random = Random::seed_from_u64(1);
+    let mut counts = [0; CELLS];
     for _ in 0..SAMPLES {
         let (u, v) = cell_of(scatter.sample(&mut random));
         assert!((-1e-4..1.0001).contains(&u) && (-1e-4..1.0001).contains(&v), "({u}, {v}) is outside the shape");
@@ -86,7 +87,8 @@ fn a_path_is_uniform_along_and_to_both_sides() {
 
 #[test]
 fn picks_follow_their_weights_and_never_take_an_unusable_one() {
-    let (mut random, mut counts) = (Random::seed_from_u64(1), [0; 6]);
+    let mut random = Random::seed_from_u64(1);
+    let mut counts = [0; 6];
     for _ in 0..SAMPLES {
         counts[pick_weighted([6.0, 3.0, 1.0, 0.0, -2.0, f32::NAN], &mut random).unwrap()] += 1;
     }

@@ -1,3 +1,5 @@
+//! How a frame's budget is shared among workers, groups and jobs.
+
 mod support;
 
 use proptest::prelude::*;
@@ -28,7 +30,9 @@ impl Frame {
             self.quotas[worker].used += 1;
             done.push(worker);
         }
-        self.quotas.iter_mut().for_each(Quota::close_frame);
+        for quota in &mut self.quotas {
+            quota.close_frame();
+        }
         (done, self.budget.close_frame())
     }
 }
@@ -58,7 +62,9 @@ fn an_overdue_item_needs_no_room_and_a_spare_one_gets_only_what_is_left() {
 
 #[test]
 fn a_group_stops_at_its_share_and_the_one_that_waited_longest_goes_first() {
-    let (mut budget, mut turns, [a, b]) = (Budget::default(), GroupTurns::default(), [GroupId(1), GroupId(2)]);
+    let mut budget = Budget::default();
+    let mut turns = GroupTurns::default();
+    let [a, b] = [GroupId(1), GroupId(2)];
     budget.set_group(a, Some(0.25));
     let mut served = 0;
     while turns.rank(a, &budget).is_some() {
@@ -73,7 +79,8 @@ fn a_group_stops_at_its_share_and_the_one_that_waited_longest_goes_first() {
 
 #[test]
 fn jobs_wait_a_frame_keep_their_order_and_let_an_overdue_one_pass() {
-    let (mut jobs, budget) = (JobQueue::default(), Budget::default());
+    let mut jobs = JobQueue::default();
+    let budget = Budget::default();
     let [first, second, hurried] = [None, None, Some(5.0)].map(|deadline| jobs.add(deadline));
     assert_eq!(jobs.next(0.0, &budget), None);
     jobs.begin_frame(|deadline| *deadline);

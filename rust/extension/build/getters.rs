@@ -2,36 +2,44 @@
 
 use crate::api::{Api, Class, Property};
 
+/// These classes, and all that extend them.
 const FAMILIES: [&str; 5] = ["Node", "Material", "Shape2D", "Shape3D", "PrimitiveMesh"];
 /// So common that their getters are listed under their own names too.
 const BY_GETTER: [&str; 3] = ["CanvasItem", "Node3D", "VisualInstance3D"];
 
 /// Sorted by property.
 pub fn generate(api: &Api) -> String {
-    let is_wanted = |class: &&Class| {
-        class.api_type == "core" && api.lineage(class).any(|base| FAMILIES.contains(&base.name.as_str()))
-    };
-    let mut rows: Vec<_> = (api.classes.iter().filter(is_wanted))
-        .flat_map(|class| class.properties.iter().filter_map(move |it| Some((&it.name, row(api, class, it)?))))
-        .collect();
-    for class in api.classes.iter().filter(|class| BY_GETTER.contains(&class.name.as_str())) {
-        let as_property = |name: &String| Property { name: name.clone(), getter: Some(name.clone()), index: None };
-        let getters = class
-            .methods
-            .iter()
-            .map(|method| &method.name)
-            .filter(|it| it.starts_with("is_") || it.starts_with("get_"));
-        rows.extend(getters.filter_map(|name| Some((name, row(api, class, &as_property(name))?))));
+    let mut rows = Vec::new();
+    for class in &api.classes {
+        if class.api_type == "core" && api.lineage(class).any(|base| FAMILIES.contains(&base.name.as_str())) {
+            rows.extend(
+                class.properties.iter().filter_map(|property| Some((&property.name, row(api, class, property)?))),
+            );
+        }
+        if BY_GETTER.contains(&class.name.as_str()) {
+            for name in class.methods.iter().map(|method| &method.name) {
+                let as_property = Property { name: name.clone(), getter: Some(name.clone()), index: None };
+                if (name.starts_with("is_") || name.starts_with("get_"))
+                    && let Some(row) = row(api, class, &as_property)
+                {
+                    rows.push((name, row));
+                }
+            }
+        }
     }
     rows.sort();
     let count = rows.len();
     format!("static GETTERS: [Getter; {count}] = [{}];", rows.into_iter().map(|(_, row)| row).collect::<String>())
 }
 
+/// `None` unless the getter takes nothing, or only the property's index.
 fn row(api: &Api, class: &Class, property: &Property) -> Option<String> {
     let method = api.lineage(class).find_map(|base| base.method(property.getter.as_ref()?))?;
     let takes: Vec<_> = method.arguments.iter().map(|argument| argument.kind()).collect();
-    (takes == property.index.map(|_| "int").as_slice()).then_some(())?;
+    let expected: &[&str] = if property.index.is_some() { &["int"] } else { &[] };
+    if takes != expected {
+        return None;
+    }
     let plain = match method.return_value.as_ref()?.kind() {
         kind @ ("bool" | "int" | "float" | "Vector2" | "Vector2i" | "Vector3" | "Vector3i" | "Vector4" | "Rect2"
         | "Quaternion" | "AABB" | "Basis" | "Transform2D" | "Transform3D" | "Color") => {

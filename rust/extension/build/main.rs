@@ -1,4 +1,6 @@
 //! Generates the typed half of `engine::direct` from Godot's description of its API.
+//!
+//! `api` reads that description. `methods` writes the functions, and `getters` the table that a `Watchlist` uses.
 
 mod api;
 mod getters;

@@ -68,23 +68,31 @@ const WANTED: &[(&str, &str, &[&str])] = &[
 
 pub fn generate(api: &Api) -> Result<String, String> {
     let mut code = String::new();
-    let twins = WANTED.iter().filter(|(module, ..)| module.ends_with("3d"));
-    let twins = twins.map(|(module, class, methods)| (module.replace("3d", "2d"), class.replace("3D", "2D"), *methods));
-    let written = WANTED.iter().map(|(module, class, methods)| (module.to_string(), class.to_string(), *methods));
-    for (module, class, methods) in written.chain(twins) {
-        code += &format!("pub mod {module} {{\nuse super::*;\n");
-        for method in methods {
-            let function = api.class(&class).and_then(|class| function(api, class, method));
-            code += &function.ok_or(format!("{class}.{method} does not exist, or has a type that is not handled"))?;
+    for (name, class, methods) in WANTED {
+        code += &module(api, name, class, methods)?;
+    }
+    for (name, class, methods) in WANTED {
+        if name.ends_with("3d") {
+            code += &module(api, &name.replace("3d", "2d"), &class.replace("3D", "2D"), methods)?;
         }
-        code += "}\n";
     }
     Ok(code)
 }
 
+fn module(api: &Api, name: &str, class: &str, methods: &[&str]) -> Result<String, String> {
+    let mut code = format!("pub mod {name} {{\nuse super::*;\n");
+    for method in methods {
+        let function = api.class(class).and_then(|class| function(api, class, method));
+        code += &function.ok_or(format!("{class}.{method} does not exist, or has a type that is not handled"))?;
+    }
+    Ok(code + "}\n")
+}
+
 fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     let method = api.lineage(class).find_map(|base| base.method(name))?;
-    let (mut parameters, mut pointers, mut variants) = (String::new(), String::new(), String::new());
+    let mut parameters = String::new();
+    let mut pointers = String::new();
+    let mut variants = String::new();
     for (index, argument) in method.arguments.iter().enumerate() {
         // Holding a counted object keeps it alive. Any other could have been freed.
         let (kind, pointer) = match api.class(argument.kind()) {

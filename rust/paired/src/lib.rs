@@ -13,11 +13,14 @@ pub fn paired(_arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 fn rewrite(stream: TokenStream, is_2d: bool) -> TokenStream {
-    let (mut tokens, mut result) = (stream.into_iter(), TokenStream::new());
+    let mut tokens = stream.into_iter();
+    let mut result = TokenStream::new();
     while let Some(token) = tokens.next() {
         let mut rewritten: TokenTree = match &token {
             TokenTree::Ident(word) if word.to_string() == "by_dimension" => {
-                result.extend(rewrite(argument_of(tokens.nth(1), usize::from(is_2d)), is_2d));
+                // The `!` is skipped, and the group after it holds the arguments.
+                let chosen = argument_of(tokens.nth(1), usize::from(is_2d));
+                result.extend(rewrite(chosen, is_2d));
                 continue;
             }
             TokenTree::Ident(word) => Ident::new(&name_in(word.to_string(), is_2d), word.span()).into(),

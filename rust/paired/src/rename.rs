@@ -18,10 +18,12 @@ pub fn in_2d(text: &str) -> String {
 
 fn word_in_2d(word: &str) -> String {
     let is_among = |names: &str| names.split(' ').any(|name| name == word);
-    match word {
-        _ if is_among(CLASSES) => format!("{word}2D"),
-        _ if is_among(METHODS) => format!("{word}_2d"),
-        _ => PARTS.iter().fold(word.into(), |word, (from, to)| word.replace(from, to)),
+    if is_among(CLASSES) {
+        format!("{word}2D")
+    } else if is_among(METHODS) {
+        format!("{word}_2d")
+    } else {
+        PARTS.iter().fold(word.into(), |word, (from, to)| word.replace(from, to))
     }
 }
 

@@ -1,3 +1,5 @@
+//! What the property tests share.
+
 use proptest::test_runner::{Config, RngSeed};
 
 /// The same cases on every run.
