@@ -4,7 +4,7 @@ use super::rules::ROUNDING;
 use super::{Mode, Phase, Role, Rules};
 use crate::Random;
 use crate::population::MOST_INSTANCES;
-use crate::sources::Lull;
+use crate::sources::NoDrawReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -40,7 +40,7 @@ pub struct Encounter {
     /// Counts the turns that sources have taken.
     pub turn: usize,
     pub(super) roster: Roster,
-    pub(super) lull: Option<Lull>,
+    pub(super) no_draw_reason: Option<NoDrawReason>,
     /// Adopted instances. They count against the cap and hold off `Cleared`, but are no part of the total.
     guests: usize,
     guests_waiting: usize,
@@ -69,7 +69,7 @@ impl Encounter {
             delay: 0.0,
             turn: 0,
             roster: Roster::default(),
-            lull: None,
+            no_draw_reason: None,
             guests: 0,
             guests_waiting: 0,
             due: 0,
@@ -88,7 +88,7 @@ impl Encounter {
         if rules.mode == Mode::OneShot {
             self.roster.begin_wave(self.batch > 0);
         }
-        self.lull = None;
+        self.no_draw_reason = None;
         self.batch += rules.initial_batch.min(self.room(rules).saturating_sub(self.batch + self.owed));
         if std::mem::replace(&mut self.running, true) {
             return false;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Encounter, Mode, Rules};
-use crate::sources::{Candidate, Draw, EntryRules, Lull};
+use crate::sources::{Candidate, Draw, EntryRules, NoDrawReason};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EntryKey {
@@ -78,7 +78,7 @@ impl Encounter {
     }
 
     /// What to draw from each list, or why nothing can come of it now.
-    pub fn draws(&mut self, lists: &[Vec<(EntryKey, EntryRules)>], rules: &Rules) -> Vec<Result<Draw, Lull>> {
+    pub fn draws(&mut self, lists: &[Vec<(EntryKey, EntryRules)>], rules: &Rules) -> Vec<Result<Draw, NoDrawReason>> {
         let candidate = |(key, entry): &(EntryKey, EntryRules)| {
             let row = self.roster.rows.get(key).copied().unwrap_or_default();
             let present = row.waiting + row.alive + row.owed;
@@ -95,7 +95,7 @@ impl Encounter {
         let reserved = lists.iter().map(reserve).fold(0, usize::saturating_add);
         let draw = |list: &Vec<Candidate>| Draw::among(list, room.saturating_sub(reserved - reserve(list)), clock);
         let draws: Vec<_> = lists.iter().map(draw).collect();
-        self.lull = draws
+        self.no_draw_reason = draws
             .iter()
             .map(|draw| draw.as_ref().err().copied())
             .collect::<Option<Vec<_>>>()
@@ -104,14 +104,14 @@ impl Encounter {
     }
 
     /// Why no list could give another, at the last look.
-    pub fn lull(&self) -> Option<Lull> {
-        self.lull
+    pub fn no_draw_reason(&self) -> Option<NoDrawReason> {
+        self.no_draw_reason
     }
 
     /// Whether its entries will never give another in this run.
     pub(super) fn has_run_dry(&self, rules: &Rules) -> bool {
-        let is_final =
-            self.lull == Some(Lull::Over) || (self.lull == Some(Lull::CountsMet) && rules.mode != Mode::Maintain);
+        let is_final = self.no_draw_reason == Some(NoDrawReason::Over)
+            || (self.no_draw_reason == Some(NoDrawReason::CountsMet) && rules.mode != Mode::Maintain);
         is_final && self.roster.sum(|row| row.owed) == 0
     }
 

@@ -44,16 +44,16 @@ pub struct Candidate {
 
 impl Candidate {
     /// Why it cannot come now. `clock` is a director's: without one, the active times do not apply.
-    fn lull(&self, clock: Option<f64>) -> Option<Lull> {
+    fn why_not_now(&self, clock: Option<f64>) -> Option<NoDrawReason> {
         let rules = self.rules;
         if clock.is_some_and(|now| rules.has_ended_at(now)) {
-            Some(Lull::Over)
+            Some(NoDrawReason::Over)
         } else if rules.exact_count > 0 && self.missing == 0 {
-            Some(Lull::CountsMet)
+            Some(NoDrawReason::CountsMet)
         } else if clock.is_some_and(|now| now < rules.active_from) {
-            Some(Lull::TooEarly)
+            Some(NoDrawReason::TooEarly)
         } else if rules.alive_limit > 0 && self.present >= rules.alive_limit {
-            Some(Lull::AtLimit)
+            Some(NoDrawReason::AtLimit)
         } else {
             None
         }
@@ -61,13 +61,13 @@ impl Candidate {
 
     /// The places that those which come by weight must leave free.
     pub fn reserve(&self, clock: Option<f64>) -> usize {
-        if self.lull(clock) == Some(Lull::Over) { 0 } else { self.missing }
+        if self.why_not_now(clock) == Some(NoDrawReason::Over) { 0 } else { self.missing }
     }
 }
 
 /// Why no entry can come now. Of several reasons, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lull {
+pub enum NoDrawReason {
     Over,
     CountsMet,
     TooEarly,
@@ -82,18 +82,18 @@ pub enum Draw {
 
 impl Draw {
     /// `room` is how many more may come, less what other lists reserve. No random number is drawn until `index`.
-    pub fn among(candidates: &[Candidate], room: usize, clock: Option<f64>) -> Result<Self, Lull> {
-        let is_ready = |it: &Candidate| it.lull(clock).is_none();
+    pub fn among(candidates: &[Candidate], room: usize, clock: Option<f64>) -> Result<Self, NoDrawReason> {
+        let is_ready = |it: &Candidate| it.why_not_now(clock).is_none();
         if let Some(index) = candidates.iter().position(|it| it.rules.exact_count > 0 && is_ready(it)) {
             return Ok(Self::Exact(index));
         }
         let reserved: usize = candidates.iter().map(|it| it.reserve(clock)).sum();
         if !candidates.iter().any(is_ready) {
-            return Err(candidates.iter().filter_map(|it| it.lull(clock)).max().unwrap_or(Lull::Over));
+            return Err(candidates.iter().filter_map(|it| it.why_not_now(clock)).max().unwrap_or(NoDrawReason::Over));
         }
         if room <= reserved {
-            let awaited = candidates.iter().filter(|it| it.reserve(clock) > 0).filter_map(|it| it.lull(clock));
-            return Err(awaited.max().unwrap_or(Lull::TooEarly));
+            let awaited = candidates.iter().filter(|it| it.reserve(clock) > 0).filter_map(|it| it.why_not_now(clock));
+            return Err(awaited.max().unwrap_or(NoDrawReason::TooEarly));
         }
         Ok(Self::ByWeight(candidates.iter().map(|it| if is_ready(it) { it.rules.weight } else { 0.0 }).collect()))
     }

@@ -24,7 +24,7 @@ impl<T> Source<T> {
             && self.setback.is_none_or(|setback| now >= setback.retry_at);
         (has_waited || is_settling)
             && (self.setback.is_none() || self.pending == 0)
-            && self.slots.lull.is_none_or(|(_, until)| now >= until)
+            && self.slots.no_draw_reason.is_none_or(|(_, until)| now >= until)
     }
 
     /// How many it asks for at once. One that found no point last time tries a single one first.

@@ -21,7 +21,7 @@ use setbacks::Setback;
 use slots::Slots;
 
 pub use blocker::Blocker;
-pub use entries::{Candidate, Draw, EntryRules, Lull, share_among};
+pub use entries::{Candidate, Draw, EntryRules, NoDrawReason, share_among};
 pub use filling::Shortfall;
 pub use placement::{FloorSearch, Keepout, VIEW_MARGIN};
 pub use rules::SourceRules;
@@ -198,7 +198,7 @@ impl<H: Host> Population<H> {
     pub fn set_source_rules(&mut self, id: SourceId, rules: SourceRules) {
         let Some(source) = self.sources.edit(Some(id)) else { return };
         source.rules = rules;
-        source.slots.lull = None;
+        source.slots.no_draw_reason = None;
         let probe = source.probe;
         let probe = &mut self.sources.probes[probe];
         probe.keep_alive = rules.rings.in_force(1.0).keep_alive;

@@ -1,6 +1,6 @@
 //! What a source ran into and when it tries again, and the answer to why it is not spawning.
 
-use super::{Blocker, Lull, Source, SourceId};
+use super::{Blocker, NoDrawReason, Source, SourceId};
 use crate::population::{Host, Population};
 use crate::requests::{Destination, RequestId};
 
@@ -99,12 +99,12 @@ impl<H: Host> Population<H> {
 
 /// For a source that is not full. `None` if it has a slot to fill, and an entry to fill it with.
 fn why_no_free_slot<T>(source: &Source<T>) -> Option<Blocker> {
-    let lull = source.slots.lull.map(|(reason, _)| reason);
-    if source.lacks() > 0 && lull.is_none() {
+    let no_draw_reason = source.slots.no_draw_reason.map(|(reason, _)| reason);
+    if source.lacks() > 0 && no_draw_reason.is_none() {
         None
     } else if source.slots.kept > 0 {
         Some(Blocker::KeptForMemory)
-    } else if source.lacks() > 0 && lull == Some(Lull::AtLimit) {
+    } else if source.lacks() > 0 && no_draw_reason == Some(NoDrawReason::AtLimit) {
         Some(Blocker::AtAliveLimit)
     } else if source.rules.respawn_delay < 0.0 {
         Some(Blocker::StaysCleared)

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Candidate, Draw, EntryRules, Lull, Source, SourceId};
+use super::{Candidate, Draw, EntryRules, NoDrawReason, Source, SourceId};
 use crate::population::{Host, Population};
 
 /// Nothing tells when a script changes an entry in place, so a source that could draw none tries again this often.
@@ -43,7 +43,7 @@ pub(crate) struct Slots {
     /// How many are kept for instances that a memory will bring back.
     pub kept: usize,
     /// Why no entry could come, and when to look again.
-    pub lull: Option<(Lull, f64)>,
+    pub no_draw_reason: Option<(NoDrawReason, f64)>,
     /// For each entry, by its position in the source's list.
     counts: Vec<Count>,
     /// The sum of the exact counts, where no entry comes by weight.
@@ -74,7 +74,7 @@ impl Slots {
         if let Some(entry) = entry {
             self.count(entry).present -= 1;
         }
-        self.lull = None;
+        self.no_draw_reason = None;
     }
 
     pub fn note_birth(&mut self) {
@@ -86,7 +86,7 @@ impl Slots {
             self.kills.0.pop_front_if(|(at, _)| respawn_delay >= 0.0 && now - *at >= respawn_delay)
         {
             self.count(entry).killed -= 1;
-            self.lull = None;
+            self.no_draw_reason = None;
         }
     }
 }
@@ -132,7 +132,7 @@ impl<H: Host> Population<H> {
         source.slots.exact_total =
             candidates.iter().map(|it| Some(it.rules.exact_count).filter(|count| *count > 0)).sum();
         let draw = Draw::among(&candidates, source.lacks(), None);
-        source.slots.lull = draw.as_ref().err().map(|lull| (*lull, self.now + SECONDS_BETWEEN_LOOKS));
+        source.slots.no_draw_reason = draw.as_ref().err().map(|reason| (*reason, self.now + SECONDS_BETWEEN_LOOKS));
         draw.ok()
     }
 
@@ -157,7 +157,7 @@ impl<H: Host> Population<H> {
         for &(_, entry) in &kills.0 {
             slots.count(entry).killed += 1;
         }
-        slots.lull = None;
+        slots.no_draw_reason = None;
         slots.kills_since_a_birth = 0;
         std::mem::replace(&mut slots.kills, kills)
     }

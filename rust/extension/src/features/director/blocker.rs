@@ -1,7 +1,7 @@
 //! Why a director spawns nothing.
 
 use godot::prelude::*;
-use spawn_budget_core::sources::{Blocker, Lull};
+use spawn_budget_core::sources::{Blocker, NoDrawReason};
 
 use super::state::DirectorState;
 use crate::engine::messages;
@@ -50,19 +50,19 @@ impl DirectorState {
             _ if encounter.is_resting(&setup.rules) => {
                 "Its pacing is in a calm phase. Shorten relax_duration to end it sooner.".into()
             }
-            _ if encounter.pending() == 0 && encounter.lull() == Some(Lull::Over) => {
+            _ if encounter.pending() == 0 && encounter.no_draw_reason() == Some(NoDrawReason::Over) => {
                 "The time of every entry is over. Raise an entry's active_until_seconds, or set it to 0.".into()
             }
             _ if encounter.pending() == 0 && !encounter.has_more_to_ask(&setup.rules) => return None,
             _ if encounter.pending() == 0
-                && let Some(lull) = encounter.lull() =>
+                && let Some(no_draw_reason) = encounter.no_draw_reason() =>
             {
-                match lull {
-                    Lull::AtLimit => Blocker::AtAliveLimit.to_string(),
-                    Lull::TooEarly => {
+                match no_draw_reason {
+                    NoDrawReason::AtLimit => Blocker::AtAliveLimit.to_string(),
+                    NoDrawReason::TooEarly => {
                         "No entry that it still needs is active yet. Lower an entry's active_from_seconds.".into()
                     }
-                    Lull::CountsMet | Lull::Over => return None,
+                    NoDrawReason::CountsMet | NoDrawReason::Over => return None,
                 }
             }
             _ => return self.source_blocker(spawner, encounter.pending() > 0, setup.essential),
