@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::{Candidate, Draw, EntryRules, Lull, Source, SourceId};
+use super::{Candidate, Draw, EntryRules, NoDrawReason, Source, SourceId};
 use crate::population::{Host, Population};
 
-/// Nothing tells when a script changes an entry in place, so a source that has none to give looks again.
+/// Nothing tells when a script changes an entry in place, so a source that could draw none tries again this often.
 const SECONDS_BETWEEN_LOOKS: f64 = 1.0;
 
 /// The game time and the entry of each kill whose slot is still empty, oldest first.
@@ -40,10 +40,10 @@ impl Kills {
 #[derive(Debug, Default)]
 pub(crate) struct Slots {
     pub kills: Kills,
-    /// For those that are away and will return.
+    /// How many are kept for instances that a memory will bring back.
     pub kept: usize,
     /// Why no entry could come, and when to look again.
-    pub lull: Option<(Lull, f64)>,
+    pub no_draw_reason: Option<(NoDrawReason, f64)>,
     /// For each entry, by its position in the source's list.
     counts: Vec<Count>,
     /// The sum of the exact counts, where no entry comes by weight.
@@ -65,12 +65,16 @@ impl Slots {
     }
 
     pub fn take(&mut self, entry: Option<usize>) {
-        entry.into_iter().for_each(|entry| self.count(entry).present += 1);
+        if let Some(entry) = entry {
+            self.count(entry).present += 1;
+        }
     }
 
     pub fn give_up(&mut self, entry: Option<usize>) {
-        entry.into_iter().for_each(|entry| self.count(entry).present -= 1);
-        self.lull = None;
+        if let Some(entry) = entry {
+            self.count(entry).present -= 1;
+        }
+        self.no_draw_reason = None;
     }
 
     pub fn note_birth(&mut self) {
@@ -82,7 +86,7 @@ impl Slots {
             self.kills.0.pop_front_if(|(at, _)| respawn_delay >= 0.0 && now - *at >= respawn_delay)
         {
             self.count(entry).killed -= 1;
-            self.lull = None;
+            self.no_draw_reason = None;
         }
     }
 }
@@ -128,27 +132,33 @@ impl<H: Host> Population<H> {
         source.slots.exact_total =
             candidates.iter().map(|it| Some(it.rules.exact_count).filter(|count| *count > 0)).sum();
         let draw = Draw::among(&candidates, source.lacks(), None);
-        source.slots.lull = draw.as_ref().err().map(|lull| (*lull, self.now + SECONDS_BETWEEN_LOOKS));
+        source.slots.no_draw_reason = draw.as_ref().err().map(|reason| (*reason, self.now + SECONDS_BETWEEN_LOOKS));
         draw.ok()
     }
 
-    /// Keeps a slot for one that is away, or gives such a slot up.
+    /// Keeps a slot for an instance that a memory will bring back, or gives such a slot up.
     pub fn keep_slot(&mut self, id: SourceId, entry: usize, is_kept: bool) {
         let Some(Source { slots, .. }) = self.sources.edit(Some(id)) else { return };
         if is_kept {
-            slots.take(Some(entry))
+            slots.take(Some(entry));
+            slots.kept += 1;
         } else {
-            slots.give_up(Some(entry))
+            slots.give_up(Some(entry));
+            slots.kept -= 1;
         }
-        slots.kept = if is_kept { slots.kept + 1 } else { slots.kept - 1 };
     }
 
     /// For a source that leaves and may return, and for one whose slots are revived.
     pub fn swap_kills(&mut self, id: SourceId, kills: Kills) -> Kills {
         let Some(Source { slots, .. }) = self.sources.edit(Some(id)) else { return Kills::default() };
-        slots.counts.iter_mut().for_each(|count| count.killed = 0);
-        kills.0.iter().for_each(|(_, entry)| slots.count(*entry).killed += 1);
-        (slots.lull, slots.kills_since_a_birth) = (None, 0);
+        for count in &mut slots.counts {
+            count.killed = 0;
+        }
+        for &(_, entry) in &kills.0 {
+            slots.count(entry).killed += 1;
+        }
+        slots.no_draw_reason = None;
+        slots.kills_since_a_birth = 0;
         std::mem::replace(&mut slots.kills, kills)
     }
 }
