@@ -42,6 +42,7 @@ fn operation() -> impl Strategy<Value = Operation> {
             .prop_map(|(x, weight, essential)| Request { x, weight, essential }),
         1 => any::<bool>().prop_map(|essential| SpawnNow { essential }),
         1 => any::<usize>().prop_map(Cancel),
+        1 => any::<usize>().prop_map(LeaveCorpse),
         2 => any::<(usize, bool)>().prop_map(|(index, kill)| End(index, kill)),
         1 => (any::<i8>(), 0..20usize).prop_map(|(x, max_alive)| AddSource { x, max_alive }),
         1 => any::<usize>().prop_map(RemoveSource),
