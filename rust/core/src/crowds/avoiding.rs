@@ -1,5 +1,5 @@
-//! Keeping apart. Nobody presses on those ahead: each gives up the part of its velocity that would close the gap too fast.
-//! So no pressure builds, and a packed crowd comes to rest.
+//! Keeping apart. Nobody presses on those ahead: each gives up the part of its velocity that would close the gap too
+//! fast. So no pressure builds, and a packed crowd comes to rest.
 
 use std::f32::consts::TAU;
 
@@ -7,57 +7,65 @@ use glam::Vec2;
 
 use super::body::{Body, GONE, HALTED, PROMOTED};
 use super::members::Crowd;
-use super::rules::Lot;
+use super::rules::Purpose;
 
 /// Bounds the cost where thousands were put on one spot.
 const MOST_LOOKS_PER_RUN: usize = 24;
 const MOST_NEIGHBOURS: usize = 16;
 /// How far beyond touching a member looks, in radii.
 const FORESIGHT: f32 = 0.5;
-/// Two that are nearer than the first share of touching move apart to the second.
-const TOO_CLOSE: [f32; 2] = [0.85, 0.95];
+/// Two that are nearer than this share of the distance at which they touch move apart, to `FAR_ENOUGH`.
+const TOO_CLOSE: f32 = 0.85;
+const FAR_ENOUGH: f32 = 0.95;
 /// Below this share of its speed it stands.
 const LEAST_PACE: f32 = 0.1;
-/// This share of the speed that one who stands takes away goes into walking round him, so that no queue forms.
+/// Of the speed that a member loses to a standing one, this share goes into walking round it, so that no queue forms.
 const SIDESTEP: f32 = 0.5;
 
+/// How a member would walk if nobody were in its way.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct Intent {
     pub way: Vec2,
     pub speed: f32,
 }
 
-impl Wish {
+impl Intent {
     pub fn standing(way: Vec2) -> Self {
         Self { way, speed: 0.0 }
     }
 }
 
+/// What those near a member do to its velocity.
 #[derive(Default)]
-struct Pressures {
-    /// Towards each one to yield to, and the most speed that way.
+struct Neighbours {
+    /// The direction of each one to yield to, and the most speed that way.
     limits: [(Vec2, f32); MOST_NEIGHBOURS],
     count: usize,
+    /// The move that would take it out of those that are too close.
     apart: Vec2,
     is_behind_a_halted_one: bool,
 }
 
 /// Sets the body's velocity for the next `seconds`.
 #[inline]
-pub(super) fn avoid(body: &mut Body, wish: Wish, seconds: f32, own: &Crowd, others: &[&Crowd]) {
-    let (mut pressures, rate) = (None, 0.5 / seconds);
+pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, own: &Crowd, others: &[&Crowd]) {
+    // A gap closes by at most half before the next decision.
+    let rate = 0.5 / seconds;
+    let mut neighbours = None;
     for crowd in std::iter::once(own).chain(others.iter().copied()) {
         let touching = own.rules.radius + crowd.rules.radius;
         let range = touching + own.rules.radius * FORESIGHT;
         let own_slot = if std::ptr::eq(crowd, own) { body.slot() } else { u32::MAX };
-        let (mut near, mut count) = ([0; MOST_NEIGHBOURS], 0);
-        crowd.grid.for_each_run(body.at - range, body.at + range, |mut run| {
+        let mut near = [0; MOST_NEIGHBOURS];
+        let mut count = 0;
+        crowd.grid.visit_runs(body.at - range, body.at + range, |mut run| {
             if run.len() > MOST_LOOKS_PER_RUN {
                 let skipped =
-                    own.rules.draw(Lot::Phase, body.slot() ^ own.ticks) * (run.len() - MOST_LOOKS_PER_RUN) as f32;
+                    own.rules.random(Purpose::Phase, body.slot() ^ own.ticks) * (run.len() - MOST_LOOKS_PER_RUN) as f32;
                 run.start += skipped as usize;
                 run.end = run.end.min(run.start + MOST_LOOKS_PER_RUN);
             }
+            // Each index is written, and kept by counting it, which spares a branch that cannot be predicted.
             for (other, index) in crowd.bodies[run.clone()].iter().zip(run) {
                 near[count % MOST_NEIGHBOURS] = index as u32;
                 count += usize::from((other.at.distance_squared(body.at) < range * range) & (other.slot() != own_slot));
@@ -66,37 +74,38 @@ pub(super) fn avoid(body: &mut Body, wish: Wish, seconds: f32, own: &Crowd, othe
         });
         for other in near[..count].iter().map(|index| &crowd.bodies[*index as usize]) {
             if !other.is(GONE) && (-crowd.rules.height..own.rules.height).contains(&(other.y - body.y)) {
-                pressures.get_or_insert_with(Pressures::default).add(body, other, wish, (touching, rate), own);
+                neighbours.get_or_insert_with(Neighbours::default).add(body, other, intent, touching, rate, own);
             }
         }
     }
-    body.velocity = wish.way * wish.speed;
-    body.set(HALTED, wish.speed == 0.0);
-    if let Some(pressures) = &pressures {
+    body.velocity = intent.way * intent.speed;
+    body.set(HALTED, intent.speed == 0.0);
+    if let Some(neighbours) = &neighbours {
         // Among those who stand, it goes no further than it has looked, or it would walk into one and be put back.
         let most_speed =
-            if pressures.is_behind_a_halted_one { own.rules.radius * FORESIGHT / seconds } else { f32::INFINITY };
-        let allowed = pressures.allow(wish).clamp_length_max(most_speed);
-        body.set(HALTED, allowed == Vec2::ZERO && (wish.speed == 0.0 || pressures.is_behind_a_halted_one));
-        body.velocity =
-            allowed + (pressures.apart * rate).clamp_length_max(own.rules.speed.max(4.0 * own.rules.radius));
+            if neighbours.is_behind_a_halted_one { own.rules.radius * FORESIGHT / seconds } else { f32::INFINITY };
+        let allowed = neighbours.allow(intent).clamp_length_max(most_speed);
+        body.set(HALTED, allowed == Vec2::ZERO && (intent.speed == 0.0 || neighbours.is_behind_a_halted_one));
+        let separation = (neighbours.apart * rate).clamp_length_max(own.rules.speed.max(4.0 * own.rules.radius));
+        body.velocity = allowed + separation;
     }
 }
 
-impl Pressures {
+impl Neighbours {
     #[inline]
-    fn add(&mut self, body: &Body, other: &Body, wish: Wish, (touching, rate): (f32, f32), own: &Crowd) {
+    fn add(&mut self, body: &Body, other: &Body, intent: Intent, touching: f32, rate: f32, own: &Crowd) {
         let distance = other.at.distance(body.at);
-        let towards = if distance > 1e-4 { (other.at - body.at) * distance.recip() } else { parting(body, other, own) };
-        if distance < touching * TOO_CLOSE[0] {
-            self.apart -= towards * (touching * TOO_CLOSE[1] - distance);
+        let towards =
+            if distance > 1e-4 { (other.at - body.at) * distance.recip() } else { parting_direction(body, other, own) };
+        if distance < touching * TOO_CLOSE {
+            self.apart -= towards * (touching * FAR_ENOUGH - distance);
         }
         // Of two that head for one gap, exactly one is ahead and need not yield, so they cannot jam it.
-        let is_ahead = towards.dot(wish.way + other.facing()) > 0.0;
+        let is_ahead = towards.dot(intent.way + other.facing()) > 0.0;
         let stands_firm = other.is(HALTED | PROMOTED);
         self.is_behind_a_halted_one |= is_ahead & stands_firm;
         // One that it overlaps may only be moving because it is pushed, and is not followed.
-        let its_lead = if other.is(HALTED) | (distance < touching * TOO_CLOSE[0]) {
+        let its_lead = if other.is(HALTED) | (distance < touching * TOO_CLOSE) {
             0.0
         } else {
             other.velocity.dot(towards).max(0.0)
@@ -108,19 +117,19 @@ impl Pressures {
 
     /// It slides along each neighbour in turn, and then slows down for any that it still closes on.
     #[inline]
-    fn allow(&self, wish: Wish) -> Vec2 {
+    fn allow(&self, intent: Intent) -> Vec2 {
         let limits = &self.limits[..self.count];
         let sidestep: f32 = if self.is_behind_a_halted_one { SIDESTEP } else { 0.0 };
         let slide = |velocity: Vec2, (towards, most): &(Vec2, f32)| {
             let aside = towards.perp() * sidestep.copysign(towards.perp_dot(velocity));
             velocity + (aside - *towards) * (velocity.dot(*towards) - most).max(0.0)
         };
-        let velocity = limits.iter().fold(wish.way * wish.speed, slide).clamp_length_max(wish.speed);
+        let velocity = limits.iter().fold(intent.way * intent.speed, slide).clamp_length_max(intent.speed);
         let share = |(towards, most): &(Vec2, f32)| (most + 1e-3) / velocity.dot(*towards).max(1e-6);
-        let velocity =
-            velocity * limits.iter().map(share).fold(1.0, |least: f32, it| if it < least { it } else { least });
-        let least = LEAST_PACE * wish.speed;
-        if velocity.length_squared() > least * least && velocity.dot(wish.way) > 0.1 * least {
+        let least_share = limits.iter().map(share).fold(1.0, |least: f32, it| if it < least { it } else { least });
+        let velocity = velocity * least_share;
+        let least = LEAST_PACE * intent.speed;
+        if velocity.length_squared() > least * least && velocity.dot(intent.way) > 0.1 * least {
             velocity
         } else {
             Vec2::ZERO
@@ -128,9 +137,9 @@ impl Pressures {
     }
 }
 
-/// For two on the very same spot.
+/// Stands in for the direction of the other, for two on the very same spot. They get opposite ones.
 #[cold]
-fn parting(body: &Body, other: &Body, own: &Crowd) -> Vec2 {
-    let way = Vec2::from_angle(own.rules.draw(Lot::Heading, body.slot() ^ other.slot()) * TAU);
+fn parting_direction(body: &Body, other: &Body, own: &Crowd) -> Vec2 {
+    let way = Vec2::from_angle(own.rules.random(Purpose::Heading, body.slot() ^ other.slot()) * TAU);
     if body.slot() < other.slot() { way } else { -way }
 }

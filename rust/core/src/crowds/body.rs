@@ -1,14 +1,19 @@
+//! The part of a member that every tick reads, packed into 32 bytes.
+
 use glam::{Vec2, Vec3};
 
+/// In place of an index, of a body or of a polygon.
 pub(super) const NONE: u32 = u32::MAX;
 pub(super) const SLOT_BITS: u32 = 20;
 
-/// It has been removed or moved, and the next sort drops it.
+// The flags in `Body::tag`.
+/// The member was removed, or has a newer body elsewhere in the list. `Crowd::sort` drops this one.
 pub(super) const GONE: u32 = 1 << 20;
 /// An instance stands in for it, and moves it.
 pub(super) const PROMOTED: u32 = 1 << 21;
 /// That instance has colliders of its own.
 pub(super) const SOLID: u32 = 1 << 22;
+/// Its velocity is from a shove, which dies down before it steers again.
 pub(super) const SHOVED: u32 = 1 << 23;
 pub(super) const ATTACKING: u32 = 1 << 24;
 /// It has arrived, or stands behind one that has.
@@ -17,6 +22,7 @@ pub(super) const HALTED: u32 = 1 << 25;
 pub(super) const PAINTED: u32 = 1 << 26;
 /// Which of the two navmeshes its polygon is in.
 pub(super) const ON_SECOND_MESH: u32 = 1 << 27;
+/// `Terrain` has no fresh height for where it is going.
 pub(super) const LACKS_GROUND: u32 = 1 << 28;
 const LEVEL_SHIFT: u32 = 29;
 /// At level `n` it decides once in 2ⁿ ticks, and goes straight on in between.
@@ -31,11 +37,12 @@ pub(super) struct Body {
     pub at: Vec2,
     pub velocity: Vec2,
     pub y: f32,
-    /// Where its present stretch ends.
+    /// The navmesh polygon that it will be in when it next decides.
     pub polygon: u32,
     /// Its slot, its flags and its level.
     tag: u32,
     facing: [i8; 2],
+    /// Its upward speed, in steps of 1 / `RISE_PER_METRE`.
     rise: i16,
 }
 
@@ -99,6 +106,7 @@ impl Body {
     }
 }
 
+/// Its X and Z.
 #[inline]
 pub(super) fn flat(point: Vec3) -> Vec2 {
     Vec2::new(point.x, point.z)

@@ -12,8 +12,9 @@ use super::navmesh::{Navmesh, closest_on};
 
 /// The search starts again once the target has come this far.
 const STALE_DISTANCE: f32 = 0.5;
-/// Members head for a point this far from the end of a portal, and the second this far through it.
+/// Members head for a point this far from the end of a portal.
 const CORNER_CLEARANCE: f32 = 0.3;
+/// That point is this far beyond the portal, so that they do cross it.
 const THROUGH: f32 = 0.05;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,8 +34,11 @@ struct Route {
 
 #[derive(Debug, Default)]
 pub(super) struct Flow {
+    /// By polygon.
     routes: Vec<Route>,
+    /// The best route so far for each polygon that the search has yet to settle.
     proposals: Vec<Route>,
+    /// The bits of a cost, and a polygon.
     open: BinaryHeap<Reverse<(u32, u32)>>,
     /// Where the target was when the search began.
     origin: Option<Vec3>,
@@ -72,12 +76,13 @@ impl Flow {
             _ => (route.corner, route.rest + at.distance(route.corner)),
         };
         let is_onward = |next: &Route, _| next.cost < route.cost;
-        Some((self.obstacle(mesh, polygon, at, aim, is_onward).unwrap_or(aim), detour))
+        Some((self.portal_point(mesh, polygon, at, aim, is_onward).unwrap_or(aim), detour))
     }
 
-    /// The point of its portal to go by, unless the straight line leaves the polygon for one that `is_onward`.
+    /// The point of the polygon's portal to go by. `None` where the straight line to `aim` will do, because it leads
+    /// into a polygon that `is_onward`.
     #[inline]
-    fn obstacle(
+    fn portal_point(
         &self,
         mesh: &Navmesh,
         polygon: u32,
@@ -94,13 +99,12 @@ impl Flow {
     }
 
     fn begin(&mut self, mesh: &Navmesh, target: Vec3) {
-        (self.origin, self.search) = (Some(target), self.search + 1);
-        [&mut self.routes, &mut self.proposals]
-            .into_iter()
-            .for_each(|it| it.resize(mesh.polygons.len(), Route::default()));
-        if let Some((polygon, point)) =
-            [2.0, 16.0, f32::INFINITY].into_iter().find_map(|reach| mesh.locate(target, reach))
-        {
+        self.origin = Some(target);
+        self.search += 1;
+        self.routes.resize(mesh.polygons.len(), Route::default());
+        self.proposals.resize(mesh.polygons.len(), Route::default());
+        let nearest = [2.0, 16.0, f32::INFINITY].into_iter().find_map(|reach| mesh.locate(target, reach));
+        if let Some((polygon, point)) = nearest {
             let route = Route { corner: flat(point), corner_of: NONE, search: self.search, ..Route::default() };
             self.proposals[polygon as usize] = route;
             self.open.push(Reverse((0, polygon)));
@@ -120,7 +124,7 @@ impl Flow {
             let shares_the_corner = |next: &Route, index| {
                 next.search == own.search && (next.corner_of == own.corner_of || index == own.corner_of)
             };
-            let mut route = match self.obstacle(mesh, polygon, entry, own.corner, shares_the_corner) {
+            let mut route = match self.portal_point(mesh, polygon, entry, own.corner, shares_the_corner) {
                 Some(corner) => {
                     Route { corner, corner_of: polygon, rest: own.rest + corner.distance(own.corner), ..own }
                 }

@@ -40,7 +40,8 @@ impl Shape {
     }
 }
 
-/// Adding 1.5 × 2²³ leaves it in the low bits, at a fraction of the cost of rounding and a cast.
+/// Adding 1.5 × 2²³ to a float leaves the nearest whole number in its low bits, at a fraction of the cost of rounding
+/// and a cast.
 #[inline]
 pub(super) fn nearest_whole(point: Vec2) -> IVec2 {
     const ROUNDER: f32 = 12_582_912.0;
@@ -68,7 +69,8 @@ impl Grid {
         self.starts[self.shape.cells() as usize] as usize
     }
 
-    /// Gives `place` the old and the new index of each key, in order. The key `shape.cells()` is left out.
+    /// A counting sort. Gives `place` the old and the new index of each key, in order. The key `shape.cells()` is
+    /// left out.
     #[inline]
     pub fn sort(&mut self, shape: Shape, keys: &[u32], mut place: impl FnMut(usize, usize)) {
         let length = shape.cells() as usize + 3;
@@ -76,7 +78,10 @@ impl Grid {
         self.starts.clear();
         self.starts.reserve_exact(length);
         self.starts.resize(length, 0);
-        keys.iter().for_each(|key| self.starts[*key as usize + 2] += 1);
+        // Counted two places on, so that after the sums and the placing each cell has its own start.
+        for key in keys {
+            self.starts[*key as usize + 2] += 1;
+        }
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
@@ -91,15 +96,18 @@ impl Grid {
 
     /// Runs of indices that hold every sorted body in the rectangle, none twice, and some others.
     #[inline]
-    pub fn for_each_run(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(Range<usize>)) {
+    pub fn visit_runs(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(Range<usize>)) {
         let Shape { column_bits, last, .. } = self.shape;
         let first = self.shape.cell(min);
         let span = (self.shape.cell(max) - first).max(IVec2::ZERO).min(last);
         let left = first.x & last.x;
-        let (right, wrapped) = ((left + span.x).min(last.x) + 1, left + span.x - last.x);
+        let right = (left + span.x).min(last.x) + 1;
+        // How many columns lie past the last one, and so at the start of the row.
+        let wrapped = left + span.x - last.x;
         for row in first.y..first.y + span.y + 1 {
             let start = |column: i32| self.starts[(((row & last.y) << column_bits) + column) as usize] as usize;
             let mut run = start(left)..start(right);
+            // A loop, so that `visit` is called from one place and is inlined once.
             for is_last in [wrapped <= 0, true] {
                 visit(run);
                 if is_last {

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use super::body::{ATTACKING, Body, GONE, HALTED, NONE, PAINTED, PROMOTED, SHOVED, SLOT_BITS, SOLID, flat};
 use super::grid::{Grid, Shape};
 use super::navigation::Navigation;
-use super::rules::{Behavior, Lot, Rules};
+use super::rules::{Behavior, Purpose, Rules};
 use super::terrain::Terrain;
 
 pub const MOST_MEMBERS: usize = 1 << SLOT_BITS;
@@ -28,13 +28,14 @@ pub(super) struct Record {
     health: f32,
     pub home: Vec2,
     /// The velocity that a script gave it.
-    pub wish: Vec2,
+    pub manual_velocity: Vec2,
     pub color: [u8; 4],
     pub hurt_at: f32,
 }
 
+/// One that is no member any more, and is drawn until its death animation ends.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Fallen {
+pub(super) struct Dying {
     pub body: Body,
     pub color: [u8; 4],
     pub since: f64,
@@ -43,10 +44,11 @@ pub(super) struct Fallen {
 #[derive(Debug, Default)]
 pub struct Crowd {
     pub rules: Rules,
-    /// Those who have died since the host last emptied it, and where.
+    /// Those who have died since the caller last emptied this list, and where.
     pub deaths: Vec<(MemberId, Vec3)>,
     /// Sorted by cell, and then those that were added or moved since.
     pub(super) bodies: Vec<Body>,
+    /// Scratch space for `sort`, as `keys` is.
     pub(super) unsorted: Vec<Body>,
     pub(super) keys: Vec<u32>,
     pub(super) grid: Grid,
@@ -57,7 +59,7 @@ pub struct Crowd {
     /// For each slot, where its body is.
     indices: Vec<u32>,
     free_slots: Vec<u32>,
-    pub(super) fallen: VecDeque<Fallen>,
+    pub(super) dying: VecDeque<Dying>,
     pub(super) navigation: Navigation,
     pub(super) terrain: Terrain,
     pub(super) now: f64,
@@ -72,7 +74,7 @@ impl Crowd {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.bodies.is_empty() && self.fallen.is_empty() && self.deaths.is_empty()
+        self.bodies.is_empty() && self.dying.is_empty() && self.deaths.is_empty()
     }
 
     pub fn room(&self) -> usize {
@@ -81,19 +83,22 @@ impl Crowd {
 
     /// Without a `facing` it looks any way. `None` when the crowd is full.
     pub fn add(&mut self, position: Vec3, facing: Option<Vec3>) -> Option<MemberId> {
-        (self.room() > 0).then_some(())?;
+        if self.room() == 0 {
+            return None;
+        }
         let slot = self.free_slots.pop().unwrap_or_else(|| self.new_slot());
         let record = &mut self.records[slot as usize];
         *record = Record {
             generation: record.generation.wrapping_add(1).max(1),
             health: self.rules.max_health,
             home: flat(position),
-            wish: Vec2::ZERO,
+            manual_velocity: Vec2::ZERO,
             color: WHITE,
             hurt_at: f32::MIN,
         };
-        let any_way = || Vec2::from_angle(self.rules.draw(Lot::Heading, slot) * TAU);
-        self.append(Body::new(slot, position, facing.and_then(|it| flat(it).try_normalize()).unwrap_or_else(any_way)));
+        let any_way = || Vec2::from_angle(self.rules.random(Purpose::Heading, slot) * TAU);
+        let facing = facing.and_then(|facing| flat(facing).try_normalize()).unwrap_or_else(any_way);
+        self.append(Body::new(slot, position, facing));
         Some(self.id_in(slot))
     }
 
@@ -118,8 +123,8 @@ impl Crowd {
     /// `is_shown` plays its death.
     pub fn kill(&mut self, id: MemberId, is_shown: bool) {
         let Some(body) = self.body(id).copied() else { return };
-        if is_shown && self.rules.death_seconds > 0.0 && self.fallen.len() < self.rules.capacity {
-            self.fallen.push_back(Fallen { body, color: self.records[body.slot() as usize].color, since: self.now });
+        if is_shown && self.rules.death_seconds > 0.0 && self.dying.len() < self.rules.capacity {
+            self.dying.push_back(Dying { body, color: self.records[body.slot() as usize].color, since: self.now });
         }
         self.deaths.push((id, body.position()));
         self.remove(id);
@@ -128,19 +133,17 @@ impl Crowd {
     /// True if that leaves it with no health. The caller then kills it.
     pub fn hurt(&mut self, id: MemberId, amount: f32) -> bool {
         let now = self.now as f32;
-        self.edit(id, |body, record| {
-            record.health -= amount;
-            if amount > 0.0 {
-                record.hurt_at = now;
-                body.set(PAINTED, true);
-            }
-            record.health <= 0.0
-        })
-        .unwrap_or(false)
+        let Some((body, record)) = self.member_mut(id) else { return false };
+        record.health -= amount;
+        if amount > 0.0 {
+            record.hurt_at = now;
+            body.set(PAINTED, true);
+        }
+        record.health <= 0.0
     }
 
-    pub fn forget_the_fallen(&mut self) {
-        self.fallen.clear();
+    pub fn forget_the_dying(&mut self) {
+        self.dying.clear();
     }
 
     pub fn position(&self, id: MemberId) -> Option<Vec3> {
@@ -156,53 +159,69 @@ impl Crowd {
     }
 
     pub fn set_health(&mut self, id: MemberId, health: f32) {
-        self.edit(id, |_, record| record.health = health);
+        let Some((_, record)) = self.member_mut(id) else { return };
+        record.health = health;
     }
 
     pub fn set_color(&mut self, id: MemberId, color: [u8; 4]) {
-        self.edit(id, |body, record| (body.set(PAINTED, true), record.color = color));
+        let Some((body, record)) = self.member_mut(id) else { return };
+        body.set(PAINTED, true);
+        record.color = color;
     }
 
     /// It starts afresh there, and wanders around that point.
     pub fn set_position(&mut self, id: MemberId, position: Vec3) {
-        self.edit(id, |body, record| (halt(body), record.home = flat(position)));
-        self.put(id, position, false);
+        let Some((body, record)) = self.member_mut(id) else { return };
+        halt(body);
+        record.home = flat(position);
+        self.move_body(id, position, false);
     }
 
     /// Where a script does not steer the crowd, this is a shove that dies down.
     pub fn set_velocity(&mut self, id: MemberId, velocity: Vec3) {
-        self.edit(id, |_, record| record.wish = flat(velocity));
+        let Some((_, record)) = self.member_mut(id) else { return };
+        record.manual_velocity = flat(velocity);
         self.shove(id, flat(velocity), self.rules.behavior != Behavior::Manual);
     }
 
-    /// Hands it to an instance, which `is_solid` or not, or with `None` takes it back.
-    pub fn set_promoted(&mut self, id: MemberId, is_solid: Option<bool>) {
-        self.edit(id, |body, _| {
-            is_solid.is_none().then(|| halt(body));
-            body.set(PROMOTED, is_solid.is_some());
-            body.set(SOLID, is_solid == Some(true));
-        });
+    /// Hands it to an instance. One that `is_solid` has colliders of its own, so `sweep` leaves the member out.
+    pub fn promote(&mut self, id: MemberId, is_solid: bool) {
+        let Some((body, _)) = self.member_mut(id) else { return };
+        body.set(PROMOTED, true);
+        body.set(SOLID, is_solid);
+    }
+
+    /// Takes it back from its instance.
+    pub fn demote(&mut self, id: MemberId) {
+        let Some((body, _)) = self.member_mut(id) else { return };
+        halt(body);
+        body.set(PROMOTED | SOLID, false);
     }
 
     /// Moves a promoted member to where its instance has come in so many seconds.
     pub fn follow(&mut self, id: MemberId, position: Vec3, facing: Option<Vec3>, seconds: f32) {
-        self.edit(id, |body, _| {
-            body.velocity = if seconds > 0.0 { (flat(position) - body.at) / seconds } else { Vec2::ZERO };
-            facing.map_or(body.velocity, flat).try_normalize().inspect(|way| body.face(*way));
-        });
-        self.put(id, position, true);
+        let Some((body, _)) = self.member_mut(id) else { return };
+        body.velocity = if seconds > 0.0 { (flat(position) - body.at) / seconds } else { Vec2::ZERO };
+        if let Some(direction) = facing.map_or(body.velocity, flat).try_normalize() {
+            body.face(direction);
+        }
+        self.move_body(id, position, true);
     }
 
     pub fn shift_origin(&mut self, offset: Vec3) {
-        for body in self.bodies.iter_mut().chain(self.fallen.iter_mut().map(|it| &mut it.body)) {
-            (body.at, body.y) = (body.at + flat(offset), body.y + offset.y);
+        for body in self.bodies.iter_mut().chain(self.dying.iter_mut().map(|it| &mut it.body)) {
+            body.at += flat(offset);
+            body.y += offset.y;
         }
-        self.records.iter_mut().for_each(|record| record.home += flat(offset));
-        (self.navigation, self.terrain) = Default::default();
+        for record in &mut self.records {
+            record.home += flat(offset);
+        }
+        self.navigation = Navigation::default();
+        self.terrain = Terrain::default();
         self.sort();
     }
 
-    /// All that it holds for its members.
+    /// The memory that it holds for its members.
     pub fn bytes(&self) -> usize {
         (self.bodies.capacity() + self.unsorted.capacity()) * size_of::<Body>()
             + self.records.capacity() * size_of::<Record>()
@@ -211,13 +230,13 @@ impl Crowd {
     }
 
     pub(super) fn shove(&mut self, id: MemberId, velocity: Vec2, dies_down: bool) {
-        self.edit(id, |body, _| {
-            if !body.is(PROMOTED) {
-                body.velocity = velocity;
-                body.set(SHOVED, dies_down);
-                body.set_level(0);
-            }
-        });
+        if let Some((body, _)) = self.member_mut(id)
+            && !body.is(PROMOTED)
+        {
+            body.velocity = velocity;
+            body.set(SHOVED, dies_down);
+            body.set_level(0);
+        }
     }
 
     pub(super) fn id_in(&self, slot: u32) -> MemberId {
@@ -240,10 +259,13 @@ impl Crowd {
         keys.extend(unsorted.iter().map(|body| if body.is(GONE) { shape.cells() } else { shape.key(body.at) }));
         bodies.resize(unsorted.len(), Body::default());
         grid.sort(shape, keys, |old, new| {
-            (bodies[new], indices[unsorted[old].slot() as usize]) = (unsorted[old], new as u32)
+            let body = unsorted[old];
+            bodies[new] = body;
+            indices[body.slot() as usize] = new as u32;
         });
         bodies.truncate(grid.sorted_count());
-        (self.drift, self.drift_of_promoted) = (0.0, 0.0);
+        self.drift = 0.0;
+        self.drift_of_promoted = 0.0;
     }
 
     fn index_of(&self, id: MemberId) -> Option<usize> {
@@ -252,18 +274,20 @@ impl Crowd {
         (index != NONE && self.id_in(slot) == id).then_some(index as usize)
     }
 
-    fn edit<R>(&mut self, id: MemberId, change: impl FnOnce(&mut Body, &mut Record) -> R) -> Option<R> {
+    fn member_mut(&mut self, id: MemberId) -> Option<(&mut Body, &mut Record)> {
         let index = self.index_of(id)?;
         let body = &mut self.bodies[index];
         let record = &mut self.records[body.slot() as usize];
-        Some(change(body, record))
+        Some((body, record))
     }
 
-    /// A member takes at most one step between two ticks.
-    fn put(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
+    /// After a short step the body stays in its cell, and counts as drift. That takes the largest step and not the
+    /// sum, because a member takes at most one between two ticks. Any other move puts it among the unsorted.
+    fn move_body(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
         let Some(index) = self.index_of(id) else { return };
         let body = &mut self.bodies[index];
-        let shift = (std::mem::replace(&mut body.at, flat(position)) - body.at).abs().max_element();
+        let shift = (body.at - flat(position)).abs().max_element();
+        body.at = flat(position);
         body.y = position.y;
         if is_a_step && shift <= self.rules.radius {
             self.drift_of_promoted = self.drift_of_promoted.max(shift);
@@ -282,15 +306,17 @@ impl Crowd {
         self.bodies.push(body);
     }
 
-    /// Storage is reserved for the whole capacity at once, so that filling up makes no lump.
+    /// Storage is reserved for the whole capacity at once, so that filling up causes no spike.
     fn new_slot(&mut self) -> u32 {
         fn grow<T>(list: &mut Vec<T>, total: usize) {
             list.reserve_exact(total.saturating_sub(list.len()));
         }
         let capacity = self.rules.capacity;
         let bodies = capacity + capacity / 32 + SPARE_BODIES;
-        [&mut self.bodies, &mut self.unsorted].into_iter().for_each(|list| grow(list, bodies));
-        [&mut self.indices, &mut self.free_slots].into_iter().for_each(|list| grow(list, capacity));
+        grow(&mut self.bodies, bodies);
+        grow(&mut self.unsorted, bodies);
+        grow(&mut self.indices, capacity);
+        grow(&mut self.free_slots, capacity);
         grow(&mut self.keys, bodies);
         grow(&mut self.records, capacity);
         self.records.push(Record::default());
@@ -300,7 +326,8 @@ impl Crowd {
 }
 
 fn halt(body: &mut Body) {
-    (body.velocity, body.polygon) = (Vec2::ZERO, NONE);
+    body.velocity = Vec2::ZERO;
+    body.polygon = NONE;
     body.set(SHOVED | ATTACKING | HALTED, false);
     body.set_rise(0.0);
     body.set_level(0);

@@ -8,13 +8,14 @@ use super::body::{Body, NONE, ON_SECOND_MESH, SLOWEST_LEVEL, flat};
 use super::flow::Flow;
 use super::navmesh::Navmesh;
 
-/// Further targets are chased in a straight line, along the walls.
+/// Targets beyond this number are chased in a straight line, along the walls.
 const MOST_FLOWS: usize = 16;
 const POLYGONS_PER_TICK: usize = 256;
 const TICKS_TO_CHANGE: u32 = 32;
 /// A member that is further off the navmesh walks straight on until it is this near.
 const SNAP_DISTANCE: f32 = 4.0;
 
+/// A navmesh, with the way over it to each target.
 #[derive(Debug)]
 pub(super) struct Map {
     pub mesh: Arc<Navmesh>,
@@ -37,30 +38,36 @@ pub(super) struct Navigation {
 }
 
 impl Navigation {
-    /// True when the crowd has just got its first.
+    /// True when the crowd has just got its first navmesh.
     pub fn update(&mut self, latest: Option<&Arc<Navmesh>>, targets: &[Vec3]) -> bool {
         let Some(latest) = latest else {
             *self = Self::default();
             return false;
         };
-        let (other, new) = (1 - self.current, || Map { mesh: latest.clone(), flows: Vec::new() });
+        let other = 1 - self.current;
+        let new = || Map { mesh: latest.clone(), flows: Vec::new() };
         let is_first = self.maps[self.current].is_none();
-        if !Arc::ptr_eq(&self.maps[self.current].get_or_insert_with(new).mesh, latest) {
+        let current = self.maps[self.current].get_or_insert_with(new);
+        if !Arc::ptr_eq(&current.mesh, latest) {
             self.maps[other].get_or_insert_with(new);
         }
         let targets = &targets[..targets.len().min(MOST_FLOWS)];
         for Map { mesh, flows } in self.maps.iter_mut().flatten() {
             flows.resize_with(targets.len(), Flow::default);
             let share = (POLYGONS_PER_TICK / targets.len().max(1)).max(POLYGONS_PER_TICK / 4);
-            flows.iter_mut().zip(targets).for_each(|(flow, target)| flow.advance(mesh, *target, share));
+            for (flow, target) in flows.iter_mut().zip(targets) {
+                flow.advance(mesh, *target, share);
+            }
         }
         match &mut self.leaving {
             Some(ticks) if *ticks > TICKS_TO_CHANGE + (1 << SLOWEST_LEVEL) => {
-                (self.maps[other], self.leaving) = (None, None)
+                self.maps[other] = None;
+                self.leaving = None;
             }
             Some(ticks) => *ticks += 1,
             None if self.maps[other].as_ref().is_some_and(|map| map.flows.iter().all(Flow::is_ready)) => {
-                (self.current, self.leaving) = (other, Some(0));
+                self.current = other;
+                self.leaving = Some(0);
             }
             None => {}
         }
@@ -72,14 +79,19 @@ impl Navigation {
     pub fn map_under(&self, body: &mut Body) -> Option<&Map> {
         let own = usize::from(body.is(ON_SECOND_MESH));
         let may_stay = self.leaving.is_some_and(|ticks| body.slot() % TICKS_TO_CHANGE >= ticks);
-        let map = self.maps[own].as_ref().filter(|_| own == self.current || may_stay);
-        map.filter(|map| map.mesh.holds(body.polygon, body.at)).or_else(|| {
-            body.polygon = NONE;
-            let map = self.maps[self.current].as_ref()?;
-            let (polygon, point) = map.mesh.locate(body.position(), SNAP_DISTANCE)?;
-            (body.polygon, body.at, body.y) = (polygon, flat(point), point.y);
-            body.set(ON_SECOND_MESH, self.current == 1);
-            Some(map)
-        })
+        if (own == self.current || may_stay)
+            && let Some(map) = &self.maps[own]
+            && map.mesh.holds(body.polygon, body.at)
+        {
+            return Some(map);
+        }
+        body.polygon = NONE;
+        let map = self.maps[self.current].as_ref()?;
+        let (polygon, point) = map.mesh.locate(body.position(), SNAP_DISTANCE)?;
+        body.polygon = polygon;
+        body.at = flat(point);
+        body.y = point.y;
+        body.set(ON_SECOND_MESH, self.current == 1);
+        Some(map)
     }
 }

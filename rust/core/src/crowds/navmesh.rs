@@ -8,10 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::body::{NONE, flat};
 
-/// A point is kept this far inside a wall, and may by rounding be the second this far outside.
+/// A point is kept this far inside a wall.
 const INSET: f32 = 0.002;
+/// By rounding, a point may be this far outside its polygon.
 const TOLERANCE: f32 = 0.005;
 const MOST_CROSSINGS: usize = 64;
+/// How often one walk may be bent by a wall and tried again.
+const MOST_TRIES: usize = 3;
 
 #[derive(Clone, Debug)]
 pub(super) struct Polygon {
@@ -34,6 +37,7 @@ pub(super) struct Side {
 }
 
 impl Side {
+    /// How far outside it the point is.
     #[inline]
     pub fn beyond(&self, point: Vec2) -> f32 {
         self.normal.dot(point - self.ends[0])
@@ -58,7 +62,9 @@ pub struct Navmesh {
     cells: FxHashMap<(IVec2, u32), u32>,
     /// A polygon, and the next entry of its cell.
     entries: Vec<(u32, u32)>,
+    /// A bit for each such power of two.
     sizes_in_use: u32,
+    /// A hash of all its sides.
     pub(super) signature: u64,
 }
 
@@ -66,8 +72,10 @@ pub(super) fn closest_on([start, end]: [Vec2; 2], point: Vec2) -> Vec2 {
     start.lerp(end, ((point - start).dot(end - start) / start.distance_squared(end).max(1e-12)).clamp(0.0, 1.0))
 }
 
-fn cells_over(min: Vec2, max: Vec2, size: u32) -> [IVec2; 2] {
-    [min, max].map(|corner| (corner / (1u32 << size) as f32).floor().as_ivec2())
+/// The cells of side 2 to the power of `size` that the rectangle reaches into.
+fn cells_over(min: Vec2, max: Vec2, size: u32) -> impl Iterator<Item = IVec2> {
+    let [first, last] = [min, max].map(|corner| (corner / (1u32 << size) as f32).floor().as_ivec2());
+    (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| IVec2::new(x, y)))
 }
 
 impl Navmesh {
@@ -83,14 +91,18 @@ impl Navmesh {
     pub fn locate(&self, point: Vec3, reach: f32) -> Option<(u32, Vec3)> {
         /// A step aside is worse than one up or down, though not so bad as to prefer another storey.
         const SIDEWAYS_COST: f32 = 4.0;
-        let (at, mut best, mut least) = (flat(point), None, f32::INFINITY);
+        let at = flat(point);
+        let mut best = None;
+        let mut least = f32::INFINITY;
         for reach in [0.0, reach] {
-            self.for_each_near(at - reach, at + reach, |polygon| {
+            self.visit_near(at - reach, at + reach, |polygon| {
                 let spot = self.closest_in(polygon, at);
-                let (aside, y) = (spot.distance_squared(at), self.height(polygon, spot));
+                let aside = spot.distance_squared(at);
+                let y = self.height(polygon, spot);
                 let cost = SIDEWAYS_COST * aside + (y - point.y).powi(2);
                 if aside <= reach * reach && cost < least {
-                    (best, least) = (Some((polygon, Vec3::new(spot.x, y, spot.y))), cost);
+                    best = Some((polygon, Vec3::new(spot.x, y, spot.y)));
+                    least = cost;
                 }
             });
             if least < 1.0 {
@@ -116,7 +128,10 @@ impl Navmesh {
     /// The end of a straight stretch that stays on the mesh: to `to`, along the wall in its way, or nowhere.
     #[inline]
     pub(super) fn walk(&self, polygon: u32, from: Vec2, mut to: Vec2) -> (Vec2, u32) {
-        for _ in 0..if from == to { 0 } else { 3 } {
+        if from == to {
+            return (from, polygon);
+        }
+        for _ in 0..MOST_TRIES {
             match self.trace(polygon, from, to) {
                 Ok(end) => return (to, end),
                 Err(Some(wall)) => to -= wall.normal * (wall.beyond(to) + INSET),
@@ -126,17 +141,20 @@ impl Navmesh {
         (from, polygon)
     }
 
-    /// `None` if it holds `to`. Otherwise the side by which the stretch leaves, and what lies behind that.
+    /// The side by which the stretch leaves the polygon, and the polygon behind that. `None` if it stays inside.
     #[inline]
     pub(super) fn leave(&self, polygon: u32, from: Vec2, to: Vec2) -> Option<(&Side, Option<u32>)> {
-        let (mut first, mut earliest) = (None, f32::INFINITY);
+        let mut first = None;
+        let mut earliest = f32::INFINITY;
         for side in self.sides_of(polygon) {
             let (start, end) = (side.beyond(from), side.beyond(to));
             if end > 0.0 && end > start && start / (start - end) < earliest {
-                (first, earliest) = (Some(side), start / (start - end));
+                first = Some(side);
+                earliest = start / (start - end);
             }
         }
-        let (side, point) = (first?, from.lerp(to, earliest.clamp(0.0, 1.0)));
+        let side = first?;
+        let point = from.lerp(to, earliest.clamp(0.0, 1.0));
         let spans =
             |[start, end]: [Vec2; 2]| (point - start).dot(end - start) >= 0.0 && (point - end).dot(start - end) >= 0.0;
         // Several sides may lie on one line.
@@ -146,6 +164,7 @@ impl Navmesh {
         Some((side, if side.twin == NONE { joined() } else { Some(side.twin) }))
     }
 
+    /// Each with its outward normal.
     pub(super) fn portals(&self, polygon: u32) -> impl Iterator<Item = (Portal, Vec2)> {
         self.sides_of(polygon).iter().flat_map(|side| {
             let whole = (side.twin != NONE).then_some(Portal { ends: side.ends, to: side.twin });
@@ -159,29 +178,34 @@ impl Navmesh {
         &self.sides[start as usize..end as usize]
     }
 
-    pub(super) fn file(&mut self, polygon: u32, min: Vec2, max: Vec2) {
+    /// Enters the polygon in the cells that its bounds reach into.
+    pub(super) fn add_to_cells(&mut self, polygon: u32, min: Vec2, max: Vec2) {
         let size = ((max - min).max_element().ceil() as u32).clamp(1, 1 << 31).next_power_of_two().ilog2();
         self.sizes_in_use |= 1 << size;
-        let [first, last] = cells_over(min, max, size);
-        for cell in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y))) {
+        for cell in cells_over(min, max, size) {
             let next = self.cells.insert((cell, size), self.entries.len() as u32);
             self.entries.push((polygon, next.unwrap_or(NONE)));
         }
     }
 
     /// Every polygon that reaches into the rectangle, some more than once, and some others.
-    pub(super) fn for_each_near(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(u32)) {
+    pub(super) fn visit_near(&self, min: Vec2, max: Vec2, mut visit: impl FnMut(u32)) {
         let across = (max - min) / (1u64 << self.sizes_in_use.trailing_zeros()) as f32;
         if (across.x + 1.0) * (across.y + 1.0) > self.polygons.len() as f32 {
-            return (0..self.polygons.len() as u32).for_each(visit);
+            // There are fewer polygons than cells to look in.
+            for polygon in 0..self.polygons.len() as u32 {
+                visit(polygon);
+            }
+            return;
         }
-        for size in (0..u32::BITS - self.sizes_in_use.leading_zeros()).filter(|size| self.sizes_in_use & 1 << size != 0)
-        {
-            let [first, last] = cells_over(min, max, size);
-            for cell in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y))) {
-                let entry = |index: u32| self.entries.get(index as usize);
-                let head = self.cells.get(&(cell, size)).and_then(|index| entry(*index));
-                std::iter::successors(head, |(_, next)| entry(*next)).for_each(|(polygon, _)| visit(*polygon));
+        let sizes = 0..u32::BITS - self.sizes_in_use.leading_zeros();
+        for size in sizes.filter(|size| self.sizes_in_use & 1 << size != 0) {
+            for cell in cells_over(min, max, size) {
+                let mut index = self.cells.get(&(cell, size)).copied().unwrap_or(NONE);
+                while let Some(&(polygon, next)) = self.entries.get(index as usize) {
+                    visit(polygon);
+                    index = next;
+                }
             }
         }
     }
@@ -190,7 +214,7 @@ impl Navmesh {
         &self.joins[side.joins.start as usize..side.joins.end as usize]
     }
 
-    /// The polygon in which it ends, or the wall that it meets.
+    /// The polygon in which it ends, or the wall that it meets. `Err(None)` after too many polygons.
     #[inline]
     fn trace(&self, mut polygon: u32, from: Vec2, to: Vec2) -> Result<u32, Option<&Side>> {
         for _ in 0..MOST_CROSSINGS {

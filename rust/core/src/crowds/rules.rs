@@ -1,3 +1,5 @@
+//! The settings that all members of a crowd share, and the random numbers that set them apart.
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Behavior {
     Chase,
@@ -47,9 +49,9 @@ impl Default for Rules {
     }
 }
 
-/// What a member's number is drawn for.
+/// What a random number is for. Each purpose gives another number for the same key.
 #[derive(Clone, Copy)]
-pub(super) enum Lot {
+pub(super) enum Purpose {
     Speed = 1,
     Phase,
     Heading,
@@ -59,8 +61,9 @@ pub(super) enum Lot {
 impl Rules {
     /// From 0 to 1, and always the same for that key, so that a member need not store it.
     #[inline]
-    pub(super) fn draw(&self, lot: Lot, key: u32) -> f32 {
-        let mixed = (key ^ self.seed).wrapping_add((lot as u32).wrapping_mul(0x632b_e5ab)).wrapping_mul(0x9e37_79b1);
+    pub(super) fn random(&self, purpose: Purpose, key: u32) -> f32 {
+        let salt = (purpose as u32).wrapping_mul(0x632b_e5ab);
+        let mixed = (key ^ self.seed).wrapping_add(salt).wrapping_mul(0x9e37_79b1);
         ((mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b) >> 8) as i32 as f32 / (1 << 24) as f32
     }
 }

@@ -4,11 +4,12 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::avoiding::{Wish, avoid};
+use super::avoiding::{Intent, avoid};
 use super::body::{ATTACKING, Body, HALTED, LACKS_GROUND, SHOVED, flat};
 use super::members::Crowd;
 use super::navigation::Map;
-use super::rules::{Behavior, Lot};
+use super::navmesh::Navmesh;
+use super::rules::{Behavior, Purpose};
 use super::stepping::Surroundings;
 
 /// From each of these distances on, a member decides half as often.
@@ -21,7 +22,8 @@ const SLOWEST_SHOVE: f32 = 0.5;
 const TURN_RATE: f32 = 12.0;
 const WANDERERS_REST_SECONDS: f32 = 2.0;
 
-pub(super) struct Senses<'a> {
+/// All that the decisions of one tick read.
+pub(super) struct Steering<'a> {
     pub crowd: &'a Crowd,
     pub around: Surroundings<'a>,
     pub slowest_level: u32,
@@ -34,46 +36,39 @@ pub(super) fn nearest(points: &[Vec3], body: &Body) -> (usize, f32) {
     distances.fold((0, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
 }
 
-impl Senses<'_> {
+impl Steering<'_> {
     #[inline]
     pub fn decide(&self, body: &mut Body) {
         let Self { crowd, around, .. } = self;
         let (target, to_target) = nearest(around.targets, body);
-        body.set_level(self.level_of(body, to_target.min(nearest(around.viewers, body).1)));
+        let (_, to_viewer) = nearest(around.viewers, body);
+        body.set_level(self.level_of(body, to_target.min(to_viewer)));
         let period = 1 << body.level();
-        let seconds = (period - (crowd.ticks.wrapping_add(body.slot()) & (period - 1))) as f32 * crowd.seconds;
+        let ticks_to_next_decision = period - (crowd.ticks.wrapping_add(body.slot()) & (period - 1));
+        let seconds = ticks_to_next_decision as f32 * crowd.seconds;
         let map = crowd.navigation.map_under(body);
 
         body.set(ATTACKING | HALTED, false);
         body.set(SHOVED, body.is(SHOVED) && body.velocity.length_squared() > SLOWEST_SHOVE.powi(2));
-        let wish = if body.is(SHOVED) {
+        let intent = if body.is(SHOVED) {
             body.velocity /= 1.0 + SHOVE_DECAY * seconds;
-            Wish::standing(body.facing())
+            Intent::standing(body.facing())
         } else {
-            let wish = self.wish(body, target, map, seconds);
-            avoid(body, wish, seconds, crowd, around.others);
-            wish
+            let intent = self.intent(body, target, map, seconds);
+            avoid(body, intent, seconds, crowd, around.others);
+            intent
         };
 
-        let (before, destination) = (body.velocity, body.at + body.velocity * seconds);
+        let destination = body.at + body.velocity * seconds;
         let height = if let Some(map) = map {
-            let (end, polygon) = map.mesh.walk(body.polygon, body.at, destination);
-            if end != destination {
-                body.velocity = (end - body.at) / seconds;
-                if body.velocity.length_squared() < 0.01 * before.length_squared() && !body.is(SHOVED) {
-                    (body.velocity, _) = (Vec2::ZERO, body.set(HALTED, true));
-                }
-            }
-            body.polygon = if body.velocity == Vec2::ZERO { body.polygon } else { polygon };
-            body.set(LACKS_GROUND, false);
-            map.mesh.height(body.polygon, body.at + body.velocity * seconds)
+            keep_on_navmesh(body, &map.mesh, destination, seconds)
         } else if crowd.rules.follows_ground {
             crowd.terrain.height_for(body, destination, crowd.ticks)
         } else {
             body.y
         };
         body.set_rise((height - body.y) / seconds);
-        turn(body, wish, seconds);
+        turn(body, intent, seconds);
     }
 
     #[inline]
@@ -87,14 +82,17 @@ impl Senses<'_> {
     }
 
     #[inline]
-    fn wish(&self, body: &mut Body, target: usize, map: Option<&Map>, seconds: f32) -> Wish {
-        let (rules, slot) = (&self.crowd.rules, body.slot());
-        let speed = rules.speed * (1.0 + rules.speed_variation * (2.0 * rules.draw(Lot::Speed, slot) - 1.0));
-        let (at, facing) = (body.at, body.facing());
-        let along = |way: Vec2, speed: f32| Wish { way: way.normalize_or(facing), speed };
+    fn intent(&self, body: &mut Body, target: usize, map: Option<&Map>, seconds: f32) -> Intent {
+        let rules = &self.crowd.rules;
+        let slot = body.slot();
+        let speed = rules.speed * (1.0 + rules.speed_variation * (2.0 * rules.random(Purpose::Speed, slot) - 1.0));
+        let at = body.at;
+        let facing = body.facing();
+        let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
         match (rules.behavior, self.around.targets.get(target)) {
             (Behavior::Chase, Some(goal)) => {
-                let (offset, route) = (flat(*goal) - at, map.and_then(|it| it.route(target, body, flat(*goal))));
+                let offset = flat(*goal) - at;
+                let route = map.and_then(|map| map.route(target, body, flat(*goal)));
                 let (aim, detour) = route.unwrap_or((flat(*goal), 0.0));
                 let distance = offset.length();
                 if detour > rules.reach + rules.radius {
@@ -109,13 +107,13 @@ impl Senses<'_> {
             (Behavior::Flee, Some(threat)) => along(at - flat(*threat), speed),
             (Behavior::Wander, _) => {
                 let offset = self.stroll_goal(slot) - at;
-                if offset.length() > rules.radius { along(offset, speed) } else { Wish::standing(facing) }
+                if offset.length() > rules.radius { along(offset, speed) } else { Intent::standing(facing) }
             }
             (Behavior::Manual, _) => {
-                let velocity = self.crowd.records[slot as usize].wish;
+                let velocity = self.crowd.records[slot as usize].manual_velocity;
                 along(velocity, velocity.length())
             }
-            _ => Wish::standing(facing),
+            _ => Intent::standing(facing),
         }
     }
 
@@ -123,19 +121,38 @@ impl Senses<'_> {
     fn stroll_goal(&self, slot: u32) -> Vec2 {
         let Crowd { rules, now, records, .. } = self.crowd;
         let period = rules.wander_radius / rules.speed.max(0.01) + WANDERERS_REST_SECONDS;
-        let stroll = (now / f64::from(period) + f64::from(rules.draw(Lot::Phase, slot))) as u32;
+        let stroll = (now / f64::from(period) + f64::from(rules.random(Purpose::Phase, slot))) as u32;
         let key = slot ^ stroll.wrapping_mul(0x2545_f491);
-        let distance = rules.draw(Lot::Stroll, key).sqrt() * (rules.wander_radius - rules.radius).max(0.0);
-        records[slot as usize].home + Vec2::from_angle(rules.draw(Lot::Heading, key) * TAU) * distance
+        let distance = rules.random(Purpose::Stroll, key).sqrt() * (rules.wander_radius - rules.radius).max(0.0);
+        records[slot as usize].home + Vec2::from_angle(rules.random(Purpose::Heading, key) * TAU) * distance
     }
 }
 
-/// Towards a blend of where it wants to go and where it goes, so that it does not twitch in a throng.
+/// Bends or stops its velocity at the walls. Returns the height at the end of its stretch.
 #[inline]
-fn turn(body: &mut Body, wish: Wish, seconds: f32) {
+fn keep_on_navmesh(body: &mut Body, mesh: &Navmesh, destination: Vec2, seconds: f32) -> f32 {
+    let (end, polygon) = mesh.walk(body.polygon, body.at, destination);
+    if end != destination {
+        let unhindered = body.velocity;
+        body.velocity = (end - body.at) / seconds;
+        if body.velocity.length_squared() < 0.01 * unhindered.length_squared() && !body.is(SHOVED) {
+            body.velocity = Vec2::ZERO;
+            body.set(HALTED, true);
+        }
+    }
+    if body.velocity != Vec2::ZERO {
+        body.polygon = polygon;
+    }
+    body.set(LACKS_GROUND, false);
+    mesh.height(body.polygon, body.at + body.velocity * seconds)
+}
+
+/// Towards a blend of where it wants to go and where it goes, so that it does not twitch in a dense crowd.
+#[inline]
+fn turn(body: &mut Body, intent: Intent, seconds: f32) {
     let facing = body.facing();
-    let goes = if wish.speed > 0.0 { body.velocity / wish.speed } else { Vec2::ZERO };
-    let wanted = wish.way * 0.5 + goes;
+    let goes = if intent.speed > 0.0 { body.velocity / intent.speed } else { Vec2::ZERO };
+    let wanted = intent.way * 0.5 + goes;
     if wanted.dot(facing) <= 0.0 || wanted.perp_dot(facing).powi(2) > 0.001 * wanted.length_squared() {
         let wanted = wanted.normalize_or(facing);
         let wanted = if wanted.dot(facing) < 0.0 { facing.perp() * facing.perp_dot(wanted).signum() } else { wanted };

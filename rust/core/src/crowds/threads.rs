@@ -1,3 +1,5 @@
+//! Sharing a large crowd's work between threads.
+
 use std::num::NonZero;
 use std::sync::Mutex;
 use std::thread::{Builder, JoinHandle, available_parallelism};
@@ -28,7 +30,7 @@ impl Threads {
             handles.push(Builder::new().name("SpawnBudget crowds".into()).spawn(|| worker.run())?);
             Ok(())
         });
-        let pool = (count > 1).then(|| builder.build().ok()).flatten();
+        let pool = if count > 1 { builder.build().ok() } else { None };
         Self { pool, handles }
     }
 
@@ -36,13 +38,16 @@ impl Threads {
         count >= LEAST_SHARED
     }
 
-    /// Cuts two lists into chunks, the second with `ratio` items for each of the first. `work` gets each pair's offset too.
-    pub(super) fn share<A: Send, B: Send>(
+    /// Cuts two lists into chunks, the second with `ratio` items for each of the first. `work` gets each pair of
+    /// chunks, after its offset in the first list.
+    pub(super) fn run_in_chunks<A: Send, B: Send>(
         &self,
-        (first, second, ratio): (&mut [A], &mut [B], usize),
+        first: &mut [A],
+        second: &mut [B],
+        ratio: usize,
         work: impl Fn(usize, &mut [A], &mut [B]) + Sync,
     ) {
-        let pool = self.pool.as_ref().filter(|_| Self::are_worthwhile_for(first.len()));
+        let is_large = Self::are_worthwhile_for(first.len());
         let chunks = Mutex::new(first.chunks_mut(CHUNK).zip(second.chunks_mut(CHUNK * ratio)).enumerate());
         let next = || chunks.lock().ok()?.next();
         let take_part = || {
@@ -51,12 +56,15 @@ impl Threads {
             }
         };
         // The caller starts at once, so that a worker which is slow to wake holds nothing up.
-        match pool {
-            Some(pool) => pool.in_place_scope(|scope| {
-                (0..pool.current_num_threads()).for_each(|_| scope.spawn(|_| take_part()));
+        if is_large && let Some(pool) = &self.pool {
+            pool.in_place_scope(|scope| {
+                for _ in 0..pool.current_num_threads() {
+                    scope.spawn(|_| take_part());
+                }
                 take_part();
-            }),
-            None => take_part(),
+            });
+        } else {
+            take_part();
         }
     }
 }
@@ -64,7 +72,10 @@ impl Threads {
 impl Drop for Threads {
     /// None may still run when the library is unloaded.
     fn drop(&mut self) {
-        self.pool.take();
-        self.handles.drain(..).for_each(|handle| drop(handle.join()));
+        self.pool = None;
+        for handle in self.handles.drain(..) {
+            // A thread that panicked has ended too.
+            let _ = handle.join();
+        }
     }
 }

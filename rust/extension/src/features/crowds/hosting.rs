@@ -17,10 +17,15 @@ impl MemberHost for CrowdState {
     }
 
     fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId> {
-        let mut members = self.is_present.get().then(|| self.members.borrow_mut())?;
-        members
-            .add(pose.position(), pose.forward())
-            .inspect(|id| health.into_iter().for_each(|it| members.set_health(*id, it)))
+        if !self.is_present.get() {
+            return None;
+        }
+        let mut members = self.members.borrow_mut();
+        let member = members.add(pose.position(), pose.forward())?;
+        if let Some(health) = health {
+            members.set_health(member, health);
+        }
+        Some(member)
     }
 
     fn health(&self, lives: &Lives, member: MemberId) -> Option<f32> {
@@ -42,7 +47,9 @@ impl MemberHost for CrowdState {
 
     fn relocate(&self, lives: &Lives, member: MemberId, position: Vec3) {
         self.members.borrow_mut().set_position(member, position);
-        self.promotions.life_of(member).inspect(|life| lives.relocate(*life, position));
+        if let Some(life) = self.promotions.life_of(member) {
+            lives.relocate(life, position);
+        }
     }
 
     fn dismiss(&self, member: MemberId) {

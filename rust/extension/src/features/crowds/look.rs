@@ -1,12 +1,9 @@
-//! What a crowd needs of the renderer and of the navigation server.
+//! What a crowd needs of the renderer.
 
-use std::sync::Arc;
-
-use glam::Vec3;
 use godot::classes::{Material, Mesh, SpriteFrames};
 use godot::prelude::*;
 use spawn_budget_core::WorldViewers;
-use spawn_budget_core::crowds::{Clips, Crowd, Moment, Navmesh, Threads};
+use spawn_budget_core::crowds::{Clips, Crowd, DrawTime, Threads};
 
 use crate::space::Spatial;
 
@@ -28,24 +25,10 @@ pub struct CrowdMesh {
     pub casts_shadow: bool,
 }
 
-/// All of one crowd's members, straight in the renderer. They go when this does.
+/// Draws all of one crowd's members through the RenderingServer, until it is dropped.
 pub trait CrowdDrawing {
     /// May run a resource's script.
     fn set_look(&mut self, node: Spatial, look: CrowdLook) -> Clips;
     /// Returns how many it drew.
-    fn show(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, moment: &Moment, threads: &Threads) -> usize;
-}
-
-#[derive(Clone)]
-pub enum Navigable {
-    /// The level may have a navmesh, which is still being read.
-    NotYet,
-    No,
-    On(Arc<Navmesh>),
-}
-
-/// Keeps a copy of one world's navmesh up to date.
-pub trait NavmeshReader {
-    /// One physics tick's share of the work. `floor_near` gives the height of the floor under a corner.
-    fn advance(&mut self, node: Spatial, floor_near: &dyn Fn(Vec3) -> Option<f32>) -> Navigable;
+    fn show(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, time: &DrawTime, threads: &Threads) -> usize;
 }

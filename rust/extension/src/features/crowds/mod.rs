@@ -1,10 +1,19 @@
 //! Crowds: the engine's side of the core's members. It reads targets and the navmesh, draws, and promotes.
+//!
+//! Each crowd node (`classes/`) has a `CrowdState` (`state.rs`), which the other files give their methods:
+//!
+//! - `stepping.rs` is the physics tick, and `damage.rs` has health, death and removal.
+//! - `choosing.rs` picks who is promoted to an instance, and `promotion.rs` follows that instance.
+//! - `hosting.rs` shows the crowd to sources and projectiles.
+//! - `look.rs` and `navigation.rs` say what it needs of the engine, and `dimensions/` does that in 2D and 3D.
 
+mod choosing;
 mod classes;
+mod damage;
 mod dimensions;
-mod harm;
 mod hosting;
 mod look;
+mod navigation;
 mod promotion;
 mod state;
 mod stepping;
@@ -20,7 +29,7 @@ use spawn_budget_core::crowds::Threads;
 use crate::engine::{StateCell, Stopwatch};
 use crate::space::{Bodiless, Dimension};
 use crate::spawner::Spawner;
-use look::NavmeshReader;
+use navigation::NavmeshReader;
 use state::{CrowdState, Setup};
 
 /// The crowds in the tree.
@@ -32,6 +41,7 @@ pub struct Crowds {
     /// Started once a crowd is large enough to need them.
     threads: OnceCell<Threads>,
     no_threads: Threads,
+    /// Of this frame so far.
     milliseconds: Cell<f64>,
 }
 
@@ -56,7 +66,7 @@ impl Crowds {
         state.unload(spawner);
     }
 
-    /// For projectiles.
+    /// The crowds that projectiles with this collision mask can hit.
     pub fn on_layers(&self, world: WorldId, mask: u32) -> Vec<Rc<dyn Bodiless>> {
         let mut found = Vec::new();
         for (state, setup) in self.with_setups(|state| state.members.borrow().count() > 0) {
@@ -70,19 +80,28 @@ impl Crowds {
 
     pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
         self.navmeshes.borrow_mut().retain(|world, _| !dimension.has_world(*world));
-        let moved = self.with_setups(|_| true).filter(|(_, setup)| dimension.has_world(setup.world));
-        moved.for_each(|(state, _)| state.members.borrow_mut().shift_origin(offset));
+        for (state, setup) in self.with_setups(|_| true) {
+            if dimension.has_world(setup.world) {
+                state.members.borrow_mut().shift_origin(offset);
+            }
+        }
     }
 
-    /// Before the budget is spent.
+    /// Call it before the budget is spent, which spawns the instances that this asks for.
     pub fn promote(&self, spawner: &Spawner) {
-        self.timed(|| self.with_setups(CrowdState::has_work).for_each(|(state, setup)| state.promote(spawner, &setup)));
+        self.timed(|| {
+            for (state, setup) in self.with_setups(CrowdState::has_work) {
+                state.promote(spawner, &setup);
+            }
+        });
     }
 
-    /// After it, so that a member is drawn until the very frame in which its instance is.
+    /// Call it after the budget is spent, so that a member is drawn until the very frame in which its instance is.
     pub fn draw(&self, spawner: &Spawner) {
         self.timed(|| {
-            self.with_setups(CrowdState::has_work).for_each(|(state, _)| state.announce_promotions(spawner));
+            for (state, _) in self.with_setups(CrowdState::has_work) {
+                state.announce_promotions(&spawner.lives);
+            }
             for (state, setup) in self.with_setups(CrowdState::has_work) {
                 state.draw(spawner, &setup, self.threads_for(&state));
             }
@@ -90,10 +109,11 @@ impl Crowds {
         self.last_frame_milliseconds.set(self.milliseconds.take());
     }
 
-    /// From a copy of the list, and each read at its turn, because a handler may add, edit and remove crowds.
+    /// Goes over a copy of the list, and reads each setup only at its turn, because a signal's handler may add, edit
+    /// and remove crowds.
     fn with_setups(&self, wanted: impl Fn(&CrowdState) -> bool) -> impl Iterator<Item = (Rc<CrowdState>, Setup)> {
-        let all: Vec<_> = self.all.borrow().iter().filter(|it| wanted(it)).cloned().collect();
-        all.into_iter().filter_map(|state| Some((state.setup()?, state))).map(|(setup, state)| (state, setup))
+        let all: Vec<_> = self.all.borrow().iter().filter(|state| wanted(state)).cloned().collect();
+        all.into_iter().filter_map(|state| state.setup().map(|setup| (state, setup)))
     }
 
     fn threads_for(&self, state: &CrowdState) -> &Threads {
@@ -101,6 +121,7 @@ impl Crowds {
         if is_large { self.threads.get_or_init(Threads::for_this_machine) } else { &self.no_threads }
     }
 
+    /// Does nothing while there is no crowd.
     fn timed(&self, work: impl FnOnce()) {
         if !self.all.borrow().is_empty() {
             let stopwatch = Stopwatch::start();

@@ -7,11 +7,11 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
-use spawn_budget_core::crowds::{Action, Clips, Crowd, MemberId, Moment, Threads};
+use spawn_budget_core::crowds::{Action, Clips, Crowd, DrawTime, MemberId, Threads};
 use spawn_budget_core::lives::{LifeId, Reason};
 
 use super::look::{CrowdDrawing, CrowdLook};
-use super::promotion::{Promotion, Promotions};
+use super::promotion::{PromotionRules, Promotions};
 use crate::engine::{Link, StateCell, emit};
 use crate::space::Spatial;
 use crate::spawner::Spawner;
@@ -33,7 +33,7 @@ pub struct Setup {
     pub targets: Vec<Option<Spatial>>,
     pub uses_navigation: bool,
     pub collision_layer: u32,
-    pub promotion: Promotion,
+    pub promotion: PromotionRules,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct CrowdState {
     /// How many the last frame drew.
     pub drawn: Cell<usize>,
     pub(super) is_present: Cell<bool>,
-    /// Those that came from a source.
+    /// The lives of the members that came from a source.
     pub(super) lives: StateCell<FxHashMap<MemberId, LifeId>>,
     pub(super) promotions: Promotions,
     /// Where its targets were in the last tick.
@@ -58,7 +58,10 @@ pub struct CrowdState {
 
 impl CrowdState {
     pub(super) fn setup(&self) -> Option<Setup> {
-        self.node.get().filter(|_| self.is_present.get())?.read(|node| node.setup())?
+        if !self.is_present.get() {
+            return None;
+        }
+        self.node.get()?.read(|node| node.setup())?
     }
 
     pub(super) fn look(&self) -> Option<CrowdLook> {
@@ -70,30 +73,38 @@ impl CrowdState {
     }
 
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {
-        self.node.get().inspect(|node| emit(node.id, signal, arguments));
+        if let Some(node) = self.node.get() {
+            emit(node.id, signal, arguments);
+        }
     }
 
-    pub(super) fn moment(&self) -> Moment {
+    pub(super) fn draw_time(&self) -> DrawTime {
         let share =
             if self.is_moving.get() { Engine::singleton().get_physics_interpolation_fraction() as f32 } else { 1.0 };
-        self.members.borrow().moment(self.clips.get(), share)
+        self.members.borrow().draw_time(self.clips.get(), share)
     }
 
     pub(super) fn draw(&self, spawner: &Spawner, setup: &Setup, threads: &Threads) {
+        // Taken out, because `set_look` may run a script. A crowd that is hidden or has no look drops it.
         let drawing = self.drawing.take();
         self.drawn.set(0);
-        let Some(look) = self.look().filter(|_| setup.node.is_shown()) else { return };
+        let Some(look) = self.look() else { return };
+        if !setup.node.is_shown() {
+            return;
+        }
         let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().crowds().new_drawing());
-        self.clips.set(drawing.set_look(setup.node, look));
-        self.members.borrow_mut().rules.death_seconds =
-            self.clips.get()[Action::Death as usize].map_or(0.0, |it| it.seconds);
-        let (moment, population) = (self.moment(), spawner.population.borrow());
-        self.drawn.set(drawing.show(&self.members.borrow(), population.viewers.of(setup.world), &moment, threads));
+        let clips = drawing.set_look(setup.node, look);
+        self.clips.set(clips);
+        self.members.borrow_mut().rules.death_seconds = clips[Action::Death as usize].map_or(0.0, |clip| clip.seconds);
+        let time = self.draw_time();
+        let population = spawner.population.borrow();
+        self.drawn.set(drawing.show(&self.members.borrow(), population.viewers.of(setup.world), &time, threads));
         drop(population);
         self.drawing.replace(self.is_present.get().then_some(drawing));
     }
 
-    /// Those that came from a source go, and are owed. The others stay for its return, as members.
+    /// For a crowd that leaves the tree. Members that came from a source are removed, and their sources will replace
+    /// them. The others are demoted, and stay for its return.
     pub(super) fn unload(&self, spawner: &Spawner) {
         self.drawing.take();
         self.drawn.set(0);

@@ -1,4 +1,5 @@
-//! The Godot classes of this feature.
+//! The Godot classes of crowds.
 
 mod crowd;
+mod crowd_methods;
 mod model;

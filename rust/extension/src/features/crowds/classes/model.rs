@@ -1,6 +1,8 @@
+//! The resource that holds a crowd's baked, animated mesh.
+
 use godot::classes::ArrayMesh;
 use godot::prelude::*;
-use spawn_budget_core::crowds::Clip;
+use spawn_budget_core::crowds::{Clip, Clips};
 use spawn_budget_core::find_animation;
 
 use crate::classes::{PropertyMap, require_main_thread};
@@ -39,7 +41,9 @@ impl SpawnBudgetCrowdModel {
         animations: PackedStringArray,
         #[opt(default = 30)] frames_per_second: i64,
     ) -> Option<Gd<Self>> {
-        require_main_thread("SpawnBudgetCrowdModel.bake").then_some(())?;
+        if !require_main_thread("SpawnBudgetCrowdModel.bake") {
+            return None;
+        }
         let subject = scene.as_ref().map_or("A scene".into(), |it| format!("Scene \"{}\"", messages::scene_label(it)));
         let names: Vec<_> = animations.as_slice().iter().map(GString::to_string).collect();
         let baked = match scene {
@@ -49,11 +53,18 @@ impl SpawnBudgetCrowdModel {
             }
             Some(scene) => bake(&scene, &names, frames_per_second as f64),
         };
-        let BakedModel { mesh, clips, remarks } =
-            baked.map_err(|cause| messages::error(format!("{subject} cannot be baked: {cause}"))).ok()?;
-        remarks.iter().for_each(|remark| messages::warn(format!("{subject} is baked, but {remark}")));
-        let entry = |(name, it): (String, Clip)| {
-            (name.to_variant(), Vector3::new(it.first, it.frames, it.seconds).to_variant())
+        let BakedModel { mesh, clips, remarks } = match baked {
+            Ok(baked) => baked,
+            Err(cause) => {
+                messages::error(format!("{subject} cannot be baked: {cause}"));
+                return None;
+            }
+        };
+        for remark in remarks {
+            messages::warn(format!("{subject} is baked, but {remark}"));
+        }
+        let entry = |(name, clip): (String, Clip)| {
+            (name.to_variant(), Vector3::new(clip.first, clip.frames, clip.seconds).to_variant())
         };
         let animations = PropertyMap(clips.into_iter().map(entry).collect::<VarDictionary>().upcast_any_dictionary());
         Some(Gd::from_init_fn(|base| Self { mesh: Some(mesh), animations, base }))
@@ -67,11 +78,11 @@ impl SpawnBudgetCrowdModel {
 }
 
 impl SpawnBudgetCrowdModel {
-    pub fn clips(&self, names: [&StringName; 4]) -> [Option<Clip>; 4] {
+    pub fn clips(&self, names: [&StringName; 4]) -> Clips {
         let known: Vec<_> = self.get_animation_names().as_slice().iter().map(GString::to_string).collect();
         names.map(|name| {
-            let numbers: Vector3 =
-                self.animations.0.get(&find_animation(&name.to_string(), &known)?.to_variant())?.try_to().ok()?;
+            let key = find_animation(&name.to_string(), &known)?.to_variant();
+            let numbers: Vector3 = self.animations.0.get(&key)?.try_to().ok()?;
             numbers.is_finite().then_some(Clip { first: numbers.x, frames: numbers.y, seconds: numbers.z })
         })
     }

@@ -16,11 +16,13 @@ const RENDER_MODES: [(&str, &[&str]); 6] = [
 ];
 const FILTERS: [&str; 6] =
     ["nearest", "linear", "nearest_mipmap", "linear_mipmap", "nearest_mipmap_anisotropic", "linear_mipmap_anisotropic"];
-const UNSUPPORTED: &str = "next_pass billboard_mode grow uv1_triplanar rim_enabled clearcoat_enabled anisotropy_enabled \
-    heightmap_enabled subsurf_scatter_enabled backlight_enabled refraction_enabled detail_enabled distance_fade_mode";
+const UNSUPPORTED: &str = "next_pass billboard_mode grow uv1_triplanar rim_enabled clearcoat_enabled \
+    anisotropy_enabled heightmap_enabled subsurf_scatter_enabled backlight_enabled refraction_enabled detail_enabled \
+    distance_fade_mode";
 
 pub(super) struct Materials {
     poses: Gd<ImageTexture>,
+    /// By their code.
     shaders: FxHashMap<String, Gd<Shader>>,
 }
 
@@ -42,17 +44,17 @@ impl Materials {
         });
         let mut material = ShaderMaterial::new_gd();
         material.set_shader(&*shader);
-        for name in BODY
-            .lines()
-            .filter_map(|line| line.strip_prefix("uniform ")?.split([':', ';']).next()?.split_whitespace().last())
-        {
-            material.set_shader_parameter(
-                name,
-                &if name == "poses" { self.poses.to_variant() } else { original.get(name) },
-            );
+        for name in BODY.lines().filter_map(uniform_name) {
+            let value = if name == "poses" { self.poses.to_variant() } else { original.get(name) };
+            material.set_shader_parameter(name, &value);
         }
         material
     }
+}
+
+/// `None` for a line that declares no uniform.
+fn uniform_name(line: &str) -> Option<&str> {
+    line.strip_prefix("uniform ")?.split([':', ';']).next()?.split_whitespace().last()
 }
 
 fn code_for(material: &BaseMaterial3D, has_vertex_colors: bool) -> String {

@@ -1,4 +1,7 @@
 //! Turning an animated scene into one mesh, whose shader reads the matrix of each joint in each frame from a texture.
+//!
+//! `rig.rs` finds the meshes and their joints, and `tracks.rs` poses them for each frame. `surfaces.rs` joins the
+//! meshes, and `materials.rs` gives each surface a shader made from `model.gdshaderinc`.
 
 mod materials;
 mod rig;
@@ -28,25 +31,31 @@ pub struct BakedModel {
 
 /// The error names the cause and the fix. Runs the scene's `_init`.
 pub fn bake(scene: &PackedScene, animations: &[String], frames_per_second: f64) -> Result<BakedModel, String> {
-    let root =
-        scene.can_instantiate().then(|| scene.instantiate()).flatten().ok_or("it is empty. Pack a model into it.")?;
+    let root = if scene.can_instantiate() { scene.instantiate() } else { None };
+    let root = root.ok_or("it is empty. Pack a model into it.")?;
     let baked = bake_instance(&root, animations, frames_per_second);
-    root.valid().into_iter().for_each(Gd::free);
+    if let Some(root) = root.valid() {
+        root.free();
+    }
     baked
 }
 
 fn bake_instance(root: &Gd<Node>, animations: &[String], frames_per_second: f64) -> Result<BakedModel, String> {
-    let (rig, mut remarks) = (Rig::of(root)?, Vec::new());
+    let rig = Rig::of(root)?;
     if rig.joint_count() > MOST_JOINTS {
         return Err(format!(
             "its meshes use {} bones in all, and at most {MOST_JOINTS} fit. Join meshes that share a skeleton.",
             rig.joint_count()
         ));
     }
-    let found = animations
-        .iter()
-        .filter_map(|name| Some((name, Tracks::find(root, name).map_err(|it| remarks.push(it)).ok()?)));
-    let found: Vec<_> = found.collect();
+    let mut remarks = Vec::new();
+    let mut found = Vec::new();
+    for name in animations {
+        match Tracks::find(root, name) {
+            Ok(tracks) => found.push((name, tracks)),
+            Err(remark) => remarks.push(remark),
+        }
+    }
     let frames_of = |tracks: &Tracks| (tracks.seconds * frames_per_second).round().max(1.0);
     let total = found.iter().map(|(_, tracks)| frames_of(tracks) + 1.0).sum::<f64>();
     if total > MOST_FRAMES as f64 {
@@ -54,13 +63,13 @@ fn bake_instance(root: &Gd<Node>, animations: &[String], frames_per_second: f64)
             "its animations have {total} frames, and at most {MOST_FRAMES} fit. Bake fewer, or lower frames_per_second."
         ));
     }
-    let (mut rows, mut clips) = (Vec::new(), Vec::new());
+    // A row has the matrices of all joints in one frame.
+    let mut rows = Vec::new();
+    let mut clips = Vec::new();
     for (name, tracks) in &found {
         let frames = frames_of(tracks);
-        clips.push((
-            (*name).clone(),
-            Clip { first: rows.len() as f32, frames: frames as f32, seconds: tracks.seconds as f32 },
-        ));
+        let clip = Clip { first: rows.len() as f32, frames: frames as f32, seconds: tracks.seconds as f32 };
+        clips.push(((*name).clone(), clip));
         // With the end as a frame of its own, the shader can always blend into the next row.
         for frame in 0..=frames as usize {
             tracks.apply(tracks.seconds * frame as f64 / frames);
@@ -69,23 +78,19 @@ fn bake_instance(root: &Gd<Node>, animations: &[String], frames_per_second: f64)
         tracks.undo();
     }
     rows.resize_with(rows.len().max(2), || rig.joints());
-    let mesh =
-        surfaces::merge(&rig, &rows, &texture_of(&rows).ok_or("its poses do not fit a texture.")?, &mut remarks)?;
+    let poses = texture_of(&rows).ok_or("its poses do not fit a texture.")?;
+    let mesh = surfaces::merge(&rig, &rows, &poses, &mut remarks)?;
     Ok(BakedModel { mesh, clips, remarks })
 }
 
 fn texture_of(rows: &[Vec<Transform3D>]) -> Option<Gd<ImageTexture>> {
     let texels = |joint: &Transform3D| {
-        let (rows, origin) = (joint.basis.rows, joint.origin.to_array());
+        let rows = joint.basis.rows;
+        let origin = joint.origin.to_array();
         [0, 1, 2].map(|row| [rows[row].x, rows[row].y, rows[row].z, origin[row]])
     };
     let floats: PackedFloat32Array = rows.iter().flatten().flat_map(texels).flatten().collect();
     let (width, height) = (3 * rows[0].len() as i32, rows.len() as i32);
-    ImageTexture::create_from_image(&Image::create_from_data(
-        width,
-        height,
-        false,
-        Format::RGBAF,
-        &floats.to_byte_array(),
-    )?)
+    let image = Image::create_from_data(width, height, false, Format::RGBAF, &floats.to_byte_array())?;
+    ImageTexture::create_from_image(&image)
 }

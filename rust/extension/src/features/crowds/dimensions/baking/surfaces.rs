@@ -17,73 +17,103 @@ pub(super) fn merge(
     poses: &Gd<ImageTexture>,
     remarks: &mut Vec<String>,
 ) -> Result<Gd<ArrayMesh>, String> {
-    let (mut merged, mut materials, mut bounds) = (ArrayMesh::new_gd(), Materials::new(poses), Aabb::default());
-    let floats = ArrayCustomFormat::RGBA_FLOAT.ord() as u64;
-    let format = floats << ArrayFormat::CUSTOM0_SHIFT.ord() | floats << ArrayFormat::CUSTOM1_SHIFT.ord();
-    for part in rig.parts.iter().filter(|part| rows.iter().any(|row| row[part.first_joint].basis != HIDDEN.basis)) {
-        let (name, own_bounds) = (part.node.get_name(), part.mesh.get_aabb());
-        let joints = rows.iter().flat_map(|row| {
-            &row[part.first_joint + usize::from(!part.binds.is_empty())..=part.first_joint + part.binds.len()]
-        });
-        bounds = joints.fold(bounds, |bounds, joint| bounds.merge(*joint * own_bounds));
+    let mut merged = ArrayMesh::new_gd();
+    let mut materials = Materials::new(poses);
+    let mut bounds = Aabb::default();
+    let is_ever_shown = |part: &&Part| rows.iter().any(|row| row[part.first_joint].basis != HIDDEN.basis);
+    for part in rig.parts.iter().filter(is_ever_shown) {
+        let name = part.node.get_name();
+        bounds = grown_by_every_pose(bounds, part, rows);
         for surface in 0..part.mesh.get_surface_count() {
-            let material =
-                part.node.get_active_material(surface).unwrap_or_else(|| StandardMaterial3D::new_gd().upcast());
-            let material = material.try_cast::<BaseMaterial3D>().map_err(|other| {
-                format!("\"{name}\" has a {}. Use a StandardMaterial3D, or give the crowd a mesh and a material of your own.", other.get_class())
-            })?;
+            let material = material_of(part, surface, &name)?;
             if merged.get_surface_count() == MOST_SURFACES {
                 return Err(format!("it has more than {MOST_SURFACES} surfaces. Join some."));
             }
-            let mut arrays = part.mesh.surface_get_arrays(surface).duplicate_shallow();
-            let [joints, weights] = influences(part, &arrays)
-                .ok_or_else(|| format!("the mesh of \"{name}\" cannot be read. Use another."))?;
-            let is_painted =
-                material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR) && !arrays.at(ArrayType::COLOR.to_index()).is_nil();
-            let unused = [ArrayType::BONES, ArrayType::WEIGHTS, ArrayType::CUSTOM2, ArrayType::CUSTOM3];
-            for kind in unused.into_iter().chain((!is_painted).then_some(ArrayType::COLOR)) {
-                arrays.set(kind.to_index(), &Variant::nil());
-            }
-            arrays.set(ArrayType::CUSTOM0.to_index(), &joints.to_variant());
-            arrays.set(ArrayType::CUSTOM1.to_index(), &weights.to_variant());
+            let Some((arrays, has_vertex_colors)) = arrays_of(part, surface, &material) else {
+                return Err(format!("the mesh of \"{name}\" cannot be read. Use another."));
+            };
             let primitive = part.mesh.clone().try_cast::<ArrayMesh>().map(|it| it.surface_get_primitive_type(surface));
-            merged
-                .add_surface_from_arrays_ex(primitive.unwrap_or(PrimitiveType::TRIANGLES), &arrays)
-                .flags(ArrayFormat::from_ord(format))
-                .done();
+            let primitive = primitive.unwrap_or(PrimitiveType::TRIANGLES);
+            merged.add_surface_from_arrays_ex(primitive, &arrays).flags(custom_format()).done();
             let last = merged.get_surface_count() - 1;
-            merged.surface_set_material(last, &materials.like(&material, is_painted));
-            remarks.extend(
-                Materials::lost_features(&material)
-                    .map(|lost| format!("the material of \"{name}\" is baked without {lost}.")),
-            );
+            merged.surface_set_material(last, &materials.like(&material, has_vertex_colors));
+            if let Some(lost) = Materials::lost_features(&material) {
+                remarks.push(format!("the material of \"{name}\" is baked without {lost}."));
+            }
         }
     }
     merged.set_custom_aabb(bounds);
-    (merged.get_surface_count() > 0).then_some(merged).ok_or("none of its meshes is visible. Show one.".into())
+    if merged.get_surface_count() == 0 {
+        return Err("none of its meshes is visible. Show one.".into());
+    }
+    Ok(merged)
 }
 
-/// Of eight bones, the four that weigh most.
+/// Four floats each in `CUSTOM0` and `CUSTOM1`.
+fn custom_format() -> ArrayFormat {
+    let floats = ArrayCustomFormat::RGBA_FLOAT.ord() as u64;
+    ArrayFormat::from_ord(floats << ArrayFormat::CUSTOM0_SHIFT.ord() | floats << ArrayFormat::CUSTOM1_SHIFT.ord())
+}
+
+/// A mesh with a skin is moved by its bones, and any other by its node.
+fn grown_by_every_pose(bounds: Aabb, part: &Part, rows: &[Vec<Transform3D>]) -> Aabb {
+    let own = part.mesh.get_aabb();
+    let first = part.first_joint + usize::from(!part.binds.is_empty());
+    let last = part.first_joint + part.binds.len();
+    rows.iter().flat_map(|row| &row[first..=last]).fold(bounds, |bounds, joint| bounds.merge(*joint * own))
+}
+
+fn material_of(part: &Part, surface: i32, name: &StringName) -> Result<Gd<BaseMaterial3D>, String> {
+    let material = part.node.get_active_material(surface).unwrap_or_else(|| StandardMaterial3D::new_gd().upcast());
+    material.try_cast().map_err(|other| {
+        format!(
+            "\"{name}\" has a {}. Use a StandardMaterial3D, or give the crowd a mesh and a material of your own.",
+            other.get_class()
+        )
+    })
+}
+
+/// The surface's arrays, with joints in place of bones, and whether they keep their vertex colours.
+fn arrays_of(part: &Part, surface: i32, material: &BaseMaterial3D) -> Option<(VarArray, bool)> {
+    let mut arrays = part.mesh.surface_get_arrays(surface).duplicate_shallow();
+    let [joints, weights] = influences(part, &arrays)?;
+    let has_vertex_colors =
+        material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR) && !arrays.at(ArrayType::COLOR.to_index()).is_nil();
+    for unused in [ArrayType::BONES, ArrayType::WEIGHTS, ArrayType::CUSTOM2, ArrayType::CUSTOM3] {
+        arrays.set(unused.to_index(), &Variant::nil());
+    }
+    if !has_vertex_colors {
+        arrays.set(ArrayType::COLOR.to_index(), &Variant::nil());
+    }
+    arrays.set(ArrayType::CUSTOM0.to_index(), &joints.to_variant());
+    arrays.set(ArrayType::CUSTOM1.to_index(), &weights.to_variant());
+    Some((arrays, has_vertex_colors))
+}
+
+/// Four joints for each vertex, and their weights. Of eight bones it takes the four that weigh most.
 fn influences(part: &Part, arrays: &VarArray) -> Option<[PackedFloat32Array; 2]> {
-    let count = arrays
-        .get(ArrayType::VERTEX.to_index())?
-        .try_to::<PackedVector3Array>()
-        .ok()
-        .filter(|it| !it.is_empty())?
-        .len();
+    let count = arrays.get(ArrayType::VERTEX.to_index())?.try_to::<PackedVector3Array>().ok()?.len();
+    if count == 0 {
+        return None;
+    }
     let bones: PackedInt32Array = arrays.get(ArrayType::BONES.to_index())?.try_to().unwrap_or_default();
     let weights: PackedFloat32Array = arrays.get(ArrayType::WEIGHTS.to_index())?.try_to().unwrap_or_default();
-    let each = if part.binds.is_empty() { 0 } else { bones.len().min(weights.len()) / count };
-    let (mut all_joints, mut all_weights, mut own) = (Vec::new(), Vec::new(), Vec::new());
+    let bones_each = if part.binds.is_empty() { 0 } else { bones.len().min(weights.len()) / count };
+    let mut all_joints = Vec::new();
+    let mut all_weights = Vec::new();
+    let mut own = Vec::new();
     for vertex in 0..count {
-        let pairs = (vertex * each..(vertex + 1) * each).map(|at| (bones[at] as usize, weights[at]));
         own.clear();
-        own.extend(
-            pairs
-                .filter(|(bone, weight)| *bone < part.binds.len() && *weight > 0.0)
-                .map(|(bone, weight)| (bone + 1, weight)),
-        );
-        own.extend(own.is_empty().then_some((0, 1.0)));
+        for at in vertex * bones_each..(vertex + 1) * bones_each {
+            let bone = bones[at] as usize;
+            if bone < part.binds.len() && weights[at] > 0.0 {
+                own.push((bone + 1, weights[at]));
+            }
+        }
+        // With no bone it follows the part's first joint, which is its node.
+        if own.is_empty() {
+            own.push((0, 1.0));
+        }
         own.sort_by(|a, b| b.1.total_cmp(&a.1));
         own.resize(4, (0, 0.0));
         let total: f32 = own.iter().map(|(_, weight)| weight).sum();

@@ -1,4 +1,5 @@
-//! Posing a scene by an animation's tracks. A player would need the tree, and would call the scene's methods.
+//! Posing a scene by an animation's tracks. An AnimationPlayer would need the tree, and would call the scene's
+//! methods.
 
 use godot::classes::animation::TrackType;
 use godot::classes::{Animation, AnimationMixer, Skeleton3D};
@@ -37,12 +38,10 @@ impl Tracks {
                 (0..animation.get_track_count()).filter_map(|index| track_of(mixer, &animation, index)).collect();
             Some(Self { seconds: animation.get_length().into(), animation, tracks })
         });
-        let known = || mixers.iter().flat_map(names_of).collect::<Vec<_>>().join(", ");
         found.ok_or_else(|| {
-            format!(
-                "it has no animation \"{wanted}\", which is skipped. It has: {}.",
-                if mixers.is_empty() { "none".into() } else { known() }
-            )
+            let known: Vec<_> = mixers.iter().flat_map(names_of).collect();
+            let known = if mixers.is_empty() { "none".into() } else { known.join(", ") };
+            format!("it has no animation \"{wanted}\", which is skipped. It has: {known}.")
         })
     }
 
@@ -63,35 +62,43 @@ impl Tracks {
     }
 
     pub fn undo(&self) {
-        self.tracks.iter().for_each(|track| track.node.clone().set_indexed(&track.property, &track.before));
+        for track in &self.tracks {
+            track.node.clone().set_indexed(&track.property, &track.before);
+        }
     }
 }
 
 /// `None` for one that poses nothing, or that is the root motion.
 fn track_of(mixer: &AnimationMixer, animation: &Animation, index: i32) -> Option<Track> {
     let path = animation.track_get_path(index);
-    (animation.track_is_enabled(index)
-        && animation.track_get_key_count(index) > 0
-        && path != mixer.get_root_motion_track())
-    .then_some(())?;
+    if !animation.track_is_enabled(index)
+        || animation.track_get_key_count(index) <= 0
+        || path == mixer.get_root_motion_track()
+    {
+        return None;
+    }
     let node = cast::<Node3D>(&mixer.get_node_or_null(&mixer.get_root_node())?.get_node_or_null(&path)?)?;
-    let below = if path.get_subname_count() > 0 { path.get_concatenated_subnames().to_string() } else { String::new() };
+    let subnames =
+        if path.get_subname_count() > 0 { path.get_concatenated_subnames().to_string() } else { String::new() };
     let (of_a_node, of_a_bone) = match animation.track_get_type(index) {
         TrackType::POSITION_3D => ("position", Some("position")),
         TrackType::ROTATION_3D => ("quaternion", Some("rotation")),
         TrackType::SCALE_3D => ("scale", Some("scale")),
-        TrackType::VALUE | TrackType::BEZIER if POSING_PROPERTIES.contains(&below.split(':').next()?) => {
-            (below.as_str(), None)
+        TrackType::VALUE | TrackType::BEZIER if POSING_PROPERTIES.contains(&subnames.split(':').next()?) => {
+            (subnames.as_str(), None)
         }
         _ => return None,
     };
-    let (property, motion_scale) = match of_a_bone.filter(|_| !below.is_empty()) {
-        Some(part) => {
+    let (property, motion_scale) = match of_a_bone {
+        Some(part) if !subnames.is_empty() => {
             let skeleton = node.clone().try_cast::<Skeleton3D>().ok()?;
-            let bone = Some(skeleton.find_bone(&below)).filter(|bone| *bone >= 0)?;
+            let bone = skeleton.find_bone(&subnames);
+            if bone < 0 {
+                return None;
+            }
             (format!(":bones/{bone}/{part}"), skeleton.get_motion_scale())
         }
-        None => (format!(":{of_a_node}"), 1.0),
+        _ => (format!(":{of_a_node}"), 1.0),
     };
     let property = NodePath::from(&property);
     Some(Track { index, before: node.get_indexed(&property), node, property, motion_scale })

@@ -1,6 +1,4 @@
-//! The crowd's properties and signals.
-
-mod methods;
+//! The crowd node's properties and signals. Its methods are in `crowd_methods.rs`.
 
 use std::rc::Rc;
 
@@ -20,7 +18,7 @@ use crate::classes::{
 use crate::engine::{Link, count_from, messages, random_from};
 use crate::features::crowds::Crowds;
 use crate::features::crowds::look::{CrowdLook, CrowdMesh};
-use crate::features::crowds::promotion::Promotion;
+use crate::features::crowds::promotion::PromotionRules;
 use crate::features::crowds::state::{CrowdNode, CrowdState, Setup};
 use crate::lives::{MemberHost, MemberHostNode};
 use crate::scenes::property_misfit;
@@ -49,7 +47,7 @@ pub struct SpawnBudgetCrowd {
     #[export(range = (0.0, 100000.0, or_greater))]
     #[var(set = set_capacity)]
     #[init(val = 10_000)]
-    pub(super) capacity: i64,
+    capacity: i64,
 
     /// Its animated look. The editor bakes one from `scene` with a button.
     #[cfg(IS_3D)]
@@ -216,10 +214,10 @@ pub struct SpawnBudgetCrowd {
     #[init(val = "health".into())]
     health_property: StringName,
 
-    state: Rc<CrowdState>,
+    pub(super) state: Rc<CrowdState>,
     membership: Option<Membership<Feature<Crowds>>>,
     /// The `random_seed` that the members' seed was drawn from.
-    seeded_from: Option<i64>,
+    pub(super) seeded_from: Option<i64>,
     base: Base<Node3D>,
 }
 
@@ -280,7 +278,8 @@ setters!(SpawnBudgetCrowd {
     fn set_capacity(&mut self, value: i64) {
         if !(0..=MOST_MEMBERS as i64).contains(&value) {
             let node = messages::describe(&self.base());
-            return messages::warn(format!("{node}: capacity must be from 0 to {MOST_MEMBERS}, so it keeps its value."));
+            messages::warn(format!("{node}: capacity must be from 0 to {MOST_MEMBERS}, so it keeps its value."));
+            return;
         }
         self.capacity = value;
         self.edited();
@@ -324,7 +323,7 @@ impl MemberHostNode for SpawnBudgetCrowd {
 
 #[paired]
 impl SpawnBudgetCrowd {
-    fn warnings(&self) -> Vec<String> {
+    pub(super) fn warnings(&self) -> Vec<String> {
         let fix = by_dimension!("Bake a model from its scene, or set mesh.", "Set sprite_frames.");
         let unseen = self.look().is_none().then(|| format!("Its members cannot be seen. {fix}"));
         let misfit = self.scene.as_ref().and_then(|scene| property_misfit("Its scene", scene, RootKind::ThreeD));
@@ -338,7 +337,7 @@ impl SpawnBudgetCrowd {
         }
     }
 
-    fn apply_rules(&mut self) {
+    pub(super) fn apply_rules(&mut self) {
         let length = |value: f64| metres_3d(value).clamp(0.0, LARGEST);
         let is_seeded = self.seeded_from.replace(self.random_seed) == Some(self.random_seed);
         let rules = &mut self.state.members.borrow_mut().rules;
@@ -360,23 +359,26 @@ impl SpawnBudgetCrowd {
     }
 
     fn join(&mut self) {
-        let Some(feature) = Feature::<Crowds>::for_node(&self.base()).filter(|_| self.membership.is_none()) else {
+        let Some(crowds) = Feature::<Crowds>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
             return;
-        };
+        }
         self.apply_rules();
         self.state.node.set(Some(Link::to(&self.to_gd())));
-        feature.add(&self.state);
-        self.membership = Some(Membership::new(&feature, ()));
+        crowds.add(&self.state);
+        self.membership = Some(Membership::new(&crowds, ()));
     }
 
     /// A crowd in a pooled scene starts each life empty.
     fn leave(&mut self, is_parked: bool) {
-        let Some((feature, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetCrowd")) else { return };
+        let Some((crowds, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetCrowd")) else { return };
         let state = self.state.clone();
         // Gives up the bind: the handlers of `despawned` may use this crowd.
         let _reentrant = self.base_mut();
-        feature.remove(&feature.spawner, &state);
-        is_parked.then(|| state.clear(Some(&feature.spawner)));
+        crowds.remove(&crowds.spawner, &state);
+        if is_parked {
+            state.clear(Some(&crowds.spawner));
+        }
     }
 
     fn animations(&self) -> [&StringName; 4] {
@@ -396,7 +398,7 @@ impl CrowdNode for SpawnBudgetCrowd {
             targets: self.targets.slots().iter().map(|target| target.as_ref().map(spatial_3d)).collect(),
             uses_navigation: self.use_navigation,
             collision_layer: self.collision_layer as u32,
-            promotion: Promotion {
+            promotion: PromotionRules {
                 scene: self.scene.clone(),
                 distance: metres_3d(self.promote_distance).clamp(0.0, LARGEST),
                 most: count_from(self.max_promoted),
