@@ -30,7 +30,8 @@ impl BroadPhase {
         self.bits.clear();
         self.bits.resize(3 * SLABS * self.words, 0);
         for index in 0..self.colliders.len() {
-            let (first, last) = (self.slabs_of(self.colliders[index].min), self.slabs_of(self.colliders[index].max));
+            let bounds = self.colliders[index];
+            let (first, last) = (self.slabs_of(bounds.min), self.slabs_of(bounds.max));
             for (axis, slab) in (0..3).flat_map(|axis| (first[axis]..=last[axis]).map(move |slab| (axis, slab))) {
                 self.bits[(axis * SLABS + slab) * self.words + index / 64] |= 1 << (index % 64);
             }

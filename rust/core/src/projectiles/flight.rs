@@ -1,3 +1,5 @@
+//! How one projectile flies, homes in and bounces.
+
 use glam::Vec3;
 
 /// Tick lengths add up with rounding errors, which must not cost a whole tick.
@@ -41,14 +43,12 @@ impl<T> Projectile<T> {
 
     /// Turns by at most `radians`, at the same speed.
     pub fn home_in(&mut self, target: Vec3, radians: f32) {
-        if let Some((heading, wanted)) = self.velocity.try_normalize().zip((target - self.position).try_normalize()) {
-            let angle = heading.cross(wanted).length().atan2(heading.dot(wanted)).min(radians.max(0.0));
-            let sideways = wanted
-                .reject_from_normalized(heading)
-                .try_normalize()
-                .unwrap_or_else(|| heading.cross(Vec3::Y).normalize_or(Vec3::X));
-            self.velocity = (heading * angle.cos() + sideways * angle.sin()) * self.velocity.length();
-        }
+        let Some(heading) = self.velocity.try_normalize() else { return };
+        let Some(wanted) = (target - self.position).try_normalize() else { return };
+        let angle = heading.cross(wanted).length().atan2(heading.dot(wanted)).min(radians.max(0.0));
+        let any_side = || heading.cross(Vec3::Y).normalize_or(Vec3::X);
+        let sideways = wanted.reject_from_normalized(heading).try_normalize().unwrap_or_else(any_side);
+        self.velocity = (heading * angle.cos() + sideways * angle.sin()) * self.velocity.length();
     }
 
     pub fn bounce(&mut self, normal: Vec3, bounciness: f32) {

@@ -1,4 +1,7 @@
 //! Projectiles in packed storage: their flight, and which of them could touch anything.
+//!
+//! `store.rs` holds them and `flight.rs` moves one. `broad_phase.rs` tells which are near no collider and need no
+//! sweep, and `skipping.rs` whether finding that out is worth its time.
 
 mod broad_phase;
 mod flight;

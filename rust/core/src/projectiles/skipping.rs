@@ -38,7 +38,8 @@ impl Skipping {
     /// `milliseconds` is what it took to find that so many need no sweep.
     pub fn skipped(&mut self, milliseconds: f64, projectiles: usize) {
         if self.milliseconds_per_sweep.is_some_and(|each| milliseconds < each * projectiles as f64) {
-            (self.slow_ticks, self.last_rest_ticks) = (0, 0);
+            self.slow_ticks = 0;
+            self.last_rest_ticks = 0;
         } else if self.slow_ticks < SLOW_TICKS_TOLERATED {
             self.slow_ticks += 1;
         } else {
@@ -49,7 +50,8 @@ impl Skipping {
     /// Sweeps them all for a while, and twice as long each time in a row.
     pub fn rest(&mut self) {
         self.last_rest_ticks = (self.last_rest_ticks * 2).clamp(FIRST_REST_TICKS, LONGEST_REST_TICKS);
-        (self.rest_ticks_left, self.slow_ticks) = (self.last_rest_ticks, 0);
+        self.rest_ticks_left = self.last_rest_ticks;
+        self.slow_ticks = 0;
     }
 }
 
@@ -62,11 +64,16 @@ mod tests {
     /// In how many of 1,000 ticks it tries to skip, where sweeping all costs 1 ms.
     fn tries(projectiles: usize, cost: f64) -> usize {
         let mut skipping = Skipping::default();
-        let tick = |_: &usize| match skipping.begin_tick(projectiles, Bounds::between(Vec3::ZERO, Vec3::ONE)) {
-            Some(_) => (skipping.skipped(cost, projectiles), true).1,
-            None => (skipping.swept_all(1.0, projectiles), false).1,
-        };
-        (0..1000).filter(tick).count()
+        let mut tries = 0;
+        for _ in 0..1000 {
+            if skipping.begin_tick(projectiles, Bounds::between(Vec3::ZERO, Vec3::ONE)).is_some() {
+                skipping.skipped(cost, projectiles);
+                tries += 1;
+            } else {
+                skipping.swept_all(1.0, projectiles);
+            }
+        }
+        tries
     }
 
     #[test]

@@ -1,8 +1,10 @@
+//! One node's projectiles, by id and by age.
+
 use std::collections::VecDeque;
 
 use slotmap::{DenseSlotMap, Key, KeyData};
 
-use super::Projectile;
+use super::flight::Projectile;
 
 /// The most that `capacity` may be.
 pub const MOST_PROJECTILES: usize = 1 << 20;
@@ -19,7 +21,8 @@ impl ProjectileId {
 
     /// A number that no id has gives an id that finds nothing.
     pub fn from_number(number: i64) -> Self {
-        Some(Self::from(KeyData::from_ffi(number as u64))).filter(|id| id.number() == number).unwrap_or_default()
+        let id = Self::from(KeyData::from_ffi(number as u64));
+        if id.number() == number { id } else { Self::default() }
     }
 }
 
@@ -53,6 +56,11 @@ impl<T> Store<T> {
     }
 
     pub fn remove_oldest(&mut self) -> Option<Projectile<T>> {
-        std::iter::from_fn(|| self.by_age.pop_front()).find_map(|id| self.flying.remove(id))
+        while let Some(id) = self.by_age.pop_front() {
+            if let Some(projectile) = self.flying.remove(id) {
+                return Some(projectile);
+            }
+        }
+        None
     }
 }

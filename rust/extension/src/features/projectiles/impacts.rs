@@ -6,10 +6,11 @@ use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
+use super::node::{Resources, Setup};
 use super::physics::Sweeper;
-use super::set::{Extra, MOST_METRES, ProjectileSet, Setup};
+use super::set::{Extra, ProjectileSet, is_in_range};
 use crate::engine::{NodeRef, emit, name};
-use crate::scenes::fits;
+use crate::lives::Lives;
 use crate::space::{Bodiless, Contact, Mover};
 use crate::spawner::Spawner;
 
@@ -19,9 +20,10 @@ const MOST_HITS_PER_TICK: usize = 256;
 const LIFT: f32 = 0.004;
 /// Points this near a plane are on it.
 const SAME_SURFACE: f32 = 0.01;
-/// From a body's origin to its furthest part.
+/// No fast body is taken to reach further than this from its origin.
 const LARGEST_MOVER: f32 = 15.0;
 
+/// What a `SweptProjectileHit` is made from.
 pub struct Hit {
     pub id: i64,
     pub collider: NodeRef<Object>,
@@ -34,113 +36,143 @@ pub struct Hit {
     pub data: Variant,
 }
 
+/// All that one node's projectiles can run into in one physics tick.
+pub(super) struct Surroundings<'a> {
+    pub spawner: &'a Spawner,
+    pub setup: &'a Setup,
+    pub sweeper: &'a dyn Sweeper,
+    pub bodiless: &'a [Rc<dyn Bodiless>],
+    pub movers: &'a [Mover],
+    /// The length of the tick.
+    pub seconds: f32,
+}
+
+impl Surroundings<'_> {
+    /// The fast bodies that could have passed over it. None for one that was fired after they moved.
+    pub fn movers_near(&self, projectile: &Projectile<Extra>) -> impl Iterator<Item = &Mover> {
+        let at = projectile.previous;
+        let was_there = projectile.age > 1.5 * self.seconds;
+        let movers = if was_there { self.movers } else { &[] };
+        movers.iter().filter(move |mover| mover.position.distance(at) <= mover.shift.length() + LARGEST_MOVER)
+    }
+
+    /// With a body that has moved onto or over it since the last tick, as seen from where that body is now.
+    fn contact_with_mover(&self, projectile: &Projectile<Extra>, at: Vec3) -> Option<Contact> {
+        self.movers_near(projectile).find_map(|mover| {
+            let start = at + mover.shift;
+            let passes = |contact: &Contact| {
+                contact.collider != Some(mover.id) || passes_through(&self.spawner.lives, projectile, contact, start)
+            };
+            self.sweeper.first_contact(start, at, &passes)
+        })
+    }
+
+    /// With the first collider or member of a crowd on the stretch.
+    fn contact_on_the_way(&self, projectile: &Projectile<Extra>, from: Vec3, to: Vec3) -> Option<Contact> {
+        let passes = |contact: &Contact| passes_through(&self.spawner.lives, projectile, contact, from);
+        let radius = self.setup.filter.radius;
+        let with_collider = self.sweeper.first_contact(from, to, &passes);
+        let with_members = self.bodiless.iter().filter_map(|crowd| crowd.first_contact(from, to, radius, &passes));
+        let distance = |contact: &Contact| contact.centre.distance_squared(from).to_bits();
+        with_collider.into_iter().chain(with_members).min_by_key(distance)
+    }
+}
+
 impl ProjectileSet {
-    /// Flies this tick's stretch again, from hit to hit.
-    pub(super) fn resolve(
-        &self,
-        spawner: &Spawner,
-        (sweeper, bodiless): (&dyn Sweeper, &[Rc<dyn Bodiless>]),
-        setup: &Setup,
-        id: ProjectileId,
-        seconds: f32,
-        movers: &[Mover],
-    ) {
+    /// Flies this tick's stretch again, from hit to hit. Runs user code.
+    pub(super) fn resolve(&self, around: &Surroundings, id: ProjectileId) {
+        let Surroundings { spawner, setup, .. } = *around;
         let Some((mut from, mut to)) = self.store.borrow().flying.get(id).map(|it| (it.previous, it.position)) else {
             return;
         };
-        let mut seconds_left = seconds;
+        let mut seconds_left = around.seconds;
         for turn in 0..MOST_HITS_PER_TICK {
             let mut store = self.store.borrow_mut();
             let Some(projectile) = store.flying.get_mut(id) else { return };
-            let passes = |contact: &Contact, from| passes_through(spawner, projectile, contact, from);
-            // A body that has moved onto or over it since the last tick, as seen from where that body is now.
-            let run_over = movers_near(projectile, movers, seconds).filter(|_| turn == 0).find_map(|mover| {
-                let start = from + mover.shift;
-                sweeper
-                    .first_contact(start, from, &|contact| contact.collider != Some(mover.id) || passes(contact, start))
-            });
-            let is_run_over = run_over.is_some();
-            let on_the_way = || {
-                let passes = &|contact: &Contact| passes(contact, from);
-                let others = bodiless.iter().filter_map(|it| it.first_contact(from, to, setup.filter.radius, passes));
-                let distance = |contact: &Contact| contact.centre.distance_squared(from).to_bits();
-                sweeper.first_contact(from, to, passes).into_iter().chain(others).min_by_key(distance)
+            let run_over = if turn == 0 { around.contact_with_mover(projectile, from) } else { None };
+            let Some(contact) = run_over.or_else(|| around.contact_on_the_way(projectile, from, to)) else {
+                projectile.position = to;
+                return;
             };
-            let Some(contact) = run_over.or_else(on_the_way) else {
-                return projectile.position = to;
-            };
-            let share = ((contact.centre - from).length() / (to - from).length()).min(1.0);
-            seconds_left *= if is_run_over { 1.0 } else { 1.0 - share };
-            let hit = describe_hit(spawner, id, projectile, &contact);
-            let goes_on = carry_on(projectile, &contact, setup, from);
+            if run_over.is_none() {
+                let share_flown = ((contact.centre - from).length() / (to - from).length()).min(1.0);
+                seconds_left *= 1.0 - share_flown;
+            }
+            let hit = describe_hit(&spawner.lives, id, projectile, &contact);
+            let goes_on = pierce_or_bounce(projectile, &contact, setup, from);
             drop(store);
 
             self.spawn_impact(spawner, setup, &hit);
-            self.node.get().inspect(|node| emit(node.id, name!(c"hit"), &[(setup.hit_object)(hit)]));
-            let next =
-                self.store.borrow().flying.get(id).map(|it| (it.position, it.position + it.velocity * seconds_left));
-            match next.filter(|(_, end)| goes_on && end.abs().cmplt(Vec3::splat(MOST_METRES)).all()) {
-                Some(stretch) => (from, to) = stretch,
-                None => {
-                    self.remove(id);
-                    return;
-                }
+            if let Some(node) = self.node.get() {
+                emit(node.id, name!(c"hit"), &[(setup.hit_object)(hit)]);
+            }
+            // Read again, because a handler may have cancelled it or set its velocity.
+            let Some((position, velocity)) = self.store.borrow().flying.get(id).map(|it| (it.position, it.velocity))
+            else {
+                return;
+            };
+            from = position;
+            to = position + velocity * seconds_left;
+            if !goes_on || !is_in_range(to) {
+                self.remove(id);
+                return;
             }
         }
     }
 
-    fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) -> Option<()> {
-        let ((scene, lifetime), dimension) =
-            (self.node.get()?.read(|node| node.scenes().impact)??, setup.node.dimension());
-        (spawner.pool.scene(&scene).kind() == Some(dimension.kind())
-            || fits(&*setup.node.node()?, "impact_scene", &scene, dimension.kind()))
-        .then_some(())?;
-        let pose = dimension.projectiles().pose_on_surface(hit.position, hit.normal);
-        spawner.lives.release_after(spawner.spawning.spawn_if_affordable(&scene, pose, &setup.node.node()?)?, lifetime);
-        Some(())
+    fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) {
+        let impact = |Resources { impact_scene, impact_lifetime, .. }| Some((impact_scene?, impact_lifetime));
+        let Some(link) = self.node.get() else { return };
+        let Some((scene, lifetime)) = link.read(|node| impact(node.resources())).flatten() else { return };
+        if !setup.accepts("impact_scene", &scene, spawner.pool.scene(&scene).kind()) {
+            return;
+        }
+        let pose = setup.node.dimension().projectiles().pose_on_surface(hit.position, hit.normal);
+        if let Some(node) = setup.node.node()
+            && let Some(root) = spawner.spawning.spawn_if_affordable(&scene, pose, &node)
+        {
+            spawner.lives.release_after(root, lifetime);
+        }
     }
 }
 
-/// None for one that was fired after they moved.
-pub(super) fn movers_near<'a>(
-    projectile: &Projectile<Extra>,
-    movers: &'a [Mover],
-    seconds: f32,
-) -> impl Iterator<Item = &'a Mover> + use<'a> {
-    let (at, was_there) = (projectile.previous, projectile.age > 1.5 * seconds);
-    movers.iter().filter(move |it| was_there && it.position.distance(at) <= it.shift.length() + LARGEST_MOVER)
-}
-
-/// Its shooter, what it has pierced already, and a victim that an earlier hit has ended.
-fn passes_through(spawner: &Spawner, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
-    let is_the_same = |pierced: &Contact| {
-        let is_the_node = pierced.collider.is_some() && pierced.collider == contact.collider;
-        let is_the_body =
-            pierced.member == contact.member && (is_the_node || (contact.member == 0 && pierced.rid == contact.rid));
-        let is_on_its_plane =
-            || pierced.normal.is_some_and(|normal| (contact.point - pierced.point).dot(normal).abs() < SAME_SURFACE);
-        let is_its_far_side = || {
-            pierced.shape == contact.shape && pierced.normal.zip(contact.normal).is_some_and(|(a, b)| a.dot(b) < 0.0)
-        };
-        is_the_body
-            && (!contact.is_scenery
-                || contact.normal.is_none()
-                || contact.centre == from
-                || is_on_its_plane()
-                || is_its_far_side())
-    };
+/// True for its shooter, what it has pierced already, and a victim that an earlier hit has ended.
+fn passes_through(lives: &Lives, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
     let is_spared = |extra: &Extra| {
-        let shooter = extra.shooter.as_ref().and_then(|shooter| shooter.get(&spawner.lives));
-        shooter
-            .and_then(|shooter| Some((shooter, Gd::<Node>::try_from_instance_id(contact.collider?).ok()?)))
-            .is_some_and(|(shooter, collider)| shooter == collider || shooter.is_ancestor_of(&collider))
-            || extra.pierced.iter().any(is_the_same)
+        is_part_of_shooter(lives, extra, contact)
+            || extra.pierced.iter().any(|pierced| is_same_obstacle(pierced, contact, from))
     };
     projectile.extra.as_deref().is_some_and(is_spared)
-        || contact.collider.is_some_and(|collider| !spawner.lives.is_alive(collider))
+        || contact.collider.is_some_and(|collider| !lives.is_alive(collider))
 }
 
-fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Extra>, contact: &Contact) -> Hit {
+fn is_part_of_shooter(lives: &Lives, extra: &Extra, contact: &Contact) -> bool {
+    let Some(shooter) = extra.shooter.as_ref().and_then(|shooter| shooter.get(lives)) else { return false };
+    let Some(collider) = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()) else {
+        return false;
+    };
+    shooter == collider || shooter.is_ancestor_of(&collider)
+}
+
+/// A body is pierced once. A level may be one body with many walls, and each of those is pierced on its own.
+fn is_same_obstacle(pierced: &Contact, contact: &Contact, from: Vec3) -> bool {
+    let is_same_node = pierced.collider.is_some() && pierced.collider == contact.collider;
+    let is_same_body =
+        pierced.member == contact.member && (is_same_node || (contact.member == 0 && pierced.rid == contact.rid));
+    if !is_same_body {
+        return false;
+    }
+    let Some(normal) = contact.normal else { return true };
+    if !contact.is_scenery || contact.centre == from {
+        return true;
+    }
+    let Some(pierced_normal) = pierced.normal else { return false };
+    let is_on_its_plane = (contact.point - pierced.point).dot(pierced_normal).abs() < SAME_SURFACE;
+    let is_its_far_side = pierced.shape == contact.shape && pierced_normal.dot(normal) < 0.0;
+    is_on_its_plane || is_its_far_side
+}
+
+fn describe_hit(lives: &Lives, id: ProjectileId, projectile: &Projectile<Extra>, contact: &Contact) -> Hit {
     let extra = projectile.extra.as_deref();
     Hit {
         id: id.number(),
@@ -150,20 +182,23 @@ fn describe_hit(spawner: &Spawner, id: ProjectileId, projectile: &Projectile<Ext
         position: contact.point,
         normal: contact.normal.unwrap_or_else(|| -projectile.velocity.normalize_or(Vec3::NEG_Y)),
         velocity: projectile.velocity,
-        shooter: extra.and_then(|extra| extra.shooter.as_ref()?.get(&spawner.lives)).into(),
+        shooter: extra.and_then(|extra| extra.shooter.as_ref()?.get(lives)).into(),
         data: extra.map(|extra| extra.data.clone()).unwrap_or_default(),
     }
 }
 
-/// Before the handlers, so that a velocity which one of them sets stands.
-fn carry_on(projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
+/// False if it stops here. Call it before `hit` is emitted, so that a velocity which a handler sets stands.
+fn pierce_or_bounce(projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
     projectile.position = contact.centre;
     let (pierced, bounces) = projectile.extra.as_ref().map_or((0, 0), |extra| (extra.pierced.len(), extra.bounces));
     if pierced < setup.pierce_count {
         projectile.extra.get_or_insert_default().pierced.push(*contact);
         return true;
     }
-    let Some(normal) = contact.normal.filter(|_| bounces < setup.bounce_count) else { return false };
+    if bounces >= setup.bounce_count {
+        return false;
+    }
+    let Some(normal) = contact.normal else { return false };
     projectile.extra.get_or_insert_default().bounces += 1;
     projectile.bounce(normal, setup.bounciness);
     // Only the way that it came is known to be free: in a corner, the normal leads along the next wall.

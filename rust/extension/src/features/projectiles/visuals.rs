@@ -1,16 +1,19 @@
-//! `visual_scene`: a pooled instance for each projectile. They go through the pool alone, and are no population.
+//! `visual_scene`: a pooled instance for each projectile. They come straight from the pool, so they have no life and
+//! do not count towards the population.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::prelude::*;
+use spawn_budget_core::projectiles::ProjectileId;
 
-use super::set::{ProjectileSet, Setup};
+use super::node::Setup;
+use super::set::ProjectileSet;
 use crate::engine::{NodeRef, StateCell, Stopwatch, direct, in_tree, nodes_from};
-use crate::scenes::{FreeList, Instance, SpawnProperties, fits};
+use crate::scenes::{FreeList, Instance, SpawnProperties};
 use crate::scheduler::Payer;
-use crate::space::{Pose, Spatial};
+use crate::space::Pose;
 use crate::spawner::Spawner;
 
 /// More are made as they are needed, under the budget.
@@ -18,8 +21,9 @@ const MOST_PREWARMED: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Visuals {
+    /// Their parent, an internal child of the projectile node.
     holder: Cell<NodeRef<Node>>,
-    /// Their projectiles have gone. They are parked in the frame's own tick, where that is safe.
+    /// Their projectiles have gone. `follow` parks them, because a projectile can go where that is not safe.
     retired: StateCell<Vec<Rc<Instance>>>,
     fading: StateCell<Vec<Fading>>,
 }
@@ -28,28 +32,45 @@ pub(super) struct Visuals {
 struct Fading {
     visual: Rc<Instance>,
     until: f64,
-    /// Each node, property and value that fading replaced.
-    replaced: Vec<(Gd<Node>, String, Variant)>,
+    replaced: Vec<Replaced>,
+}
+
+/// A property that fading has set, with the value that it had.
+struct Replaced {
+    node: Gd<Node>,
+    property: String,
+    value: Variant,
 }
 
 impl Fading {
     fn begin(visual: Rc<Instance>, now: f64) -> Self {
-        let (nodes, mut replaced) =
-            (visual.root().filter(|_| visual.has_particles()).map(nodes_from).unwrap_or_default(), Vec::new());
-        let seconds = visual.spatial.and_then(|root| {
-            root.dimension().projectiles().leave_only_trails(&nodes, &mut |node, property, value| {
+        let nodes = match visual.root() {
+            Some(root) if visual.has_particles() => nodes_from(root),
+            _ => Vec::new(),
+        };
+        let mut replaced = Vec::new();
+        let mut until = now;
+        if let Some(root) = visual.spatial {
+            let seconds = root.dimension().projectiles().leave_only_trails(&nodes, &mut |node, property, value| {
                 if let Some(mut node) = direct::alive(node) {
-                    replaced.push((node.clone(), property.to_owned(), node.get(property)));
+                    replaced.push(Replaced {
+                        node: node.clone(),
+                        property: property.into(),
+                        value: node.get(property),
+                    });
                     node.set(property, &value);
                 }
-            })
-        });
-        Self { visual, until: now + seconds.unwrap_or(0.0), replaced }
+            });
+            until += seconds.unwrap_or(0.0);
+        }
+        Self { visual, until, replaced }
     }
 
     fn end(&self, spawner: &Spawner) {
-        for (node, property, value) in self.replaced.iter().rev() {
-            direct::alive(node).into_iter().for_each(|mut node| node.set(property, value));
+        for Replaced { node, property, value } in self.replaced.iter().rev() {
+            if let Some(mut node) = direct::alive(node) {
+                node.set(property, value);
+            }
         }
         spawner.pool.put_away(&self.visual);
     }
@@ -65,11 +86,15 @@ impl Visuals {
         self.retired.take();
         self.fading.take();
         let holder = self.holder.take();
-        holder.id().inspect(|id| spawner.pool.discard_parked(Some(*id)));
-        holder.get().into_iter().for_each(|mut holder| holder.queue_free());
+        if let Some(id) = holder.id() {
+            spawner.pool.discard_parked(Some(id));
+        }
+        if let Some(mut holder) = holder.get() {
+            holder.queue_free();
+        }
     }
 
-    /// True while it has more to do.
+    /// Moves, parks, spawns and prewarms the visuals, once a frame. True while it has more to do.
     pub fn follow(
         &self,
         spawner: &Spawner,
@@ -78,107 +103,150 @@ impl Visuals {
         scene: Option<Gd<PackedScene>>,
         share: f32,
     ) -> bool {
-        let Setup { capacity, node, .. } = *setup;
-        let free_list = scene.and_then(|scene| self.free_list(spawner, node, &scene));
-        let (mut moves, mut bare) = (Vec::new(), Vec::new());
-        if self.holder.get().was_set() {
-            for (id, projectile) in &mut set.store.borrow_mut().flying {
-                let at = node
-                    .dimension()
-                    .projectiles()
-                    .pose_in_flight(projectile.previous.lerp(projectile.position, share), projectile.velocity);
-                let is_outdated = |visual: &mut Rc<Instance>| {
-                    !free_list.as_ref().is_some_and(|free_list| Rc::ptr_eq(&free_list.scene, &visual.scene))
-                };
-                let slot = projectile.extra.as_mut().map(|extra| &mut extra.visual);
-                match slot.and_then(|slot| {
-                    slot.take_if(is_outdated).map(|old| self.retire(old)).map_or(slot.clone(), |()| None)
-                }) {
-                    Some(visual) => moves.push((visual, at)),
-                    None => bare.push((id, at)),
-                }
-            }
-        }
-        for (visual, at) in moves {
-            visual.spatial.inspect(|root| root.set_local_pose(at.scaled(visual.authored_scale())));
-        }
+        let free_list = scene.and_then(|scene| self.free_list(spawner, setup, &scene));
+        let without_visual = self.move_all(set, setup, free_list.as_deref(), share);
         self.put_away_retired(spawner);
 
         let Some(free_list) = free_list else { return !self.fading.borrow().is_empty() };
-        let payer = || Payer::from(&free_list.scene.account);
-        free_list.list.borrow_mut().least_limit = capacity;
-        let costs = &free_list.scene.costs;
-        // The first of a frame is granted, so that none stays unseen for good.
-        for (index, (id, at)) in bare.iter().enumerate() {
-            let meter = if spawner.pool.peek(&free_list).is_some() { &costs.spawn_reused } else { &costs.spawn_new };
-            let stopwatch = Stopwatch::start();
-            let is_affordable = index == 0 || spawner.scheduler.budget.borrow().fits(meter.predict());
-            let Some(visual) = is_affordable
-                .then(|| spawner.scheduler.charged(payer(), || self.spawn(spawner, &free_list, *at)))
-                .flatten()
-            else {
-                return true;
-            };
-            meter.record(stopwatch);
-            match set.store.borrow_mut().flying.get_mut(*id) {
-                Some(projectile) => projectile.extra.get_or_insert_default().visual = Some(visual),
-                None => self.retire(visual),
-            }
+        free_list.list.borrow_mut().least_limit = setup.capacity;
+        if !self.spawn_missing(spawner, set, &free_list, &without_visual) {
+            return true;
         }
-        let is_short =
-            free_list.members() < capacity.min(MOST_PREWARMED).min(free_list.limit(spawner.pool.settings.get()));
-        let is_analysed = || !spawner.pool.request_analysis(&free_list.scene);
-        if is_short && bare.is_empty() && is_analysed() && spawner.scheduler.budget.borrow().fits(0.0) {
-            spawner.scheduler.charged(payer(), || spawner.pool.prewarm_one(&free_list));
+        let wanted = setup.capacity.min(MOST_PREWARMED).min(free_list.limit(spawner.pool.settings.get()));
+        let is_short = free_list.members() < wanted;
+        if is_short && without_visual.is_empty() {
+            prewarm_one(spawner, &free_list);
         }
         is_short || !self.fading.borrow().is_empty() || !self.retired.borrow().is_empty()
     }
 
+    /// Puts each visual at its projectile, and retires those of another scene than the free list's. Returns the
+    /// projectiles that have none.
+    fn move_all(
+        &self,
+        set: &ProjectileSet,
+        setup: &Setup,
+        free_list: Option<&FreeList>,
+        share: f32,
+    ) -> Vec<(ProjectileId, Pose)> {
+        let mut without_visual = Vec::new();
+        if !self.holder.get().was_set() {
+            return without_visual;
+        }
+        let dimension = setup.node.dimension().projectiles();
+        let is_outdated = |visual: &mut Rc<Instance>| free_list.is_none_or(|it| !Rc::ptr_eq(&it.scene, &visual.scene));
+        let mut moves = Vec::new();
+        for (id, projectile) in &mut set.store.borrow_mut().flying {
+            if let Some(extra) = &mut projectile.extra
+                && let Some(outdated) = extra.visual.take_if(is_outdated)
+            {
+                self.retire(outdated);
+            }
+            let position = projectile.previous.lerp(projectile.position, share);
+            let pose = dimension.pose_in_flight(position, projectile.velocity);
+            match projectile.extra.as_ref().and_then(|extra| extra.visual.clone()) {
+                Some(visual) => moves.push((visual, pose)),
+                None => without_visual.push((id, pose)),
+            }
+        }
+        // After the borrow, because moving a node may notify its script.
+        for (visual, pose) in moves {
+            if let Some(root) = visual.spatial {
+                root.set_local_pose(pose.scaled(visual.authored_scale()));
+            }
+        }
+        without_visual
+    }
+
+    /// False if some are left, because the budget ran out or a spawn failed.
+    fn spawn_missing(
+        &self,
+        spawner: &Spawner,
+        set: &ProjectileSet,
+        free_list: &Rc<FreeList>,
+        without_visual: &[(ProjectileId, Pose)],
+    ) -> bool {
+        let costs = &free_list.scene.costs;
+        for (index, &(id, pose)) in without_visual.iter().enumerate() {
+            let meter = if spawner.pool.peek(free_list).is_some() { &costs.spawn_reused } else { &costs.spawn_new };
+            let stopwatch = Stopwatch::start();
+            // The first of a frame need not fit, so that none stays unseen for good.
+            if index > 0 && !spawner.scheduler.budget.borrow().fits(meter.predict()) {
+                return false;
+            }
+            let payer = Payer::from(&free_list.scene.account);
+            let Some(visual) = spawner.scheduler.charged(payer, || self.spawn(spawner, free_list, pose)) else {
+                return false;
+            };
+            meter.record(stopwatch);
+            match set.store.borrow_mut().flying.get_mut(id) {
+                Some(projectile) => projectile.extra.get_or_insert_default().visual = Some(visual),
+                None => self.retire(visual),
+            }
+        }
+        true
+    }
+
+    /// Parks the retired ones that leave no trail, and those whose trails have faded.
     fn put_away_retired(&self, spawner: &Spawner) {
-        let (retired, now) = (self.retired.take(), spawner.pool.now.get());
-        let is_due = |fading: &mut Fading| fading.until <= now;
-        let mut due: Vec<_> = self.fading.borrow_mut().extract_if(.., is_due).collect();
-        let Some(payer) = retired.first().or(due.first().map(|it| &it.visual)).map(|it| Payer::from(&it.scene.account))
-        else {
-            return;
-        };
+        let retired = self.retired.take();
+        let now = spawner.pool.now.get();
+        let mut due: Vec<_> = self.fading.borrow_mut().extract_if(.., |fading| fading.until <= now).collect();
+        let Some(first) = retired.first().or(due.first().map(|fading| &fading.visual)) else { return };
+        let payer = Payer::from(&first.scene.account);
         spawner.scheduler.charged(payer, || {
             for visual in retired {
                 visual.call_returned_hooks();
-                let mut fading = Fading::begin(visual, now);
-                if is_due(&mut fading) { due.push(fading) } else { self.fading.borrow_mut().push(fading) }
+                let fading = Fading::begin(visual, now);
+                if fading.until <= now {
+                    due.push(fading);
+                } else {
+                    self.fading.borrow_mut().push(fading);
+                }
             }
-            due.iter().for_each(|fading| fading.end(spawner));
+            for fading in &due {
+                fading.end(spawner);
+            }
             spawner.pool.settle();
         });
     }
 
-    fn free_list(&self, spawner: &Spawner, node: Spatial, packed: &Gd<PackedScene>) -> Option<Rc<FreeList>> {
+    /// Makes the holder first, if there is none or the game has freed it.
+    fn free_list(&self, spawner: &Spawner, setup: &Setup, packed: &Gd<PackedScene>) -> Option<Rc<FreeList>> {
         let scene = spawner.pool.scene(packed);
-        let kind = node.dimension().kind();
-        (scene.kind() == Some(kind) || fits(&*node.node()?, "visual_scene", packed, kind)).then_some(())?;
+        if !setup.accepts("visual_scene", packed, scene.kind()) {
+            return None;
+        }
         if self.holder.get().get().is_none() {
             self.unload(spawner);
-            let mut holder = node.dimension().new_top_level_node();
+            let mut holder = setup.node.dimension().new_top_level_node();
             holder.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
             self.holder.set(Some(holder.clone()).into());
-            node.node()?.add_child_ex(&holder).internal(InternalMode::BACK).done();
+            setup.node.node()?.add_child_ex(&holder).internal(InternalMode::BACK).done();
         }
         Some(spawner.pool.free_list(self.holder.get().id()?, &scene))
     }
 
-    fn spawn(&self, spawner: &Spawner, free_list: &Rc<FreeList>, at: Pose) -> Option<Rc<Instance>> {
+    fn spawn(&self, spawner: &Spawner, free_list: &Rc<FreeList>, pose: Pose) -> Option<Rc<Instance>> {
         let holder = in_tree(&self.holder.get().get()?)?;
         let parked = spawner.pool.take(free_list);
         let was_pooled = parked.is_some();
         let visual = parked.or_else(|| spawner.pool.build(&free_list.scene, Some(free_list)))?;
-        let (at, properties) = (at.scaled(visual.authored_scale()), SpawnProperties::default());
+        let pose = pose.scaled(visual.authored_scale());
+        let properties = SpawnProperties::default();
         if was_pooled {
-            spawner.pool.wake(&visual, &holder, at, &properties);
+            spawner.pool.wake(&visual, &holder, pose, &properties);
         } else {
-            spawner.pool.enter(&visual, &holder, at, &properties);
+            spawner.pool.enter(&visual, &holder, pose, &properties);
         }
         visual.call_spawned_hooks(&Variant::nil(), was_pooled, || true);
         Some(visual)
+    }
+}
+
+fn prewarm_one(spawner: &Spawner, free_list: &Rc<FreeList>) {
+    let awaits_analysis = spawner.pool.request_analysis(&free_list.scene);
+    if !awaits_analysis && spawner.scheduler.budget.borrow().fits(0.0) {
+        spawner.scheduler.charged(Payer::from(&free_list.scene.account), || spawner.pool.prewarm_one(free_list));
     }
 }

@@ -1,3 +1,5 @@
+//! The argument of the `hit` signal.
+
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 

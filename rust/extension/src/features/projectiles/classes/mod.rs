@@ -1,4 +1,5 @@
-//! The Godot classes of this feature.
+//! The Godot classes of projectiles.
 
 mod hit;
 mod projectiles;
+mod projectiles_methods;

@@ -19,11 +19,12 @@ const MARGIN: f32 = 0.06;
 #[paired]
 struct Tracked3D {
     collider: Collider3D,
-    /// A collision object keeps its RID for life. Any other owner may free it unseen, so that one is found anew each tick.
+    /// A collision object keeps its RID for life. Any other owner may free it unseen, so its collider is found
+    /// anew in each tick.
     owner: Option<InstanceId>,
     /// One for each shape.
     now: Vec<Bounds>,
-    /// A change can reach the space a tick after it reaches the server.
+    /// Those of the last tick, because a change can reach the space a tick after it reaches the server.
     before: Vec<Bounds>,
 }
 
@@ -44,7 +45,9 @@ impl Colliders3D {
         most_shapes: usize,
     ) -> Option<Vec<Bounds>> {
         let region = region.grown(filter.radius + MARGIN);
-        self.survey(space, filter, region, most_shapes).then_some(())?;
+        if !self.refresh(space, filter, region, most_shapes) {
+            return None;
+        }
         let bounds =
             self.tracked.iter().flat_map(|it| merged(&it.now, &it.before)).map(|it| it.grown(filter.radius + MARGIN));
         Some(bounds.filter(|bounds| bounds.touches(&region)).collect())
@@ -54,22 +57,25 @@ impl Colliders3D {
         self.tracked.clear();
     }
 
-    /// False if some collider has no cheap bounds, or there are too many.
-    fn survey(
+    /// Reads the tracked ones again, and looks for new ones. False if some collider has no cheap bounds, or there are
+    /// too many.
+    fn refresh(
         &mut self,
         space: &mut Gd<PhysicsDirectSpaceState3D>,
         filter: Filter,
         region: Bounds,
         most_shapes: usize,
     ) -> bool {
-        let (server, reach, mut shapes) = (PhysicsServer3D::singleton(), reach_of(region), 0);
+        let server = PhysicsServer3D::singleton();
+        let reach = reach_of(region);
+        let mut shapes = 0;
         let mut read = |collider: Collider3D, bounds: &mut Vec<Bounds>| {
             bounds.clear();
             let count = collider.shape_count(&server);
             shapes += count as usize;
-            let can_be_hit = if collider.is_area { filter.areas } else { filter.bodies }
-                && collider.layer(&server) & filter.mask != 0;
-            shapes <= most_shapes && (!can_be_hit || collider.read_bounds(&server, count, bounds).is_some())
+            let is_wanted_kind = if collider.is_area { filter.areas } else { filter.bodies };
+            let can_be_hit = is_wanted_kind && collider.layer(&server) & filter.mask != 0;
+            shapes <= most_shapes && (!can_be_hit || collider.read_bounds(&server, count, bounds))
         };
         self.tracked.retain(|it| {
             it.owner.is_some_and(InstanceId::lookup_validity)
@@ -83,29 +89,32 @@ impl Colliders3D {
         }
         let mut known = self.tracked.iter().map(|tracked| tracked.collider.rid).collect();
         self.discovery.search(space, region, &mut known, |rid, object| {
-            let owner = object
-                .clone()
-                .and_then(|object| object.try_cast::<CollisionObject3D>().ok())
-                .filter(|owner| owner.get_rid() == rid);
-            // With no node to say whether it is a body or an area, asking the server could be an error.
-            let is_known_kind = owner.is_some()
-                || object.is_some_and(|object| {
-                    by_dimension!(object.is_class("GridMap"), object.get_class().begins_with("TileMap"))
-                });
-            let collider = Collider3D { rid, is_area: owner.as_ref().is_some_and(|owner| owner.is_class("Area3D")) };
-            let mut now = Vec::new();
-            let is_read = is_known_kind && read(collider, &mut now);
-            self.tracked.extend(is_read.then(|| Tracked3D {
-                collider,
-                owner: owner.map(|owner| owner.instance_id()),
-                now,
-                before: Vec::new(),
-            }));
-            is_read
+            let Some(mut tracked) = Tracked3D::of(rid, object) else { return false };
+            if !read(tracked.collider, &mut tracked.now) {
+                return false;
+            }
+            self.tracked.push(tracked);
+            true
         })
     }
 }
 
+#[paired]
+impl Tracked3D {
+    /// `None` with no node to say whether it is a body or an area, because asking the server could be an error.
+    fn of(rid: Rid, object: Option<Gd<Object>>) -> Option<Self> {
+        let object = object?;
+        let owner = object.clone().try_cast::<CollisionObject3D>().ok().filter(|owner| owner.get_rid() == rid);
+        let is_grid = || by_dimension!(object.is_class("GridMap"), object.get_class().begins_with("TileMap"));
+        if owner.is_none() && !is_grid() {
+            return None;
+        }
+        let collider = Collider3D { rid, is_area: owner.as_ref().is_some_and(|owner| owner.is_class("Area3D")) };
+        Some(Self { collider, owner: owner.map(|owner| owner.instance_id()), now: Vec::new(), before: Vec::new() })
+    }
+}
+
+/// For each shape, bounds around where it is and where it was.
 fn merged<'a>(now: &'a [Bounds], before: &'a [Bounds]) -> impl Iterator<Item = Bounds> + 'a {
     let at = |all: &[Bounds], index: usize| all.get(index).copied().unwrap_or(Bounds::EMPTY);
     (0..now.len().max(before.len())).map(move |index| at(now, index).with(at(before, index)))

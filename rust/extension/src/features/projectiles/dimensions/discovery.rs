@@ -1,7 +1,8 @@
 //! Finding every collider in a region.
 //!
 //! An overlap test overlooks a one-sided mesh that faces away from the box. So the region is asked for with four
-//! boxes, which lie off to the corners of a tetrahedron around it: no face can turn its back on all four. 2D needs only one.
+//! boxes, which lie off to the corners of a tetrahedron around it: no face can turn its back on all four. 2D needs
+//! only one.
 
 use glam::Vec3;
 use godot::classes::{
@@ -17,7 +18,8 @@ use crate::space::{ToEngine, placed_2d, placed_3d};
 
 const CORNERS: [Vec3; 4] =
     [Vec3::new(1.0, 1.0, 1.0), Vec3::new(1.0, -1.0, -1.0), Vec3::new(-1.0, 1.0, -1.0), Vec3::new(-1.0, -1.0, 1.0)];
-/// A tetrahedron holds a sphere whose radius is this many times smaller than its corners' coordinates, with some to spare.
+/// A tetrahedron holds a sphere whose radius is this many times smaller than its corners' coordinates, with some to
+/// spare.
 const CORNER_REACH: f32 = 1.8;
 /// Jolt repeats a mesh until the results are full, so they are fetched a few at a time.
 const RESULTS_PER_QUERY: i32 = 64;
@@ -31,8 +33,8 @@ pub(super) struct Discovery3D {
 #[paired]
 impl Default for Discovery3D {
     fn default() -> Self {
-        let (mut query, cube) =
-            (PhysicsShapeQueryParameters3D::new_gd(), by_dimension!(BoxShape3D::new_gd(), RectangleShape2D::new_gd()));
+        let mut query = PhysicsShapeQueryParameters3D::new_gd();
+        let cube = by_dimension!(BoxShape3D::new_gd(), RectangleShape2D::new_gd());
         query.set_shape(&cube);
         // Every layer and kind, because Godot Physics counts them all against its limit of results.
         query.set_collide_with_areas(true);
@@ -68,31 +70,43 @@ impl Discovery3D {
             PhysicsServer3D::singleton().shape_get_data(self.cube.get_rid());
         }
         self.query.set_exclude(known);
-        for corner in by_dimension!(CORNERS, [Vec3::ZERO]) {
+        let corners = by_dimension!(CORNERS, [Vec3::ZERO]);
+        for corner in corners {
             self.query.set_transform(placed_3d(region.centre() + corner * radius * CORNER_REACH));
-            loop {
-                let results = space.intersect_shape_ex(&self.query).max_results(RESULTS_PER_QUERY).done();
-                let mut new = Vec::new();
-                for result in results.iter_shared() {
-                    let Some(rid) =
-                        result.get("rid").and_then(|rid| rid.try_to::<Rid>().ok()).filter(|rid| !new.contains(rid))
-                    else {
-                        continue;
-                    };
-                    new.push(rid);
-                    if !found(rid, result.get("collider").as_ref().and_then(object_from)) {
-                        return false;
-                    }
-                }
-                if !new.is_empty() {
-                    known.extend(new);
-                    self.query.set_exclude(known);
-                }
-                if results.len() < RESULTS_PER_QUERY as usize {
-                    break;
-                }
+            if !self.search_box(space, known, &mut found) {
+                return false;
             }
         }
         true
+    }
+
+    /// Asks again, without those found, until the results are not full.
+    fn search_box(
+        &mut self,
+        space: &mut Gd<PhysicsDirectSpaceState3D>,
+        known: &mut Array<Rid>,
+        found: &mut impl FnMut(Rid, Option<Gd<Object>>) -> bool,
+    ) -> bool {
+        loop {
+            let results = space.intersect_shape_ex(&self.query).max_results(RESULTS_PER_QUERY).done();
+            let mut new = Vec::new();
+            for result in results.iter_shared() {
+                let Some(rid) = result.get("rid").and_then(|rid| rid.try_to::<Rid>().ok()) else { continue };
+                if new.contains(&rid) {
+                    continue;
+                }
+                new.push(rid);
+                if !found(rid, result.get("collider").as_ref().and_then(object_from)) {
+                    return false;
+                }
+            }
+            if !new.is_empty() {
+                known.extend(new);
+                self.query.set_exclude(known);
+            }
+            if results.len() < RESULTS_PER_QUERY as usize {
+                return true;
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! All of one node's projectiles as one MultiMesh, straight in the renderer and in world space.
+//! Drawing one node's 3D projectiles through the RenderingServer, as one MultiMesh in world space.
 
 use glam::Vec3;
 use godot::classes::multi_mesh::TransformFormat;
@@ -6,13 +6,13 @@ use godot::classes::{Material, MultiMesh, RenderingServer};
 use godot::prelude::*;
 use spawn_budget_core::Bounds;
 
-use super::look::{Look, ProjectileDrawing};
+use super::look::{DrawnProjectile, Look, ProjectileDrawing};
 use crate::space::{Spatial, ToEngine, fit_buffer, world_3d};
 
 const FLOATS_PER_TRANSFORM: usize = 12;
 
-pub(super) struct Copies {
-    copies: Gd<MultiMesh>,
+pub(super) struct MeshDrawing {
+    multimesh: Gd<MultiMesh>,
     instance: Rid,
     buffer: PackedFloat32Array,
     material: Option<Gd<Material>>,
@@ -28,26 +28,29 @@ pub(super) fn axes_along(velocity: Vec3) -> [Vec3; 3] {
     [right, back.cross(right), back]
 }
 
-impl Copies {
+impl MeshDrawing {
     pub fn new() -> Self {
-        let mut copies = MultiMesh::new_gd();
-        copies.set_transform_format(TransformFormat::TRANSFORM_3D);
+        let mut multimesh = MultiMesh::new_gd();
+        multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
         let mut server = RenderingServer::singleton();
         let instance = server.instance_create();
-        server.instance_set_base(instance, copies.get_rid());
-        Self { copies, instance, buffer: PackedFloat32Array::new(), material: None, reach: 0.0 }
+        server.instance_set_base(instance, multimesh.get_rid());
+        Self { multimesh, instance, buffer: PackedFloat32Array::new(), material: None, reach: 0.0 }
     }
 }
 
-impl ProjectileDrawing for Copies {
+impl ProjectileDrawing for MeshDrawing {
     fn set_look(&mut self, node: Spatial, look: Look) {
         let Look::Mesh { mesh, material } = look else { return };
         let mut server = RenderingServer::singleton();
-        if let Some(world) = self.buffer.is_empty().then(|| world_3d(node)).flatten() {
+        // The buffer is empty only before the first `show`.
+        if self.buffer.is_empty()
+            && let Some(world) = world_3d(node)
+        {
             server.instance_set_scenario(self.instance, world.get_scenario());
         }
-        if self.copies.get_mesh().as_ref() != Some(&mesh) {
-            self.copies.set_mesh(&mesh);
+        if self.multimesh.get_mesh().as_ref() != Some(&mesh) {
+            self.multimesh.set_mesh(&mesh);
         }
         if self.material != material {
             let rid = material.as_ref().map_or(Rid::Invalid, |it| it.get_rid());
@@ -58,28 +61,27 @@ impl ProjectileDrawing for Copies {
         self.reach = own.position.abs().coord_max(own.end().abs()).length();
     }
 
-    fn show(&mut self, flying: &mut dyn ExactSizeIterator<Item = (Vec3, Vec3, f32)>) {
+    fn show(&mut self, flying: &mut dyn ExactSizeIterator<Item = DrawnProjectile>) {
         let count = flying.len();
-        fit_buffer(&mut self.copies, &mut self.buffer, count, FLOATS_PER_TRANSFORM);
+        fit_buffer(&mut self.multimesh, &mut self.buffer, count, FLOATS_PER_TRANSFORM);
         if count > 0 {
             let mut bounds = Bounds::EMPTY;
-            for (slot, (at, velocity, _)) in
-                self.buffer.as_mut_slice().chunks_exact_mut(FLOATS_PER_TRANSFORM).zip(flying)
-            {
+            let slots = self.buffer.as_mut_slice().chunks_exact_mut(FLOATS_PER_TRANSFORM);
+            for (slot, DrawnProjectile { position: at, velocity, .. }) in slots.zip(flying) {
                 let [x, y, z] = axes_along(velocity);
                 slot.copy_from_slice(&[x.x, y.x, z.x, at.x, x.y, y.y, z.y, at.y, x.z, y.z, z.z, at.z]);
                 bounds = bounds.with(Bounds::between(at, at));
             }
             // Given the bounds, the renderer need not work them out from every copy.
             let bounds = bounds.grown(self.reach);
-            self.copies.set_custom_aabb(Aabb::new(bounds.min.to_3d(), bounds.size().to_3d()));
-            self.copies.set_buffer(&self.buffer);
+            self.multimesh.set_custom_aabb(Aabb::new(bounds.min.to_3d(), bounds.size().to_3d()));
+            self.multimesh.set_buffer(&self.buffer);
         }
-        self.copies.set_visible_instance_count(count as i32);
+        self.multimesh.set_visible_instance_count(count as i32);
     }
 }
 
-impl Drop for Copies {
+impl Drop for MeshDrawing {
     fn drop(&mut self) {
         RenderingServer::singleton().free_rid(self.instance);
     }

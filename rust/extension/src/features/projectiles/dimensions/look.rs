@@ -20,10 +20,15 @@ pub struct Sprite {
     pub frames_per_second: f32,
 }
 
-/// All of one node's projectiles, straight in the renderer. They go when this does.
+pub struct DrawnProjectile {
+    pub position: Vec3,
+    pub velocity: Vec3,
+    pub age: f32,
+}
+
+/// Draws all of one node's projectiles through the RenderingServer, until it is dropped.
 pub trait ProjectileDrawing {
     /// May drop a resource.
     fn set_look(&mut self, node: Spatial, look: Look);
-    /// Takes the position, the velocity and the age of each.
-    fn show(&mut self, flying: &mut dyn ExactSizeIterator<Item = (Vec3, Vec3, f32)>);
+    fn show(&mut self, flying: &mut dyn ExactSizeIterator<Item = DrawnProjectile>);
 }

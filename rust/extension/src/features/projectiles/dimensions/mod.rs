@@ -1,4 +1,8 @@
 //! All that differs between 2D and 3D projectiles: asking physics, and drawing.
+//!
+//! `sweep.rs` sweeps one projectile. For the broad phase, `colliders.rs` keeps the colliders near them all, which
+//! `discovery.rs` finds and `shapes.rs` measures. `drawing_2d.rs` and `drawing_3d.rs` draw a `look.rs`, and `trails.rs`
+//! lets a visual's particles fade.
 
 mod colliders;
 mod discovery;
@@ -18,7 +22,7 @@ use spawn_budget_paired::paired;
 use super::physics::Sweeper;
 use crate::space::{Dimension, Pose, ThreeD, ToEngine, TwoD};
 
-pub use look::{Look, ProjectileDrawing, Sprite};
+pub use look::{DrawnProjectile, Look, ProjectileDrawing, Sprite};
 
 /// What only projectiles need of a dimension.
 pub trait ProjectileDimension {
@@ -27,6 +31,7 @@ pub trait ProjectileDimension {
     fn new_sweeper(&self) -> Rc<dyn Sweeper>;
     fn new_drawing(&self) -> Box<dyn ProjectileDrawing>;
     /// Stops and hides an instance but for the particles that it has left in the world. Returns how long those last.
+    /// It changes properties only through `set`, so that the caller can put them back.
     fn leave_only_trails(&self, nodes: &[Gd<Node>], set: &mut dyn FnMut(&Gd<Node>, &str, Variant)) -> Option<f64>;
 }
 
@@ -61,7 +66,7 @@ impl ProjectileDimension for ThreeD {
     }
 
     fn new_drawing(&self) -> Box<dyn ProjectileDrawing> {
-        Box::new(by_dimension!(drawing_3d::Copies::new(), drawing_2d::Sprites::new()))
+        Box::new(by_dimension!(drawing_3d::MeshDrawing::new(), drawing_2d::SpriteDrawing::new()))
     }
 
     fn leave_only_trails(&self, nodes: &[Gd<Node>], set: &mut dyn FnMut(&Gd<Node>, &str, Variant)) -> Option<f64> {

@@ -1,7 +1,7 @@
-//! A collider's bounds, read from the physics server: a node that has just been moved is still at its old place there.
+//! A collider's bounds. They are read from the physics server, as a sweep sees them: a node that has just been moved is
+//! still at its old place there.
 
 use glam::{Affine3A, Vec3};
-use godot::classes::physics_server_3d::ShapeType;
 use godot::classes::{PhysicsServer2D, PhysicsServer3D, physics_server_2d, physics_server_3d};
 use godot::prelude::*;
 use spawn_budget_core::Bounds;
@@ -26,38 +26,50 @@ impl Collider3D {
         if self.is_area { server.area_get_shape_count(self.rid) } else { server.body_get_shape_count(self.rid) }
     }
 
-    /// `None` with a mesh, a height map or a plane among its shapes, which are too dear to read in every tick.
-    pub fn read_bounds(self, server: &PhysicsServer3D, shape_count: i32, all: &mut Vec<Bounds>) -> Option<()> {
-        let rid = self.rid;
-        let frame = if self.is_area {
-            server.area_get_transform(rid)
+    /// Adds the bounds of each shape to `all`. False with a mesh, a height map or a plane among them, which are too
+    /// costly to read in every tick.
+    pub fn read_bounds(self, server: &PhysicsServer3D, shape_count: i32, all: &mut Vec<Bounds>) -> bool {
+        let Some(frame) = self.frame(server) else { return false };
+        for index in 0..shape_count {
+            let Some(bounds) = self.shape_bounds(server, frame, index) else { return false };
+            all.push(bounds);
+        }
+        true
+    }
+
+    fn frame(self, server: &PhysicsServer3D) -> Option<Transform3D> {
+        if self.is_area {
+            Some(server.area_get_transform(self.rid))
         } else {
-            server.body_get_state(rid, physics_server_3d::BodyState::TRANSFORM).try_to().ok()?
+            server.body_get_state(self.rid, physics_server_3d::BodyState::TRANSFORM).try_to().ok()
+        }
+    }
+
+    fn shape_bounds(self, server: &PhysicsServer3D, frame: Transform3D, index: i32) -> Option<Bounds> {
+        let (shape, offset) = if self.is_area {
+            (server.area_get_shape(self.rid, index), server.area_get_shape_transform(self.rid, index))
+        } else {
+            (server.body_get_shape(self.rid, index), server.body_get_shape_transform(self.rid, index))
         };
-        (0..shape_count).try_for_each(|index| {
-            let (shape, offset) = match self.is_area {
-                true => (server.area_get_shape(rid, index), server.area_get_shape_transform(rid, index)),
-                false => (server.body_get_shape(rid, index), server.body_get_shape_transform(rid, index)),
-            };
-            let bounds = placed(local_bounds_3d(server, shape)?, affine_3d(frame * offset));
-            bounds.size().is_finite().then(|| all.push(bounds))
-        })
+        let bounds = placed(local_bounds_3d(server, shape)?, affine_3d(frame * offset));
+        bounds.size().is_finite().then_some(bounds)
     }
 }
 
 fn local_bounds_3d(server: &PhysicsServer3D, shape: Rid) -> Option<Bounds> {
+    use physics_server_3d::ShapeType;
     let centred = |half: Vec3| Bounds::between(-half, half);
     match server.shape_get_type(shape) {
         ShapeType::SPHERE => Some(centred(Vec3::splat(server.shape_get_data(shape).try_to().ok()?))),
         ShapeType::BOX => Some(centred(server.shape_get_data(shape).try_to::<Vector3>().ok()?.to_core())),
         ShapeType::CAPSULE | ShapeType::CYLINDER => {
             let data = server.shape_get_data(shape).try_to::<VarDictionary>().ok()?;
-            let (radius, height): (f32, f32) = (data.get("radius")?.try_to().ok()?, data.get("height")?.try_to().ok()?);
+            let radius: f32 = data.get("radius")?.try_to().ok()?;
+            let height: f32 = data.get("height")?.try_to().ok()?;
             Some(centred(Vec3::new(radius, (height / 2.0).max(radius), radius)))
         }
         ShapeType::CONVEX_POLYGON => {
-            let points = server.shape_get_data(shape).try_to::<PackedVector3Array>().ok()?;
-            points.as_slice().iter().map(|point| Bounds::between(point.to_core(), point.to_core())).reduce(Bounds::with)
+            around(server.shape_get_data(shape).try_to::<PackedVector3Array>().ok()?.as_slice())
         }
         _ => None,
     }
@@ -65,9 +77,7 @@ fn local_bounds_3d(server: &PhysicsServer3D, shape: Rid) -> Option<Bounds> {
 
 fn local_bounds_2d(server: &PhysicsServer2D, shape: Rid) -> Option<Bounds> {
     use physics_server_2d::ShapeType;
-    let (data, around) = (server.shape_get_data(shape), |points: &[Vector2]| {
-        points.iter().map(|it| Bounds::between(it.to_core(), it.to_core())).reduce(Bounds::with)
-    });
+    let data = server.shape_get_data(shape);
     let centred = |half: Vector2| around(&[-half, half]);
     match server.shape_get_type(shape) {
         ShapeType::CIRCLE => centred(Vector2::splat(data.try_to().ok()?)),
@@ -84,7 +94,12 @@ fn local_bounds_2d(server: &PhysicsServer2D, shape: Rid) -> Option<Bounds> {
     }
 }
 
-/// Jolt evens out a scale that a shape cannot take, so a shape that is not scaled evenly gets the largest on every axis.
+fn around(points: &[impl ToCore + Copy]) -> Option<Bounds> {
+    points.iter().map(|point| Bounds::between(point.to_core(), point.to_core())).reduce(Bounds::with)
+}
+
+/// Jolt evens out a scale that a shape cannot take, so a shape that is not scaled evenly gets the largest on every
+/// axis.
 fn placed(local: Bounds, transform: Affine3A) -> Bounds {
     let axes = transform.matrix3;
     let scale = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());

@@ -23,6 +23,7 @@ use crate::space::{
 const LONGEST_SPHERE_SWEEP: f32 = 10.0;
 /// Past this many pieces, at 600 km/s, the pieces grow instead.
 const MOST_PIECES: f32 = 1024.0;
+/// The most colliders, or surfaces of one, that one sweep passes through.
 const MOST_PASSED: usize = 256;
 /// A sweep stops a little short of the surface, and the search for what it met reaches this much further.
 const REACH: f32 = 0.005;
@@ -44,8 +45,9 @@ pub(super) struct Sweeper3D {
 #[paired]
 impl Default for Sweeper3D {
     fn default() -> Self {
-        let (mut ray, mut ball, sphere) =
-            (PhysicsRayQueryParameters3D::new_gd(), PhysicsShapeQueryParameters3D::new_gd(), QuerySphere3D::default());
+        let mut ray = PhysicsRayQueryParameters3D::new_gd();
+        let mut ball = PhysicsShapeQueryParameters3D::new_gd();
+        let sphere = QuerySphere3D::default();
         ray.set_hit_from_inside(true);
         ball.set_shape_rid(sphere.rid());
         Self {
@@ -62,14 +64,15 @@ impl Default for Sweeper3D {
 #[paired]
 impl Sweeper for Sweeper3D {
     fn begin(&self, node: Spatial, filter: Filter) -> bool {
-        let Some((space, world)) = world_3d(node).and_then(|it| Some((it.get_direct_space_state()?, it))) else {
-            return false;
-        };
-        if self.world.replace(Some((world.clone(), space))).is_none_or(|(before, _)| before != world) {
+        let Some(world) = world_3d(node) else { return false };
+        let Some(space) = world.get_direct_space_state() else { return false };
+        let before = self.world.replace(Some((world.clone(), space)));
+        if before.is_none_or(|(before, _)| before != world) {
             self.forget_colliders();
         }
         self.filter.set(filter);
-        let (mut ray, mut ball) = (self.ray.clone(), self.ball.clone());
+        let mut ray = self.ray.clone();
+        let mut ball = self.ball.clone();
         ray.set_collision_mask(filter.mask);
         ray.set_collide_with_bodies(filter.bodies);
         ray.set_collide_with_areas(filter.areas);
@@ -95,11 +98,19 @@ impl Sweeper for Sweeper3D {
         let Some((_, space)) = &mut *self.world.borrow_mut() else { return None };
         #[cfg(IS_2D)]
         let passes_through = &|contact: &Contact| passes_through(contact) || is_the_open_side(contact, to - from);
-        let (mut passed, mut contact, mut in_passed) = (Array::new(), self.nearest(space, from, to), Vec::new());
-        while let Some(skipped) =
-            contact.take_if(|contact| passes_through(contact)).filter(|_| passed.len() < MOST_PASSED)
-        {
-            in_passed.extend(skipped.is_scenery.then(|| self.next_surface(space, from, to, passes_through)).flatten());
+        let mut passed = Array::new();
+        // Further surfaces of the scenery in `passed`, which the queries leave out as a whole.
+        let mut in_passed = Vec::new();
+        let mut contact = self.nearest(space, from, to);
+        while let Some(skipped) = contact.take_if(|contact| passes_through(contact)) {
+            if passed.len() >= MOST_PASSED {
+                break;
+            }
+            if skipped.is_scenery
+                && let Some(surface) = self.next_surface(space, from, to, passes_through)
+            {
+                in_passed.push(surface);
+            }
             passed.push(skipped.rid);
             self.exclude(&passed);
             contact = self.nearest(space, from, to);
@@ -107,19 +118,13 @@ impl Sweeper for Sweeper3D {
         if !passed.is_empty() {
             self.exclude(&Array::new());
         }
-        contact
-            .into_iter()
-            .chain(in_passed)
-            .min_by(|a, b| a.centre.distance_squared(from).total_cmp(&b.centre.distance_squared(from)))
+        let distance = |contact: &Contact| contact.centre.distance_squared(from);
+        contact.into_iter().chain(in_passed).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     fn colliders(&self, region: Bounds, most_shapes: usize) -> Option<Vec<Bounds>> {
-        self.colliders.borrow_mut().bounds(
-            &mut self.world.borrow_mut().as_mut()?.1,
-            self.filter.get(),
-            region,
-            most_shapes,
-        )
+        let Some((_, space)) = &mut *self.world.borrow_mut() else { return None };
+        self.colliders.borrow_mut().bounds(space, self.filter.get(), region, most_shapes)
     }
 
     fn forget_colliders(&self) {
@@ -134,7 +139,7 @@ impl Sweeper3D {
         self.ball.clone().set_exclude(colliders);
     }
 
-    /// A query can leave out a body, but not one of its surfaces. So the centre goes on from surface to surface.
+    /// A query can leave out a body, but not one of its surfaces. So a ray goes on from surface to surface.
     fn next_surface(
         &self,
         space: &Space3D,
@@ -144,20 +149,26 @@ impl Sweeper3D {
     ) -> Option<Contact> {
         let step = (to - from).normalize_or_zero() * REACH;
         self.ray.clone().set_hit_from_inside(false);
-        let mut next = || {
-            let contact = ((to - from).dot(step) > 0.0)
-                .then(|| contact_3d(&self.cast_ray(space, from, to), "position", None))??;
+        let mut found = None;
+        for _ in 0..MOST_PASSED {
+            let has_way_left = (to - from).dot(step) > 0.0;
+            if !has_way_left {
+                break;
+            }
+            let Some(contact) = self.contact_on_ray(space, from, to) else { break };
+            if !passes_through(&contact) {
+                found = Some(contact);
+                break;
+            }
             from = contact.point + step;
-            Some(contact)
-        };
-        let found = std::iter::from_fn(&mut next).take(MOST_PASSED).find(|contact| !passes_through(contact));
+        }
         self.ray.clone().set_hit_from_inside(true);
         found
     }
 
     /// A sphere's centre is swept as a ray too, so that whatever an engine's sphere sweep overlooks, nothing tunnels.
     fn nearest(&self, space: &mut Space3D, from: Vec3, to: Vec3) -> Option<Contact> {
-        let on_ray = (from != to).then(|| contact_3d(&self.cast_ray(space, from, to), "position", None)).flatten();
+        let on_ray = if from == to { None } else { self.contact_on_ray(space, from, to) };
         if self.filter.get().radius == 0.0 || on_ray.as_ref().is_some_and(|contact| contact.normal.is_none()) {
             return on_ray;
         }
@@ -167,26 +178,36 @@ impl Sweeper3D {
         (0..pieces as usize).find_map(|piece| self.sweep_sphere(space, at(piece), at(piece + 1))).or(on_ray)
     }
 
+    fn contact_on_ray(&self, space: &Space3D, from: Vec3, to: Vec3) -> Option<Contact> {
+        contact_3d(&self.cast_ray(space, from, to), "position", None)
+    }
+
     fn cast_ray(&self, space: &Space3D, from: Vec3, to: Vec3) -> VarDictionary {
         direct::ray_query_3d::set_from(&self.ray, from.to_3d());
         direct::ray_query_3d::set_to(&self.ray, to.to_3d());
         direct::space_3d::intersect_ray(space, &self.ray)
     }
 
-    /// A sweep overlooks what it starts in, so that is asked for first.
+    /// `cast_motion` overlooks what it starts in, so that is asked for first.
     fn sweep_sphere(&self, space: &mut Space3D, from: Vec3, to: Vec3) -> Option<Contact> {
-        self.touch_at(space, from, 0.0).or_else(|| {
-            let (free, blocked) = self.cast_sphere(space, from, to)?;
-            let (free, blocked) = self.cast_sphere(space, free, blocked).unwrap_or((free, blocked));
-            self.touch_at(space, blocked, REACH).map(|contact| Contact { centre: free, ..contact })
-        })
+        if let Some(contact) = self.touch_at(space, from, 0.0) {
+            return Some(contact);
+        }
+        let (free, blocked) = self.cast_sphere(space, from, to)?;
+        // A second cast, over the gap that the first has left, narrows it.
+        let (free, blocked) = self.cast_sphere(space, free, blocked).unwrap_or((free, blocked));
+        self.touch_at(space, blocked, REACH).map(|contact| Contact { centre: free, ..contact })
     }
 
     /// The last place found free, and the first found blocked.
     fn cast_sphere(&self, space: &mut Space3D, from: Vec3, to: Vec3) -> Option<(Vec3, Vec3)> {
-        (from != to).then(|| self.aim(from, to - from, 0.0))?;
+        if from == to {
+            return None;
+        }
+        self.aim(from, to - from, 0.0);
         let shares = space.cast_motion(&self.ball);
-        let (free, blocked) = (shares.get(0).filter(|free| *free < 1.0)?, shares.get(1)?);
+        let free = shares.get(0).filter(|free| *free < 1.0)?;
+        let blocked = shares.get(1)?;
         Some((from.lerp(to, free), from.lerp(to, blocked)))
     }
 
@@ -204,6 +225,7 @@ impl Sweeper3D {
 }
 
 #[paired]
+/// Reads the result of `intersect_ray` or `get_rest_info`, which have different keys for the point.
 fn contact_3d(result: &VarDictionary, point_key: &str, centre: Option<Vec3>) -> Option<Contact> {
     if result.is_empty() {
         return None;

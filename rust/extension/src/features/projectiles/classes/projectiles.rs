@@ -1,6 +1,4 @@
-//! The projectile node's properties and signals.
-
-mod methods;
+//! The projectile node's properties and signals. Its methods are in `projectiles_methods.rs`.
 
 use std::rc::Rc;
 
@@ -16,8 +14,9 @@ use crate::classes::{Membership, Presence, Running, hide_unless, missing_plugin_
 use crate::engine::{Link, count_from, messages};
 use crate::features::projectiles::Projectiles;
 use crate::features::projectiles::dimensions::{Look, Sprite};
+use crate::features::projectiles::node::{ProjectileNode, Resources, Setup};
 use crate::features::projectiles::physics::Filter;
-use crate::features::projectiles::set::{ProjectileNode, ProjectileSet, Scenes, Setup};
+use crate::features::projectiles::set::ProjectileSet;
 use crate::scenes::property_misfit;
 use crate::space::{RootKind, ToCore, metres_2d, metres_3d, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
@@ -41,11 +40,11 @@ pub struct SweptProjectiles {
     #[export(range = (1.0, 65536.0, or_greater))]
     #[var(set = set_capacity)]
     #[init(val = 4096)]
-    capacity: i64,
+    pub(super) capacity: i64,
     /// What firing does at `capacity`: one of the `FULL_` constants.
     #[export]
     #[var(set, hint = ENUM, hint_string = "Recycle Oldest:0,Refuse:1")]
-    when_full: i64,
+    pub(super) when_full: i64,
 
     /// How long one flies before it expires.
     #[export_group(name = "Flight")]
@@ -151,7 +150,7 @@ pub struct SweptProjectiles {
     #[init(val = 1.0)]
     impact_lifetime: f64,
 
-    set: Rc<ProjectileSet>,
+    pub(super) set: Rc<ProjectileSet>,
     membership: Option<Membership<Feature<Projectiles>>>,
     base: Base<Node3D>,
 }
@@ -197,7 +196,8 @@ setters!(SweptProjectiles {
     fn set_capacity(&mut self, value: i64) {
         if !(0..=MOST_PROJECTILES as i64).contains(&value) {
             let node = messages::describe(&self.base());
-            return messages::warn(format!("{node}: capacity must be from 0 to {MOST_PROJECTILES}, so it keeps its value."));
+            messages::warn(format!("{node}: capacity must be from 0 to {MOST_PROJECTILES}, so it keeps its value."));
+            return;
         }
         self.capacity = value;
         self.edited();
@@ -233,7 +233,7 @@ impl INode3D for SweptProjectiles {
 
 #[paired]
 impl SweptProjectiles {
-    fn warnings(&self) -> Vec<String> {
+    pub(super) fn warnings(&self) -> Vec<String> {
         let hits_nothing = self.collision_mask as u32 == 0 || !(self.collide_with_bodies || self.collide_with_areas);
         let harmless = hits_nothing
             .then(|| "They can hit nothing. Set collision_mask, and collide with bodies or areas.".to_owned());
@@ -253,21 +253,22 @@ impl SweptProjectiles {
     }
 
     fn join(&mut self) {
-        let Some(feature) = Feature::<Projectiles>::for_node(&self.base()).filter(|_| self.membership.is_none()) else {
+        let Some(projectiles) = Feature::<Projectiles>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
             return;
-        };
+        }
         self.set.node.set(Some(Link::to(&self.to_gd())));
-        feature.add(&self.set);
-        self.membership = Some(Membership::new(&feature, ()));
+        projectiles.add(&self.set);
+        self.membership = Some(Membership::new(&projectiles, ()));
         self.edited();
     }
 
     fn leave(&mut self) {
-        let Some((feature, ())) = self.membership.take().and_then(|it| it.open("SweptProjectiles")) else { return };
+        let Some((projectiles, ())) = self.membership.take().and_then(|it| it.open("SweptProjectiles")) else { return };
         let set = self.set.clone();
         // Gives up the bind: dropping a projectile's data may run a script.
         let _reentrant = self.base_mut();
-        feature.remove(&feature.spawner, &set);
+        projectiles.remove(&projectiles.spawner, &set);
     }
 }
 
@@ -275,7 +276,9 @@ impl SweptProjectiles {
 #[godot_dyn]
 impl ProjectileNode for SweptProjectiles {
     fn setup(&self) -> Option<Setup> {
-        self.membership.as_ref().filter(|_| self.base().is_inside_tree())?;
+        if self.membership.is_none() || !self.base().is_inside_tree() {
+            return None;
+        }
         Some(Setup {
             forces: Forces { gravity: self.gravity.to_core(), drag: self.drag as f32 },
             lifetime: self.lifetime as f32,
@@ -296,8 +299,8 @@ impl ProjectileNode for SweptProjectiles {
         })
     }
 
-    fn scenes(&self) -> Scenes {
-        Scenes {
+    fn resources(&self) -> Resources {
+        Resources {
             #[cfg(IS_3D)]
             look: self.mesh.clone().map(|mesh| Look::Mesh { mesh, material: self.material.clone() }),
             #[cfg(IS_2D)]
@@ -308,8 +311,9 @@ impl ProjectileNode for SweptProjectiles {
                     frames_per_second: self.frames_per_second as f32,
                 })
             }),
-            visual: self.visual_scene.clone(),
-            impact: self.impact_scene.clone().map(|scene| (scene, self.impact_lifetime)),
+            visual_scene: self.visual_scene.clone(),
+            impact_scene: self.impact_scene.clone(),
+            impact_lifetime: self.impact_lifetime,
         }
     }
 }

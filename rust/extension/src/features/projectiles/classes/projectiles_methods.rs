@@ -6,10 +6,10 @@ use godot::prelude::*;
 use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 use spawn_budget_paired::paired;
 
-use super::{SweptProjectiles, SweptProjectiles2D};
+use super::projectiles::{SweptProjectiles, SweptProjectiles2D};
 use crate::classes::{Running, require_main_thread};
 use crate::engine::{messages, object_from};
-use crate::features::projectiles::set::{Extra, MOST_METRES, ProjectileSet};
+use crate::features::projectiles::set::{Extra, Homing, ProjectileSet, is_in_range};
 use crate::lives::{Lives, NodeInLife};
 use crate::space::{ToCore, ToEngine, spatial_2d, spatial_3d};
 
@@ -26,15 +26,15 @@ impl SweptProjectiles {
     /// Fires one from a point in world space. Returns an id that is never reused, or 0 when it is refused.
     #[func(gd_self)]
     fn fire(this: Gd<Self>, origin: Vector3, velocity: Vector3) -> i64 {
-        Self::launcher(&this).map_or(0, |launcher| launcher.fire(origin, velocity, None))
+        let Some(launcher) = Self::launcher(&this) else { return 0 };
+        launcher.fire(origin, velocity, None)
     }
 
     /// Like `fire`, but it never hits the shooter or a collider below it.
     #[func(gd_self)]
     fn fire_from(this: Gd<Self>, shooter: Variant, origin: Vector3, velocity: Vector3) -> i64 {
-        Self::launcher(&this).map_or(0, |launcher| {
-            launcher.fire(origin, velocity, object_from::<Node>(&shooter).map(|node| known(&node)))
-        })
+        let Some(launcher) = Self::launcher(&this) else { return 0 };
+        launcher.fire(origin, velocity, object_from::<Node>(&shooter).map(|node| in_present_life(&node)))
     }
 
     /// Fires one for each pair, and returns their ids. The two arrays must be of one length.
@@ -45,24 +45,23 @@ impl SweptProjectiles {
             launcher.complain("fire_many needs as many velocities as origins, and fired nothing");
             return PackedInt64Array::new();
         }
-        origins
-            .as_slice()
-            .iter()
-            .zip(velocities.as_slice())
-            .map(|(origin, velocity)| launcher.fire(*origin, *velocity, None))
-            .collect()
+        let pairs = origins.as_slice().iter().zip(velocities.as_slice());
+        pairs.map(|(origin, velocity)| launcher.fire(*origin, *velocity, None)).collect()
     }
 
     /// Removes one, with no signal. Returns false if it was not flying.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, id: i64) -> bool {
-        Self::launcher(&this).is_some_and(|launcher| launcher.set.remove(ProjectileId::from_number(id)))
+        let Some(launcher) = Self::launcher(&this) else { return false };
+        launcher.set.remove(ProjectileId::from_number(id))
     }
 
     /// Removes all, with no signal.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        Self::launcher(&this).inspect(|launcher| launcher.set.clear());
+        if let Some(launcher) = Self::launcher(&this) {
+            launcher.set.clear();
+        }
     }
 
     /// Whether it has neither stopped, expired nor been removed.
@@ -110,21 +109,21 @@ impl SweptProjectiles {
     /// Changes its velocity.
     #[func(gd_self)]
     fn set_projectile_velocity(this: Gd<Self>, id: i64, velocity: Vector3) {
-        if is_sane(velocity) {
+        if is_in_range(velocity.to_core()) {
             this.bind().with(id, |projectile| projectile.velocity = velocity.to_core());
-        } else {
-            Self::launcher(&this).inspect(|launcher| {
-                launcher.complain("a velocity must be finite and below a billion, so the projectile keeps its own")
-            });
+        } else if let Some(launcher) = Self::launcher(&this) {
+            launcher.complain("a velocity must be finite and below a billion, so the projectile keeps its own");
         }
     }
 
     /// Attaches any value, such as its damage. Its hits carry it.
     #[func(gd_self)]
     fn set_projectile_data(this: Gd<Self>, id: i64, data: Variant) {
-        let replaced = this
-            .bind()
-            .with(id, |projectile| std::mem::replace(&mut projectile.extra.get_or_insert_default().data, data.clone()));
+        let replaced = this.bind().with(id, |projectile| {
+            let extra = projectile.extra.get_or_insert_default();
+            std::mem::replace(&mut extra.data, data.clone())
+        });
+        // After the bind and the borrow, because the last reference to an object runs its script.
         drop(replaced);
     }
 
@@ -137,9 +136,14 @@ impl SweptProjectiles {
     /// Makes it home in, by at most `turn_rate` radians a second, until that life of the target ends. Null stops it.
     #[func]
     fn set_projectile_target(&self, id: i64, target: Variant, turn_rate: f64) {
-        let target = object_from::<Node3D>(&target).filter(|_| turn_rate > 0.0 && self.set().is_some());
-        let target = target.map(|node| (known(&node.clone().upcast()), spatial_3d(&node), turn_rate as f32));
-        self.with(id, |projectile| projectile.extra.get_or_insert_default().target = target);
+        let homing = match object_from::<Node3D>(&target) {
+            Some(node) if turn_rate > 0.0 && self.set().is_some() => {
+                let life = in_present_life(&node.clone().upcast());
+                Some(Homing { target: spatial_3d(&node), life, turn_rate: turn_rate as f32 })
+            }
+            _ => None,
+        };
+        self.with(id, |projectile| projectile.extra.get_or_insert_default().homing = homing);
     }
 
     /// Its configuration warnings, each with its fix.
@@ -157,13 +161,8 @@ impl SweptProjectiles {
     }
 }
 
-fn known(node: &Gd<Node>) -> NodeInLife {
+fn in_present_life(node: &Gd<Node>) -> NodeInLife {
     NodeInLife::new(node, Lives::current().as_deref())
-}
-
-fn is_sane(vector: impl ToCore) -> bool {
-    let vector = vector.to_core();
-    vector.is_finite() && vector.abs().max_element() < MOST_METRES
 }
 
 /// What firing needs, without a bind: making room drops a projectile's data, which may run a script.
@@ -189,8 +188,10 @@ impl SweptProjectiles {
 }
 
 impl Launcher {
-    fn fire<V: ToCore + Copy>(&self, origin: V, velocity: V, shooter: Option<NodeInLife>) -> i64 {
-        let (set, is_valid) = (&self.set, is_sane(origin) && is_sane(velocity));
+    fn fire<V: ToCore>(&self, origin: V, velocity: V, shooter: Option<NodeInLife>) -> i64 {
+        let (origin, velocity) = (origin.to_core(), velocity.to_core());
+        let set = &self.set;
+        let is_valid = is_in_range(origin) && is_in_range(velocity);
         if !is_valid {
             self.complain("a projectile's origin and velocity must be finite and below a billion, so it is not fired");
         }
@@ -201,7 +202,7 @@ impl Launcher {
         for _ in self.capacity..=set.count() {
             set.recycle_oldest();
         }
-        let mut projectile = Projectile::new(origin.to_core(), velocity.to_core());
+        let mut projectile = Projectile::new(origin, velocity);
         projectile.extra = shooter.map(|shooter| Box::new(Extra { shooter: Some(shooter), ..Extra::default() }));
         set.store.borrow_mut().add(projectile).number()
     }
