@@ -1,3 +1,5 @@
+//! A profile's tiers: where each begins, and how often its clients run.
+
 /// No client waits longer than this between two calls.
 const MOST_TICKS: f64 = 3600.0;
 
@@ -87,7 +89,10 @@ impl Tiers {
     }
 
     pub fn pace(&self, tier: usize, ticks_per_second: f64) -> Pace {
-        match self.intervals.get(tier).or(self.intervals.last()).filter(|_| tier > 0) {
+        if tier == 0 {
+            return Pace::Full;
+        }
+        match self.intervals.get(tier).or(self.intervals.last()) {
             Some(seconds) if *seconds < 0.0 => Pace::Asleep,
             Some(seconds) if seconds * ticks_per_second >= 1.5 => {
                 Pace::Every((seconds * ticks_per_second).round().min(MOST_TICKS) as u32)

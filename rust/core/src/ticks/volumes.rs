@@ -49,9 +49,11 @@ pub struct Volumes {
     pub volumes: Vec<Volume>,
     /// Pairs of indices. Each goes both ways.
     pub links: Vec<(usize, usize)>,
+    /// By volume.
     tiers: Vec<Option<usize>>,
     cell_size: f32,
     cells: FxHashMap<IVec3, Vec<usize>>,
+    /// Those that are in no cell, because they reach into more than `MOST_CELLS`.
     large: Vec<usize>,
 }
 
@@ -100,14 +102,17 @@ impl Volumes {
         let bounds: Vec<_> = self.volumes.iter().map(Volume::bounds).collect();
         let mut sizes: Vec<_> = bounds.iter().map(|(_, half)| 2.0 * half.max_element()).collect();
         sizes.sort_unstable_by(f32::total_cmp);
-        (self.cell_size, self.cells, self.large) =
-            (sizes.get(sizes.len() / 2).map_or(1.0, |size| size.max(1.0)), Default::default(), Vec::new());
+        self.cell_size = sizes.get(sizes.len() / 2).map_or(1.0, |median| median.max(1.0));
+        self.cells = FxHashMap::default();
+        self.large = Vec::new();
         for (index, (centre, half)) in bounds.into_iter().enumerate() {
             let [low, high] = [centre - half, centre + half].map(|corner| (corner / self.cell_size).floor());
             if (high - low + 1.0).element_product() <= MOST_CELLS {
                 let (low, high) = (low.as_ivec3(), high.as_ivec3());
                 for (x, y) in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |y| (x, y))) {
-                    (low.z..=high.z).for_each(|z| self.cells.entry(IVec3::new(x, y, z)).or_default().push(index));
+                    for z in low.z..=high.z {
+                        self.cells.entry(IVec3::new(x, y, z)).or_default().push(index);
+                    }
                 }
             } else {
                 self.large.push(index);
@@ -126,7 +131,9 @@ mod tests {
 
     #[test]
     fn the_grid_finds_what_testing_every_volume_finds() {
-        let (mut random, mut volumes, world) = (Random::seed_from_u64(1), Volumes::default(), WorldId(1));
+        let mut random = Random::seed_from_u64(1);
+        let mut volumes = Volumes::default();
+        let world = WorldId(1);
         let mut vector = |most: f32| Vec3::from_array([(); 3].map(|()| random.random_range(0.1..most)));
         for index in 0..200 {
             let frame = Affine3A::from_scale_rotation_translation(

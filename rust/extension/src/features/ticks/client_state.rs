@@ -7,22 +7,25 @@ use godot::prelude::*;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::ticks::{Pace, StaggerSlot};
 
+use super::Ticks;
 use super::dimensions::{CharacterBody, character_body};
 use super::glide::Glide;
 use super::hazards::Hazards;
-use super::members::Members;
+use super::pass::{Pass, PassTime};
 use super::profile::Profile;
 use super::ranking::Ranking;
 use super::sliding::Sliding;
-use super::{Pass, PassTime, Surroundings, Ticks};
+use super::throttled::Tasks;
 use crate::engine::{StateCell, lineage};
 use crate::space::{Dimension, Spatial};
+use crate::spawner::Spawner;
 
 /// Nodes that are added under a throttled parent are found after this many calls.
 const CALLS_PER_SEARCH: u32 = 32;
 
+/// The client's properties, copied out so that it is not bound while user code runs.
 #[derive(Clone, Copy, Default)]
-pub struct Choices {
+pub struct ClientSettings {
     pub enabled: bool,
     pub can_process: bool,
     /// By [`Pass`].
@@ -35,31 +38,36 @@ pub struct Choices {
 
 #[derive(Default)]
 struct PassState {
-    /// The pace that this pass's nodes are really at. It follows the client's in the pass's own pass.
+    /// The pace that this pass's nodes are really at. It takes on the client's at the end of this pass.
     pace: Cell<Pace>,
+    /// The game time since their last call.
     owed: Cell<f64>,
+    /// Counts up to `CALLS_PER_SEARCH`.
     calls: Cell<u32>,
-    members: Members,
+    tasks: Tasks,
 }
 
 pub struct ClientState {
     pub node: InstanceId,
     pub parent: Gd<Node>,
     pub dimension: &'static dyn Dimension,
-    /// The parent, if it is one.
+    /// The parent, if it is a CharacterBody.
     pub body: Option<Rc<dyn CharacterBody>>,
-    /// The nearest node with a place, which is the client's, and its world.
+    /// The node whose position counts as the client's, and its world. See [`anchor_of`].
     pub anchor: Option<(Spatial, WorldId)>,
+    /// The parent's.
     pub script: Option<InstanceId>,
     pub profile: StateCell<Option<Profile>>,
     pub(super) ranking: StateCell<Option<Ranking>>,
     /// Found when it is first to be throttled.
     pub(super) hazards: StateCell<Option<Hazards>>,
+    /// Why it runs at full rate though its tier is slower.
     pub(super) held_by: Cell<Option<&'static str>>,
     pub tier: Cell<usize>,
     pub pace: Cell<Pace>,
+    /// The seconds that are left of `wake`.
     pub awake_for: Cell<f64>,
-    pub choices: Cell<Choices>,
+    pub settings: Cell<ClientSettings>,
     pub sliding: Sliding,
     slot: Cell<Option<StaggerSlot>>,
     has_departed: Cell<bool>,
@@ -77,7 +85,7 @@ impl ClientState {
         Self {
             node,
             dimension,
-            body: dimension.spatial(&parent).and_then(|_| character_body(&parent)),
+            body: if dimension.spatial(&parent).is_some() { character_body(&parent) } else { None },
             anchor: anchor_of(dimension, &parent).map(|anchor| (anchor, anchor.dimension().world_of(&parent))),
             script: parent.get_script().map(|script| script.instance_id()),
             parent,
@@ -88,7 +96,7 @@ impl ClientState {
             tier: Cell::default(),
             pace: Cell::default(),
             awake_for: Cell::default(),
-            choices: Cell::default(),
+            settings: Cell::default(),
             sliding: Sliding::default(),
             slot: Cell::default(),
             has_departed: Cell::default(),
@@ -101,19 +109,19 @@ impl ClientState {
         !self.has_departed.get()
     }
 
-    /// Hands the nodes back, to be taken again under the new choices. The time that they are owed is kept.
-    pub fn choose(&self, choices: Choices) {
-        self.choices.set(choices);
+    /// Hands the nodes back, to be taken again under the new settings. The time that they are owed is kept.
+    pub fn apply_settings(&self, settings: ClientSettings) {
+        self.settings.set(settings);
         self.hazards.take();
         self.glide.finish();
         for pass in &self.passes {
-            pass.members.hand_back();
+            pass.tasks.hand_back();
             pass.pace.set(Pace::Full);
         }
     }
 
     pub fn depart(&self, ticks: &Ticks) {
-        self.choose(Choices::default());
+        self.apply_settings(ClientSettings::default());
         self.set_pace(ticks, Pace::Full);
         self.has_departed.set(true);
         ticks.has_departures.set(true);
@@ -122,18 +130,24 @@ impl ClientState {
     pub fn set_pace(&self, ticks: &Ticks, pace: Pace) {
         if self.pace.replace(pace) != pace {
             let mut stagger = ticks.stagger.borrow_mut();
-            self.slot.take().into_iter().for_each(|slot| stagger.leave(slot));
+            if let Some(slot) = self.slot.take() {
+                stagger.leave(slot);
+            }
             self.slot.set(if let Pace::Every(period) = pace { Some(stagger.join(period)) } else { None });
         }
     }
 
     #[inline]
-    pub(super) fn run(self: &Rc<Self>, ticks: &Ticks, around: Surroundings, time: PassTime) {
+    pub(super) fn run(self: &Rc<Self>, ticks: &Ticks, spawner: &Spawner, time: PassTime) {
         let pass = &self.passes[time.pass as usize];
-        let (was, choices) = (pass.pace.get(), self.choices.get());
-        let wanted = if choices.enabled && choices.can_process { self.pace.get() } else { Pace::Full };
+        let was = pass.pace.get();
+        let settings = self.settings.get();
+        let wanted = if settings.enabled && settings.can_process { self.pace.get() } else { Pace::Full };
         if was == Pace::Full && wanted == Pace::Full {
-            return pass.owed.set(if choices.can_process { 0.0 } else { pass.owed.get() });
+            if settings.can_process {
+                pass.owed.set(0.0);
+            }
+            return;
         }
         if matches!(was, Pace::Every(_)) {
             pass.owed.update(|owed| owed + time.delta);
@@ -141,8 +155,8 @@ impl ClientState {
                 Pass::Physics => slot.is_due_at(time.to as u64),
                 Pass::Process => slot.is_due_between(time.from, time.to),
             };
-            // A change of pace settles what is owed, so no time is lost to it.
-            // While time stands still a slide goes nowhere, so what is owed waits.
+            // A change of pace makes the call at once, so no owed time is lost to it. With a delta of 0 the call waits,
+            // because `move_and_slide()` would go nowhere.
             if was != wanted || (time.delta > 0.0 && self.slot.get().is_some_and(is_due)) {
                 ticks.being_called.replace(Rc::downgrade(self));
                 self.call(pass, time);
@@ -151,37 +165,42 @@ impl ClientState {
                 self.glide.advance();
             }
         }
-        // The call may have removed the client, or changed its choices.
+        // The call may have removed the client, or changed its settings.
         if pass.pace.get() == was && self.is_present() {
-            self.follow(wanted, pass, ticks, around, time.pass);
+            self.apply_pace(wanted, time.pass, ticks, spawner);
         }
     }
 
     fn call(&self, pass: &PassState, time: PassTime) {
         let owed = pass.owed.take();
         pass.calls.update(|calls| calls + 1);
-        if pass.members.is_empty() {
+        if pass.tasks.is_empty() {
             return;
         }
-        let seen =
-            self.choices.get().smooth_node.and_then(|node| Some((node, self.glide.interrupt(node, &self.parent)?)));
-        pass.members.call(owed, time, &self.sliding);
-        if let (Some((smooth_node, seen_at)), Some(slot)) =
-            (seen, self.slot.get().filter(|_| pass.pace.get() != Pace::Full))
+        let smooth_node = self.settings.get().smooth_node;
+        let seen_at = smooth_node.and_then(|node| self.glide.interrupt(node, &self.parent));
+        pass.tasks.call(owed, time, &self.sliding);
+        if let Some(node) = smooth_node
+            && let Some(seen_at) = seen_at
+            && let Some(slot) = self.slot.get()
+            && pass.pace.get() != Pace::Full
         {
-            self.glide.resume(smooth_node, seen_at, slot.period);
+            self.glide.resume(node, seen_at, slot.period);
         }
     }
 
-    fn follow(&self, wanted: Pace, pass: &PassState, ticks: &Ticks, around: Surroundings, kind: Pass) {
-        let was = pass.pace.replace(wanted);
+    /// Hands the pass's nodes back to the engine, or takes them from it.
+    fn apply_pace(&self, wanted: Pace, pass: Pass, ticks: &Ticks, spawner: &Spawner) {
+        let state = &self.passes[pass as usize];
+        let was = state.pace.replace(wanted);
         if wanted == Pace::Full {
             self.glide.finish();
-            pass.members.hand_back();
-        } else if was == Pace::Full || pass.calls.get() >= CALLS_PER_SEARCH {
-            // Not all at once, though all may have arrived at once.
-            pass.calls.set(if was == Pace::Full { self.node.to_i64() as u32 % CALLS_PER_SEARCH } else { 0 });
-            pass.members.take_over(&self.parent, kind, self.choices.get(), ticks, around);
+            state.tasks.hand_back();
+        } else if was == Pace::Full || state.calls.get() >= CALLS_PER_SEARCH {
+            // Each starts at a count of its own, so that clients that were slowed together do not search together.
+            state.calls.set(if was == Pace::Full { self.node.to_i64() as u32 % CALLS_PER_SEARCH } else { 0 });
+            state.tasks.take_over(&self.parent, pass, self.settings.get(), ticks);
+            ticks.gate.build_if_needed(spawner.lives.server);
         }
     }
 }

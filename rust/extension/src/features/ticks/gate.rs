@@ -10,13 +10,15 @@ use std::rc::Rc;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
-use super::{Pass, Surroundings, classes};
+use super::classes;
+use super::pass::Pass;
 use crate::engine::{NodeRef, StateCell, Valid};
 
 /// Each watched node has a priority of its own in this range, because the engine sorts ties by their place in the tree.
 const PRIORITIES: i32 = 1 << 20;
 const GATE_PRIORITY: i32 = i32::MAX - PRIORITIES - 1;
 
+/// One node that runs behind the gate in one pass.
 pub(super) struct Watch {
     node: Gd<Node>,
     pass: Pass,
@@ -25,6 +27,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    /// Gives the node its own priority back.
     pub fn end(&self) {
         if !self.has_ended.replace(true) {
             self.set_priority(self.own_priority);
@@ -32,10 +35,10 @@ impl Watch {
     }
 
     fn set_priority(&self, priority: i32) {
-        match (self.node.valid(), self.pass) {
-            (Some(mut node), Pass::Process) => node.set_process_priority(priority),
-            (Some(mut node), Pass::Physics) => node.set_physics_process_priority(priority),
-            (None, _) => {}
+        let Some(mut node) = self.node.valid() else { return };
+        match self.pass {
+            Pass::Process => node.set_process_priority(priority),
+            Pass::Physics => node.set_physics_process_priority(priority),
         }
     }
 }
@@ -44,6 +47,7 @@ impl Watch {
 pub(super) struct Gate {
     watches: StateCell<Vec<Rc<Watch>>>,
     switched_off: StateCell<Vec<Rc<Watch>>>,
+    /// The last priority given out, counted from the start of the range.
     issued: Cell<i32>,
     node: Cell<NodeRef<Node>>,
 }
@@ -59,27 +63,28 @@ impl Gate {
         watch
     }
 
-    pub fn build_if_needed(&self, around: Surroundings) {
-        let is_missing = || !self.node.get().id().is_some_and(InstanceId::lookup_validity);
-        if let Some(mut server) = (!self.watches.borrow().is_empty() && is_missing())
-            .then(|| Gd::<Node>::try_from_instance_id(around.server).ok())
-            .flatten()
-        {
-            let mut gate = classes::new_gate();
-            gate.set_process_mode(ProcessMode::ALWAYS);
-            gate.set_process_priority(GATE_PRIORITY);
-            gate.set_physics_process_priority(GATE_PRIORITY);
-            self.node.set(Some(gate.clone()).into());
-            server.add_child_ex(&gate).internal(InternalMode::BACK).done();
+    /// Adds the gate's node under the server, once anything is watched.
+    pub fn build_if_needed(&self, server: InstanceId) {
+        if self.watches.borrow().is_empty() || self.node.get().id().is_some_and(InstanceId::lookup_validity) {
+            return;
         }
+        let Ok(mut server) = Gd::<Node>::try_from_instance_id(server) else { return };
+        let mut gate = classes::new_gate();
+        gate.set_process_mode(ProcessMode::ALWAYS);
+        gate.set_process_priority(GATE_PRIORITY);
+        gate.set_physics_process_priority(GATE_PRIORITY);
+        self.node.set(Some(gate.clone()).into());
+        server.add_child_ex(&gate).internal(InternalMode::BACK).done();
     }
 
+    /// Switches on again what `close` has switched off.
     pub fn open(&self) {
         for watch in self.switched_off.take().into_iter().filter(|watch| watch.node.is_instance_valid()) {
             watch.pass.switch(&watch.node, true);
         }
     }
 
+    /// Switches off the processing of the watched nodes, so that the engine passes over them.
     pub fn close(&self, pass: Pass) {
         let mut watches = self.watches.take();
         watches.retain(|watch| !watch.has_ended.get() && watch.node.is_instance_valid());

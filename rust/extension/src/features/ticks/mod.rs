@@ -1,4 +1,12 @@
 //! Tick groups: one loop that runs far things less often, with all the time that has passed.
+//!
+//! Each `TickGroupClient` (`classes/`) has a `ClientState` (`client_state.rs`).
+//!
+//! - `ranking.rs` gives it a tier, by its `profile.rs` and the `volumes.rs`, unless `hazards.rs` finds that a lower
+//!   rate would change the game. `scripts.rs` has what the text of a script tells about that.
+//! - `throttled.rs` takes its scripts and animations from the engine and calls them. `gate.rs` sees a script stop
+//!   itself meanwhile.
+//! - `sliding.rs`, `sprites.rs` and `glide.rs` make up for the longer steps.
 
 mod classes;
 mod client_state;
@@ -6,11 +14,13 @@ mod dimensions;
 mod gate;
 mod glide;
 mod hazards;
-mod members;
+mod pass;
 mod profile;
 mod ranking;
+mod scripts;
 mod sliding;
 mod sprites;
+mod throttled;
 mod volumes;
 
 use std::cell::Cell;
@@ -24,50 +34,36 @@ use crate::engine::{StateCell, Stopwatch, in_tree};
 use crate::space::DIMENSIONS;
 use crate::spawner::Spawner;
 use client_state::ClientState;
+use gate::Gate;
+use pass::PassTime;
+use profile::DefaultProfile;
+use scripts::Scripts;
 use volumes::VolumeSet;
 
-/// What a pass is handed.
-#[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
-    pub spawner: &'a Spawner,
-    pub server: InstanceId,
-}
+pub use pass::Pass;
 
 const LONGEST_FRAME_SECONDS: f64 = 1.0;
-
-/// The engine's two passes over its nodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pass {
-    Process = 0,
-    Physics = 1,
-}
-
-/// One pass of the loop.
-#[derive(Clone, Copy)]
-struct PassTime {
-    pass: Pass,
-    delta: f64,
-    /// The pass's clock before and after, in physics ticks.
-    from: f64,
-    to: f64,
-}
 
 #[derive(Default)]
 pub struct Ticks {
     pub volumes: VolumeSet,
-    pub default_profiles: [profile::DefaultProfile; DIMENSIONS.len()],
+    pub default_profiles: [DefaultProfile; DIMENSIONS.len()],
     pub last_frame_milliseconds: Cell<f64>,
     is_switched_off: Cell<bool>,
     /// Those with the same script side by side, which is kinder to the caches.
     clients: StateCell<Rc<[Rc<ClientState>]>>,
+    /// Clients that have joined since `clients` was made.
     arrivals: StateCell<Vec<Rc<ClientState>>>,
     being_called: StateCell<Weak<ClientState>>,
+    /// Whether one has left since then.
     has_departures: Cell<bool>,
     stagger: StateCell<Stagger>,
-    gate: gate::Gate,
-    scripts: members::Scripts,
+    gate: Gate,
+    scripts: Scripts,
+    /// By [`Pass`], in physics ticks.
     clocks: [Cell<f64>; 2],
     frames: Cell<usize>,
+    /// Of this frame so far.
     milliseconds: Cell<f64>,
 }
 
@@ -92,7 +88,9 @@ impl Ticks {
     /// A glide runs between two points of the world, so it cannot outlast a shift of the origin.
     pub fn finish_glides(&self) {
         let clients = self.clients.borrow().clone();
-        clients.iter().for_each(|client| client.glide.finish());
+        for client in clients.iter() {
+            client.glide.finish();
+        }
     }
 
     pub fn close_gate(&self, pass: Pass) {
@@ -106,18 +104,16 @@ impl Ticks {
 
     /// The parents of the clients that cannot be throttled now, each with the cause.
     pub fn held_at_full_rate(&self) -> Vec<(Gd<Node>, &'static str)> {
-        let held = |client: &Rc<ClientState>| {
-            Some((in_tree(&client.parent)?, client.held_by.get().filter(|_| client.is_present())?))
-        };
-        self.clients.borrow().iter().filter_map(held).collect()
+        let held = |client: &Rc<ClientState>| Some((in_tree(&client.parent)?, client.held_by.get()?));
+        self.clients.borrow().iter().filter(|client| client.is_present()).filter_map(held).collect()
     }
 
     /// How many clients are in each tier.
     pub fn census(&self) -> Vec<i32> {
         let mut counts = Vec::new();
-        for client in
-            self.clients.borrow().iter().chain(self.arrivals.borrow().iter()).filter(|client| client.is_present())
-        {
+        let clients = self.clients.borrow();
+        let arrivals = self.arrivals.borrow();
+        for client in clients.iter().chain(arrivals.iter()).filter(|client| client.is_present()) {
             counts.resize(counts.len().max(client.tier.get() + 1), 0);
             counts[client.tier.get()] += 1;
         }
@@ -126,35 +122,41 @@ impl Ticks {
 
     /// Runs after every other node of the pass, so a client that changes pace has been called, or not, for this frame.
     pub fn run(&self, spawner: &Spawner, pass: Pass, delta: f64) {
-        let around = Surroundings { spawner, server: spawner.lives.server };
         let stopwatch = Stopwatch::start();
         self.gate.open();
-        self.admit_and_dismiss();
-        let (clients, engine) = (self.clients.borrow().clone(), Engine::singleton());
-        let step = match pass {
-            Pass::Physics => 1.0,
-            Pass::Process => {
-                // The scale may have dropped to 0 since this delta was scaled, and the clock must stay finite.
-                let seconds = (delta / engine.get_time_scale().max(f64::MIN_POSITIVE)).min(LONGEST_FRAME_SECONDS);
-                seconds.max(0.0) * f64::from(engine.get_physics_ticks_per_second())
-            }
-        };
-        let clock = &self.clocks[pass as usize];
-        let time = PassTime { pass, delta, from: clock.get(), to: clock.get() + step };
-        clock.set(time.to);
+        self.update_client_list();
+        let clients = self.clients.borrow().clone();
+        let time = self.advance_clock(pass, delta);
         if pass == Pass::Process {
-            self.rank(around, &clients, delta);
+            self.rank(spawner, &clients, delta);
         }
-
-        clients.iter().for_each(|client| client.run(self, around, time));
+        for client in clients.iter() {
+            client.run(self, spawner, time);
+        }
         self.milliseconds.update(|so_far| so_far + stopwatch.milliseconds());
         if pass == Pass::Process {
             self.last_frame_milliseconds.set(self.milliseconds.take());
         }
     }
 
-    /// Into a new list, so that user code may run while the old one is read.
-    fn admit_and_dismiss(&self) {
+    fn advance_clock(&self, pass: Pass, delta: f64) -> PassTime {
+        let ticks = match pass {
+            Pass::Physics => 1.0,
+            Pass::Process => {
+                let engine = Engine::singleton();
+                // The scale may have dropped to 0 since this delta was scaled, and the clock must stay finite.
+                let seconds = (delta / engine.get_time_scale().max(f64::MIN_POSITIVE)).min(LONGEST_FRAME_SECONDS);
+                seconds.max(0.0) * f64::from(engine.get_physics_ticks_per_second())
+            }
+        };
+        let clock = &self.clocks[pass as usize];
+        let time = PassTime { pass, delta, from: clock.get(), to: clock.get() + ticks };
+        clock.set(time.to);
+        time
+    }
+
+    /// Makes a new list, so that user code may run while the old one is read.
+    fn update_client_list(&self) {
         let arrivals = self.arrivals.take();
         if self.has_departures.take() || !arrivals.is_empty() {
             let mut clients: Vec<_> =

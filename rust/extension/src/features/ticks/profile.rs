@@ -1,3 +1,5 @@
+//! A `TickGroupProfile` of either dimension, and the one that clients get by default.
+
 use std::sync::Arc;
 
 use godot::prelude::*;
@@ -32,18 +34,25 @@ impl DefaultProfile {
             return profile;
         }
         let path = self.path.borrow().clone();
-        let profile = (!path.is_empty()).then(|| classes::load_profile(&path, kind)).flatten();
-        if profile.is_none() && !path.is_empty() {
-            let (setting, class) = (
-                ["tick/default_profile", "2d/default_tick_profile"][kind.unit() as usize],
-                kind.class("TickGroupProfile"),
-            );
-            messages::warn(format!(
-                "Project setting \"spawn_budget/{setting}\": \"{path}\" is no {class}, so the built-in one is used. Correct the path."
-            ));
-        }
-        let profile = profile.unwrap_or_else(|| classes::new_profile(kind));
+        let profile = load(&path, kind).unwrap_or_else(|| classes::new_profile(kind));
         self.loaded.replace(Some(profile.clone()));
         profile
     }
+}
+
+/// `None` for an empty path, and with a warning for one that leads to no profile of that dimension.
+fn load(path: &GString, kind: RootKind) -> Option<Profile> {
+    if path.is_empty() {
+        return None;
+    }
+    let profile = classes::load_profile(path, kind);
+    if profile.is_none() {
+        let setting = ["tick/default_profile", "2d/default_tick_profile"][kind.unit() as usize];
+        let class = kind.class("TickGroupProfile");
+        messages::warn(format!(
+            "Project setting \"spawn_budget/{setting}\": \"{path}\" is no {class}, so the built-in one is used. \
+             Correct the path."
+        ));
+    }
+    profile
 }

@@ -10,12 +10,14 @@ use super::dimensions::CharacterBody;
 /// How closely a move must match the body's last slide to be taken for one, in metres.
 const SAME_MOVE: f32 = 1e-3;
 
+/// The call of a script's callback that is running.
 #[derive(Clone, Copy)]
 struct Call {
     /// How many of the engine's deltas it stands for.
     ticks: f32,
     /// The velocity at its start, if the body was in the air.
     airborne_velocity: Option<Vec3>,
+    /// Whether the script has called the client's `move_and_slide`.
     has_slid: bool,
 }
 
@@ -25,16 +27,18 @@ pub struct Sliding(Cell<Option<Call>>);
 impl Sliding {
     /// Runs a script's callback, then slides the body the rest of the way if the script slid it once.
     pub fn around(&self, body: Option<&dyn CharacterBody>, ticks: f64, callback: impl FnOnce()) {
-        let Some((body, start)) =
-            body.filter(|_| ticks > 1.001 && ticks.is_finite()).and_then(|it| Some((it, it.position()?)))
-        else {
-            return callback();
+        let is_throttled = ticks > 1.001 && ticks.is_finite();
+        let start = if is_throttled { body.and_then(|body| body.position()) } else { None };
+        let (Some(body), Some(start)) = (body, start) else {
+            callback();
+            return;
         };
 
         let airborne_velocity = (!body.is_on_floor()).then(|| body.velocity());
         self.0.set(Some(Call { ticks: ticks as f32, airborne_velocity, has_slid: false }));
         callback();
-        let Some((call, end)) = self.0.take().filter(|call| !call.has_slid).zip(body.position()) else { return };
+        let Some(call) = self.0.take().filter(|call| !call.has_slid) else { return };
+        let Some(end) = body.position() else { return };
         let moved = end - start;
         if moved != Vec3::ZERO && moved.distance(body.position_delta()) < SAME_MOVE.min(moved.length() / 2.0) {
             slide(body, call, call.ticks - 1.0);
@@ -49,19 +53,19 @@ impl Sliding {
     }
 }
 
+/// Slides the body once, as far as it would go in so many ticks. True if it collided.
 fn slide(body: &dyn CharacterBody, call: Call, ticks: f32) -> bool {
-    let (velocity, up) = (body.velocity(), body.up());
+    let velocity = body.velocity();
+    let up = body.up();
     // The script has added all its gravity at once. At full rate the earlier ticks would have been slower.
-    let gained = call
-        .airborne_velocity
-        .filter(|_| !body.is_on_floor())
-        .map_or(0.0, |before| (velocity - before).dot(up).min(0.0));
+    let gained = match call.airborne_velocity {
+        Some(before) if !body.is_on_floor() => (velocity - before).dot(up).min(0.0),
+        _ => 0.0,
+    };
     body.set_velocity(velocity * ticks - up * gained * (call.ticks - 1.0) / 2.0);
     // A longer step down a slope has further to drop.
     let collided = body.slide_snapping(ticks.max(1.0));
-
     let slid = body.velocity() / ticks;
-
     let is_unhindered = !collided && !body.is_on_floor();
     body.set_velocity(if is_unhindered { velocity } else { slid });
     collided

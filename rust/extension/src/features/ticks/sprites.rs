@@ -5,7 +5,7 @@ use godot::prelude::*;
 
 use crate::engine::{Valid, name};
 
-/// The engine passes only so many frames in one step, so a long one is cut into as many.
+/// The engine passes only so many frames in one step, so a long one is cut into several, and at most this many.
 const MOST_STEPS: f64 = 64.0;
 
 pub(super) fn is_sprite(node: &Gd<Node>) -> bool {
@@ -17,25 +17,30 @@ pub(super) fn is_playing(sprite: &Gd<Node>) -> bool {
 }
 
 /// Runs user code: the handlers of its signals.
-pub(super) fn advance(sprite: &Gd<Node>, seconds: f64, delta: f64) -> Option<()> {
+pub(super) fn advance(sprite: &Gd<Node>, seconds: f64, delta: f64) {
+    let steps = if delta > 0.0 { steps_for(sprite, seconds) } else { None };
+    let Some(steps) = steps else { return };
     let speed_scale = name!(c"speed_scale");
-    let frames: Gd<Resource> = sprite.get(name!(c"sprite_frames")).try_to().ok().filter(|_| delta > 0.0)?;
-    let rate: f64 =
-        frames.clone().call(name!(c"get_animation_speed"), &[sprite.get(name!(c"animation"))]).try_to().ok()?;
-    let speed: f64 = sprite.clone().call(name!(c"get_playing_speed"), &[]).try_to().ok()?;
-    let steps = (seconds * rate * speed.abs()).ceil().clamp(1.0, MOST_STEPS);
     for _ in 0..steps as usize {
-        let mut sprite = sprite.valid().filter(is_playing)?;
-        let own: f64 = sprite.get(speed_scale).try_to().ok()?;
+        let Some(mut sprite) = sprite.valid().filter(is_playing) else { return };
+        let Ok(own) = sprite.get(speed_scale).try_to::<f64>() else { return };
         sprite.set(speed_scale, &(own * seconds / steps / delta).to_variant());
         let raised = sprite.get(speed_scale);
         sprite.notify(NodeNotification::INTERNAL_PROCESS);
-        // A handler may have set a speed of its own.
-        sprite
-            .valid()
-            .filter(|it| it.get(speed_scale) == raised)
-            .into_iter()
-            .for_each(|mut it| it.set(speed_scale, &own.to_variant()));
+        // A handler may have freed it, or set a speed of its own.
+        if let Some(mut sprite) = sprite.valid()
+            && sprite.get(speed_scale) == raised
+        {
+            sprite.set(speed_scale, &own.to_variant());
+        }
     }
-    Some(())
+}
+
+/// One for each frame of its animation that passes in that time.
+fn steps_for(sprite: &Gd<Node>, seconds: f64) -> Option<f64> {
+    let mut frames: Gd<Resource> = sprite.get(name!(c"sprite_frames")).try_to().ok()?;
+    let animation = sprite.get(name!(c"animation"));
+    let rate: f64 = frames.call(name!(c"get_animation_speed"), &[animation]).try_to().ok()?;
+    let speed: f64 = sprite.clone().call(name!(c"get_playing_speed"), &[]).try_to().ok()?;
+    Some((seconds * rate * speed.abs()).ceil().clamp(1.0, MOST_STEPS))
 }

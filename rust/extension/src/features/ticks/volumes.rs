@@ -13,6 +13,7 @@ use crate::engine::{Link, StateCell, emit, name};
 use crate::space::Spatial;
 use crate::spawner::Spawner;
 
+/// A `TickGroupVolume` of either dimension.
 pub trait VolumeNode {
     fn shape(&self) -> Shape;
     fn linked(&self) -> Vec<InstanceId>;
@@ -27,21 +28,53 @@ impl VolumeState {
     pub fn tier(&self) -> i64 {
         self.0.load(Ordering::Relaxed) - 1
     }
+
+    /// True if that changes it.
+    fn set_tier(&self, tier: i64) -> bool {
+        self.0.swap(tier + 1, Ordering::Relaxed) != tier + 1
+    }
 }
 
-type Entry = (Link<dyn VolumeNode>, Spatial, Arc<VolumeState>);
+struct Entry {
+    link: Link<dyn VolumeNode>,
+    spatial: Spatial,
+    state: Arc<VolumeState>,
+}
+
+/// What `measure` reads of one node.
+struct Reading {
+    id: InstanceId,
+    volume: Volume,
+    linked: Vec<InstanceId>,
+    state: Arc<VolumeState>,
+}
+
+impl Entry {
+    fn read(&self) -> Option<Reading> {
+        let (shape, linked) = self.link.read(|node| (node.shape(), node.linked()))?;
+        let volume = Volume { world: self.spatial.place()?.world, to_local: self.spatial.frame()?.inverse(), shape };
+        Some(Reading { id: self.link.id, volume, linked, state: self.state.clone() })
+    }
+}
+
+#[derive(Default)]
+struct Measured {
+    /// The node of each volume.
+    ids: Vec<InstanceId>,
+    volumes: Volumes,
+}
 
 #[derive(Default)]
 pub struct VolumeSet {
     present: StateCell<Vec<Entry>>,
     has_changed: Cell<bool>,
-    measured: StateCell<(Vec<InstanceId>, Volumes)>,
+    measured: StateCell<Measured>,
 }
 
 impl VolumeSet {
     /// Each volume with its tier, for debug drawing.
     pub fn all(&self) -> Vec<(Volume, Option<usize>)> {
-        let volumes = &self.measured.borrow().1;
+        let volumes = &self.measured.borrow().volumes;
         volumes.volumes.iter().enumerate().map(|(index, volume)| (*volume, volumes.tier_of(index))).collect()
     }
 
@@ -51,41 +84,42 @@ impl VolumeSet {
 
     /// The volume that holds the place, and its tier.
     pub(super) fn at(&self, place: Place) -> Option<(InstanceId, Option<usize>)> {
-        let (ids, volumes) = &*self.measured.borrow();
+        let Measured { ids, volumes } = &*self.measured.borrow();
         volumes.volume_at(place).map(|index| (ids[index], volumes.tier_of(index)))
     }
 
     pub fn add(&self, link: Link<dyn VolumeNode>, spatial: Spatial, state: Arc<VolumeState>) {
-        self.present.borrow_mut().push((link, spatial, state));
+        self.present.borrow_mut().push(Entry { link, spatial, state });
         self.has_changed.set(true);
     }
 
     pub fn remove(&self, node: InstanceId) {
-        self.present.borrow_mut().retain(|(link, ..)| link.id != node);
+        self.present.borrow_mut().retain(|entry| entry.link.id != node);
         self.has_changed.set(true);
     }
 
+    /// Reads every volume, gives it its tier, and emits `tier_changed`.
     pub(super) fn measure(&self, spawner: &Spawner) {
         self.has_changed.set(false);
-        let read = |(link, spatial, state): &Entry| {
-            let (shape, linked) = link.read(|node| (node.shape(), node.linked()))?;
-            let volume = Volume { world: spatial.place()?.world, to_local: spatial.frame()?.inverse(), shape };
-            Some((link.id, volume, linked, state.clone()))
-        };
-        let nodes: Vec<_> = self.present.borrow().iter().filter_map(read).collect();
-        let indices: FxHashMap<_, _> = nodes.iter().enumerate().map(|(index, (id, ..))| (*id, index)).collect();
+        let readings: Vec<_> = self.present.borrow().iter().filter_map(Entry::read).collect();
+        let ids: Vec<_> = readings.iter().map(|reading| reading.id).collect();
+        let indices: FxHashMap<_, _> = ids.iter().enumerate().map(|(index, id)| (*id, index)).collect();
         let mut volumes = Volumes::default();
-        for (index, (_, volume, linked, _)) in nodes.iter().enumerate() {
-            volumes.volumes.push(*volume);
-            volumes.links.extend(linked.iter().filter_map(|other| Some((index, *indices.get(other)?))));
+        for (index, reading) in readings.iter().enumerate() {
+            volumes.volumes.push(reading.volume);
+            volumes.links.extend(reading.linked.iter().filter_map(|other| Some((index, *indices.get(other)?))));
         }
         volumes.measure(&spawner.population.borrow().viewers);
         let mut changes = Vec::new();
-        for (index, (id, .., state)) in nodes.iter().enumerate() {
+        for (index, reading) in readings.iter().enumerate() {
             let tier = volumes.tier_of(index).map_or(-1, |tier| tier as i64);
-            changes.extend((state.0.swap(tier + 1, Ordering::Relaxed) != tier + 1).then_some((*id, tier)));
+            if reading.state.set_tier(tier) {
+                changes.push((reading.id, tier));
+            }
         }
-        self.measured.replace((nodes.iter().map(|(id, ..)| *id).collect(), volumes));
-        changes.into_iter().for_each(|(node, tier)| emit(node, name!(c"tier_changed"), &[tier.to_variant()]));
+        self.measured.replace(Measured { ids, volumes });
+        for (node, tier) in changes {
+            emit(node, name!(c"tier_changed"), &[tier.to_variant()]);
+        }
     }
 }

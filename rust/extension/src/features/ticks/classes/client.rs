@@ -1,3 +1,5 @@
+//! The node that makes its parent a client of tick groups.
+
 use std::rc::Rc;
 
 use godot::classes::Engine;
@@ -12,7 +14,7 @@ use crate::classes::{
 };
 use crate::engine::{NodeRef, messages};
 use crate::features::ticks::Ticks;
-use crate::features::ticks::client_state::{Choices, ClientState, anchor_of};
+use crate::features::ticks::client_state::{ClientSettings, ClientState, anchor_of};
 use crate::features::ticks::dimensions::character_body;
 use crate::features::ticks::profile::ProfileResource;
 use crate::space::{DIMENSIONS, Dimension, Spatial, THREE_D, TWO_D};
@@ -61,12 +63,13 @@ pub struct TickGroupClient {
     #[var(set)]
     #[init(val = true)]
     throttle_physics: bool,
-    /// Throttles AnimationPlayers, AnimationTrees and, in a flat world, animated sprites. They keep their state, events and root motion.
+    /// Throttles AnimationPlayers, AnimationTrees and, in a flat world, animated sprites. They keep their state,
+    /// events and root motion.
     #[export]
     #[var(set)]
     #[init(val = true)]
     throttle_animation: bool,
-    client_state: Option<(Membership<Feature<Ticks>>, Rc<ClientState>)>,
+    membership: Option<(Membership<Feature<Ticks>>, Rc<ClientState>)>,
     base: Base<Node>,
 }
 
@@ -111,13 +114,13 @@ impl TickGroupClient {
     /// Its tier. 0 is run by the engine, at full rate.
     #[func]
     fn get_tier(&self) -> i64 {
-        self.state().map_or(0, |client_state| client_state.tier.get() as i64)
+        self.state().map_or(0, |state| state.tier.get() as i64)
     }
 
     /// The seconds between two calls. 0 at full rate, and -1 while it sleeps.
     #[func]
     fn get_interval(&self) -> f64 {
-        match self.state().map(|client_state| client_state.pace.get()).unwrap_or_default() {
+        match self.state().map(|state| state.pace.get()).unwrap_or_default() {
             Pace::Full => 0.0,
             Pace::Every(ticks) => f64::from(ticks) / f64::from(Engine::singleton().get_physics_ticks_per_second()),
             Pace::Asleep => -1.0,
@@ -127,7 +130,9 @@ impl TickGroupClient {
     /// Runs it at full rate for this much game time, as when it is shot from afar.
     #[func]
     fn wake(&self, seconds: f64) {
-        self.state().inspect(|client_state| client_state.awake_for.update(|left| left.max(seconds)));
+        if let Some(state) = self.state() {
+            state.awake_for.update(|left| left.max(seconds));
+        }
     }
 
     /// Slides the parent body once for the whole `delta`. The body's own `move_and_slide()` also covers the right
@@ -137,24 +142,26 @@ impl TickGroupClient {
         if !require_main_thread("TickGroupClient") {
             return false;
         }
-        // A far client is cold in every cache, and a bind then costs a good part of a slide.
-        let being_called = Feature::<Ticks>::current().and_then(|feature| feature.being_called());
-        let client_state = being_called
-            .filter(|it| it.node == this.instance_id_unchecked() && it.is_present())
+        // The client that is being called is found without a bind. A far client's memory is in no CPU cache, so a bind
+        // would cost a good part of a slide.
+        let being_called = Feature::<Ticks>::current().and_then(|ticks| ticks.being_called());
+        let state = being_called
+            .filter(|state| state.node == this.instance_id_unchecked() && state.is_present())
             .or_else(|| this.bind().state().cloned());
-        let body = client_state
-            .as_ref()
-            .map_or_else(|| character_body(&THREE_D.spatial(&this.get_parent()?)?.node()?), |it| it.body.clone());
-        match (body.filter(|body| body.is_in_tree()), client_state) {
-            (Some(body), Some(client_state)) => client_state.sliding.slide_for_whole_call(&*body),
-            (Some(body), None) => body.slide(),
-            (None, _) => {
-                let node = messages::describe(&this);
-                messages::warn(format!(
-                    "{node}: move_and_slide needs a CharacterBody3D in the tree as the parent. Move this node there."
-                ));
-                false
-            }
+        let body = match &state {
+            Some(state) => state.body.clone(),
+            None => this.get_parent().and_then(|parent| character_body(&THREE_D.spatial(&parent)?.node()?)),
+        };
+        let Some(body) = body.filter(|body| body.is_in_tree()) else {
+            let node = messages::describe(&this);
+            messages::warn(format!(
+                "{node}: move_and_slide needs a CharacterBody3D in the tree as the parent. Move this node there."
+            ));
+            return false;
+        };
+        match state {
+            Some(state) => state.sliding.slide_for_whole_call(&*body),
+            None => body.slide(),
         }
     }
 
@@ -163,35 +170,25 @@ impl TickGroupClient {
     fn get_warnings(&self) -> PackedStringArray {
         let is_below_parent =
             |node: &Gd<Node3D>| self.base().get_parent().is_some_and(|parent| parent.is_ancestor_of(node));
-        let misplaced = self.smooth_node.get().filter(|node| !is_below_parent(node));
-        let misplaced =
-            misplaced.map(|_| "smooth_node is not below the parent, and is ignored. Pick a visual child.".to_owned());
-        let placeless = self
-            .base()
-            .get_parent()
-            .filter(|it| it.is_inside_tree())
-            .and_then(|parent| placeless_warning(THREE_D, &parent));
-        let of_profile = self.profile.iter().flat_map(|profile| profile.bind().warnings());
-        missing_plugin_warning()
-            .into_iter()
-            .chain(placeless)
-            .chain(misplaced)
-            .chain(of_profile)
-            .map(|text| GString::from(&text))
-            .collect()
+        let is_misplaced = self.smooth_node.get().is_some_and(|node| !is_below_parent(&node));
+        let misplaced = is_misplaced
+            .then(|| "smooth_node is not below the parent, and is ignored. Pick a visual child.".to_owned());
+        let parent = self.base().get_parent().filter(|parent| parent.is_inside_tree());
+        let placeless = parent.and_then(|parent| placeless_warning(THREE_D, &parent));
+        let of_profile = self.profile.as_ref().map(|profile| profile.bind().warnings()).unwrap_or_default();
+        let all = missing_plugin_warning().into_iter().chain(placeless).chain(misplaced).chain(of_profile);
+        all.map(|text| GString::from(&text)).collect()
     }
 
     fn state(&self) -> Option<&Rc<ClientState>> {
-        self.client_state
-            .as_ref()
-            .filter(|_| require_main_thread("TickGroupClient"))
-            .map(|(_, client_state)| client_state)
+        let (_, state) = self.membership.as_ref()?;
+        require_main_thread("TickGroupClient").then_some(state)
     }
 
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
-        let Some(client_state) = self.state().cloned() else { return };
-        let choices = Choices {
+        let Some(state) = self.state().cloned() else { return };
+        let settings = ClientSettings {
             enabled: self.enabled,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
             passes: [self.throttle_process, self.throttle_physics],
@@ -200,33 +197,40 @@ impl TickGroupClient {
             watches_all: self.watch_outside_stops,
             smooth_node: self.smooth_node.was_set().then_some(Spatial::ThreeD(self.smooth_node)),
         };
-        let replaced = client_state.profile.replace(self.profile.clone().map(|it| it.into_dyn().upcast()));
+        let replaced = state.profile.replace(self.profile.clone().map(|it| it.into_dyn().upcast()));
         // Gives up the bind: putting a gliding node back at rest may notify its script.
         let _reentrant = self.base_mut();
-        client_state.choose(choices);
+        state.apply_settings(settings);
         drop(replaced);
     }
 
     fn join(&mut self) {
-        let Some(feature) = Feature::<Ticks>::for_node(&self.base()).filter(|_| self.client_state.is_none()) else {
+        let Some(ticks) = Feature::<Ticks>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
             return;
-        };
-        let Some(parent) = self.base().get_parent() else { return };
-        if anchor_of(THREE_D, &parent).is_none() && anchor_of(by_dimension!(TWO_D, DIMENSIONS[0]), &parent).is_some() {
-            placeless_warning(THREE_D, &parent).inspect(|text| {
-                messages::warn(format!("{} in a {}: {text}", self.base().get_class(), parent.get_class()))
-            });
         }
-        let client_state = Rc::new(ClientState::new(self.base().instance_id(), parent, THREE_D));
-        feature.add(&client_state);
-        self.client_state = Some((Membership::new(&feature, ()), client_state));
+        let Some(parent) = self.base().get_parent() else { return };
+        // A running game warns only of a client in a scene of the other dimension.
+        let other_dimension = by_dimension!(TWO_D, DIMENSIONS[0]);
+        if anchor_of(THREE_D, &parent).is_none()
+            && anchor_of(other_dimension, &parent).is_some()
+            && let Some(text) = placeless_warning(THREE_D, &parent)
+        {
+            messages::warn(format!("{} in a {}: {text}", self.base().get_class(), parent.get_class()));
+        }
+        let state = Rc::new(ClientState::new(self.base().instance_id(), parent, THREE_D));
+        ticks.add(&state);
+        self.membership = Some((Membership::new(&ticks, ()), state));
         self.edited();
     }
 
     fn leave(&mut self) {
-        let Some((membership, client_state)) = self.client_state.take() else { return };
+        let Some((membership, state)) = self.membership.take() else { return };
+        // Gives up the bind, as `edited` does.
         let _reentrant = self.base_mut();
-        membership.open("TickGroupClient").inspect(|(feature, ())| client_state.depart(feature));
+        if let Some((ticks, ())) = membership.open("TickGroupClient") {
+            state.depart(&ticks);
+        }
     }
 }
 

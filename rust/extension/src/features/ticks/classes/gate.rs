@@ -1,3 +1,5 @@
+//! The internal node that closes the feature's `Gate` in each pass.
+
 use godot::prelude::*;
 
 use crate::classes::Running;
@@ -12,10 +14,16 @@ pub(super) struct SpawnBudgetTickGate {}
 #[godot_api]
 impl INode for SpawnBudgetTickGate {
     fn process(&mut self, _delta: f64) {
-        Feature::<Ticks>::current().inspect(|feature| feature.close_gate(Pass::Process));
+        close(Pass::Process);
     }
 
     fn physics_process(&mut self, _delta: f64) {
-        Feature::<Ticks>::current().inspect(|feature| feature.close_gate(Pass::Physics));
+        close(Pass::Physics);
+    }
+}
+
+fn close(pass: Pass) {
+    if let Some(ticks) = Feature::<Ticks>::current() {
+        ticks.close_gate(pass);
     }
 }

@@ -1,4 +1,4 @@
-//! The Godot classes of tick groups.
+//! The Godot classes of tick groups, and what the rest of the feature needs to make or recognise one.
 
 mod client;
 mod gate;
@@ -23,7 +23,9 @@ pub fn is_client(node: &Gd<Node>) -> bool {
 }
 
 pub fn load_profile(path: &GString, kind: RootKind) -> Option<Profile> {
-    ResourceLoader::singleton().exists(path).then_some(())?;
+    if !ResourceLoader::singleton().exists(path) {
+        return None;
+    }
     if kind == RootKind::TwoD {
         Some(try_load::<TickGroupProfile2D>(path).ok()?.into_dyn().upcast())
     } else {

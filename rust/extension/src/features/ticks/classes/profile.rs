@@ -1,3 +1,5 @@
+//! The resource that sets the tiers of tick groups.
+
 use std::sync::Arc;
 
 use godot::prelude::*;
@@ -71,8 +73,8 @@ impl TickGroupProfile {
 
     fn edited(&mut self) {
         let mut tiers = Self::tiers_of(self.intervals.as_slice(), self.distances.as_slice(), self.hysteresis);
-        (tiers.out_of_view_tiers, tiers.max_full_rate) =
-            (count_from(self.out_of_view_tiers).min(64), count_from(self.max_full_rate));
+        tiers.out_of_view_tiers = count_from(self.out_of_view_tiers).min(64);
+        tiers.max_full_rate = count_from(self.max_full_rate);
         self.tiers = Arc::new(tiers);
         self.base_mut().emit_changed();
     }

@@ -1,3 +1,5 @@
+//! The node that marks a room for tick groups.
+
 use std::sync::Arc;
 
 use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
@@ -46,7 +48,8 @@ pub struct TickGroupVolume {
     #[export]
     #[var(set)]
     neighbors: ObjectList<TickGroupVolume>,
-    /// Also links the previous and the next sibling volume, if that one has this on too: a linear level needs no set-up.
+    /// Also links the previous and the next sibling volume, if that one has this on too: a linear level needs no
+    /// set-up.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -75,21 +78,23 @@ impl INode3D for TickGroupVolume {
     fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
         let Some(presence) = Presence::from_notification(what) else { return };
         let id = self.base().instance_id();
-        if let Some((feature, ())) = self.membership.take().and_then(|membership| membership.open("TickGroupVolume")) {
-            feature.volumes.remove(id);
+        if let Some((ticks, ())) = self.membership.take().and_then(|membership| membership.open("TickGroupVolume")) {
+            ticks.volumes.remove(id);
         }
         self.state = Arc::default();
-        if let Some(feature) =
-            (presence != Presence::Leaves).then(|| Feature::<Ticks>::for_node(&self.base())).flatten()
-        {
-            let node = self.to_gd();
-            feature.volumes.add(Link::to(&node), spatial_3d(&node), self.state.clone());
-            self.membership = Some(Membership::new(&feature, ()));
+        if presence == Presence::Leaves {
+            return;
         }
+        let Some(ticks) = Feature::<Ticks>::for_node(&self.base()) else { return };
+
+        let node = self.to_gd();
+        ticks.volumes.add(Link::to(&node), spatial_3d(&node), self.state.clone());
+        self.membership = Some(Membership::new(&ticks, ()));
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        hide_unless(property.property_name != if self.shape == Self::SHAPE_BOX { "radius" } else { "size" }, property);
+        let unused = if self.shape == Self::SHAPE_BOX { "radius" } else { "size" };
+        hide_unless(property.property_name != unused, property);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
@@ -116,23 +121,15 @@ impl TickGroupVolume {
     /// The number of clients in it. Where volumes overlap, a client counts in the one that gives it its tier.
     #[func]
     fn get_client_count(&self) -> i64 {
-        let Some((feature, ())) = self.membership.as_ref().and_then(|it| it.open("TickGroupVolume")) else { return 0 };
-        feature.clients_in(self.base().instance_id()) as i64
+        let Some((ticks, ())) = self.membership.as_ref().and_then(|it| it.open("TickGroupVolume")) else { return 0 };
+        ticks.clients_in(self.base().instance_id()) as i64
     }
 
     /// The volumes that it links to, through `neighbors` and `link_siblings`.
     #[func]
     fn get_linked_volumes(&self) -> Array<Gd<TickGroupVolume>> {
-        let sibling = |step: i32| {
-            let (parent, own) = (self.base().get_parent().filter(|_| self.link_siblings)?, self.base().get_index());
-            let indices =
-                (1..).map(|count| own + count * step).take_while(|index| (0..parent.get_child_count()).contains(index));
-            indices
-                .filter_map(|index| parent.get_child(index)?.try_cast::<Self>().ok())
-                .next()
-                .filter(|it| it.bind().link_siblings)
-        };
-        self.neighbors.objects().into_iter().chain([-1, 1].into_iter().filter_map(sibling)).collect()
+        let siblings = [-1, 1].into_iter().filter_map(|step| self.linked_sibling(step));
+        self.neighbors.objects().into_iter().chain(siblings).collect()
     }
 
     /// Its configuration warnings, each with its fix.
@@ -145,6 +142,20 @@ impl TickGroupVolume {
         };
         let flat = is_flat.then(|| "It has no inside. Give it a size or a radius above 0.".to_owned());
         missing_plugin_warning().into_iter().chain(flat).map(|text| GString::from(&text)).collect()
+    }
+
+    // The nearest volume before it for a step of -1, and after it for 1.
+    fn linked_sibling(&self, step: i32) -> Option<Gd<Self>> {
+        if !self.link_siblings {
+            return None;
+        }
+        let parent = self.base().get_parent()?;
+        let own = self.base().get_index();
+        let mut indices =
+            (1..).map(|count| own + count * step).take_while(|index| (0..parent.get_child_count()).contains(index));
+        let sibling = indices.find_map(|index| parent.get_child(index)?.try_cast::<Self>().ok())?;
+        let links_back = sibling.bind().link_siblings;
+        links_back.then_some(sibling)
     }
 
     fn edited(&mut self) {

@@ -21,7 +21,6 @@ pub trait CharacterBody {
     fn up(&self) -> Vec3;
     fn is_on_floor(&self) -> bool;
     fn velocity(&self) -> Vec3;
-
     /// In the engine's unit, as a navigation agent's distances are.
     fn ground_speed(&self) -> f32;
     fn set_velocity(&self, velocity: Vec3);

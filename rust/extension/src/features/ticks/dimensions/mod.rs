@@ -1,4 +1,4 @@
-//! All that differs between 2D and 3D tick groups.
+//! All that differs between 2D and 3D tick groups, which is the character body that a script slides.
 
 mod character;
 
