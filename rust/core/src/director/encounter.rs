@@ -1,7 +1,8 @@
-use super::pacing::Pacing;
-use super::roster::{Roster, Row};
-use super::rules::ROUNDING;
-use super::{Mode, Phase, Role, Rules};
+//! An encounter's clock and totals: how many it wants now, and what has become of each that it asked for.
+
+use super::pacing::{Pacing, Phase};
+use super::roster::{EntryKey, Role, Roster};
+use super::rules::{Mode, ROUNDING, Rules};
 use crate::Random;
 use crate::population::MOST_INSTANCES;
 use crate::sources::Lull;
@@ -15,7 +16,7 @@ pub enum Event {
     Cleared,
 }
 
-/// The host asks [`Self::wanted`], and reports what becomes of each request.
+/// The extension asks [`Self::wanted`], and reports what becomes of each request.
 #[derive(Clone, Debug)]
 pub struct Encounter {
     pub random: Random,
@@ -24,11 +25,12 @@ pub struct Encounter {
     pub(super) cleared: bool,
     pub(super) elapsed: f64,
     pub(super) killed: usize,
+    /// This and the next do not count the adopted.
     pub(super) live: usize,
     pub(super) pending: usize,
-    /// Of a trigger's batch, which is asked for all at once.
+    /// What is left of a trigger's batch, which is asked for all at once.
     pub(super) batch: usize,
-    /// In place of requests that were cancelled and instances that were lost without a kill.
+    /// To be asked for again, in place of requests that were cancelled and instances that were lost without a kill.
     pub(super) owed: usize,
     /// Those of the owed that were alive at a save or an unloading. They come back even in a rest or after a stop.
     pub(super) returning: usize,
@@ -40,10 +42,10 @@ pub struct Encounter {
     /// Counts the turns that sources have taken.
     pub turn: usize,
     pub(super) roster: Roster,
-    pub(super) lull: Option<Lull>,
+    pub(super) why_no_draw: Option<Lull>,
     /// Adopted instances. They count against the cap and hold off `Cleared`, but are no part of the total.
-    guests: usize,
-    guests_waiting: usize,
+    adopted_live: usize,
+    adopted_pending: usize,
     /// The whole spawns that the rate earned in this frame. What is not used is dropped, so nothing builds up.
     due: usize,
     /// Of `max_spawns_per_frame`.
@@ -69,9 +71,9 @@ impl Encounter {
             delay: 0.0,
             turn: 0,
             roster: Roster::default(),
-            lull: None,
-            guests: 0,
-            guests_waiting: 0,
+            why_no_draw: None,
+            adopted_live: 0,
+            adopted_pending: 0,
             due: 0,
             used_this_frame: 0,
         }
@@ -88,35 +90,49 @@ impl Encounter {
         if rules.mode == Mode::OneShot {
             self.roster.begin_wave(self.batch > 0);
         }
-        self.lull = None;
+        self.why_no_draw = None;
         self.batch += rules.initial_batch.min(self.room(rules).saturating_sub(self.batch + self.owed));
-        if std::mem::replace(&mut self.running, true) {
+        if self.running {
             return false;
         }
+        self.running = true;
         self.delay = rules.delay_before_start.max(0.0);
         self.delay == 0.0
     }
 
     /// Call it after reporting the cancelled requests.
     pub fn stop(&mut self) {
-        (self.running, self.batch, self.owed, self.returning, self.due) = (false, 0, 0, 0, 0);
+        self.running = false;
+        self.batch = 0;
+        self.owed = 0;
+        self.returning = 0;
+        self.due = 0;
         self.delay = 0.0;
-        self.roster.rows.values_mut().for_each(Roster::write_off);
+        for row in self.roster.rows.values_mut() {
+            row.forget_owed();
+        }
     }
 
     /// Whether it may ask for anything.
     pub fn is_active(&self) -> bool {
-        self.running || self.returning > 0 || self.guests_owed() > 0
+        self.running || self.returning > 0 || self.adopted_owed() > 0
     }
 
+    /// Call it once a frame. It gives `Started` or `PhaseChanged`, and [`Self::next_event`] the others.
     pub fn advance(&mut self, seconds: f64, rules: &Rules) -> Option<Event> {
-        (self.due, self.used_this_frame) = (0, 0);
-        if !(self.running && seconds > 0.0 && seconds.is_finite()) || rules.problem().is_some() {
+        self.due = 0;
+        self.used_this_frame = 0;
+        let has_time_passed = seconds > 0.0 && seconds.is_finite();
+        if !self.running || !has_time_passed || rules.problem().is_some() {
             return None;
         }
         if self.delay > 0.0 {
-            self.delay = Some(self.delay - seconds).filter(|left| *left > ROUNDING).unwrap_or(0.0);
-            return (self.delay == 0.0).then_some(Event::Started);
+            self.delay -= seconds;
+            if self.delay > ROUNDING {
+                return None;
+            }
+            self.delay = 0.0;
+            return Some(Event::Started);
         }
         // The rate at mid-frame, which makes the total the same at any frame rate.
         let earned = self.fraction + rules.rate_at(self.elapsed + seconds / 2.0) * seconds;
@@ -127,22 +143,28 @@ impl Encounter {
             self.due = if is_unmetered { MOST_INSTANCES } else { (whole as usize).min(MOST_INSTANCES) };
             self.fraction = if earned.is_finite() { (earned - whole).max(0.0) } else { 0.0 };
         }
-        self.pacing.advance(seconds, &rules.pacing_in_use()?, &mut self.random).map(Event::PhaseChanged)
+        let pacing_rules = rules.pacing_in_use()?;
+        self.pacing.advance(seconds, &pacing_rules, &mut self.random).map(Event::PhaseChanged)
     }
 
     /// How many requests to make now.
     pub fn wanted(&self, rules: &Rules) -> usize {
-        let allowed = rules.max_spawns_per_frame.saturating_sub(self.used_this_frame);
         if rules.problem().is_some() {
             return 0;
         }
-        let guests = self.guests_owed().min(allowed);
-        guests + if guests < self.guests_owed() { 0 } else { self.members_wanted(rules, allowed - guests) }
+        let allowed = rules.max_spawns_per_frame.saturating_sub(self.used_this_frame);
+        // The adopted all come back before any member does.
+        let adopted = self.adopted_owed();
+        if adopted > allowed {
+            return allowed;
+        }
+        adopted + self.members_wanted(rules, allowed - adopted)
     }
 
     fn members_wanted(&self, rules: &Rules, allowed: usize) -> usize {
         if !self.running || self.delay > 0.0 || self.is_resting(rules) {
-            return self.returning.saturating_sub(self.pending).min(self.owed).min(allowed).min(self.room(rules));
+            let yet_to_return = self.returning.saturating_sub(self.pending).min(self.owed);
+            return yet_to_return.min(allowed).min(self.room(rules));
         }
         let metered = (self.owed + self.due).min(allowed);
         (self.batch + metered).min(self.room(rules))
@@ -150,61 +172,98 @@ impl Encounter {
 
     /// One of the wanted requests was accepted.
     pub fn requested(&mut self, role: Role) {
-        self.used_this_frame += usize::from(self.batch == 0);
-        let Role::Member(key) = role else {
-            self.guests_waiting += 1;
-            return self.count_guest(role, |row| {
-                (row.guests, row.guests_owed) = (row.guests + 1, row.guests_owed.saturating_sub(1))
-            });
-        };
-        self.pending += 1;
-        if let Some(count) = [&mut self.batch, &mut self.owed, &mut self.due].into_iter().find(|count| **count > 0) {
-            *count -= 1;
+        // A batch does not count towards `max_spawns_per_frame`.
+        if self.batch == 0 {
+            self.used_this_frame += 1;
         }
-        let row = self.roster.row(key);
-        row.waiting += 1;
-        row.ordered += usize::from(row.owed == 0);
-        (row.owed, row.returning) = (row.owed.saturating_sub(1), row.returning.saturating_sub(1));
+        match role {
+            Role::Member(key) => {
+                self.pending += 1;
+                if self.batch > 0 {
+                    self.batch -= 1;
+                } else if self.owed > 0 {
+                    self.owed -= 1;
+                } else {
+                    count_down(&mut self.due);
+                }
+                let row = self.roster.row(key);
+                row.waiting += 1;
+                if row.owed == 0 {
+                    row.ordered += 1;
+                }
+                count_down(&mut row.owed);
+                count_down(&mut row.returning);
+            }
+            Role::Adopted(key) => {
+                self.adopted_pending += 1;
+                if let Some(key) = key {
+                    let row = self.roster.row(key);
+                    row.adopted += 1;
+                    count_down(&mut row.adopted_owed);
+                }
+            }
+        }
     }
 
     pub fn cancelled(&mut self, role: Role) {
-        let Role::Member(key) = role else {
-            self.guests_waiting = self.guests_waiting.saturating_sub(1);
-            return self.lose_guest(role, true);
-        };
-        self.pending = self.pending.saturating_sub(1);
-        self.owed += 1;
-        let row = self.roster.row(key);
-        (row.waiting, row.owed) = (row.waiting.saturating_sub(1), row.owed + 1);
+        match role {
+            Role::Member(key) => {
+                count_down(&mut self.pending);
+                self.owed += 1;
+                let row = self.roster.row(key);
+                count_down(&mut row.waiting);
+                row.owed += 1;
+            }
+            Role::Adopted(key) => {
+                count_down(&mut self.adopted_pending);
+                self.lose_adopted(key, true);
+            }
+        }
     }
 
     pub fn born(&mut self, role: Role) {
-        let Role::Member(key) = role else {
-            (self.guests_waiting, self.guests) = (self.guests_waiting.saturating_sub(1), self.guests + 1);
-            return;
-        };
-        self.pending = self.pending.saturating_sub(1);
-        self.returning = self.returning.saturating_sub(1);
-        self.live += 1;
-        let row = self.roster.row(key);
-        (row.waiting, row.alive) = (row.waiting.saturating_sub(1), row.alive + 1);
+        match role {
+            Role::Member(key) => {
+                count_down(&mut self.pending);
+                count_down(&mut self.returning);
+                self.live += 1;
+                let row = self.roster.row(key);
+                count_down(&mut row.waiting);
+                row.alive += 1;
+            }
+            Role::Adopted(_) => {
+                count_down(&mut self.adopted_pending);
+                self.adopted_live += 1;
+            }
+        }
     }
 
-    /// A live instance joins as a guest.
-    pub fn adopted(&mut self, role: Role) {
-        self.guests += 1;
-        self.count_guest(role, |row| row.guests += 1);
+    /// A live instance joins, as `Role::Adopted(key)`.
+    pub fn adopted(&mut self, key: Option<EntryKey>) {
+        self.adopted_live += 1;
+        if let Some(key) = key {
+            self.roster.row(key).adopted += 1;
+        }
     }
 
     pub fn ended(&mut self, role: Role, was_killed: bool) {
-        let Role::Member(key) = role else {
-            self.guests = self.guests.saturating_sub(1);
-            return self.lose_guest(role, !was_killed);
-        };
-        self.live = self.live.saturating_sub(1);
-        *(if was_killed { &mut self.killed } else { &mut self.owed }) += 1;
-        let row = self.roster.row(key);
-        (row.alive, row.owed) = (row.alive.saturating_sub(1), row.owed + usize::from(!was_killed));
+        match role {
+            Role::Member(key) => {
+                count_down(&mut self.live);
+                let row = self.roster.row(key);
+                count_down(&mut row.alive);
+                if was_killed {
+                    self.killed += 1;
+                } else {
+                    self.owed += 1;
+                    row.owed += 1;
+                }
+            }
+            Role::Adopted(key) => {
+                count_down(&mut self.adopted_live);
+                self.lose_adopted(key, !was_killed);
+            }
+        }
     }
 
     /// As [`Self::ended`], for one whose director or level has left the tree or gone dormant.
@@ -216,46 +275,52 @@ impl Encounter {
         }
     }
 
-    fn lose_guest(&mut self, role: Role, is_owed: bool) {
-        self.count_guest(role, |row| {
-            (row.guests, row.guests_owed) = (row.guests.saturating_sub(1), row.guests_owed + usize::from(is_owed))
-        });
-    }
-
-    fn count_guest(&mut self, role: Role, change: impl FnOnce(&mut Row)) {
-        if let Role::Guest(Some(key)) = role {
-            change(self.roster.row(key));
+    fn lose_adopted(&mut self, key: Option<EntryKey>, is_owed: bool) {
+        let Some(key) = key else { return };
+        let row = self.roster.row(key);
+        count_down(&mut row.adopted);
+        if is_owed {
+            row.adopted_owed += 1;
         }
     }
 
-    fn guests_owed(&self) -> usize {
-        self.roster.sum(|row| row.guests_owed)
+    fn adopted_owed(&self) -> usize {
+        self.roster.sum(|row| row.adopted_owed)
     }
 
     /// `Exhausted`, then `Cleared`, each once a run. Ask until there is none.
     pub fn next_event(&mut self, rules: &Rules) -> Option<Event> {
-        let is_at_limit = rules.total_limit > 0 && self.total_spawned() >= rules.total_limit;
-        let has_spawned_all =
-            is_at_limit || self.has_run_dry(rules) || (rules.mode == Mode::OneShot && self.batch + self.owed == 0);
-        if !(self.running && self.delay == 0.0 && has_spawned_all && self.pending == 0) || rules.problem().is_some() {
+        let has_started = self.running && self.delay == 0.0;
+        if !has_started || !self.has_spawned_all(rules) || rules.problem().is_some() {
             return None;
         }
-        if !std::mem::replace(&mut self.exhausted, true) {
+        if !self.exhausted {
+            self.exhausted = true;
             return Some(Event::Exhausted);
         }
-        (self.live() + self.guests_waiting + self.guests_owed() == 0).then(|| {
-            self.stop();
-            self.cleared = true;
-            Event::Cleared
-        })
+        if self.live() + self.adopted_pending + self.adopted_owed() > 0 {
+            return None;
+        }
+        self.stop();
+        self.cleared = true;
+        Some(Event::Cleared)
+    }
+
+    fn has_spawned_all(&self, rules: &Rules) -> bool {
+        let is_at_limit = rules.total_limit > 0 && self.total_spawned() >= rules.total_limit;
+        self.pending == 0 && (is_at_limit || self.are_entries_used_up(rules) || self.is_one_shot_used_up(rules))
+    }
+
+    fn is_one_shot_used_up(&self, rules: &Rules) -> bool {
+        rules.mode == Mode::OneShot && self.batch + self.owed == 0
     }
 
     /// How many more the cap and the total allow.
     fn room(&self, rules: &Rules) -> usize {
         let under_cap = rules.cap_at(self.elapsed).unwrap_or(MOST_INSTANCES).saturating_sub(self.live + self.pending);
-        // Those that were alive together come back together.
-        let guests = if self.returning > self.pending { 0 } else { self.guests + self.guests_waiting };
-        under_cap.saturating_sub(guests).min(self.left_of_total(rules))
+        // Those that were alive together come back together, even if the adopted then take it over the cap.
+        let adopted = if self.returning > self.pending { 0 } else { self.adopted_live + self.adopted_pending };
+        under_cap.saturating_sub(adopted).min(self.left_of_total(rules))
     }
 
     pub(super) fn left_of_total(&self, rules: &Rules) -> usize {
@@ -268,7 +333,7 @@ impl Encounter {
 
     /// Whether it would ask for another, now or as its rate allows.
     pub fn has_more_to_ask(&self, rules: &Rules) -> bool {
-        self.room(rules) > 0 && !self.has_run_dry(rules) && (rules.mode != Mode::OneShot || self.batch + self.owed > 0)
+        self.room(rules) > 0 && !self.are_entries_used_up(rules) && !self.is_one_shot_used_up(rules)
     }
 
     pub fn is_resting(&self, rules: &Rules) -> bool {
@@ -279,7 +344,7 @@ impl Encounter {
         self.pacing.add_intensity(amount);
     }
 
-    /// Alive or killed. One that was lost in another way no longer counts.
+    /// Alive or killed. One that was lost in another way does not count.
     pub fn total_spawned(&self) -> usize {
         self.killed + self.live
     }
@@ -305,11 +370,11 @@ impl Encounter {
     }
 
     pub fn live(&self) -> usize {
-        self.live + self.guests
+        self.live + self.adopted_live
     }
 
     pub fn pending(&self) -> usize {
-        self.pending + self.guests_waiting
+        self.pending + self.adopted_pending
     }
 
     pub fn phase(&self) -> Phase {
@@ -319,4 +384,9 @@ impl Encounter {
     pub fn intensity(&self) -> f64 {
         self.pacing.intensity
     }
+}
+
+/// Takes one off, and stops at 0.
+fn count_down(count: &mut usize) {
+    *count = count.saturating_sub(1);
 }

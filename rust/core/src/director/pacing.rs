@@ -32,7 +32,7 @@ pub(super) struct Pacing {
     pub phase: Phase,
     pub intensity: f64,
     pub seconds_in_phase: f64,
-    /// Drawn at the start of a peak or a rest.
+    /// How long a peak or a rest lasts. It is drawn as the phase begins.
     pub duration: f64,
 }
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Encounter, Mode, Rules};
+use super::encounter::Encounter;
+use super::rules::{Mode, Rules};
 use crate::sources::{Candidate, Draw, EntryRules, Lull};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,14 +17,26 @@ pub struct EntryKey {
 /// What one request or instance is to its encounter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// The encounter asked for it.
     Member(EntryKey),
-    /// It was adopted. It can be brought back only if an entry has its scene.
-    Guest(Option<EntryKey>),
+    /// It joined through `adopt_instance`. It can be brought back only if an entry has its scene.
+    Adopted(Option<EntryKey>),
 }
 
+impl Role {
+    /// `None` for one that cannot be brought back once it is lost.
+    pub fn entry(self) -> Option<EntryKey> {
+        match self {
+            Self::Member(key) => Some(key),
+            Self::Adopted(key) => key,
+        }
+    }
+}
+
+/// The counts of one entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Row {
-    /// Towards its exact count.
+    /// Towards its exact count. One that is requested again in place of a lost one does not count twice.
     pub ordered: usize,
     pub waiting: usize,
     pub alive: usize,
@@ -31,8 +44,18 @@ pub(super) struct Row {
     /// Those of the owed that were alive.
     pub returning: usize,
     /// Alive or waiting.
-    pub guests: usize,
-    pub guests_owed: usize,
+    pub adopted: usize,
+    pub adopted_owed: usize,
+}
+
+impl Row {
+    /// They will not come back, so they do not count towards its exact count either.
+    pub fn forget_owed(&mut self) {
+        self.ordered = self.ordered.saturating_sub(self.owed);
+        self.owed = 0;
+        self.returning = 0;
+        self.adopted_owed = 0;
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -51,67 +74,80 @@ impl Roster {
         self.rows.values().map(count).sum()
     }
 
-    pub fn begin_wave(&mut self, follows_an_unfinished_one: bool) {
-        self.waves = if follows_an_unfinished_one { self.waves + 1 } else { 1 };
-        self.rows.values_mut().filter(|_| !follows_an_unfinished_one).for_each(|row| row.ordered = 0);
+    /// The first entry of which that count is above 0.
+    fn first_with(&self, count: impl Fn(&Row) -> usize) -> Option<EntryKey> {
+        self.rows.iter().find(|(_, row)| count(row) > 0).map(|(key, _)| *key)
     }
 
-    pub fn write_off(row: &mut Row) {
-        *row = Row { ordered: row.ordered.saturating_sub(row.owed), owed: 0, returning: 0, guests_owed: 0, ..*row };
+    pub fn begin_wave(&mut self, follows_an_unfinished_one: bool) {
+        if follows_an_unfinished_one {
+            self.waves += 1;
+            return;
+        }
+        self.waves = 1;
+        for row in self.rows.values_mut() {
+            row.ordered = 0;
+        }
+    }
+
+    fn candidate(&self, key: EntryKey, entry: EntryRules, mode: Mode) -> Candidate {
+        let row = self.rows.get(&key).copied().unwrap_or_default();
+        let present = row.waiting + row.alive + row.owed;
+        let missing = match mode {
+            Mode::Maintain => entry.exact_count.saturating_sub(present),
+            Mode::OneShot => entry.exact_count.saturating_mul(self.waves).saturating_sub(row.ordered),
+            Mode::Finite | Mode::Continuous => entry.exact_count.saturating_sub(row.ordered),
+        };
+        Candidate { rules: entry, present: present + row.adopted, missing }
     }
 }
 
 impl Encounter {
-    /// What has to come back before anything new is drawn: guests, then those that were alive, then the others.
+    /// What has to come back before anything new is drawn: the adopted, then those that were alive, then the others.
     pub fn next_owed(&self) -> Option<Role> {
-        let first =
-            |count: fn(&Row) -> usize| self.roster.rows.iter().find(|(_, row)| count(row) > 0).map(|(key, _)| *key);
-        let member = || first(|row| row.returning).or_else(|| first(|row| row.owed)).map(Role::Member);
-        first(|row| row.guests_owed).map(|key| Role::Guest(Some(key))).or_else(member)
-    }
-
-    /// The entry cannot be had any more. Members are still owed, as whatever is drawn.
-    pub fn write_off(&mut self, role: Role) {
-        if let Role::Member(key) | Role::Guest(Some(key)) = role {
-            Roster::write_off(self.roster.row(key));
+        if let Some(key) = self.roster.first_with(|row| row.adopted_owed) {
+            return Some(Role::Adopted(Some(key)));
         }
+        let key = self.roster.first_with(|row| row.returning).or_else(|| self.roster.first_with(|row| row.owed))?;
+        Some(Role::Member(key))
     }
 
-    /// What to draw from each list, or why nothing can come of it now.
+    /// For an entry that cannot be had any more. Its members are still owed, as whatever is drawn.
+    pub fn give_up_entry(&mut self, key: EntryKey) {
+        self.roster.row(key).forget_owed();
+    }
+
+    /// What to draw from each list, or why nothing can come of it now. It also notes [`Self::why_no_draw`].
     pub fn draws(&mut self, lists: &[Vec<(EntryKey, EntryRules)>], rules: &Rules) -> Vec<Result<Draw, Lull>> {
-        let candidate = |(key, entry): &(EntryKey, EntryRules)| {
-            let row = self.roster.rows.get(key).copied().unwrap_or_default();
-            let present = row.waiting + row.alive + row.owed;
-            let missing = match rules.mode {
-                Mode::Maintain => entry.exact_count.saturating_sub(present),
-                Mode::OneShot => entry.exact_count.saturating_mul(self.roster.waves).saturating_sub(row.ordered),
-                Mode::Finite | Mode::Continuous => entry.exact_count.saturating_sub(row.ordered),
-            };
-            Candidate { rules: *entry, present: present + row.guests, missing }
-        };
+        let candidate = |(key, entry): &(EntryKey, EntryRules)| self.roster.candidate(*key, *entry, rules.mode);
         let lists: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(candidate).collect()).collect();
-        let (clock, room) = (Some(self.elapsed), self.left_in_wave(rules));
-        let reserve = |list: &Vec<Candidate>| list.iter().map(|it| it.reserve(clock)).fold(0, usize::saturating_add);
-        let reserved = lists.iter().map(reserve).fold(0, usize::saturating_add);
-        let draw = |list: &Vec<Candidate>| Draw::among(list, room.saturating_sub(reserved - reserve(list)), clock);
-        let draws: Vec<_> = lists.iter().map(draw).collect();
-        self.lull = draws
-            .iter()
-            .map(|draw| draw.as_ref().err().copied())
-            .collect::<Option<Vec<_>>>()
-            .and_then(|all| all.into_iter().max());
+        let clock = Some(self.elapsed);
+        let room = self.left_in_wave(rules);
+        let reserved_by =
+            |list: &Vec<Candidate>| list.iter().map(|it| it.reserve(clock)).fold(0, usize::saturating_add);
+        let reserved_by_all = lists.iter().map(reserved_by).fold(0, usize::saturating_add);
+        let mut draws = Vec::with_capacity(lists.len());
+        for list in &lists {
+            let reserved_by_others = reserved_by_all - reserved_by(list);
+            draws.push(Draw::among(list, room.saturating_sub(reserved_by_others), clock));
+        }
+        let reasons = draws.iter().filter_map(|draw| draw.as_ref().err().copied());
+        self.why_no_draw = if draws.iter().any(Result::is_ok) { None } else { reasons.max() };
         draws
     }
 
-    /// Why no list could give another, at the last look.
-    pub fn lull(&self) -> Option<Lull> {
-        self.lull
+    /// Why no list could give another, at the last call of [`Self::draws`].
+    pub fn why_no_draw(&self) -> Option<Lull> {
+        self.why_no_draw
     }
 
     /// Whether its entries will never give another in this run.
-    pub(super) fn has_run_dry(&self, rules: &Rules) -> bool {
-        let is_final =
-            self.lull == Some(Lull::Over) || (self.lull == Some(Lull::CountsMet) && rules.mode != Mode::Maintain);
+    pub(super) fn are_entries_used_up(&self, rules: &Rules) -> bool {
+        let is_final = match self.why_no_draw {
+            Some(Lull::Over) => true,
+            Some(Lull::CountsMet) => rules.mode != Mode::Maintain,
+            _ => false,
+        };
         is_final && self.roster.sum(|row| row.owed) == 0
     }
 

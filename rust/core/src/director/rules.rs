@@ -1,4 +1,6 @@
-use super::PacingRules;
+//! A director's properties as plain values, and what follows from them alone.
+
+use super::pacing::PacingRules;
 
 /// Frame times add up with rounding errors, which must not cost a whole spawn.
 pub(super) const ROUNDING: f64 = 1e-6;
@@ -69,24 +71,28 @@ impl Rules {
 
     /// The property that keeps a wave from having this many, and its value.
     pub fn limit_below(&self, count: usize) -> Option<(&'static str, usize)> {
-        let limits = [
-            ("initial_batch", self.initial_batch, self.mode == Mode::OneShot),
-            ("max_alive", self.max_alive, matches!(self.mode, Mode::OneShot | Mode::Maintain)),
-            ("total_limit", self.total_limit, true),
-        ];
-        limits
-            .into_iter()
-            .find_map(|(name, most, applies)| (applies && (1..count).contains(&most)).then_some((name, most)))
+        let is_too_low = |limit: usize| (1..count).contains(&limit);
+        if self.mode == Mode::OneShot && is_too_low(self.initial_batch) {
+            Some(("initial_batch", self.initial_batch))
+        } else if matches!(self.mode, Mode::OneShot | Mode::Maintain) && is_too_low(self.max_alive) {
+            Some(("max_alive", self.max_alive))
+        } else if is_too_low(self.total_limit) {
+            Some(("total_limit", self.total_limit))
+        } else {
+            None
+        }
     }
 
     /// The most that are meant to be alive at once, with the property that says so.
-    pub fn peak(&self) -> Option<(&'static str, usize)> {
+    pub fn peak(&self) -> (&'static str, usize) {
         let is_one_batch = self.mode == Mode::OneShot || self.max_alive == 0;
-        let wanted = if is_one_batch { ("initial_batch", self.initial_batch) } else { ("max_alive", self.max_alive) };
-        let limits = [("max_alive", self.max_alive), ("total_limit", self.total_limit)]
-            .into_iter()
-            .filter(|(_, most)| *most > 0);
-        std::iter::once(wanted).chain(limits).min_by_key(|(_, most)| *most)
+        let mut peak = if is_one_batch { ("initial_batch", self.initial_batch) } else { ("max_alive", self.max_alive) };
+        for (property, limit) in [("max_alive", self.max_alive), ("total_limit", self.total_limit)] {
+            if limit > 0 && limit < peak.1 {
+                peak = (property, limit);
+            }
+        }
+        peak
     }
 
     /// Spawns per second.
@@ -101,10 +107,12 @@ impl Rules {
     /// The most alive or waiting. `None` is no cap.
     pub fn cap_at(&self, seconds: f64) -> Option<usize> {
         let ramp = self.ramp_in_use();
-        let ramps = ramp.initial_max_alive > 0 || ramp.max_alive_per_second != 0.0;
-        let ramped =
-            ramps.then_some((ramp.initial_max_alive as f64 + seconds * ramp.max_alive_per_second + ROUNDING) as usize);
-        ramped.into_iter().chain((self.max_alive > 0).then_some(self.max_alive)).min()
+        let fixed_cap = (self.max_alive > 0).then_some(self.max_alive);
+        if ramp.initial_max_alive == 0 && ramp.max_alive_per_second == 0.0 {
+            return fixed_cap;
+        }
+        let ramped = (ramp.initial_max_alive as f64 + seconds * ramp.max_alive_per_second + ROUNDING) as usize;
+        Some(fixed_cap.map_or(ramped, |cap| cap.min(ramped)))
     }
 
     /// When the ramp brings the cap to `max_alive`.
@@ -115,11 +123,11 @@ impl Rules {
     }
 
     pub(super) fn pacing_in_use(&self) -> Option<PacingRules> {
-        self.pacing.filter(|_| self.mode != Mode::OneShot)
+        if self.mode == Mode::OneShot { None } else { self.pacing }
     }
 
-    /// One shot has no clock to ramp on.
+    /// The One Shot mode has no clock to ramp on.
     fn ramp_in_use(&self) -> Ramp {
-        self.ramp.filter(|_| self.mode != Mode::OneShot).unwrap_or_default()
+        if self.mode == Mode::OneShot { Ramp::default() } else { self.ramp.unwrap_or_default() }
     }
 }

@@ -6,9 +6,9 @@ use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::encounter::Encounter;
 use super::pacing::Pacing;
-use super::roster::Row;
-use super::{Encounter, EntryKey};
+use super::roster::{EntryKey, Row};
 use crate::Random;
 use crate::population::MOST_INSTANCES;
 
@@ -68,23 +68,33 @@ struct SavedRow {
 
 impl SavedRow {
     fn of((key, row): (&EntryKey, &Row)) -> Self {
-        let count = |count: usize| count.min(MOST_INSTANCES) as f64;
         Self {
-            list: count(key.list),
-            entry: count(key.entry),
-            ordered: count(row.ordered),
-            owed: count(row.owed + row.waiting + row.alive),
-            alive: count(row.returning + row.alive),
-            adopted: count(row.guests + row.guests_owed),
+            list: saved_count(key.list),
+            entry: saved_count(key.entry),
+            ordered: saved_count(row.ordered),
+            owed: saved_count(row.owed + row.waiting + row.alive),
+            alive: saved_count(row.returning + row.alive),
+            adopted: saved_count(row.adopted + row.adopted_owed),
         }
     }
 
     fn read(&self) -> Option<(EntryKey, Row)> {
         let all = [self.list, self.entry, self.ordered, self.owed, self.alive, self.adopted];
-        let [list, entry, ordered, owed, returning, guests_owed] = all.map(|count| count as usize);
-        let is_possible = all.iter().all(|count| is_count(*count, MOST_INSTANCES as f64)) && returning <= owed;
-        is_possible.then(|| (EntryKey { list, entry }, Row { ordered, owed, returning, guests_owed, ..Row::default() }))
+        let [list, entry, ordered, owed, returning, adopted_owed] = all.map(|count| count as usize);
+        if !all.into_iter().all(is_instance_count) || returning > owed {
+            return None;
+        }
+        Some((EntryKey { list, entry }, Row { ordered, owed, returning, adopted_owed, ..Row::default() }))
     }
+}
+
+/// No count of instances is saved as more than there can be.
+fn saved_count(count: usize) -> f64 {
+    count.min(MOST_INSTANCES) as f64
+}
+
+fn is_instance_count(value: f64) -> bool {
+    is_count(value, MOST_INSTANCES as f64)
 }
 
 fn is_count(value: f64, most: f64) -> bool {
@@ -102,8 +112,7 @@ fn migrate_from_1(mut json: Value) -> Value {
 impl Encounter {
     /// What is alive or waiting is saved as owed.
     pub fn save(&self, begun: bool) -> String {
-        let generator = serde_json::to_value(&self.random).unwrap_or_default();
-        let words = generator["s"].as_array().into_iter().flatten().filter_map(Value::as_u64);
+        let rows_in_use = self.roster.rows.iter().filter(|(_, row)| **row != Row::default());
         let saved = Saved {
             format: FORMAT,
             begun,
@@ -112,22 +121,15 @@ impl Encounter {
             cleared: self.cleared,
             elapsed: self.elapsed,
             killed: self.killed as f64,
-            owed: (self.batch + self.owed + self.pending + self.live).min(MOST_INSTANCES) as f64,
-            alive: Some((self.live + self.returning).min(MOST_INSTANCES) as f64),
+            owed: saved_count(self.batch + self.owed + self.pending + self.live),
+            alive: Some(saved_count(self.live + self.returning)),
             fraction: self.fraction,
             pacing: self.pacing,
-            random: words.flat_map(u64::to_le_bytes).map(|byte| format!("{byte:02x}")).collect(),
+            random: generator_to_hex(&self.random),
             delay: self.delay,
             turn: (self.turn % MOST_INSTANCES) as f64,
-            waves: self.roster.waves.min(MOST_INSTANCES) as f64,
-            entries: self
-                .roster
-                .rows
-                .iter()
-                .filter(|(_, row)| **row != Row::default())
-                .take(MOST_ROWS)
-                .map(SavedRow::of)
-                .collect(),
+            waves: saved_count(self.roster.waves),
+            entries: rows_in_use.take(MOST_ROWS).map(SavedRow::of).collect(),
         };
         serde_json::to_string(&saved).unwrap_or_default()
     }
@@ -157,15 +159,15 @@ impl Saved {
         let checks = [
             ("elapsed", self.elapsed >= 0.0),
             ("killed", is_count(self.killed, MOST_KILLS)),
-            ("owed", is_count(self.owed, MOST_INSTANCES as f64)),
-            ("alive", self.alive.is_none_or(|alive| is_count(alive, MOST_INSTANCES as f64))),
+            ("owed", is_instance_count(self.owed)),
+            ("alive", self.alive.is_none_or(is_instance_count)),
             ("fraction", (0.0..=1.0).contains(&self.fraction)),
             ("intensity", (0.0..=1.0).contains(&self.pacing.intensity)),
             ("seconds_in_phase", self.pacing.seconds_in_phase >= 0.0),
             ("duration", self.pacing.duration >= 0.0),
             ("delay", self.delay >= 0.0),
-            ("turn", is_count(self.turn, MOST_INSTANCES as f64)),
-            ("waves", is_count(self.waves, MOST_INSTANCES as f64)),
+            ("turn", is_instance_count(self.turn)),
+            ("waves", is_instance_count(self.waves)),
             ("entries", rows.is_some() && owed_in_rows.min(MOST_INSTANCES as f64) <= self.owed),
             ("cleared", !(self.cleared && self.running)),
         ];
@@ -173,18 +175,33 @@ impl Saved {
         if let Some((field, _)) = checks.into_iter().find(|(_, is_possible)| !is_possible) {
             return Err(impossible(field));
         }
-        let mut encounter = Encounter::new(generator_from(&self.random).ok_or_else(|| impossible("random"))?);
-        (encounter.running, encounter.exhausted, encounter.cleared) = (self.running, self.exhausted, self.cleared);
-        (encounter.elapsed, encounter.fraction, encounter.pacing) = (self.elapsed, self.fraction, self.pacing);
-        (encounter.killed, encounter.owed) = (self.killed as usize, self.owed as usize);
+        let random = generator_from_hex(&self.random).ok_or_else(|| impossible("random"))?;
+        let mut encounter = Encounter::new(random);
+        encounter.running = self.running;
+        encounter.exhausted = self.exhausted;
+        encounter.cleared = self.cleared;
+        encounter.elapsed = self.elapsed;
+        encounter.killed = self.killed as usize;
+        encounter.owed = self.owed as usize;
         encounter.returning = self.alive.unwrap_or(self.owed).min(self.owed) as usize;
-        (encounter.delay, encounter.turn) = (self.delay, self.turn as usize);
-        (encounter.roster.rows, encounter.roster.waves) = (rows.unwrap_or_default(), self.waves as usize);
+        encounter.fraction = self.fraction;
+        encounter.pacing = self.pacing;
+        encounter.delay = self.delay;
+        encounter.turn = self.turn as usize;
+        encounter.roster.rows = rows.unwrap_or_default();
+        encounter.roster.waves = self.waves as usize;
         Ok((encounter, self.begun))
     }
 }
 
-fn generator_from(hex: &str) -> Option<Random> {
+/// The generator shows its state only through serde, as the words of its field `s`. Their bytes are also its seed.
+fn generator_to_hex(random: &Random) -> String {
+    let json = serde_json::to_value(random).unwrap_or_default();
+    let words = json["s"].as_array().into_iter().flatten().filter_map(Value::as_u64);
+    words.flat_map(u64::to_le_bytes).map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn generator_from_hex(hex: &str) -> Option<Random> {
     let byte = |at: usize| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
     let bytes: Vec<_> = (0..hex.len()).step_by(2).map(byte).collect::<Option<_>>()?;
     Some(Random::from_seed(bytes.try_into().ok()?))

@@ -1,63 +1,93 @@
-//! Finding the records near a point, at a cost that does not grow with those that are far.
+//! Finding a streamer's records near a point, at a cost that does not grow with those that are far.
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
 
 use crate::Bounds;
 
-/// The smallest cells are 2⁵ m across.
-const SMALLEST_SIZE: u32 = 5;
+/// The cells of level n are 2ⁿ m across.
+const LOWEST_LEVEL: u32 = 5;
 
-/// Each item is filed once, by its centre, in cells that are at least as large as it is.
+/// Grids over X and Z, one for each level of size.
+///
+/// Each item is in one cell only: the one that has its centre, on a level whose cells are at least as large as it is.
 #[derive(Debug)]
 pub struct Atlas<Id> {
-    cells: FxHashMap<(IVec2, u32), Vec<(Bounds, Id)>>,
-    sizes_in_use: u32,
+    cells: FxHashMap<CellKey, Vec<(Bounds, Id)>>,
+    /// One bit for each level that has ever had an item.
+    levels_in_use: u32,
 }
+
+/// A cell's coordinates, and its level.
+type CellKey = (IVec2, u32);
 
 impl<Id> Default for Atlas<Id> {
     fn default() -> Self {
-        Self { cells: FxHashMap::default(), sizes_in_use: 0 }
+        Self { cells: FxHashMap::default(), levels_in_use: 0 }
     }
 }
 
-fn cell_at(point: Vec2, size: u32) -> IVec2 {
-    (point / (1_u32 << size) as f32).floor().as_ivec2()
+fn cell_width(level: u32) -> f32 {
+    (1_u32 << level) as f32
 }
 
-fn key_of(bounds: Bounds) -> (IVec2, u32) {
-    let size = (bounds.size().xz().max_element() as u32).clamp(1, 1 << 30).ilog2().max(SMALLEST_SIZE - 1) + 1;
-    (cell_at(bounds.centre().xz(), size), size)
+fn cell_at(point: Vec2, level: u32) -> IVec2 {
+    (point / cell_width(level)).floor().as_ivec2()
+}
+
+fn key_of(bounds: Bounds) -> CellKey {
+    let width = (bounds.size().xz().max_element() as u32).clamp(1, 1 << 30);
+    let level = (width.ilog2() + 1).max(LOWEST_LEVEL);
+    (cell_at(bounds.centre().xz(), level), level)
 }
 
 impl<Id: Copy + PartialEq> Atlas<Id> {
     pub fn insert(&mut self, id: Id, bounds: Bounds) {
-        self.sizes_in_use |= 1 << key_of(bounds).1;
-        self.cells.entry(key_of(bounds)).or_default().push((bounds, id));
+        let (cell, level) = key_of(bounds);
+        self.levels_in_use |= 1 << level;
+        self.cells.entry((cell, level)).or_default().push((bounds, id));
     }
 
     /// With the bounds that it was inserted with.
     pub fn remove(&mut self, id: Id, bounds: Bounds) {
-        let Some(cell) = self.cells.get_mut(&key_of(bounds)) else { return };
-        cell.iter().rposition(|(_, other)| *other == id).map(|index| cell.swap_remove(index));
-        if cell.is_empty() {
-            self.cells.remove(&key_of(bounds));
+        let key = key_of(bounds);
+        let Some(items) = self.cells.get_mut(&key) else { return };
+        if let Some(index) = items.iter().rposition(|(_, other)| *other == id) {
+            items.swap_remove(index);
+        }
+        if items.is_empty() {
+            self.cells.remove(&key);
         }
     }
 
     pub fn for_each_touching(&self, region: Bounds, mut visit: impl FnMut(Id, &Bounds)) {
-        let mut look_in = |cell: &Vec<(Bounds, Id)>| {
-            cell.iter().filter(|(bounds, _)| bounds.touches(&region)).for_each(|(bounds, id)| visit(*id, bounds));
+        let mut visit_cell = |items: &[(Bounds, Id)]| {
+            for (bounds, id) in items {
+                if bounds.touches(&region) {
+                    visit(*id, bounds);
+                }
+            }
         };
-        let across = region.size().xz() / (1 << SMALLEST_SIZE) as f32;
-        if across.x * across.y > self.cells.len() as f32 {
-            return self.cells.values().for_each(look_in);
+        // A region that covers more cells than there are is quicker to search by going through those that there are.
+        let cells_across = region.size().xz() / cell_width(LOWEST_LEVEL);
+        if cells_across.x * cells_across.y > self.cells.len() as f32 {
+            for items in self.cells.values() {
+                visit_cell(items);
+            }
+            return;
         }
-        for size in (SMALLEST_SIZE..u32::BITS).filter(|size| self.sizes_in_use & 1 << size != 0) {
-            let half = (1_u32 << size) as f32 / 2.0;
-            let (first, last) = (cell_at(region.min.xz() - half, size), cell_at(region.max.xz() + half, size));
-            let cells = (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
-            cells.filter_map(|cell| self.cells.get(&(cell, size))).for_each(&mut look_in);
+        for level in (LOWEST_LEVEL..u32::BITS).filter(|level| self.levels_in_use & (1 << level) != 0) {
+            // An item reaches at most this far out of its cell.
+            let overhang = cell_width(level) / 2.0;
+            let first = cell_at(region.min.xz() - overhang, level);
+            let last = cell_at(region.max.xz() + overhang, level);
+            for y in first.y..=last.y {
+                for x in first.x..=last.x {
+                    if let Some(items) = self.cells.get(&(IVec2::new(x, y), level)) {
+                        visit_cell(items);
+                    }
+                }
+            }
         }
     }
 }
@@ -71,7 +101,7 @@ impl Bounds {
         point.max(self.min).min(self.max)
     }
 
-    /// With all that it would pass on that way.
+    /// Grown to hold all that it would pass through if it were moved by this.
     pub fn swept(self, by: Vec3) -> Self {
         self.with(Self { min: self.min + by, max: self.max + by })
     }

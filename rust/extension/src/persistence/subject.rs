@@ -1,34 +1,40 @@
-//! What a memory remembers for.
+//! What a memory needs of its parent: a source, a director or a streamer.
 
 use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::saves::Memory;
 
-use super::remembering::Remembering;
+use super::instance_state::MemorySettings;
 use crate::spawner::Spawner;
 
+/// How far the viewers have moved, by an `Odometer`.
 #[derive(Clone, Copy)]
-pub struct Surroundings<'a> {
-    pub spawner: &'a Spawner,
-    /// The reading of an odometer of the viewers.
-    pub travelled: f64,
-    pub are_readings_void: bool,
+pub struct ViewerTravel {
+    pub metres: f64,
+    /// The odometer has started again from 0, so earlier readings mean nothing.
+    pub has_restarted: bool,
 }
 
-/// A source, a director or a streamer. Those that take the spawner may run user code.
+#[derive(Default)]
+pub struct MemoryCounts {
+    /// Those that will come back as themselves.
+    pub away: usize,
+    pub killed: usize,
+}
+
+/// The state of a memory's parent. The methods that take the spawner may run user code.
 pub trait Subject {
-    fn set_remembering(&self, remembering: Rc<Remembering>);
+    fn set_settings(&self, settings: Rc<MemorySettings>);
     fn attach(self: Rc<Self>, _spawner: &Spawner) {}
     fn detach(&self, spawner: &Spawner);
-    fn tick(self: Rc<Self>, _around: Surroundings) {}
-    /// With the living as they are now. It disturbs nothing.
+    fn tick(self: Rc<Self>, _spawner: &Spawner, _travel: ViewerTravel) {}
+    /// All that is to be saved, with the living as they are at this moment. It changes nothing in the game.
     fn snapshot(&self, spawner: &Spawner) -> Memory;
     /// Replaces all that is there. With `None` it starts afresh.
     fn restore(self: Rc<Self>, spawner: &Spawner, memory: Option<Memory>, is_a_load: bool);
-    /// Those that are away, and those that were killed.
-    fn counts(&self, spawner: &Spawner) -> [usize; 2];
-    /// Whether a viewer is there, so that it does not forget.
+    fn counts(&self, spawner: &Spawner) -> MemoryCounts;
+    /// Whether a viewer is there, so that the time does not count towards `forget_after`.
     fn is_attended(&self, spawner: &Spawner) -> bool;
 }
 

@@ -1,9 +1,16 @@
-//! Encounters: the engine's side of the core's state machine. The spawner knows nothing of it.
+//! Directors: the engine's side of the core's `Encounter`, which decides how many to spawn and when.
+//!
+//! `state.rs` has one director's state and its tick. `orders.rs` turns what the encounter wants into requests,
+//! `adopting.rs` takes in instances from elsewhere, and `observer.rs` reports what becomes of both. `recycler.rs`
+//! brings back those that have fallen behind, and `falls.rs` replaces those that fell out of the world. `sleep.rs`
+//! spares the ticks of idle directors, `memory.rs` saves one, and `blocker.rs` says why one spawns nothing.
 
+mod adopting;
 mod blocker;
 mod classes;
 mod falls;
 mod memory;
+mod observer;
 mod orders;
 mod recycler;
 mod sleep;
@@ -23,7 +30,7 @@ pub use state::DirectorState;
 #[derive(Default)]
 pub struct Directors {
     all: StateCell<Vec<Rc<DirectorState>>>,
-    /// Those of the last tick.
+    /// Those that were awake in the last tick.
     awake: StateCell<Vec<Rc<DirectorState>>>,
     odometer: StateCell<Odometer>,
     ticks: Cell<usize>,
@@ -35,30 +42,37 @@ impl Directors {
         self.all.borrow().clone()
     }
 
-    /// Before the sources fill themselves, so that a listed one never does.
+    /// Call it before the sources fill themselves, so that one which a director lists never does.
     pub fn tick(&self, spawner: &Spawner, delta: f64) {
         let awake = self.find_awake(spawner);
         for state in &awake {
-            let was_running = state.encounter.borrow().is_active() && !state.is_dormant.get();
-            let setup = state.tick(spawner, delta);
-            setup.filter(|_| !was_running).inspect(|setup| state.try_to_sleep(spawner, setup, &self.odometer.borrow()));
+            let was_running = state.encounter.borrow().is_active() && !state.is_dormant();
+            let Some(setup) = state.setup_if_present() else { continue };
+            state.tick(spawner, &setup, delta);
+            if !was_running {
+                state.try_to_sleep(spawner, &setup, &self.odometer.borrow());
+            }
         }
         self.awake.replace(awake);
     }
 
     pub fn physics_tick(&self, spawner: &Spawner) {
         let awake = self.awake.borrow().clone();
-        awake.iter().filter(|state| state.is_present.get()).for_each(|state| state.find_points_for_stragglers(spawner));
+        for state in &awake {
+            if state.is_present.get() {
+                state.find_points_for_stragglers(spawner);
+            }
+        }
     }
 
-    pub fn add(&self, state: &Rc<DirectorState>) {
+    fn add(&self, state: &Rc<DirectorState>) {
         state.is_present.set(true);
         state.alarm.ring();
         self.all.borrow_mut().push(state.clone());
     }
 
     /// Runs user code: the handlers of `despawned`.
-    pub fn remove(&self, spawner: &Spawner, state: &Rc<DirectorState>) {
+    fn remove(&self, spawner: &Spawner, state: &Rc<DirectorState>) {
         state.is_present.set(false);
         self.all.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
         state.unload(spawner);

@@ -1,3 +1,5 @@
+//! SpawnBudgetMemory: its properties, its key, and its joining and leaving `Memories`.
+
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -8,15 +10,17 @@ use spawn_budget_paired::paired;
 use crate::classes::{Membership, Presence, Running, missing_plugin_warning, refresh_in_editor, setters};
 use crate::engine::files::file_named;
 use crate::engine::{lineage, messages, nodes_from};
-use crate::persistence::remembering::Remembering;
-use crate::persistence::sources::of_source;
-use crate::persistence::subject::{Subject, SubjectNode};
-use crate::persistence::{IN_FILE, Memories, Present};
+use crate::persistence::instance_state::MemorySettings;
+use crate::persistence::memories::{ActiveMemory, KEY_SEPARATOR, Memories};
+use crate::persistence::source_memory::SourceMemory;
+use crate::persistence::subject::{MemoryCounts, Subject, SubjectNode};
 use crate::sources::{SpawnSource, SpawnSource2D};
 use crate::space::{THREE_D, TWO_D};
 use crate::spawner::Feature;
 
-const PARENTS: [&str; 3] = ["SpawnSource", "SpawnBudgetDirector", "SpawnBudgetStreamer"];
+/// These go by name, because the features are above this layer. Each has a twin whose name ends with "2D".
+const STREAMER_CLASS: &str = "SpawnBudgetStreamer";
+const PARENT_CLASSES: [&str; 3] = ["SpawnSource", "SpawnBudgetDirector", STREAMER_CLASS];
 const NO_PARENT: &str = "It remembers nothing here. Make it a child of a source, a director or a streamer.";
 
 /// Makes its parent remember who was killed, and bring back the others as themselves.
@@ -31,7 +35,8 @@ const NO_PARENT: &str = "It remembers nothing here. Make it a child of a source,
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct SpawnBudgetMemory {
-    /// Its name in the saved world, as of entering the tree. Empty means the level's file and its parent's path in that.
+    /// Its name in the saved world, as of entering the tree. Empty means the level's file and its parent's path in
+    /// that.
     #[export]
     #[var(set)]
     key: GString,
@@ -52,8 +57,9 @@ pub struct SpawnBudgetMemory {
     #[var(set)]
     forget_after: f64,
 
-    membership: Option<(Membership<Feature<Memories>>, Rc<Present>)>,
-    loads_at_leaving: Option<u64>,
+    membership: Option<(Membership<Feature<Memories>>, Rc<ActiveMemory>)>,
+    /// Tells, when it enters the tree again, whether the world was loaded meanwhile.
+    load_count_at_leaving: Option<u64>,
     base: Base<Node>,
 }
 
@@ -66,33 +72,26 @@ setters!(SpawnBudgetMemory {
     /// Its parent starts afresh: the killed come back, and the living are replaced.
     #[func(gd_self)]
     fn forget(this: Gd<Self>) {
-        let opened = this.bind().open();
-        opened.inspect(|(feature, present)| present.restore(&feature.spawner, None, false));
+        let Some((memories, active)) = this.bind().open() else { return };
+        active.start_afresh(&memories.spawner);
     }
 
     /// How many are away, and will come back as themselves.
     #[func]
     fn get_remembered_count(&self) -> i64 {
-        self.open().map_or(0, |(feature, present)| present.subject.counts(&feature.spawner)[0] as i64)
+        self.counts().away as i64
     }
 
     /// How many were killed, and have not been replaced.
     #[func]
     fn get_killed_count(&self) -> i64 {
-        self.open().map_or(0, |(feature, present)| present.subject.counts(&feature.spawner)[1] as i64)
+        self.counts().killed as i64
     }
 
     /// Its configuration warnings, each with its fix.
     #[func]
     fn get_warnings(&self) -> PackedStringArray {
-        let (node, parent) = (self.to_gd().upcast::<Node>(), self.base().get_parent());
-        let is_placed = parent.as_ref().is_some_and(|it| PARENTS.contains(&it.get_class().to_string().trim_end_matches("2D")));
-        let is_a_twin = |other: &Gd<Node>| {
-            *other != node && other.is_class("SpawnBudgetMemory") && other.get("key") == self.key.to_variant() && (!self.key.is_empty() || other.get_parent() == parent)
-        };
-        let twin = nodes_from(level_of(node.clone())).into_iter().find(is_a_twin);
-        let twin = twin.map(|it| format!("\"{}\" has the same key. Give each its own.", messages::path_of(&it)));
-        missing_plugin_warning().into_iter().chain((!is_placed).then(|| NO_PARENT.into())).chain(twin).map(|it| GString::from(&it)).collect()
+        self.warnings().iter().map(GString::from).collect()
     }
 );
 
@@ -100,8 +99,8 @@ setters!(SpawnBudgetMemory {
 impl INode for SpawnBudgetMemory {
     fn on_notification(&mut self, what: NodeNotification) {
         match Presence::from_notification(what) {
-            Some(Presence::Arrives | Presence::Reborn) => drop(self.join()),
-            Some(Presence::Leaves) => drop(self.leave()),
+            Some(Presence::Arrives | Presence::Reborn) => self.join(),
+            Some(Presence::Leaves) => self.leave(),
             None => {}
         }
     }
@@ -112,64 +111,107 @@ impl INode for SpawnBudgetMemory {
 }
 
 impl SpawnBudgetMemory {
-    fn open(&self) -> Option<(Rc<Feature<Memories>>, Rc<Present>)> {
-        let (membership, present) = self.membership.as_ref()?;
-        Some((membership.open("SpawnBudgetMemory")?.0, present.clone()))
+    fn open(&self) -> Option<(Rc<Feature<Memories>>, Rc<ActiveMemory>)> {
+        let (membership, active) = self.membership.as_ref()?;
+        let (memories, ()) = membership.open("SpawnBudgetMemory")?;
+        Some((memories, active.clone()))
+    }
+
+    fn counts(&self) -> MemoryCounts {
+        self.open().map(|(memories, active)| active.subject.counts(&memories.spawner)).unwrap_or_default()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::from_iter(missing_plugin_warning());
+        let parent = self.base().get_parent();
+        if !parent.as_ref().is_some_and(can_have_a_memory) {
+            warnings.push(NO_PARENT.into());
+        }
+        let node = self.to_gd().upcast::<Node>();
+        let has_the_same_key = |other: &Gd<Node>| {
+            *other != node
+                && other.is_class("SpawnBudgetMemory")
+                && other.get("key") == self.key.to_variant()
+                && (!self.key.is_empty() || other.get_parent() == parent)
+        };
+        if let Some(other) = nodes_from(level_of(node.clone())).into_iter().find(has_the_same_key) {
+            warnings.push(format!("\"{}\" has the same key. Give each its own.", messages::path_of(&other)));
+        }
+        warnings
     }
 
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
-        if let Some((_, present)) = self.open() {
-            let properties =
-                self.remembered_properties.as_slice().iter().map(|it| it.to_string().trim().to_owned()).collect();
-            present.forget_after.set(self.forget_after);
-            present.subject.set_remembering(Rc::new(Remembering {
-                node: present.node,
-                properties,
-                keeps_transform: self.remember_transform,
-            }));
-        }
+        let Some((_, active)) = self.open() else { return };
+        let listed = self.remembered_properties.as_slice();
+        active.forget_after.set(self.forget_after);
+        active.subject.set_settings(Rc::new(MemorySettings {
+            node: active.node,
+            properties: listed.iter().map(|name| name.to_string().trim().to_owned()).collect(),
+            keeps_transform: self.remember_transform,
+        }));
     }
 
-    fn join(&mut self) -> Option<()> {
-        let feature = Feature::<Memories>::for_node(&self.base()).filter(|_| self.membership.is_none())?;
-        let (node, parent) = (self.to_gd().upcast::<Node>(), self.base().get_parent()?);
-        let level = level_of(parent.clone());
+    fn join(&mut self) {
+        let Some(memories) = Feature::<Memories>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
+            return;
+        }
+        let node = self.to_gd().upcast::<Node>();
+        let Some(parent) = self.base().get_parent() else { return };
         let Some(subject) = subject_of(&parent) else {
+            // Gives up the bind: a Logger may hear the message.
             let _reentrant = self.base_mut();
             messages::warn(format!("{}: {NO_PARENT}", messages::describe(&node)));
-            return None;
+            return;
         };
-        let file = file_named(&level.get_scene_file_path());
-        let (key, uid) = match self.key.is_empty() {
-            true if file.path.is_empty() => (parent.get_path().to_string(), file.uid),
-            true => (format!("{}{IN_FILE}{}", file.path, level.get_path_to(&parent)), file.uid),
-            false => (self.key.to_string(), String::new()),
-        };
-        let present = Rc::new(Present {
+        let (key, uid) = self.key_and_uid(&parent);
+        let active = Rc::new(ActiveMemory {
             key,
             uid,
             node: (&node).into(),
             subject,
             forget_after: Cell::default(),
-            away: Cell::default(),
+            seconds_away: Cell::default(),
         });
-        self.membership = Some((Membership::new(&feature, ()), present.clone()));
+        self.membership = Some((Membership::new(&memories, ()), active.clone()));
         self.edited();
-        let has_missed_a_load = self.loads_at_leaving.is_some_and(|loads| loads != feature.loads());
-        // Gives up the bind: what is there already ends, and its handlers may use this memory.
-        let is_attached = (self.base_mut(), feature.attach(&feature.spawner, &present, has_missed_a_load)).1;
-        self.membership.take_if(|_| !is_attached);
-        Some(())
+        let has_missed_a_load = self.load_count_at_leaving.is_some_and(|count| count != memories.load_count());
+        let is_attached = {
+            // Gives up the bind: restoring ends the parent's instances, and their handlers may use this memory.
+            let _reentrant = self.base_mut();
+            memories.attach(&memories.spawner, &active, has_missed_a_load)
+        };
+        if !is_attached {
+            self.membership = None;
+        }
     }
 
-    fn leave(&mut self) -> Option<()> {
-        let (feature, present) = self.open()?;
-        (self.membership, self.loads_at_leaving) = (None, Some(feature.loads()));
-        let _reentrant = self.base_mut();
-        feature.detach(&feature.spawner, &present);
-        Some(())
+    /// Its key in the saved world, and the UID of the level's file if the key was made from that.
+    fn key_and_uid(&self, parent: &Gd<Node>) -> (String, String) {
+        if !self.key.is_empty() {
+            return (self.key.to_string(), String::new());
+        }
+        let level = level_of(parent.clone());
+        let file = file_named(&level.get_scene_file_path());
+        if file.path.is_empty() {
+            return (parent.get_path().to_string(), file.uid);
+        }
+        (format!("{}{KEY_SEPARATOR}{}", file.path, level.get_path_to(parent)), file.uid)
     }
+
+    fn leave(&mut self) {
+        let Some((memories, active)) = self.open() else { return };
+        self.membership = None;
+        self.load_count_at_leaving = Some(memories.load_count());
+        // Gives up the bind: detaching reads the instances, whose scripts may use this memory.
+        let _reentrant = self.base_mut();
+        memories.detach(&memories.spawner, &active);
+    }
+}
+
+fn can_have_a_memory(node: &Gd<Node>) -> bool {
+    PARENT_CLASSES.contains(&node.get_class().to_string().trim_end_matches("2D"))
 }
 
 fn subject_of(parent: &Gd<Node>) -> Option<Rc<dyn Subject>> {
@@ -181,16 +223,24 @@ fn subject_of(parent: &Gd<Node>) -> Option<Rc<dyn Subject>> {
 #[godot_dyn]
 impl SubjectNode for SpawnSource {
     fn subject(&self, level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
-        Some(of_source(self.id()?, THREE_D, level))
+        Some(Rc::new(SourceMemory::new(self.id()?, THREE_D, level)))
     }
 }
 
-/// The outermost scene that has it in its file. What a streamer brings is part of the streamer's level.
-fn level_of(node: Gd<Node>) -> Gd<Node> {
-    let above = |node: &Gd<Node>| {
-        let is_a_streamer = |it: &Gd<Node>| it.get_class().to_string().starts_with(PARENTS[2]);
-        let has_a_file = |it: &Gd<Node>| node.get_scene_file_path().is_empty() && !it.get_scene_file_path().is_empty();
-        node.get_owner().or_else(|| lineage(node.clone()).skip(1).find(|it| is_a_streamer(it) || has_a_file(it)))
+/// The root of the outermost scene that has the node in its file.
+fn level_of(mut node: Gd<Node>) -> Gd<Node> {
+    while let Some(above) = scene_above(&node) {
+        node = above;
+    }
+    node
+}
+
+/// The node's owner. What a streamer spawns has none, and belongs to that streamer. A node that was made in code
+/// belongs to the nearest streamer or instanced scene above it.
+fn scene_above(node: &Gd<Node>) -> Option<Gd<Node>> {
+    let belongs_to = |ancestor: &Gd<Node>| {
+        ancestor.get_class().to_string().starts_with(STREAMER_CLASS)
+            || (node.get_scene_file_path().is_empty() && !ancestor.get_scene_file_path().is_empty())
     };
-    std::iter::successors(Some(node.clone()), above).last().unwrap_or(node)
+    node.get_owner().or_else(|| lineage(node.clone()).skip(1).find(belongs_to))
 }

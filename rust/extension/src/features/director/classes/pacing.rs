@@ -1,3 +1,5 @@
+//! SpawnBudgetPacing: the resource that holds a director's `PacingRules`.
+
 use godot::prelude::*;
 use spawn_budget_core::director::{PacingRules, Phase};
 

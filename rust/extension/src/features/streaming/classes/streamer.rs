@@ -1,3 +1,5 @@
+//! SpawnBudgetStreamer and its 2D twin: their properties and methods, and what the editor saves of them.
+
 use std::rc::Rc;
 
 use godot::classes::Engine;
@@ -11,8 +13,8 @@ use crate::classes::{
 };
 use crate::engine::{Link, messages};
 use crate::features::streaming::Streamers;
-use crate::features::streaming::authoring::{Notes, SavedFlags};
 use crate::features::streaming::eligibility::Children;
+use crate::features::streaming::placeholders::{EditorNotes, MarkedChildren};
 use crate::features::streaming::records::RecordId;
 use crate::features::streaming::state::{Setup, StreamerNode, StreamerState};
 use crate::lives::SpawnBudgetGroup;
@@ -22,14 +24,16 @@ use crate::space::{
 };
 use crate::spawner::Feature;
 
-/// What the editor saves besides the properties. The last is the streamer itself, because the engine sets a node
-/// property once all nodes are made, and before it connects them.
+/// The hidden properties in which the editor saves the `EditorNotes`.
 const MEASURES: &str = "_measures";
 const SIGNALS: &str = "_signals";
+/// A hidden property that holds the streamer itself. The engine sets a node property once all of a level's nodes are
+/// made, and before it connects them, which is when the placeholders need their signals.
 const ITSELF: &str = "_itself";
+/// Node's `NOTIFICATION_EDITOR_PRE_SAVE` and `NOTIFICATION_EDITOR_POST_SAVE`.
 const EDITOR_PRE_SAVE: i32 = 9001;
 const EDITOR_POST_SAVE: i32 = 9002;
-const MOST_WARNINGS: usize = 12;
+const MOST_CHILD_WARNINGS: usize = 12;
 
 #[paired]
 /// Keeps the scenes that are placed below it as small records, which exist only while a viewer is near.
@@ -92,9 +96,9 @@ pub struct SpawnBudgetStreamer {
     #[var(set)]
     addable_scenes: PackedStringArray,
 
-    pub(super) state: Rc<StreamerState>,
-    notes: Notes,
-    saved_flags: SavedFlags,
+    state: Rc<StreamerState>,
+    notes: EditorNotes,
+    marked_children: MarkedChildren,
     has_taken_children: bool,
     membership: Option<Membership<Feature<Streamers>>>,
     base: Base<Node3D>,
@@ -134,36 +138,55 @@ setters!(SpawnBudgetStreamer {
     /// The child that was placed at this path below it. Null while it is away.
     #[func(gd_self)]
     fn get_instance(this: Gd<Self>, path: NodePath) -> Option<Gd<Node3D>> {
-        Self::open(&this)?.instance_at(&Feature::<Streamers>::current()?.spawner, &path.to_string())?.try_cast().ok()
+        let state = Self::open(&this)?;
+        let streamers = Feature::<Streamers>::current()?;
+        state.instance_at(&streamers.spawner, &path.to_string())?.try_cast().ok()
     }
 
     /// Adds a record at a global transform, for a generated world or a dropped item. Returns its id, or 0 if it is
     /// refused.
     #[func(gd_self)]
-    fn add_record(this: Gd<Self>, scene_path: GString, transform: Transform3D, #[opt(default = PropertyMap::default())] properties: PropertyMap) -> i64 {
+    fn add_record(
+        this: Gd<Self>,
+        scene_path: GString,
+        transform: Transform3D,
+        #[opt(default = PropertyMap::default())] properties: PropertyMap,
+    ) -> i64 {
         let Some(state) = Self::open(&this) else { return 0 };
-        let values = properties.0.iter_shared().filter_map(|(name, value)| Some((name.try_to_relaxed().ok()?, value))).collect();
-        let added = match Pose::ThreeD(transform).is_in_reach() {
-            true => state.add(&scene_path, affine_3d(transform), values).ok_or("it has 1,000,000 records. Remove some"),
-            false => Err("the transform holds NaN or infinity, or a number past 10^18. Pass a finite one"),
+        let with_a_name = |(name, value): (Variant, Variant)| Some((name.try_to_relaxed().ok()?, value));
+        let values = properties.0.iter_shared().filter_map(with_a_name).collect();
+        let cause = if !Pose::ThreeD(transform).is_in_reach() {
+            "the transform holds NaN or infinity, or a number past 10^18. Pass a finite one"
+        } else if let Some(id) = state.add(&scene_path, affine_3d(transform), values) {
+            return id.number();
+        } else {
+            "it has 1,000,000 records. Remove some"
         };
-        added.map_err(|cause| messages::warn(format!("{}: add_record is refused, because {cause}.", messages::describe(&this)))).map_or(0, RecordId::number)
+        messages::warn(format!("{}: add_record is refused, because {cause}.", messages::describe(&this)));
+        0
     }
 
     /// Removes a record that `add_record` made, with its instance. A memory forgets it. Returns false for a stale id.
     #[func(gd_self)]
     fn remove_record(this: Gd<Self>, id: i64) -> bool {
-        Self::open(&this).is_some_and(|state| state.remove(Feature::<Streamers>::current().as_ref().map(|it| &*it.spawner), RecordId::from_number(id)))
+        let Some(state) = Self::open(&this) else { return false };
+        let streamers = Feature::<Streamers>::current();
+        state.remove(streamers.as_ref().map(|streamers| &*streamers.spawner), RecordId::from_number(id))
     }
 
     /// Its configuration warnings, each with its fix.
     #[func(gd_self)]
     fn get_warnings(this: Gd<Self>) -> PackedStringArray {
-        let is_narrow = this.bind().ring_despawn <= this.bind().ring_spawn_in;
+        let has_no_gap = this.bind().ring_despawn <= this.bind().ring_spawn_in;
         let ordinary = Children::of(&this.clone().upcast(), RootKind::ThreeD).ordinary;
-        let of_child = |(child, cause): &(Gd<Node>, String)| format!("\"{}\" stays an ordinary node, because it {cause}.", this.get_path_to(child));
-        let rings = is_narrow.then(|| "Its children will flicker. Raise ring_despawn above ring_spawn_in.".into());
-        missing_plugin_warning().into_iter().chain(rings).chain(ordinary.iter().take(MOST_WARNINGS).map(of_child)).map(|it| GString::from(&it)).collect()
+        let mut warnings = Vec::from_iter(missing_plugin_warning());
+        if has_no_gap {
+            warnings.push("Its children will flicker. Raise ring_despawn above ring_spawn_in.".into());
+        }
+        for (child, cause) in ordinary.iter().take(MOST_CHILD_WARNINGS) {
+            warnings.push(format!("\"{}\" stays an ordinary node, because it {cause}.", this.get_path_to(child)));
+        }
+        warnings.iter().map(GString::from).collect()
     }
 );
 
@@ -171,53 +194,47 @@ setters!(SpawnBudgetStreamer {
 #[godot_api]
 impl INode3D for SpawnBudgetStreamer {
     fn on_notification(&mut self, what: by_dimension!(Node3DNotification, CanvasItemNotification)) {
-        let node = || self.to_gd().upcast::<Node>();
-        match (Presence::from_notification(what), i32::from(what)) {
-            (Some(Presence::Arrives), _) if Engine::singleton().is_editor_hint() => {
-                let node = node();
-                (self.base_mut(), SavedFlags::clear_all(&node, THREE_D)).1
-            }
-            (Some(Presence::Arrives | Presence::Reborn), _) => self.join(),
-            (Some(Presence::Leaves), _) => self.leave(),
-            (_, EDITOR_PRE_SAVE) => {
-                let node = node();
-                (self.saved_flags, self.notes) = (self.base_mut(), SavedFlags::set(&node, THREE_D)).1;
-            }
-            (_, EDITOR_POST_SAVE) => {
-                let flags = std::mem::take(&mut self.saved_flags);
-                (self.base_mut(), flags.undo()).1
-            }
-            _ => {}
+        match Presence::from_notification(what) {
+            Some(Presence::Arrives) if Engine::singleton().is_editor_hint() => self.opened_in_editor(),
+            Some(Presence::Arrives | Presence::Reborn) => self.join(),
+            Some(Presence::Leaves) => self.leave(),
+            None if i32::from(what) == EDITOR_PRE_SAVE => self.before_editor_saves(),
+            None if i32::from(what) == EDITOR_POST_SAVE => self.after_editor_saves(),
+            None => {}
         }
     }
 
     fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {
-        let stored = |info: PropertyInfo| PropertyInfo { usage: PropertyUsageFlags::STORAGE, ..info };
-        let of_a_node = PropertyHintInfo { hint: PropertyHint::NODE_TYPE, hint_string: "Node".into() };
-        let itself = PropertyInfo { hint_info: of_a_node, ..PropertyInfo::new_var::<Option<Gd<Node>>>(ITSELF) };
-        [MEASURES, SIGNALS]
-            .map(PropertyInfo::new_var::<VarDictionary>)
-            .into_iter()
-            .chain([itself])
-            .map(stored)
-            .collect()
+        let hidden = |info: PropertyInfo| PropertyInfo { usage: PropertyUsageFlags::STORAGE, ..info };
+        let hint_info = PropertyHintInfo { hint: PropertyHint::NODE_TYPE, hint_string: "Node".into() };
+        vec![
+            hidden(PropertyInfo::new_var::<VarDictionary>(MEASURES)),
+            hidden(PropertyInfo::new_var::<VarDictionary>(SIGNALS)),
+            hidden(PropertyInfo { hint_info, ..PropertyInfo::new_var::<Option<Gd<Node>>>(ITSELF) }),
+        ]
     }
 
     fn on_get(&self, property: StringName) -> Option<Variant> {
-        match () {
-            _ if property == MEASURES => Some(self.notes.measures.to_variant()),
-            _ if property == SIGNALS => Some(self.notes.signals.to_variant()),
-            _ if property == ITSELF => Some((!self.notes.signals.is_empty()).then(|| self.to_gd()).to_variant()),
-            _ => None,
+        if property == MEASURES {
+            Some(self.notes.measures.to_variant())
+        } else if property == SIGNALS {
+            Some(self.notes.signals.to_variant())
+        } else if property == ITSELF {
+            Some(if self.notes.signals.is_empty() { Variant::nil() } else { self.to_gd().to_variant() })
+        } else {
+            None
         }
     }
 
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        match () {
-            _ if property == MEASURES => self.notes.measures = value.try_to().unwrap_or_default(),
-            _ if property == SIGNALS => self.notes.signals = value.try_to().unwrap_or_default(),
-            _ if property == ITSELF => self.notes.give_signals_to_placeholders(&self.to_gd().upcast()),
-            _ => return false,
+        if property == MEASURES {
+            self.notes.measures = value.try_to().unwrap_or_default();
+        } else if property == SIGNALS {
+            self.notes.signals = value.try_to().unwrap_or_default();
+        } else if property == ITSELF {
+            self.notes.give_signals_to_placeholders(&self.to_gd().upcast());
+        } else {
+            return false;
         }
         true
     }
@@ -230,41 +247,76 @@ impl INode3D for SpawnBudgetStreamer {
 
 #[paired]
 impl SpawnBudgetStreamer {
+    /// Its state, for a method that a script calls. This works outside the tree too.
     fn open(this: &Gd<Self>) -> Option<Rc<StreamerState>> {
-        let state = require_main_thread("SpawnBudgetStreamer").then(|| this.bind().state.clone())?;
-        state.node.set(Some(Link::to(this)));
+        if !require_main_thread("SpawnBudgetStreamer") {
+            return None;
+        }
+        let state = this.bind().state.clone();
+        state.link.set(Some(Link::to(this)));
         Some(state)
     }
 
     fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
         if self.membership.as_ref().and_then(|it| it.open("A SpawnBudgetStreamer's property")).is_some() {
-            self.addable_scenes.as_slice().iter().for_each(|path| self.state.allow(path));
-            self.state.look_again();
+            for path in self.addable_scenes.as_slice() {
+                self.state.make_addable(path);
+            }
+            self.state.search_again();
         }
     }
 
     fn join(&mut self) {
-        let Some(feature) = Feature::<Streamers>::for_node(&self.base()).filter(|_| self.membership.is_none()) else {
+        let Some(streamers) = Feature::<Streamers>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
             return;
-        };
-        self.state.node.set(Some(Link::to(&self.to_gd())));
-        if !std::mem::replace(&mut self.has_taken_children, true) {
-            let (state, notes, node) = (self.state.clone(), std::mem::take(&mut self.notes), spatial_3d(&*self.base()));
+        }
+        self.state.link.set(Some(Link::to(&self.to_gd())));
+        if !self.has_taken_children {
+            self.has_taken_children = true;
+            let state = self.state.clone();
+            let notes = std::mem::take(&mut self.notes);
+            let node = spatial_3d(&*self.base());
             // Gives up the bind: freeing its children notifies it.
             let _reentrant = self.base_mut();
-            state.take_children(node, &notes, &feature.spawner.pool);
+            state.take_children(node, &notes, &streamers.spawner.pool);
         }
-        feature.add(&self.state);
-        self.membership = Some(Membership::new(&feature, ()));
+        streamers.add(&self.state);
+        self.membership = Some(Membership::new(&streamers, ()));
         self.edited();
     }
 
     fn leave(&mut self) {
-        let Some((feature, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetStreamer")) else { return };
+        let Some(membership) = self.membership.take() else { return };
+        let Some((streamers, ())) = membership.open("SpawnBudgetStreamer") else { return };
         let state = self.state.clone();
+        // Gives up the bind: the handlers of `despawned` may use this streamer.
         let _reentrant = self.base_mut();
-        feature.remove(&feature.spawner, &state);
+        streamers.remove(&streamers.spawner, &state);
+    }
+
+    /// This and the next two give up the bind, since the engine calls back into the streamer as they work.
+    fn opened_in_editor(&mut self) {
+        let node = self.to_gd().upcast();
+        let _reentrant = self.base_mut();
+        MarkedChildren::unmark_all(&node, THREE_D);
+    }
+
+    fn before_editor_saves(&mut self) {
+        let node = self.to_gd().upcast();
+        let (marked_children, notes) = {
+            let _reentrant = self.base_mut();
+            MarkedChildren::mark(&node, THREE_D)
+        };
+        self.marked_children = marked_children;
+        self.notes = notes;
+    }
+
+    fn after_editor_saves(&mut self) {
+        let marked_children = std::mem::take(&mut self.marked_children);
+        let _reentrant = self.base_mut();
+        marked_children.undo();
     }
 }
 
@@ -274,8 +326,8 @@ impl StreamerNode for SpawnBudgetStreamer {
     fn setup(&self) -> Setup {
         Setup {
             node: spatial_3d(&*self.base()),
-            spawn_in: metres_3d(self.ring_spawn_in).max(0.0),
-            despawn: metres_3d(self.ring_despawn),
+            ring_spawn_in: metres_3d(self.ring_spawn_in).max(0.0),
+            ring_despawn: metres_3d(self.ring_despawn),
             weight: self.weight,
             is_enabled: self.enabled,
             group: SpawnBudgetGroup::in_use(&self.budget_group),

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use spawn_budget_core::director::{Encounter, LONGEST_SAVE, LoadError, Mode, Phase};
 use spawn_budget_paired::paired;
 
-use super::{SpawnBudgetDirector, SpawnBudgetDirector2D};
+use super::director::{SpawnBudgetDirector, SpawnBudgetDirector2D};
 use crate::classes::{Running, require_main_thread};
 use crate::engine::{Link, messages, random_from};
 use crate::features::director::Directors;
@@ -34,7 +34,7 @@ impl SpawnBudgetDirector {
     const RECYCLE_RELOCATE: i64 = 0;
     /// Releases a straggler and spawns a replacement.
     #[constant]
-    const RECYCLE_RESPAWN: i64 = 1;
+    pub(super) const RECYCLE_RESPAWN: i64 = 1;
     /// The same as `SpawnBudgetPacing.PHASE_BUILD_UP`.
     #[constant]
     const PHASE_BUILD_UP: i64 = Phase::BuildUp as i64;
@@ -64,16 +64,19 @@ impl SpawnBudgetDirector {
     #[func(gd_self)]
     fn reset(this: Gd<Self>) {
         let encounter = Encounter::new(random_from(this.bind().random_seed));
-        Self::direct(&this, |state, spawner| state.replace(spawner, encounter));
+        Self::direct(&this, |state, spawner| state.replace_encounter(spawner, encounter));
     }
 
-    /// Makes a live instance, such as a summon, part of this wave, which is not cleared while it lives. It may be called
-    /// from its parent's `despawned`. Returns false for anything else, for one that has a director, and once cleared.
+    /// Makes a live instance, such as a summon, part of this wave, which is not cleared while it lives. It may be
+    /// called from its parent's `despawned`. Returns false for anything else, for one that has a director, and once
+    /// cleared.
     #[func(gd_self)]
     fn adopt_instance(this: Gd<Self>, node: Variant) -> bool {
-        Self::direct(&this, |state, spawner| Some(state.adopt(spawner?, node.object_id_unchecked()?)))
-            .flatten()
-            .unwrap_or(false)
+        let adopt = |state: &Rc<DirectorState>, spawner: Option<&Spawner>| {
+            let Some(spawner) = spawner else { return false };
+            node.object_id_unchecked().is_some_and(|node| state.adopt(spawner, node))
+        };
+        Self::direct(&this, adopt).unwrap_or(false)
     }
 
     /// Whether it has been triggered, and neither stopped nor cleared since.
@@ -127,9 +130,8 @@ impl SpawnBudgetDirector {
     /// Its live instances.
     #[func]
     fn get_instances(&self) -> Array<Gd<Node3D>> {
-        Feature::<Directors>::for_call("SpawnBudgetDirector")
-            .map(|feature| feature.spawner.lives.roots(&self.state.lives()))
-            .unwrap_or_default()
+        let Some(directors) = Feature::<Directors>::for_call("SpawnBudgetDirector") else { return Array::new() };
+        directors.spawner.lives.roots(&self.state.lives())
     }
 
     /// Reports stress to the pacing, such as damage taken. The intensity stays between 0 and 1.
@@ -155,8 +157,11 @@ impl SpawnBudgetDirector {
     /// The encounter as versioned JSON, for a save game. It works in `_exit_tree` too.
     #[func]
     fn save_state(&self) -> GString {
-        let feature = Feature::<Directors>::current();
-        GString::from(&self.read(|_| self.state.save(feature.as_ref().map(|it| &*it.spawner))))
+        let directors = Feature::<Directors>::current();
+        if !require_main_thread("SpawnBudgetDirector") {
+            return GString::new();
+        }
+        GString::from(&self.state.save(directors.as_ref().map(|directors| &*directors.spawner)))
     }
 
     /// Restores what `save_state` gave, silently and in place of `auto_start`. The instances that were alive are
@@ -179,17 +184,24 @@ impl SpawnBudgetDirector {
     /// Its configuration warnings, each with its fix.
     #[func(gd_self)]
     pub fn get_warnings(this: Gd<Self>) -> PackedStringArray {
+        // Two statements, so that the bind has ended when the scenes are checked.
         let warnings = this.bind().warnings();
         warnings.with_scenes_checked()
     }
 
+    /// Off the main thread it gives the default, with an error.
     pub(super) fn read<R: Default>(&self, question: impl FnOnce(&Encounter) -> R) -> R {
         if require_main_thread("SpawnBudgetDirector") { question(&self.state.encounter.borrow()) } else { R::default() }
     }
 
+    /// For what may run user code: the director is not bound meanwhile. `None` off the main thread.
     fn direct<R>(this: &Gd<Self>, act: impl FnOnce(&Rc<DirectorState>, Option<&Spawner>) -> R) -> Option<R> {
-        let state = require_main_thread("SpawnBudgetDirector").then(|| this.bind().state.clone())?;
-        state.attach(Link::to(this));
-        Some(act(&state, Feature::<Directors>::current().as_ref().map(|feature| &*feature.spawner)))
+        if !require_main_thread("SpawnBudgetDirector") {
+            return None;
+        }
+        let state = this.bind().state.clone();
+        state.link.set(Some(Link::to(this)));
+        let directors = Feature::<Directors>::current();
+        Some(act(&state, directors.as_ref().map(|directors| &*directors.spawner)))
     }
 }

@@ -1,7 +1,4 @@
-//! The director's properties and signals.
-
-mod methods;
-mod warnings;
+//! SpawnBudgetDirector and its 2D twin: their properties and signals, and their joining and leaving `Directors`.
 
 use std::rc::Rc;
 
@@ -19,7 +16,7 @@ use crate::classes::{
 };
 use crate::engine::{Link, count_from, is_authority, name};
 use crate::features::director::Directors;
-use crate::features::director::memory::of_director;
+use crate::features::director::memory::DirectorMemory;
 use crate::features::director::recycler::Recycling;
 use crate::features::director::state::{DirectorNode, DirectorState, Setup};
 use crate::persistence::{Subject, SubjectNode};
@@ -27,7 +24,8 @@ use crate::sources::{Choice, SpawnBudgetEntry, SpawnSource, SpawnSource2D, entri
 use crate::space::{RootKind, THREE_D, TWO_D, metres_2d, metres_3d};
 use crate::spawner::Feature;
 
-pub(super) const CLASS: &str = "SpawnBudgetDirector";
+/// Outside `#[paired]`, because the messages about entries add the "2D" themselves.
+const CLASS: &str = "SpawnBudgetDirector";
 
 #[paired]
 /// Runs an encounter: an ambush, a wave or an endless horde.
@@ -60,17 +58,17 @@ pub struct SpawnBudgetDirector {
     #[export]
     #[var(set)]
     #[init(val = true)]
-    auto_start: bool,
+    pub(super) auto_start: bool,
     /// Above 0, `auto_start` waits until a viewer is this near to one of its sources.
     #[export(range = (0.0, by_dimension!(200.0, 6400.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
-    activation_distance: f64,
+    pub(super) activation_distance: f64,
 
     /// Above 0: with no viewer this near to any source, the living are despawned and the clock stops. They come back
     /// with the viewer.
     #[export(range = (0.0, by_dimension!(300.0, 9600.0), 0.5, or_greater, suffix = "m"))]
     #[var(set)]
-    dormant_distance: f64,
+    pub(super) dormant_distance: f64,
     /// The rest between a trigger and the start, as between chained waves.
     #[export(range = (0.0, 60.0, 0.1, or_greater, suffix = "s"))]
     #[var(set)]
@@ -108,11 +106,11 @@ pub struct SpawnBudgetDirector {
     #[export_group(name = "Warning", prefix = "warning_")]
     #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "s"))]
     #[var(set)]
-    warning_seconds: f64,
+    pub(super) warning_seconds: f64,
     /// Stands at the point from the announcement until the spawn.
     #[export]
     #[var(set)]
-    warning_scene: Option<Gd<PackedScene>>,
+    pub(super) warning_scene: Option<Gd<PackedScene>>,
     /// Raises the cap and the rate over time.
     #[export_group(name = "Ramp", prefix = "ramp_")]
     #[export]
@@ -150,7 +148,7 @@ pub struct SpawnBudgetDirector {
     #[export_group(name = "Advanced")]
     #[export]
     #[var(set)]
-    essential: bool,
+    pub(super) essential: bool,
     /// Runs only on this node's multiplayer authority.
     #[export]
     #[var(set)]
@@ -159,7 +157,7 @@ pub struct SpawnBudgetDirector {
     /// Not 0: the same picks, points and pacing on every run.
     #[export]
     #[var(set)]
-    random_seed: i64,
+    pub(super) random_seed: i64,
 
     /// Read-only, for the remote inspector: the same as `get_live_count()`.
     #[export_group(name = "Status", prefix = "status_")]
@@ -176,7 +174,7 @@ pub struct SpawnBudgetDirector {
     status_blocker: PhantomVar<GString>,
 
     /// It outlasts leaving the tree, so that a parent's `_exit_tree` can still save it.
-    state: Rc<DirectorState>,
+    pub(super) state: Rc<DirectorState>,
     membership: Option<Membership<Feature<Directors>>>,
     base: Base<Node>,
 }
@@ -235,7 +233,6 @@ setters!(SpawnBudgetDirector {
     #[signal]
     fn phase_changed(phase: i64);
 
-
     /// The number of its live instances.
     #[func]
     pub fn get_live_count(&self) -> i64 {
@@ -280,15 +277,19 @@ impl INode for SpawnBudgetDirector {
 
     /// Whoever reads the list may be about to change it in place.
     fn on_get(&self, property: StringName) -> Option<Variant> {
-        (property == *name!(c"sources")).then(|| self.wake());
+        if property == *name!(c"sources") {
+            self.wake();
+        }
         None
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        let (name, has_rate) = (property.property_name.to_string(), self.mode != Mode::OneShot as i64);
+        let name = property.property_name.to_string();
         if name.starts_with("status_") && Engine::singleton().is_editor_hint() {
-            return property.usage = PropertyUsageFlags::NONE;
+            property.usage = PropertyUsageFlags::NONE;
+            return;
         }
+        let has_rate = self.mode != Mode::OneShot as i64;
         let shown = match name.as_str() {
             "activation_distance" => self.auto_start,
             "spawn_rate" | "pacing" | "ramp_enabled" => has_rate,
@@ -306,7 +307,7 @@ impl INode for SpawnBudgetDirector {
 
 #[paired]
 impl SpawnBudgetDirector {
-    pub fn rules(&self) -> Rules {
+    pub(super) fn rules(&self) -> Rules {
         Rules {
             mode: [Mode::OneShot, Mode::Continuous, Mode::Maintain, Mode::Finite][self.mode as usize],
             initial_batch: count_from(self.initial_batch),
@@ -324,11 +325,8 @@ impl SpawnBudgetDirector {
         }
     }
 
-    pub fn state(&self) -> Rc<DirectorState> {
-        self.state.clone()
-    }
-
-    pub fn source_nodes(&self) -> Vec<Gd<SpawnSource>> {
+    /// Those that it lists, or else its children.
+    pub(super) fn source_nodes(&self) -> Vec<Gd<SpawnSource>> {
         let listed = self.sources.objects();
         if listed.is_empty() {
             self.base().get_children().iter_shared().filter_map(|child| child.try_cast().ok()).collect()
@@ -341,41 +339,50 @@ impl SpawnBudgetDirector {
         if let Some(problem) = self.rules().problem() {
             return Some(problem.to_string());
         }
-        require_main_thread("SpawnBudgetDirector").then_some(())?;
-        let Some((feature, ())) = self.membership.as_ref().and_then(|it| it.open("SpawnBudgetDirector")) else {
+        if !require_main_thread("SpawnBudgetDirector") {
+            return None;
+        }
+        let Some((directors, ())) = self.membership.as_ref().and_then(|it| it.open("SpawnBudgetDirector")) else {
             let is_serverless = self.base().is_inside_tree() && Feature::<Directors>::current().is_none();
-            return Some(if is_serverless { Blocker::NoServer } else { Blocker::NotInTree }.to_string());
+            let blocker = if is_serverless { Blocker::NoServer } else { Blocker::NotInTree };
+            return Some(blocker.to_string());
         };
-        self.state.blocker(&feature.spawner)
+        self.state.blocker(&directors.spawner)
     }
 
     fn wake(&self) {
-        godot::init::is_main_thread().then(|| self.state.alarm.ring());
+        if godot::init::is_main_thread() {
+            self.state.alarm.ring();
+        }
     }
 
     fn edited(&mut self) {
         self.wake();
         refresh_in_editor(self.base_mut().upcast_mut());
         if Engine::singleton().is_editor_hint() {
-            self.source_nodes().iter_mut().for_each(|source| refresh_in_editor(source.upcast_mut()));
+            for mut source in self.source_nodes() {
+                refresh_in_editor(source.upcast_mut());
+            }
         }
     }
 
     fn join(&mut self) {
-        let Some(feature) = Feature::<Directors>::for_node(&self.base()).filter(|_| self.membership.is_none()) else {
+        let Some(directors) = Feature::<Directors>::for_node(&self.base()) else { return };
+        if self.membership.is_some() {
             return;
-        };
-        self.state.attach(Link::to(&self.to_gd()));
-        feature.add(&self.state);
-        self.membership = Some(Membership::new(&feature, ()));
+        }
+        self.state.link.set(Some(Link::to(&self.to_gd())));
+        directors.add(&self.state);
+        self.membership = Some(Membership::new(&directors, ()));
     }
 
     fn leave(&mut self) {
-        let Some((feature, ())) = self.membership.take().and_then(|it| it.open("SpawnBudgetDirector")) else { return };
+        let Some(membership) = self.membership.take() else { return };
+        let Some((directors, ())) = membership.open("SpawnBudgetDirector") else { return };
         let state = self.state.clone();
         // Gives up the bind: the handlers of `despawned` may use this director.
         let _reentrant = self.base_mut();
-        feature.remove(&feature.spawner, &state);
+        directors.remove(&directors.spawner, &state);
     }
 }
 
@@ -383,17 +390,20 @@ impl SpawnBudgetDirector {
 #[godot_dyn]
 impl DirectorNode for SpawnBudgetDirector {
     fn setup(&self) -> Setup {
-        let (node, listed) = (self.base(), self.source_nodes());
+        let node = self.base();
+        let listed = self.source_nodes();
         let sources: Vec<_> = listed.iter().filter_map(|source| source.bind().id()).collect();
+        let recycling = Recycling {
+            distance: metres_3d(self.recycle_distance),
+            respawns: self.recycle_mode == Self::RECYCLE_RESPAWN,
+        };
         Setup {
             rules: self.rules(),
             dimension: THREE_D,
             has_absent_sources: sources.len() < listed.len(),
             sources,
             starts_within: self.auto_start.then_some(metres_3d(self.activation_distance)),
-            recycling: self
-                .recycle_enabled
-                .then_some(Recycling { distance: metres_3d(self.recycle_distance), respawns: self.recycle_mode == 1 }),
+            recycling: self.recycle_enabled.then_some(recycling),
             dormant_distance: metres_3d(self.dormant_distance),
             warning_seconds: self.warning_seconds,
             warning_scene: self.warning_scene.clone(),
@@ -408,8 +418,9 @@ impl DirectorNode for SpawnBudgetDirector {
         usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
     }
 
-    fn guest_choices(&self) -> Vec<Choice> {
-        entries_where(&self.entries, (RootKind::ThreeD, CLASS), |_| true).0
+    fn choices_for_adopted(&self) -> Vec<Choice> {
+        let (choices, _problems) = entries_where(&self.entries, (RootKind::ThreeD, CLASS), |_| true);
+        choices
     }
 
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)> {
@@ -421,6 +432,6 @@ impl DirectorNode for SpawnBudgetDirector {
 #[godot_dyn]
 impl SubjectNode for SpawnBudgetDirector {
     fn subject(&self, level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
-        Some(of_director(self.state(), THREE_D, level))
+        Some(Rc::new(DirectorMemory::new(self.state.clone(), THREE_D, level)))
     }
 }

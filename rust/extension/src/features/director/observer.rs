@@ -1,0 +1,71 @@
+//! Reporting to an encounter what becomes of one of its requests, and of the life that comes of it.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use spawn_budget_core::director::Role;
+use spawn_budget_core::lives::{LifeId, Reason};
+use spawn_budget_core::requests::RequestId;
+
+use super::state::DirectorState;
+use crate::lives::{LifeMemory, LifeObserver};
+
+pub(super) struct EncounterObserver {
+    state: Rc<DirectorState>,
+    generation: u32,
+    role: Role,
+}
+
+impl EncounterObserver {
+    pub fn new(state: &Rc<DirectorState>, role: Role) -> Rc<Self> {
+        Rc::new(Self { state: state.clone(), generation: state.generation.get(), role })
+    }
+
+    /// False once the director has been reset or loaded, which gives it another encounter.
+    fn is_current(&self) -> bool {
+        self.generation == self.state.generation.get()
+    }
+}
+
+impl LifeObserver for EncounterObserver {
+    fn node(&self) -> Option<InstanceId> {
+        self.state.node_id()
+    }
+
+    fn memory(&self) -> Option<Rc<dyn LifeMemory>> {
+        if !self.is_current() || self.role.entry().is_none() {
+            return None;
+        }
+        Some(self.state.absentees.borrow().clone()?)
+    }
+
+    fn accepted(&self, _request: RequestId) {
+        if self.is_current() {
+            self.state.encounter.borrow_mut().requested(self.role);
+        }
+    }
+
+    fn cancelled(&self) {
+        if self.is_current() {
+            self.state.encounter.borrow_mut().cancelled(self.role);
+        }
+    }
+
+    fn born(&self, life: LifeId) {
+        if self.is_current() {
+            self.state.encounter.borrow_mut().born(self.role);
+            self.state.roles.borrow_mut().insert(life, self.role);
+        }
+    }
+
+    fn ended(&self, life: LifeId, reason: Reason) {
+        if !self.is_current() {
+            return;
+        }
+        match reason {
+            Reason::Unloaded | Reason::Distance => self.state.encounter.borrow_mut().unloaded(self.role),
+            _ => self.state.encounter.borrow_mut().ended(self.role, reason.is_kill()),
+        }
+        self.state.roles.borrow_mut().swap_remove(&life);
+    }
+}

@@ -1,0 +1,93 @@
+//! Finding the bounds of a streamer's scenes, a step at a time under the budget.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use spawn_budget_core::Offer;
+
+use super::Streamers;
+use super::files::SceneFile;
+use super::placeholders::are_alike;
+use super::state::StreamerState;
+use crate::engine::messages;
+use crate::scenes::{Measures, Measuring, Pool};
+use crate::scheduler::{Payer, Worker};
+use crate::space::Dimension;
+use crate::spawner::Spawner;
+
+const MILLISECONDS_PER_STEP: f64 = 0.1;
+
+struct MeasuringWorker<'a> {
+    streamers: &'a Streamers,
+    spawner: &'a Spawner,
+}
+
+impl Worker for MeasuringWorker<'_> {
+    fn offer(&self) -> Option<Offer> {
+        let has_work = self.streamers.all.borrow().iter().any(|state| state.files.has_one_to_measure());
+        has_work.then(|| Offer::costing(MILLISECONDS_PER_STEP))
+    }
+
+    fn work(&self) -> Payer {
+        let state = self.streamers.all.borrow().iter().find(|state| state.files.has_one_to_measure()).cloned();
+        if let Some(state) = state {
+            state.measure_a_step(self.spawner);
+        }
+        Payer::default()
+    }
+}
+
+impl Streamers {
+    pub fn measuring_worker<'a>(&'a self, spawner: &'a Spawner) -> impl Worker {
+        MeasuringWorker { streamers: self, spawner }
+    }
+}
+
+impl StreamerState {
+    /// Queues the scene for the worker if it has no measures, or if those that the editor saved are to be checked.
+    pub(super) fn measure_if_needed(&self, spawner: &Spawner, file: &Rc<SceneFile>, scene: &Gd<PackedScene>) {
+        let is_queued = || self.files.to_measure.borrow().iter().any(|(other, _)| Rc::ptr_eq(other, file));
+        if file.is_to_be_checked.take() || (file.measures.get().is_none() && !is_queued()) {
+            let measuring = Measuring::of(&spawner.pool.scene(scene));
+            self.files.to_measure.borrow_mut().insert(0, (file.clone(), measuring));
+        }
+    }
+
+    fn measure_a_step(&self, spawner: &Spawner) {
+        let Some((file, mut measuring)) = self.files.to_measure.borrow_mut().pop() else { return };
+        let Some(dimension) = self.setup().map(|setup| setup.node.dimension()) else { return };
+        let Some(measures) = measuring.step(&spawner.pool, dimension) else {
+            self.files.to_measure.borrow_mut().push((file, measuring));
+            return;
+        };
+        match file.measures.get() {
+            Some(saved) if are_alike(saved, &measures) => {}
+            Some(_) => self.warn_of_stale_measures(&file),
+            None => {
+                file.measures.get_or_init(|| measures);
+                self.records.borrow_mut().update_bounds_of(&file);
+                self.search_again();
+            }
+        }
+    }
+
+    fn warn_of_stale_measures(&self, file: &SceneFile) {
+        let Some(node) = self.node() else { return };
+        messages::warn(format!(
+            "{}: the size or place of scene \"{}\" has changed since this level was saved, so it comes at the wrong \
+             distance. Open the level and save it.",
+            messages::describe(&node),
+            file.name.path
+        ));
+    }
+}
+
+/// Loads a scene and takes every step, whatever the budget.
+pub(super) fn measure_at_once(pool: &Pool, path: &GString, dimension: &dyn Dimension) -> Option<Measures> {
+    let mut measuring = Measuring::of(&pool.scene(&try_load::<PackedScene>(path).ok()?));
+    loop {
+        if let Some(measures) = measuring.step(pool, dimension) {
+            return Some(measures);
+        }
+    }
+}
