@@ -2,7 +2,7 @@ use glam::Vec3;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::saves::*;
-use spawn_budget_core::streaming::Atlas;
+use spawn_budget_core::streaming::BoundsGrid;
 use spawn_budget_core::{Bounds, Random};
 
 mod support;
@@ -64,7 +64,7 @@ proptest! {
             let centre = Vec3::from([(); 3].map(|()| random.random_range(-2000.0..2000.0))).with_y(0.0);
             Bounds::between(centre, centre).grown(random.random_range(0.0_f32..10.0).exp2())
         };
-        let (mut all, mut atlas) = ((0..600).map(|id| (id, any())).collect::<Vec<_>>(), Atlas::default());
+        let (mut all, mut atlas) = ((0..600).map(|id| (id, any())).collect::<Vec<_>>(), BoundsGrid::default());
         all.iter().for_each(|(id, bounds)| atlas.insert(*id, *bounds));
         all.drain(..200).for_each(|(id, bounds)| atlas.remove(id, bounds));
         for region in [(); 10].map(|()| any()) {

@@ -12,7 +12,7 @@ const LOWEST_LEVEL: u32 = 5;
 ///
 /// Each item is in one cell only: the one that has its centre, on a level whose cells are at least as large as it is.
 #[derive(Debug)]
-pub struct Atlas<Id> {
+pub struct BoundsGrid<Id> {
     cells: FxHashMap<CellKey, Vec<(Bounds, Id)>>,
     /// One bit for each level that has ever had an item.
     levels_in_use: u32,
@@ -21,7 +21,7 @@ pub struct Atlas<Id> {
 /// A cell's coordinates, and its level.
 type CellKey = (IVec2, u32);
 
-impl<Id> Default for Atlas<Id> {
+impl<Id> Default for BoundsGrid<Id> {
     fn default() -> Self {
         Self { cells: FxHashMap::default(), levels_in_use: 0 }
     }
@@ -41,7 +41,7 @@ fn key_of(bounds: Bounds) -> CellKey {
     (cell_at(bounds.centre().xz(), level), level)
 }
 
-impl<Id: Copy + PartialEq> Atlas<Id> {
+impl<Id: Copy + PartialEq> BoundsGrid<Id> {
     pub fn insert(&mut self, id: Id, bounds: Bounds) {
         let (cell, level) = key_of(bounds);
         self.levels_in_use |= 1 << level;

@@ -11,7 +11,7 @@ use spawn_budget_core::Bounds;
 use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::requests::RequestId;
 use spawn_budget_core::saves::State;
-use spawn_budget_core::streaming::Atlas;
+use spawn_budget_core::streaming::BoundsGrid;
 
 use super::files::SceneFile;
 use super::stored::Connection;
@@ -150,7 +150,7 @@ pub(super) struct Records {
     pub all: SlotMap<RecordId, Record>,
     pub by_name: FxHashMap<Rc<str>, RecordId>,
     /// Those that are not killed.
-    pub grid: Atlas<RecordId>,
+    pub grid: BoundsGrid<RecordId>,
     pub unkilled_count: usize,
 }
 
