@@ -12,21 +12,24 @@ use crate::scheduler::{Payer, Scheduler, Worker};
 #[derive(Default)]
 pub(super) struct Availability {
     is_due: Cell<bool>,
-    /// A frame that is spent before the tick goes without, but not two in a row.
+    /// A frame whose budget is spent before the workers run goes without the signal, but never two in a row.
     was_withheld: Cell<bool>,
 }
 
-struct Announcer<'a>(&'a Availability, InstanceId);
+struct Announcer<'a> {
+    availability: &'a Availability,
+    server: InstanceId,
+}
 
 impl Worker for Announcer<'_> {
     fn offer(&self) -> Option<Offer> {
-        self.0.is_due.get().then_some(Offer::costing(0.0))
+        self.availability.is_due.get().then_some(Offer::costing(0.0))
     }
 
     fn work(&self) -> Payer {
-        self.0.is_due.set(false);
-        self.0.was_withheld.set(false);
-        emit(self.1, name!(c"budget_available"), &[]);
+        self.availability.is_due.set(false);
+        self.availability.was_withheld.set(false);
+        emit(self.server, name!(c"budget_available"), &[]);
         Payer::default()
     }
 }
@@ -36,7 +39,14 @@ impl Jobs {
         let Availability { is_due, was_withheld } = &self.availability;
         let is_awaited =
             Gd::<Object>::try_from_instance_id(server).is_ok_and(|it| it.has_connections(name!(c"budget_available")));
-        is_due.set(is_awaited && (scheduler.budget.borrow().fits(0.0) || was_withheld.replace(true)));
-        Announcer(&self.availability, server)
+        if !is_awaited {
+            is_due.set(false);
+        } else if scheduler.budget.borrow().fits(0.0) {
+            is_due.set(true);
+        } else {
+            is_due.set(was_withheld.get());
+            was_withheld.set(true);
+        }
+        Announcer { availability: &self.availability, server }
     }
 }

@@ -1,3 +1,5 @@
+//! SpawnBudgetJob: a script's handle on one job.
+
 use godot::builtin::AnyArray;
 use godot::prelude::*;
 
@@ -34,7 +36,8 @@ setters!(SpawnBudgetJob {
     set_max_wait_seconds => max_wait_seconds: [f64],
     set_budget_group => budget_group: [Option<Gd<SpawnBudgetGroup>>],
 }
-    /// It has ended. This comes exactly once. `completed` is false if it was cancelled, lost its object or could not be called.
+    /// It has ended. This comes exactly once. `completed` is false if it was cancelled, lost its object or could not
+    /// be called.
     #[signal]
     fn finished(completed: bool);
 );
@@ -45,7 +48,7 @@ impl SpawnBudgetJob {
     #[func(gd_self)]
     fn cancel(this: Gd<Self>) -> bool {
         let Some(id) = this.bind().status.get().id else { return false };
-        Feature::<Jobs>::for_call("SpawnBudgetJob.cancel").is_some_and(|feature| feature.end(id, false))
+        Feature::<Jobs>::for_call("SpawnBudgetJob.cancel").is_some_and(|jobs| jobs.end(id, false))
     }
 
     /// Whether it has yet to finish.
@@ -62,19 +65,20 @@ impl SpawnBudgetJob {
 }
 
 impl SpawnBudgetJob {
-    pub fn queue(feature: &Feature<Jobs>, work: Callable, items: Option<AnyArray>) -> Gd<Self> {
+    pub fn queue(jobs: &Feature<Jobs>, work: Callable, items: Option<AnyArray>) -> Gd<Self> {
         let status = SharedStatus::default();
         let job =
             Gd::from_init_fn(|base| Self { max_wait_seconds: 0.0, budget_group: None, status: status.clone(), base });
-        feature.add(&feature.spawner, job.clone().upcast(), status, work, items);
+        jobs.add(&jobs.spawner, job.clone().upcast(), status, work, items);
         job
     }
 
     fn edited(&mut self) {
-        let (seconds, group) = (self.max_wait_seconds, SpawnBudgetGroup::in_use(&self.budget_group));
-        if let Some(id) = self.status.get().id {
-            Feature::<Jobs>::for_call("A SpawnBudgetJob's property")
-                .inspect(|feature| feature.configure(id, seconds, group));
+        let group = SpawnBudgetGroup::in_use(&self.budget_group);
+        if let Some(id) = self.status.get().id
+            && let Some(jobs) = Feature::<Jobs>::for_call("A SpawnBudgetJob's property")
+        {
+            jobs.configure(id, self.max_wait_seconds, group);
         }
     }
 }
