@@ -6,7 +6,7 @@ use glam::Vec3;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::saves::{FileName, MOST_RECORDS, Memory, Record, WorldError, read_world, write_world};
-use spawn_budget_core::streaming::Atlas;
+use spawn_budget_core::streaming::RecordGrid;
 use spawn_budget_core::{Bounds, Random};
 
 const RELEASED: &str = include_str!("../../../tests/released/saves/world_0_2.json");
@@ -68,7 +68,7 @@ proptest! {
             Bounds::between(centre, centre).grown(random.random_range(0.0_f32..10.0).exp2())
         };
         let mut all: Vec<_> = (0..600).map(|id| (id, any())).collect();
-        let mut atlas = Atlas::default();
+        let mut atlas = RecordGrid::default();
         for &(id, bounds) in &all {
             atlas.insert(id, bounds);
         }
