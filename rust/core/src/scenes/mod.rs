@@ -1,21 +1,14 @@
-//! The pool's decisions: what waits for another life, and what a script shows without being run.
+//! The decisions of the extension's `scenes/`, in the same folders.
+//!
+//! `findings` is what a script shows without being run. `reuse` and `stock` say which instances wait and how many may,
+//! and `prewarming` plans the filling of both.
 
-mod cautions;
-mod free_list;
-mod habits;
-mod outline;
+mod findings;
 mod prewarming;
-mod source_text;
+mod reuse;
 mod stock;
-mod timeless;
-mod timing;
-mod tokens;
 
-pub use cautions::Caution;
-pub use free_list::{FreeList, reusable_at};
-pub use habits::{Habits, ScriptedNode};
-pub use outline::Outline;
+pub use findings::{Caution, Habits, Outline, ScriptedNode, TokenFile, Variable};
 pub use prewarming::PrewarmQueue;
+pub use reuse::{FreeList, reusable_at};
 pub use stock::Stock;
-pub use timeless::Variable;
-pub use tokens::TokenFile;

@@ -28,7 +28,9 @@ impl<List: PartialEq> PrewarmQueue<List> {
         let promised: usize = self.jobs.iter().filter(|job| job.list == list).map(|job| job.left).sum();
         let left = goal.saturating_sub(members + promised);
         self.planned += left;
-        self.jobs.extend((left > 0).then_some(Job { list, goal, left }));
+        if left > 0 {
+            self.jobs.push_back(Job { list, goal, left });
+        }
     }
 
     /// The list to build one for. `members` is `None` for one that can take no more. Jobs that are done go to `done`.
@@ -38,14 +40,18 @@ impl<List: PartialEq> PrewarmQueue<List> {
             if job.left > 0 {
                 break;
             }
-            done.extend(self.jobs.pop_front().map(|job| job.list));
+            if let Some(job) = self.jobs.pop_front() {
+                done.push(job.list);
+            }
         }
         self.jobs.front().map(|job| &job.list)
     }
 
     /// Counts one of the next list's, whether or not it could be built.
     pub fn count_one(&mut self) {
-        self.jobs.iter_mut().take(1).for_each(|job| job.left = job.left.saturating_sub(1));
+        if let Some(job) = self.jobs.front_mut() {
+            job.left = job.left.saturating_sub(1);
+        }
     }
 
     pub fn left(&self) -> usize {

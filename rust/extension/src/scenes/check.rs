@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 
-use super::Pool;
-use super::findings::{Analysis, Classes, SceneTemplate, root_class};
+use super::findings::{Analysis, Classes, SceneTemplate, cautions, root_class};
+use super::pool::Pool;
 use super::spawn_properties::{SpawnProperties, no_death_signal};
 use crate::engine::{Valid, messages, nodes_from};
 
@@ -15,28 +15,47 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_chil
         return vec![format!("Scene \"{}\" has no root. Pack a node into it.", messages::scene_label(packed))];
     }
     let Some(root) = packed.instantiate() else { return Vec::new() };
-    let (nodes, own) = (nodes_from(root.clone()), Classes::default());
-    let classes = pool.map_or(&own, |pool| &pool.classes);
-    let mut analysis = Analysis::new(packed, Rc::new(SceneTemplate::read(&nodes, classes)), nodes);
-    while analysis.step(classes).is_some() {}
-    root.valid().into_iter().for_each(Gd::free);
-    // A scene that opts out has nothing left to fix.
-    let report = analysis.template.report().filter(|_| analysis.template.options.pooled && !is_direct_child);
-    let cautions = super::findings::cautions(&analysis.template, is_direct_child);
-    let findings = report.iter().flat_map(|report| &report.findings).chain(&cautions).map(ToString::to_string);
-    findings.chain(pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone())).collect()
+    let nodes = nodes_from(root.clone());
+    let own_classes = Classes::default();
+    let classes = pool.map_or(&own_classes, |pool| &pool.classes);
+    let template = Rc::new(SceneTemplate::read(&nodes, classes));
+    let mut analysis = Analysis::new(packed, template.clone(), nodes);
+    while analysis.step(classes) {}
+    if let Some(root) = root.valid() {
+        root.free();
+    }
+
+    let mut findings = Vec::new();
+    // A scene that opts out has nothing left to fix, and a direct child is never pooled.
+    if template.options.pooled
+        && !is_direct_child
+        && let Some(report) = template.report()
+    {
+        findings.extend(report.findings.iter().map(ToString::to_string));
+    }
+    findings.extend(cautions(&template, is_direct_child).iter().map(ToString::to_string));
+    let discovered = pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone());
+    if let Some(obstacle) = discovered {
+        findings.push(obstacle);
+    }
+    findings
 }
 
-/// What a source or an entry asks of the scene's root in vain. It instantiates the scene, as [`check_scene`] does.
+/// The properties and the signal that a source or an entry names, and the scene's root lacks. It instantiates the
+/// scene, as [`check_scene`] does.
 pub fn check_root(packed: &Gd<PackedScene>, properties: &SpawnProperties, death_signal: &StringName) -> Vec<String> {
-    let asks_anything = !properties.is_empty() || !death_signal.is_empty();
-    let Some(root) = asks_anything.then(|| packed.instantiate()).flatten() else { return Vec::new() };
+    if properties.is_empty() && death_signal.is_empty() {
+        return Vec::new();
+    }
+    let Some(root) = packed.instantiate() else { return Vec::new() };
     let scene = messages::scene_label(packed);
     let of_a_key = |(name, problem)| format!("\"{name}\" in properties is skipped for scene \"{scene}\": {problem}");
     let mut findings: Vec<_> = properties.unknown_keys(&root).into_iter().map(of_a_key).collect();
     if !death_signal.is_empty() && !root.has_signal(death_signal) {
         findings.push(format!("No kill is counted at death: {}", no_death_signal(&scene, death_signal)));
     }
-    root.valid().into_iter().for_each(Gd::free);
+    if let Some(root) = root.valid() {
+        root.free();
+    }
     findings
 }

@@ -1,26 +1,23 @@
-//! Freeing under the budget, and keeping memory bounded.
+//! Freeing instances, at once or under the budget, fast enough to keep memory bounded.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::{Need, Offer};
 
-use super::Pool;
 use super::instance::{Instance, State};
-use super::reuse::FreeList;
+use super::pool::Pool;
 use super::scene::Scene;
 use crate::engine::{StateCell, Stopwatch, direct};
 use crate::scheduler::{Payer, Worker};
 
-/// A larger instance is freed this many pieces at a time, from its last leaf.
-const PIECES_PER_STEP: usize = 16;
+/// An instance with more nodes is freed in pieces, from its last leaf.
 const MOST_NODES_AT_ONCE: usize = 64;
+const PIECES_PER_STEP: usize = 16;
 /// While more than this many wait to be freed, each new instance makes one of them overdue.
 const TOLERATED_BACKLOG: usize = 256;
-/// A scene that only we hold is kept this long after its last use, for a game that loads it for each one.
-const GRACE_SECONDS: f64 = 2.0;
 
 /// An instance that is to be freed.
 struct Unwanted {
@@ -34,45 +31,68 @@ struct Unwanted {
 impl Drop for Unwanted {
     /// When the game quits, nothing else frees what is outside the tree.
     fn drop(&mut self) {
-        self.pieces.iter().filter_map(direct::alive).filter(|it| it.get_parent().is_none()).for_each(Gd::free);
+        for piece in self.pieces.iter().filter_map(direct::alive) {
+            if piece.get_parent().is_none() {
+                piece.free();
+            }
+        }
     }
 }
 
 #[derive(Default)]
-pub struct Freeing {
+pub(super) struct Freeing {
     unwanted: StateCell<VecDeque<Unwanted>>,
-    with_surplus: StateCell<VecDeque<Weak<FreeList>>>,
+    /// How many are to be freed whatever the budget.
     overdue: Cell<usize>,
 }
 
-struct Freer<'a>(&'a Pool);
+impl Freeing {
+    fn push(&self, root: InstanceId, pieces: Vec<Gd<Node>>, scene: &Rc<Scene>) {
+        let unwanted = Unwanted { root, pieces, scene: scene.clone(), milliseconds_so_far: 0.0 };
+        self.unwanted.borrow_mut().push_back(unwanted);
+    }
 
-impl Worker for Freer<'_> {
+    fn predict_next(&self) -> Option<f64> {
+        let unwanted = self.unwanted.borrow();
+        let Unwanted { pieces, scene, .. } = unwanted.front()?;
+        let meter = if pieces.len() > 1 { &scene.costs.free_piece } else { &scene.costs.free };
+        Some(meter.predict())
+    }
+}
+
+/// Frees what is queued, and then the surplus of the free lists.
+struct FreeingWorker<'a>(&'a Pool);
+
+impl Worker for FreeingWorker<'_> {
     fn offer(&self) -> Option<Offer> {
-        let freeing = &self.0.freeing;
-        let first = freeing.unwanted.borrow().front().map(|it| (it.scene.clone(), it.pieces.len()));
-        let Some((scene, pieces)) = first.or_else(|| self.0.next_surplus().map(|it| (it.scene.clone(), 1))) else {
-            freeing.overdue.set(0);
+        let pool = self.0;
+        let of_a_surplus = || Some(pool.next_surplus()?.scene.costs.free.predict());
+        let Some(milliseconds) = pool.freeing.predict_next().or_else(of_a_surplus) else {
+            pool.freeing.overdue.set(0);
             return None;
         };
-        let milliseconds = if pieces > 1 { &scene.costs.free_piece } else { &scene.costs.free }.predict();
-        Some(Offer { milliseconds, need: if freeing.overdue.get() > 0 { Need::Overdue } else { Need::Normal } })
+        Some(Offer { milliseconds, need: if pool.freeing.overdue.get() > 0 { Need::Overdue } else { Need::Normal } })
     }
 
     fn work(&self) -> Payer {
-        let (pool, stopwatch) = (self.0, Stopwatch::start());
-        if pool.freeing.unwanted.borrow().is_empty() {
-            pool.next_surplus().inspect(|surplus| pool.free_later(surplus));
+        let pool = self.0;
+        let stopwatch = Stopwatch::start();
+        let is_queue_empty = pool.freeing.unwanted.borrow().is_empty();
+        if is_queue_empty && let Some(surplus) = pool.next_surplus() {
+            pool.free_later(&surplus);
         }
         let Some(mut next) = pool.freeing.unwanted.borrow_mut().pop_front() else { return Payer::default() };
-        let (scene, is_in_pieces) = (next.scene.clone(), next.pieces.len() > 1);
+        let scene = next.scene.clone();
+        let is_in_pieces = next.pieces.len() > 1;
         let pieces = next.pieces.split_off(next.pieces.len().saturating_sub(PIECES_PER_STEP));
-        pieces.iter().rev().filter_map(direct::alive).for_each(Gd::free);
-        is_in_pieces.then(|| scene.costs.free_piece.record(stopwatch));
+        free_last_first(&pieces);
+        if is_in_pieces {
+            scene.costs.free_piece.record(stopwatch);
+        }
         next.milliseconds_so_far += stopwatch.milliseconds();
         if next.pieces.is_empty() {
             scene.costs.free.record_milliseconds(next.milliseconds_so_far);
-            let _freed = pool.parked.borrow_mut().remove(&next.root);
+            let _freed = pool.parking.remove(next.root);
             pool.freeing.overdue.update(|count| count.saturating_sub(1));
         } else {
             pool.freeing.unwanted.borrow_mut().push_front(next);
@@ -83,117 +103,75 @@ impl Worker for Freer<'_> {
 
 impl Pool {
     pub fn freeing_worker(&self) -> impl Worker {
-        Freer(self)
+        FreeingWorker(self)
     }
 
-    /// Leaves all that is parked under `holder`, or all that is parked or stocked, for the budget to free.
-    pub fn discard_parked(&self, holder: Option<InstanceId>) {
-        let is_meant = |other: InstanceId| holder.is_none_or(|holder| holder == other);
-        for free_list in self.free_lists().into_iter().filter(|free_list| is_meant(free_list.holder)) {
-            let parked = free_list.list.borrow_mut().clear();
-            parked.iter().for_each(|instance| self.free_later(instance));
+    pub fn free_now(&self, instance: &Instance) {
+        if let Some(root) = instance.root().filter(|root| !root.is_queued_for_deletion()) {
+            let stopwatch = Stopwatch::start();
+            root.free();
+            instance.scene.costs.free.record(stopwatch);
         }
-        let just_parked = self.just_parked.borrow().clone();
-        just_parked.iter().filter(|it| it.holder.is_none_or(is_meant)).for_each(|it| it.is_unwanted.set(true));
-        self.scenes().iter().filter(|_| holder.is_none()).for_each(|scene| self.trim_stock(scene, false));
+        if !instance.is_unwanted.get() {
+            self.note_used_up(&instance.scene);
+        }
     }
 
-    /// The holder is about to be freed, and would free them all in one go.
+    /// Takes those that wait to be freed out of a holder that is about to go, and would free them all in one frame.
     pub fn detach_unwanted(&self, holder: &Gd<Node>) {
-        for child in holder.get_children().iter_shared().collect::<Vec<_>>().iter().filter_map(direct::alive) {
-            if self.parked.borrow().get(&child.instance_id()).is_some_and(|it| it.state.get() == State::Unwanted) {
+        let children: Vec<_> = holder.get_children().iter_shared().collect();
+        for child in children.iter().filter_map(direct::alive) {
+            if self.parking.get(child.instance_id()).is_some_and(|it| it.state.get() == State::AwaitsFreeing) {
                 holder.clone().remove_child(&child);
             }
         }
     }
 
-    /// Shrinks what has been idle, and lets go of the scenes that nobody else holds.
-    pub fn tidy(&self) {
-        let (now, trim_after) = (self.now.get(), self.settings.get().trim_after);
-        let is_idle = |since: f64| trim_after > 0.0 && now - since >= trim_after;
-        for free_list in self.free_lists().iter().filter(|it| is_idle(it.list.borrow().last_used)) {
-            free_list.list.borrow_mut().trim(free_list.scene.is_held_by_the_game());
-            self.note_surplus(free_list);
-        }
-        let is_empty = |list: &Rc<FreeList>| Rc::strong_count(list) == 1 && list.members() == 0;
-        let empty: Vec<_> = self.free_lists.borrow_mut().extract_if(|_, list| is_empty(list)).collect();
-        drop(empty);
-        for scene in self.scenes() {
-            let (last_used, prewarmed) = {
-                let stock = scene.stock.borrow();
-                (stock.last_used, stock.prewarmed)
-            };
-            let is_held = scene.is_held_by_the_game();
-            if is_idle(last_used) || !(is_held || prewarmed > 0 || now - last_used < GRACE_SECONDS) {
-                self.trim_stock(&scene, is_held);
-            }
-        }
-        let is_unused = |scene: &Rc<Scene>| {
-            Rc::strong_count(scene) == 1 && !scene.is_held_by_the_game() && scene.stock.borrow().ready.is_empty()
-        };
-        let unused: Vec<_> = self.scenes.borrow_mut().extract_if(|_, scene| is_unused(scene)).collect();
-        drop(unused);
-    }
-
     /// For a parked instance.
-    pub fn free_later(&self, instance: &Rc<Instance>) {
+    pub(super) fn free_later(&self, instance: &Rc<Instance>) {
         self.forget(instance.id);
-        if instance.state.replace(State::Unwanted) != State::Unwanted {
-            self.parked.borrow_mut().insert(instance.id, instance.clone());
-            let is_large = instance.stripped.get() && instance.template.parts.len() > MOST_NODES_AT_ONCE;
-            let own = || if is_large { instance.all_nodes() } else { Vec::from_iter(instance.root()) };
-            self.push_unwanted(instance.id, instance.pieces.take().map_or_else(own, |it| it.early), &instance.scene);
+        if instance.state.replace(State::AwaitsFreeing) == State::AwaitsFreeing {
+            return;
         }
+        self.parking.add(instance);
+        let is_large = instance.is_stripped() && instance.template.parts.len() > MOST_NODES_AT_ONCE;
+        let pieces = match instance.pieces.take() {
+            Some(pieces) => pieces.into_scenery(),
+            None if is_large => instance.all_nodes(),
+            None => Vec::from_iter(instance.root()),
+        };
+        self.freeing.push(instance.id, pieces, &instance.scene);
     }
 
-    /// For nodes that never lived, parents first. Unless they may be freed one by one, the root alone.
-    pub fn free_nodes_later(&self, mut nodes: Vec<Gd<Node>>, may_split: bool, scene: &Rc<Scene>) {
-        nodes.truncate(if may_split && nodes.len() > MOST_NODES_AT_ONCE { usize::MAX } else { 1 });
-        nodes
-            .first()
-            .map(Gd::instance_id_unchecked)
-            .into_iter()
-            .for_each(|root| self.push_unwanted(root, std::mem::take(&mut nodes), scene));
+    /// For the nodes of an instance that never lived, parents first. The root is freed with all of them in one step,
+    /// unless they are many and `may_split`.
+    pub(super) fn free_nodes_later(&self, mut nodes: Vec<Gd<Node>>, may_split: bool, scene: &Rc<Scene>) {
+        if !may_split || nodes.len() <= MOST_NODES_AT_ONCE {
+            nodes.truncate(1);
+        }
+        self.free_each_later(nodes, scene);
     }
 
-    pub fn push_unwanted(&self, root: InstanceId, pieces: Vec<Gd<Node>>, scene: &Rc<Scene>) {
-        self.freeing.unwanted.borrow_mut().push_back(Unwanted {
-            root,
-            pieces,
-            scene: scene.clone(),
-            milliseconds_so_far: 0.0,
-        });
-    }
-
-    pub fn note_surplus(&self, free_list: &Rc<FreeList>) {
-        if free_list.parked() > free_list.limit(self.settings.get()) && !free_list.awaits_trimming.replace(true) {
-            self.freeing.with_surplus.borrow_mut().push_back(Rc::downgrade(free_list));
+    /// For nodes that never lived and need not be under their root, which is the first.
+    pub(super) fn free_each_later(&self, nodes: Vec<Gd<Node>>, scene: &Rc<Scene>) {
+        if let Some(root) = nodes.first() {
+            self.freeing.push(root.instance_id_unchecked(), nodes, scene);
         }
     }
 
     /// Memory grows only by new instances, so it is they that pay for a backlog.
-    pub fn note_new_instance(&self) {
-        let surplus_of = |list: Rc<FreeList>| list.parked().saturating_sub(list.limit(self.settings.get()));
-        let surplus: usize = self.freeing.with_surplus.borrow().iter().filter_map(Weak::upgrade).map(surplus_of).sum();
-        if self.freeing.unwanted.borrow().len() + surplus > TOLERATED_BACKLOG + self.freeing.overdue.get() {
+    pub(super) fn note_new_instance(&self) {
+        let surplus = self.surplus_count();
+        let backlog = self.freeing.unwanted.borrow().len() + surplus;
+        if backlog > TOLERATED_BACKLOG + self.freeing.overdue.get() {
             self.freeing.overdue.update(|count| count + 1);
         }
     }
+}
 
-    fn trim_stock(&self, scene: &Rc<Scene>, keeps_prewarmed: bool) {
-        let surplus = scene.stock.borrow_mut().trim(keeps_prewarmed);
-        surplus.into_iter().for_each(|root| self.free_nodes_later(vec![root], false, scene));
-    }
-
-    fn next_surplus(&self) -> Option<Rc<Instance>> {
-        loop {
-            if let Some(free_list) = { self.freeing.with_surplus.borrow().front()?.upgrade() } {
-                match free_list.list.borrow().surplus(free_list.configured_limit(self.settings.get())) {
-                    Some(surplus) => return Some(surplus.clone()),
-                    None => free_list.awaits_trimming.set(false),
-                }
-            }
-            self.freeing.with_surplus.borrow_mut().pop_front();
-        }
+/// Skips those that have gone meanwhile, with their parent or through a script.
+pub(super) fn free_last_first(nodes: &[Gd<Node>]) {
+    for node in nodes.iter().rev().filter_map(direct::alive) {
+        node.free();
     }
 }

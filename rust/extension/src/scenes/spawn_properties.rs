@@ -6,7 +6,7 @@ use godot::builtin::{AnyArray, AnyDictionary};
 use godot::prelude::*;
 use spawn_budget_core::nearest_name;
 
-use super::findings::{copy_of, emptied};
+use super::findings::{copy_of, is_array_of_objects, typed_like};
 use super::instance::Instance;
 use super::scene::Scene;
 use crate::engine::{Valid, in_tree, messages, names_in};
@@ -47,7 +47,9 @@ impl SpawnProperties {
 
     pub fn layered(layers: [&AnyDictionary; 2]) -> Self {
         let mut properties = Self::default();
-        layers.into_iter().for_each(|layer| properties.add(layer, copy_of));
+        for layer in layers {
+            properties.add(layer, copy_of);
+        }
         properties
     }
 
@@ -57,77 +59,69 @@ impl SpawnProperties {
 
     /// False where one of the setters would tell a reused instance from a new one.
     pub fn allow_reuse(&self, scene: &Scene) -> bool {
-        let is_unsafe =
-            |name| scene.template.get().and_then(|it| it.report()).is_some_and(|it| it.unsafe_to_set.contains(name));
-        let carried: Vec<_> = self.carried.iter().flat_map(|it| it.names()).collect();
-        !self.values.iter().map(|(name, _)| name).chain(&carried).any(is_unsafe)
+        let carried = self.carried.as_ref().map(|carried| carried.names()).unwrap_or_default();
+        let Some(report) = scene.template.get().and_then(|template| template.report()) else { return true };
+        !self.values.iter().map(|(name, _)| name).chain(&carried).any(|name| report.unsafe_to_set.contains(name))
     }
 
     /// Runs user code: the root's setters.
-    pub fn apply(&self, instance: &Instance, wanted: impl Fn(&StringName) -> bool) {
+    pub(super) fn apply(&self, instance: &Instance, wanted: impl Fn(&StringName) -> bool) {
         self.listen(instance);
         for (name, value) in self.values.iter().filter(|(name, _)| wanted(name)) {
             let Some(root) = instance.root() else { return };
             match self.fitted(name, value, &root, instance) {
-                Ok(value) => {
-                    if !instance.template.options.full_reset {
-                        let before = root.get(name);
-                        instance
-                            .suspension
-                            .borrow_mut()
-                            .get_or_insert_default()
-                            .overwritten
-                            .push((name.clone(), before));
-                    }
-                    root.valid().inspect(|root| root.clone().set(name, &value));
-                }
-                Err(problem) => {
-                    let source = self.source.as_ref().and_then(Valid::valid);
-                    let kind = instance.kind();
-                    let request = || {
-                        kind.dimension().map_or("SpawnBudgetNodeRequest".into(), |_| kind.class("SpawnBudgetRequest"))
-                    };
-                    let asker = source.map_or_else(request, |source| messages::describe(&source));
-                    let scene = instance.scene.label();
-                    messages::warn(format!(
-                        "{asker}: \"{name}\" in properties is skipped for scene \"{scene}\": {problem}"
-                    ));
-                }
+                Ok(value) => set_for_one_life(instance, &root, name, &value),
+                Err(problem) => self.warn_of_skipped(instance, name, &problem),
             }
         }
-        self.carried.as_ref().zip(instance.root()).inspect(|(carried, root)| carried.set_on(root));
+        if let Some(carried) = &self.carried
+            && let Some(root) = instance.root()
+        {
+            carried.set_on(&root);
+        }
     }
 
     /// After `_ready`, which may have added the signal.
     pub fn listen_or_warn(&self, instance: &Instance, is_alive: impl Fn() -> bool) {
-        if let Some(((signal, _), source)) = self.listener.as_ref().zip(self.source.as_ref().and_then(Valid::valid))
+        if let Some((signal, _)) = &self.listener
+            && let Some(source) = self.live_source()
             && is_alive()
             && !self.listen(instance)
         {
-            messages::warn(format!(
-                "{}: {}",
-                messages::describe(&source),
-                no_death_signal(&instance.scene.label(), signal)
-            ));
+            let source = messages::describe(&source);
+            messages::warn(format!("{source}: {}", no_death_signal(&instance.scene.label(), signal)));
         }
     }
 
     /// What `apply` would say of the keys, for the editor.
-    pub fn unknown_keys(&self, root: &Gd<Node>) -> Vec<(StringName, String)> {
+    pub(super) fn unknown_keys(&self, root: &Gd<Node>) -> Vec<(StringName, String)> {
         // In the editor, a script that is no tool shows only its exported variables.
         let of_script = root.get_script().map(|script| names_in(&script.get_script_property_list()));
-        let known: Vec<_> =
-            names_in(&root.get_property_list()).into_iter().chain(of_script.into_iter().flatten()).collect();
+        let mut known = names_in(&root.get_property_list());
+        known.extend(of_script.unwrap_or_default());
         let unknown = self.values.iter().filter(|(name, _)| !known.contains(name));
         unknown.filter_map(|(name, _)| Some((name.clone(), lacking(name, root, known.iter())?))).collect()
     }
 
-    /// False where the root has no such signal.
-    fn listen(&self, instance: &Instance) -> bool {
-        let Some(((signal, listener), mut root)) = self.listener.as_ref().and_then(|it| Some((it, instance.root()?)))
-        else {
-            return true;
+    fn live_source(&self) -> Option<Gd<Node>> {
+        self.source.as_ref()?.valid()
+    }
+
+    fn warn_of_skipped(&self, instance: &Instance, name: &StringName, problem: &str) {
+        let kind = instance.kind();
+        let asker = match self.live_source() {
+            Some(source) => messages::describe(&source),
+            None if kind.dimension().is_some() => kind.class("SpawnBudgetRequest"),
+            None => "SpawnBudgetNodeRequest".into(),
         };
+        let scene = instance.scene.label();
+        messages::warn(format!("{asker}: \"{name}\" in properties is skipped for scene \"{scene}\": {problem}"));
+    }
+
+    /// Connects the listener. False where the root has no such signal.
+    fn listen(&self, instance: &Instance) -> bool {
+        let Some((signal, listener)) = &self.listener else { return true };
+        let Some(mut root) = instance.root() else { return true };
         root.has_signal(signal)
             && (root.is_connected(signal, listener) || root.connect(signal, listener) == godot::global::Error::OK)
     }
@@ -159,16 +153,7 @@ impl SpawnProperties {
             }
             (VariantType::OBJECT, VariantType::NODE_PATH) => self.resolve(&value.to(), instance),
             (VariantType::ARRAY, VariantType::ARRAY) | (VariantType::DICTIONARY, VariantType::DICTIONARY) => {
-                let current = root.get(name);
-                let holds_nodes = current.try_to::<AnyArray>().is_ok()
-                    && current.call("get_typed_builtin", &[]) == VariantType::OBJECT.ord().to_variant();
-                let resolve = |item: Variant| match item.get_type() {
-                    VariantType::NODE_PATH => self.resolve(&item.to(), instance),
-                    _ => Ok(item),
-                };
-                let nodes = holds_nodes
-                    .then(|| value.to::<AnyArray>().iter_shared().map(resolve).collect::<Result<VarArray, _>>());
-                Ok(typed_like(&current, &nodes.transpose()?.map_or_else(|| value.clone(), |nodes| nodes.to_variant())))
+                self.fitted_collection(&root.get(name), value, instance)
             }
             (VariantType::NODE_PATH, VariantType::NODE_PATH) => Ok(self.rebased(value.to(), root).to_variant()),
             (VariantType::NIL, _) | (VariantType::OBJECT, VariantType::NIL) => Ok(value.clone()),
@@ -180,23 +165,44 @@ impl SpawnProperties {
         }
     }
 
+    /// Typed as the property's `current` value is. In an array of objects, a path stands for a node.
+    fn fitted_collection(&self, current: &Variant, value: &Variant, instance: &Instance) -> Result<Variant, String> {
+        if !is_array_of_objects(current) {
+            return Ok(typed_like(current, value));
+        }
+        let resolve = |item: Variant| match item.get_type() {
+            VariantType::NODE_PATH => self.resolve(&item.to(), instance),
+            _ => Ok(item),
+        };
+        let nodes = value.to::<AnyArray>().iter_shared().map(resolve).collect::<Result<VarArray, _>>()?;
+        Ok(typed_like(current, &nodes.to_variant()))
+    }
+
     /// A path that was picked in a source's inspector starts at the source. One that leads into the instance stays.
     fn rebased(&self, path: NodePath, root: &Gd<Node>) -> NodePath {
-        let is_its_own =
+        let Some(source) = self.source.as_ref().and_then(in_tree) else { return path };
+        let leads_into_the_instance =
             || root.get_node_or_null(&path).is_some_and(|node| node == *root || root.is_ancestor_of(&node));
-        let source = self
-            .source
-            .as_ref()
-            .and_then(in_tree)
-            .filter(|_| !path.is_absolute() && path.get_subname_count() == 0 && !is_its_own());
-        source.and_then(|source| source.get_node_or_null(&path)).map_or(path, |node| node.get_path())
+        if path.is_absolute() || path.get_subname_count() != 0 || leads_into_the_instance() {
+            return path;
+        }
+        source.get_node_or_null(&path).map_or(path, |node| node.get_path())
     }
 
     fn resolve(&self, path: &NodePath, instance: &Instance) -> Result<Variant, String> {
-        let holder = || instance.free_list()?.parent();
-        let start = self.source.as_ref().and_then(Valid::valid).or_else(holder);
+        let start = self.live_source().or_else(|| instance.free_list()?.parent());
         let node = start.and_then(|start| start.get_node_or_null(path));
         node.map(|node| node.to_variant()).ok_or_else(|| format!("there is no node at \"{path}\". Correct the path."))
+    }
+}
+
+/// Under `RESET_NONE` nothing restores the property, so its old value is kept for when the life ends.
+fn set_for_one_life(instance: &Instance, root: &Gd<Node>, name: &StringName, value: &Variant) {
+    if !instance.template.options.full_reset {
+        instance.note_overwritten(name, root.get(name));
+    }
+    if let Some(mut root) = root.valid() {
+        root.set(name, value);
     }
 }
 
@@ -214,7 +220,8 @@ fn lacking<'a>(name: &StringName, root: &Node, known: impl Iterator<Item = &'a S
 
 pub fn no_death_signal(scene: &str, signal: &StringName) -> String {
     format!(
-        "the root of scene \"{scene}\" has no signal \"{signal}\". Correct the entry's death_signal_name, or declare the signal."
+        "the root of scene \"{scene}\" has no signal \"{signal}\". \
+         Correct the entry's death_signal_name, or declare the signal."
     )
 }
 
@@ -223,41 +230,4 @@ fn converts(from: VariantType, to: VariantType) -> bool {
     unsafe {
         godot::sys::interface_fn!(variant_can_convert_strict)(from.sys(), to.sys()) != 0 && from != VariantType::NIL
     }
-}
-
-/// A typed variable silently turns down an untyped collection, and a literal in `properties` is always untyped.
-pub fn typed_like(current: &Variant, value: &Variant) -> Variant {
-    let is_true = |answer: Variant| answer.booleanize();
-    if current.get_type() != value.get_type()
-        || !is_true(current.call("is_typed", &[]))
-        || is_true(current.call("is_same_typed", std::slice::from_ref(value)))
-    {
-        return value.clone();
-    }
-    let typed = emptied(current);
-    typed.call("assign", std::slice::from_ref(value));
-    typed
-}
-
-/// Sets a value as a scene file holds it: a collection is copied, and a path stands for a node where the property takes one.
-pub fn set_as_authored(
-    root: &Gd<Node>,
-    name: &StringName,
-    value: &Variant,
-    find: impl Fn(&NodePath) -> Option<Gd<Node>>,
-) {
-    let Some(current) = root.valid().map(|root| root.get(name)) else { return };
-    let resolved = |item: Variant| item.try_to::<NodePath>().map_or(item, |path| find(&path).to_variant());
-    let holds_nodes = || current.call("get_typed_builtin", &[]) == VariantType::OBJECT.ord().to_variant();
-    let value = match (current.get_type(), value.get_type()) {
-        (VariantType::NIL | VariantType::OBJECT, VariantType::NODE_PATH) if !name.contains("/") => {
-            resolved(value.clone())
-        }
-        (VariantType::ARRAY, VariantType::ARRAY) if holds_nodes() => {
-            typed_like(&current, &value.to::<AnyArray>().iter_shared().map(resolved).collect::<VarArray>().to_variant())
-        }
-        (_, VariantType::ARRAY | VariantType::DICTIONARY) => typed_like(&current, &copy_of(value)),
-        _ => value.clone(),
-    };
-    root.valid().inspect(|root| root.clone().set(name, &value));
 }

@@ -138,7 +138,7 @@ impl Spawning {
         let stage = arrival.build.step(&self.pool, &holder, pose, keeps_scale);
         scene.costs.stage.record(stopwatch);
         if let Stage::Unfit(cause) = &stage {
-            scene.cannot_be_staged.set(true);
+            scene.note_unfit_for_stages();
             messages::warn(format!("Scene \"{}\" arrives in one go, not in stages: {cause}", scene.label()));
         }
         stage

@@ -41,7 +41,7 @@ impl Supply {
     }
 
     fn of_fresh(scene: &Scene) -> Self {
-        if scene.stock.borrow().ready.is_empty() { Self::New } else { Self::Stocked }
+        if scene.stock.count() == 0 { Self::New } else { Self::Stocked }
     }
 }
 

@@ -208,7 +208,7 @@ impl Prewarming {
                 let has_room = list.parked() < list.limit(self.pool.settings.get()) && parent.node().is_some();
                 has_room.then(|| list.members())
             }
-            Target::Stock(scene) => Some(scene.stock.borrow().ready.len()),
+            Target::Stock(scene) => Some(scene.stock.count()),
         };
         // Dropped after the borrow: the last reference to a scene may be among them.
         let mut done = Vec::new();
@@ -252,7 +252,7 @@ impl Prewarming {
 
     fn plan_stock(&self, wish: &Wish) {
         let most = self.pool.settings.get().max_parked_per_scene;
-        let mut stock = wish.scene.stock.borrow_mut();
+        let mut stock = wish.scene.stock.roots.borrow_mut();
         let goal = if wish.is_from_a_source { stock.goal_with_source(wish.count, most) } else { wish.count };
         stock.prewarmed = stock.prewarmed.max(goal);
         stock.last_used = self.pool.now.get();

@@ -31,7 +31,7 @@ impl PoolRow {
         let count = |count: u64, what: &str| (count > 0).then(|| format!("{count} {what}"));
         let [new, reused] = scene.costs.of_a_new_and_a_reused_life();
         let notes = [
-            count(scene.stock.borrow().ready.len() as u64, "in stock"),
+            count(scene.stock.count() as u64, "in stock"),
             count(scene.freed_by_game.get(), "freed by the game"),
             new.map(|cost| format!("a new life {cost:.3} ms")),
             reused.map(|cost| format!("a reused life {cost:.3} ms")),

@@ -43,9 +43,9 @@ macro_rules! statistics {
             /// Requests that were not accepted.
             refused: [i64] = population.totals().refused as i64,
             /// Spawns that reused a parked instance.
-            pool_hits: [i64] = context.pool.hits.get() as i64,
+            pool_hits: [i64] = context.pool.reuse_hits() as i64,
             /// Spawns, and calls of `instantiate`, that took an instance from a stock.
-            stock_hits: [i64] = context.pool.stock_hits.get() as i64,
+            stock_hits: [i64] = context.pool.stock_hits() as i64,
             /// Scenes instantiated, prewarmed and stocked ones included. It stands still while instances are reused.
             new_allocations: [i64] = context.pool.allocations.get() as i64,
             /// Live instances that the game freed or reparented itself.

@@ -1,3 +1,5 @@
+//! The node by which a scene chooses how it is pooled. `findings/options.rs` reads it.
+
 use godot::prelude::*;
 
 use crate::classes::{clamped, setters};
@@ -27,7 +29,8 @@ pub struct SpawnBudgetPoolOptions {
     #[export(enum = (Full = 0, None = 1))]
     #[var(set)]
     reset: i64,
-    /// If the scene takes longer than the budget, a queued instance is built, and later taken down, over several frames.
+    /// If the scene takes longer than the budget, a queued instance is built, and later taken down, over several
+    /// frames.
     #[export]
     #[var(set)]
     staged: bool,

@@ -37,7 +37,8 @@ impl HiddenCanvas {
         viewport.set_disable_3d(true);
         for mut part in take_parts(nodes, &viewport.clone().upcast(), |node| is_any(node, &DRAWN)) {
             part.set("position", &Vector2::splat(8.0).to_variant());
-            ["visible", "emitting"].into_iter().for_each(|property| part.set(property, &true.to_variant()));
+            part.set("visible", &true.to_variant());
+            part.set("emitting", &true.to_variant());
         }
         parent.clone().add_child(&viewport);
         Self { viewport, frames: 0 }
@@ -53,6 +54,8 @@ impl WarmUp for HiddenCanvas {
 
 impl Drop for HiddenCanvas {
     fn drop(&mut self) {
-        self.viewport.valid().into_iter().for_each(|mut viewport| viewport.queue_free());
+        if let Some(mut viewport) = self.viewport.valid() {
+            viewport.queue_free();
+        }
     }
 }

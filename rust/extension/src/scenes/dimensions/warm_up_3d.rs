@@ -12,10 +12,10 @@ use godot::classes::{
 use godot::prelude::*;
 
 use super::WarmUp;
-use crate::engine::{Valid, direct};
+use crate::engine::{Valid, direct, is_any};
 
 const HIDDEN_LAYER: u32 = 1 << 31;
-/// Particles are first drawn in the frame after they start. So many are drawn with lights near, and as many without.
+/// Particles are first drawn in the frame after they start. This many frames have lights, and as many have none.
 pub const FRAMES: u32 = 3;
 const DISTANCE: f32 = 2.0;
 
@@ -30,28 +30,38 @@ pub struct HiddenView {
 impl HiddenView {
     pub fn of(nodes: &[Gd<Node>], parent: &Gd<Node>) -> Option<Self> {
         let window = parent.get_viewport()?;
-        let (world, eye) = (window.find_world_3d()?, window.get_camera_3d());
-        let at = eye.as_ref().map_or(Transform3D::IDENTITY, |eye| eye.get_camera_transform());
+        let world = window.find_world_3d()?;
+        let game_camera = window.get_camera_3d();
+        let at = game_camera.as_ref().map_or(Transform3D::IDENTITY, |it| it.get_camera_transform());
         let mut holder = Node3D::new_alloc();
         holder.set_process_mode(ProcessMode::ALWAYS);
         holder.set_transform(at.translated_local(Vector3::FORWARD * DISTANCE));
-        let with_a_lamp =
-            nodes.iter().filter_map(direct::alive).chain([OmniLight3D::new_alloc().upcast()]).collect::<Vec<_>>();
-        let parts = take_parts(&with_a_lamp, &holder.clone().upcast(), is_needed);
-        let lights = parts.into_iter().filter_map(show).filter(|node| node.is_class("Light3D")).collect();
+        let mut nodes: Vec<_> = nodes.iter().filter_map(direct::alive).collect();
+        nodes.push(OmniLight3D::new_alloc().upcast());
+        let mut lights = Vec::new();
+        for part in take_parts(&nodes, &holder.clone().upcast(), is_needed) {
+            let Ok(mut part) = part.try_cast::<Node3D>() else { continue };
+            show_on_the_hidden_layer(&mut part);
+            if part.is_class("Light3D") {
+                lights.push(part);
+            }
+        }
 
         let mut server = RenderingServer::singleton();
-        let (viewport, camera) = (server.viewport_create(), server.camera_create());
+        let viewport = server.viewport_create();
+        let camera = server.camera_create();
         server.camera_set_perspective(camera, 90.0, 0.05, 4.0 * DISTANCE);
         server.camera_set_transform(camera, at);
         server.camera_set_cull_mask(camera, u32::MAX);
-        eye.and_then(|eye| eye.get_environment()).inspect(|it| server.camera_set_environment(camera, it.get_rid()));
+        if let Some(environment) = game_camera.and_then(|it| it.get_environment()) {
+            server.camera_set_environment(camera, environment.get_rid());
+        }
         server.viewport_set_size(viewport, 16, 16);
         server.viewport_set_msaa_3d(viewport, ViewportMsaa::from_ord(window.get_msaa_3d().ord()));
         server.viewport_set_positional_shadow_atlas_size(viewport, window.get_positional_shadow_atlas_size().min(256));
-        (0..4).for_each(|quadrant| {
-            server.viewport_set_positional_shadow_atlas_quadrant_subdivision(viewport, quadrant, 4)
-        });
+        for quadrant in 0..4 {
+            server.viewport_set_positional_shadow_atlas_quadrant_subdivision(viewport, quadrant, 4);
+        }
         server.viewport_set_scenario(viewport, world.get_scenario());
         server.viewport_attach_camera(viewport, camera);
         server.viewport_set_update_mode(viewport, ViewportUpdateMode::ALWAYS);
@@ -62,41 +72,50 @@ impl HiddenView {
 }
 
 fn is_needed(node: &Gd<Node>) -> bool {
-    ["GeometryInstance3D", "Skeleton3D", "OmniLight3D", "SpotLight3D"].iter().any(|class| node.is_class(*class))
+    is_any(node, &["GeometryInstance3D", "Skeleton3D", "OmniLight3D", "SpotLight3D"])
 }
 
 /// Moves the nodes that are needed to `holder`, with no scripts, and frees the others.
 pub fn take_parts(nodes: &[Gd<Node>], holder: &Gd<Node>, is_needed: fn(&Gd<Node>) -> bool) -> Vec<Gd<Node>> {
-    // The root goes in too, because it may be one of the parts.
     let mut rest = Node::new_alloc();
-    nodes.iter().skip(1).filter_map(direct::alive).for_each(|mut node| node.set_owner(Gd::null_arg()));
-    nodes.first().and_then(direct::alive).inspect(|root| rest.add_child(root));
-    let parts =
-        nodes.iter().filter_map(direct::alive).filter(is_needed).map(|node| take(node, holder, &mut rest)).collect();
+    for mut node in nodes.iter().skip(1).filter_map(direct::alive) {
+        node.set_owner(Gd::null_arg());
+    }
+    // The root gets a parent too, because it may be one of the parts.
+    if let Some(root) = nodes.first().and_then(direct::alive) {
+        rest.add_child(&root);
+    }
+    let mut parts = Vec::new();
+    for mut node in nodes.iter().filter_map(direct::alive).filter(is_needed) {
+        take_part(&mut node, holder, &mut rest);
+        parts.push(node);
+    }
     rest.queue_free();
     parts
 }
 
 /// Parents come first, and a mesh stays under its skeleton. Other children go to `rest`.
-fn take(mut node: Gd<Node>, holder: &Gd<Node>, rest: &mut Gd<Node>) -> Gd<Node> {
+fn take_part(node: &mut Gd<Node>, holder: &Gd<Node>, rest: &mut Gd<Node>) {
     node.set_script(Gd::null_arg());
     node.set_block_signals(true);
     node.set_process_mode(ProcessMode::INHERIT);
-    node.get_groups().iter_shared().for_each(|group| node.remove_from_group(&group));
+    for group in node.get_groups().iter_shared() {
+        node.remove_from_group(&group);
+    }
     let is_skeleton = node.is_class("Skeleton3D");
     for child in node.get_children().iter_shared().filter(|child| !(is_skeleton && is_needed(child))) {
         node.remove_child(&child);
         rest.add_child(&child);
     }
-    if !holder.is_ancestor_of(&node) {
-        node.get_parent().into_iter().for_each(|mut parent| parent.remove_child(&node));
-        holder.clone().add_child(&node);
+    if !holder.is_ancestor_of(&*node) {
+        if let Some(mut parent) = node.get_parent() {
+            parent.remove_child(&*node);
+        }
+        holder.clone().add_child(&*node);
     }
-    node
 }
 
-fn show(node: Gd<Node>) -> Option<Gd<Node3D>> {
-    let mut node = node.try_cast::<Node3D>().ok()?;
+fn show_on_the_hidden_layer(node: &mut Gd<Node3D>) {
     node.set_as_top_level(false);
     node.set_transform(Transform3D::IDENTITY);
     node.show();
@@ -117,14 +136,15 @@ fn show(node: Gd<Node>) -> Option<Gd<Node3D>> {
     if node.is_dynamic_class_of::<GpuParticles3D>() || node.is_dynamic_class_of::<CpuParticles3D>() {
         node.set("emitting", &true.to_variant());
     }
-    Some(node)
 }
 
 impl WarmUp for HiddenView {
     fn goes_on(&mut self) -> bool {
         self.frames += 1;
         if self.frames == FRAMES {
-            self.lights.iter().filter_map(Valid::valid).for_each(|mut light| light.hide());
+            for mut light in self.lights.iter().filter_map(Valid::valid) {
+                light.hide();
+            }
         }
         self.frames < 2 * FRAMES
     }
@@ -133,7 +153,10 @@ impl WarmUp for HiddenView {
 impl Drop for HiddenView {
     fn drop(&mut self) {
         let mut server = RenderingServer::singleton();
-        [self.viewport, self.camera].into_iter().for_each(|rid| server.free_rid(rid));
-        self.holder.valid().into_iter().for_each(|mut holder| holder.queue_free());
+        server.free_rid(self.viewport);
+        server.free_rid(self.camera);
+        if let Some(mut holder) = self.holder.valid() {
+            holder.queue_free();
+        }
     }
 }

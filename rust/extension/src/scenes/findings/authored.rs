@@ -4,6 +4,7 @@ use godot::builtin::{AnyArray, AnyDictionary};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::values::{copy_of, emptied, is_packed_array};
 use crate::engine::object_from;
 
 /// Arrays and dictionaries are followed this deep, which also ends a cycle.
@@ -16,7 +17,7 @@ pub enum Authored {
     /// An array or dictionary, of which each life gets a copy.
     Copied(Variant),
     /// One of the instance's own nodes, by its index.
-    NodeTemplate(usize),
+    Node(usize),
     /// One of the instance's own local-to-scene resources, by its index.
     Resource(usize),
     /// A collection that holds some of the instance's own objects; `empty` carries its element types.
@@ -31,14 +32,14 @@ pub enum Authored {
 }
 
 /// The objects that belong to one instance.
-pub trait Owned {
-    fn part_value(&self, index: usize) -> Variant;
+pub trait InstanceObjects {
+    fn node_value(&self, index: usize) -> Variant;
     fn resource_value(&self, index: usize) -> Variant;
 }
 
 /// Numbers the objects of the instance that a template is read from.
 #[derive(Default)]
-pub struct Numbering {
+pub(super) struct Numbering {
     pub parts: FxHashMap<InstanceId, usize>,
     pub resources: Vec<Gd<Resource>>,
 }
@@ -53,18 +54,20 @@ impl Numbering {
             VariantType::OBJECT => self.capture_object(value),
             VariantType::ARRAY if depth < DEEPEST => {
                 let items: Vec<_> = items_of(value).iter().map(|item| self.capture_at(item, depth + 1)).collect();
-                match items.iter().any(Authored::is_personal) {
-                    true => Authored::Array { empty: emptied(value), items },
-                    false => Authored::Copied(copy_of(value)),
+                if items.iter().any(Authored::is_per_instance) {
+                    Authored::Array { empty: emptied(value), items }
+                } else {
+                    Authored::Copied(copy_of(value))
                 }
             }
             VariantType::DICTIONARY if depth < DEEPEST => {
                 let mut capture = |item: &Variant| self.capture_at(item, depth + 1);
                 let entries: Vec<_> =
                     entries_of(value).iter().map(|(key, item)| (capture(key), capture(item))).collect();
-                match entries.iter().any(|(key, item)| key.is_personal() || item.is_personal()) {
-                    true => Authored::Dictionary { empty: emptied(value), entries },
-                    false => Authored::Copied(copy_of(value)),
+                if entries.iter().any(|(key, item)| key.is_per_instance() || item.is_per_instance()) {
+                    Authored::Dictionary { empty: emptied(value), entries }
+                } else {
+                    Authored::Copied(copy_of(value))
                 }
             }
             kind if is_packed_array(kind) => Authored::Copied(copy_of(value)),
@@ -74,25 +77,27 @@ impl Numbering {
 
     fn capture_object(&mut self, value: &Variant) -> Authored {
         if let Some(&index) = value.object_id_unchecked().and_then(|id| self.parts.get(&id)) {
-            return Authored::NodeTemplate(index);
+            return Authored::Node(index);
         }
         let Some(local) = object_from::<Resource>(value).filter(|resource| resource.is_local_to_scene()) else {
             return Authored::Shared(value.clone());
         };
-        Authored::Resource(self.resources.iter().position(|known| *known == local).unwrap_or_else(|| {
-            self.resources.push(local);
-            self.resources.len() - 1
-        }))
+        if let Some(index) = self.resources.iter().position(|known| *known == local) {
+            return Authored::Resource(index);
+        }
+        self.resources.push(local);
+        Authored::Resource(self.resources.len() - 1)
     }
 }
 
 impl Authored {
-    pub fn is_personal(&self) -> bool {
-        self.for_all().is_none()
+    /// Whether it is, or holds, one of the instance's own objects.
+    pub fn is_per_instance(&self) -> bool {
+        self.shared_value().is_none()
     }
 
     /// The value, where it is equal for every instance.
-    pub fn for_all(&self) -> Option<&Variant> {
+    pub(super) fn shared_value(&self) -> Option<&Variant> {
         match self {
             Self::Shared(value) | Self::Copied(value) => Some(value),
             _ => None,
@@ -100,39 +105,41 @@ impl Authored {
     }
 
     /// The value for one instance to keep and change.
-    pub fn value_for(&self, owned: &impl Owned) -> Variant {
+    pub fn value_for(&self, instance: &impl InstanceObjects) -> Variant {
         match self {
             Self::Shared(value) => value.clone(),
             Self::Copied(value) => copy_of(value),
-            Self::NodeTemplate(index) => owned.part_value(*index),
-            Self::Resource(index) => owned.resource_value(*index),
+            Self::Node(index) => instance.node_value(*index),
+            Self::Resource(index) => instance.resource_value(*index),
             Self::Array { empty, items } => {
                 let array = copy_of(empty);
                 for item in items {
-                    array.call("append", &[item.value_for(owned)]);
+                    array.call("append", &[item.value_for(instance)]);
                 }
                 array
             }
             Self::Dictionary { empty, entries } => {
                 let dictionary = copy_of(empty);
                 for (key, item) in entries {
-                    dictionary.call("set", &[key.value_for(owned), item.value_for(owned)]);
+                    dictionary.call("set", &[key.value_for(instance), item.value_for(instance)]);
                 }
                 dictionary
             }
         }
     }
 
-    pub fn matches(&self, value: &Variant, owned: &impl Owned) -> bool {
-        self.for_all().map_or_else(|| self.value_for(owned) == *value, |authored| authored == value)
+    pub(super) fn matches(&self, value: &Variant, instance: &impl InstanceObjects) -> bool {
+        self.shared_value().map_or_else(|| self.value_for(instance) == *value, |authored| authored == value)
     }
 
     /// Picks a new instance's own resources out of its value for the same property.
-    pub fn find_resources(&self, value: &Variant, found: &mut [Option<Gd<Resource>>]) {
+    pub(super) fn find_resources(&self, value: &Variant, found: &mut [Option<Gd<Resource>>]) {
         match self {
             Self::Resource(index) => found[*index] = object_from(value),
             Self::Array { items, .. } => {
-                items.iter().zip(items_of(value)).for_each(|(item, value)| item.find_resources(&value, found));
+                for (item, own_item) in items.iter().zip(items_of(value)) {
+                    item.find_resources(&own_item, found);
+                }
             }
             Self::Dictionary { entries, .. } => {
                 for ((key, item), (own_key, own_item)) in entries.iter().zip(entries_of(value)) {
@@ -140,28 +147,9 @@ impl Authored {
                     item.find_resources(&own_item, found);
                 }
             }
-            Self::Shared(_) | Self::Copied(_) | Self::NodeTemplate(_) => {}
+            Self::Shared(_) | Self::Copied(_) | Self::Node(_) => {}
         }
     }
-}
-
-/// A copy that shares no array or dictionary with the original. Objects are not copied.
-pub fn copy_of(value: &Variant) -> Variant {
-    match value.get_type() {
-        VariantType::ARRAY | VariantType::DICTIONARY => value.call("duplicate", &[true.to_variant()]),
-        kind if is_packed_array(kind) => value.call("duplicate", &[]),
-        _ => value.clone(),
-    }
-}
-
-pub fn emptied(collection: &Variant) -> Variant {
-    let empty = collection.call("duplicate", &[]);
-    empty.call("clear", &[]);
-    empty
-}
-
-fn is_packed_array(kind: VariantType) -> bool {
-    kind.ord() >= VariantType::PACKED_BYTE_ARRAY.ord()
 }
 
 fn items_of(value: &Variant) -> Vec<Variant> {

@@ -26,13 +26,12 @@ impl Property {
         let [name, kind, usage] = ["name", "type", "usage"].map(|key| key.to_variant());
         let headings = (PropertyUsageFlags::GROUP | PropertyUsageFlags::SUBGROUP | PropertyUsageFlags::CATEGORY).ord();
         let read = |entry: VarDictionary| {
+            let usage = entry.get(&usage)?.try_to::<i64>().ok()? as u64;
+            if usage & headings != 0 {
+                return None;
+            }
             Some(Self {
-                usage: entry
-                    .get(&usage)?
-                    .try_to::<i64>()
-                    .ok()
-                    .map(|usage| usage as u64)
-                    .filter(|usage| usage & headings == 0)?,
+                usage,
                 name: entry.get(&name)?.try_to_relaxed().ok()?,
                 kind: VariantType::try_from_ord(entry.get(&kind)?.try_to().ok()?)?,
             })
@@ -47,19 +46,19 @@ impl Property {
 
 /// With all that it inherits, base classes first.
 #[derive(Clone, Debug, Default)]
-pub struct Class {
+pub(super) struct Class {
     pub properties: Vec<Property>,
 }
 
 /// What is quick to learn of a class, from one of its nodes.
 pub struct NodeClass {
-    /// Visibility is inherited within a family.
+    /// `Node3D` or `CanvasItem`. A node inherits visibility only from a parent of the same one.
     pub family: Option<&'static str>,
-    pub has_internal_children: bool,
-    pub is_particles: bool,
+    pub(super) has_internal_children: bool,
+    pub(super) is_particles: bool,
     pub name: StringName,
     signals: OnceCell<Vec<StringName>>,
-    /// By whether the node is a root, and whether it starts a family.
+    /// For a node under a parent of its family, for one that starts a family, and for a root.
     handlers: [OnceCell<Rc<HandlerSet>>; 3],
 }
 
@@ -76,7 +75,7 @@ impl NodeClass {
     }
 }
 
-pub fn signals_of(class: &StringName) -> Vec<StringName> {
+pub(super) fn signals_of(class: &StringName) -> Vec<StringName> {
     let mut signals = names_in(&ClassDb::singleton().class_get_signal_list(class));
     signals.retain(|signal| !signal.begins_with("editor_"));
     signals
@@ -93,12 +92,13 @@ pub struct ScriptFacts {
 impl ScriptFacts {
     /// Fails with the cause and the fix.
     pub fn outline(&self) -> Result<&Outline, &'static str> {
-        let read = || match self.script.is_class("GDScript") {
-            true => outline_of(&self.script)
-                .ok_or("its script cannot be read in this export. Set the export's GDScript mode to Text."),
-            false => {
-                Err("its script is not GDScript, so it cannot be given fresh variables. Use RESET_NONE and the hooks.")
+        let read = || {
+            if !self.script.is_class("GDScript") {
+                return Err("its script is not GDScript, so it cannot be given fresh variables. \
+                            Use RESET_NONE and the hooks.");
             }
+            outline_of(&self.script)
+                .ok_or("its script cannot be read in this export. Set the export's GDScript mode to Text.")
         };
         self.outline.get_or_init(read).as_ref().map_err(|cause| *cause)
     }
@@ -123,14 +123,13 @@ impl Classes {
     pub fn of_node(&self, node: &Gd<Node>) -> Rc<NodeClass> {
         let read = |name: &StringName| {
             let family = ["Node3D", "CanvasItem"].into_iter().find(|family| node.is_class(*family));
-            let (signals, handlers) = Default::default();
             Rc::new(NodeClass {
                 family,
                 has_internal_children: node.is_class("Skeleton3D"),
                 is_particles: name.contains("Particles"),
                 name: name.clone(),
-                signals,
-                handlers,
+                signals: OnceCell::new(),
+                handlers: Default::default(),
             })
         };
         self.nodes.borrow_mut().entry(direct::class_name(node)).or_insert_with_key(read).clone()
@@ -138,19 +137,24 @@ impl Classes {
 
     /// They are kept for as long as some scene holds them.
     pub fn of_script(&self, script: Gd<Script>) -> Rc<ScriptFacts> {
-        let (id, known) =
-            (script.instance_id(), self.scripts.borrow().get(&script.instance_id()).and_then(Weak::upgrade));
-        known.unwrap_or_else(|| {
-            let (outline, variables, signals) = Default::default();
-            let (facts, mut scripts) =
-                (Rc::new(ScriptFacts { script, outline, variables, signals }), self.scripts.borrow_mut());
-            scripts.retain(|_, facts| facts.strong_count() > 0);
-            scripts.insert(id, Rc::downgrade(&facts));
-            facts
-        })
+        let id = script.instance_id();
+        let known = self.scripts.borrow().get(&id).and_then(Weak::upgrade);
+        if let Some(facts) = known {
+            return facts;
+        }
+        let facts = Rc::new(ScriptFacts {
+            script,
+            outline: OnceCell::new(),
+            variables: OnceCell::new(),
+            signals: OnceCell::new(),
+        });
+        let mut scripts = self.scripts.borrow_mut();
+        scripts.retain(|_, facts| facts.strong_count() > 0);
+        scripts.insert(id, Rc::downgrade(&facts));
+        facts
     }
 
-    pub fn get(&self, name: &StringName) -> Rc<Class> {
+    pub(super) fn get(&self, name: &StringName) -> Rc<Class> {
         if let Some(class) = self.classes.borrow().get(name) {
             return class.clone();
         }
@@ -160,7 +164,6 @@ impl Classes {
             class = Class::clone(&self.get(&database.get_parent_class(name)));
         }
         class.properties.extend(Property::list(&database.class_get_property_list_ex(name).no_inheritance(true).done()));
-
         self.classes.borrow_mut().entry(name.clone()).or_insert(Rc::new(class)).clone()
     }
 }

@@ -28,16 +28,13 @@ pub fn misfit(scene: &PackedScene, wanted: RootKind, class: Option<&str>) -> Opt
 
 /// What is wrong with a scene that one of our nodes has in that property, and the fix.
 pub fn property_misfit(property: &str, scene: &PackedScene, wanted: RootKind) -> Option<String> {
-    Some(format!(
-        "{property} {}. Use a scene whose root is a {}.",
-        misfit(scene, wanted, None)?.problem,
-        wanted.root_class()
-    ))
+    let Misfit { problem, .. } = misfit(scene, wanted, None)?;
+    Some(format!("{property} {problem}. Use a scene whose root is a {}.", wanted.root_class()))
 }
 
-/// Says so once if it does not.
+/// Warns once if the scene in that property of `node` has the wrong kind of root.
 pub fn fits(node: &Node, property: &str, scene: &PackedScene, wanted: RootKind) -> bool {
-    property_misfit(property, scene, wanted)
-        .map(|text| messages::warn(format!("{}: {text}", messages::describe(node))))
-        .is_none()
+    let Some(text) = property_misfit(property, scene, wanted) else { return true };
+    messages::warn(format!("{}: {text}", messages::describe(node)));
+    false
 }

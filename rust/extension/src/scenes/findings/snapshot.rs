@@ -4,9 +4,9 @@ use godot::classes::Script;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
-use super::authored::{Authored, Numbering, Owned};
+use super::authored::{Authored, InstanceObjects, Numbering};
 use super::classes::{Class, Property};
-use super::telltales::Telltales;
+use super::hidden_state::HiddenState;
 use crate::engine::direct::Watchlist;
 use crate::engine::{direct, name};
 
@@ -33,9 +33,8 @@ pub type Values = Vec<(StringName, Authored)>;
 pub struct Snapshot {
     pub script: Option<Gd<Script>>,
     /// The script's variables that the scene sets. A new script instance gives the others their defaults.
-    pub exports: Values,
-    pub telltales: Telltales,
-
+    pub(super) exports: Values,
+    pub hidden_state: HiddenState,
     properties: Values,
     watchlist: Watchlist,
     metadata: Values,
@@ -43,7 +42,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     /// Reads the engine's properties, but for those that `is_managed_elsewhere`.
-    pub fn take(
+    pub(super) fn take(
         object: &Gd<Object>,
         class: &Class,
         numbering: &mut Numbering,
@@ -53,30 +52,26 @@ impl Snapshot {
         let mut read = |name: StringName, value: Variant| (name, numbering.capture(&value));
         let names = stored_properties(object, class).into_iter().filter(|name| !is_managed_elsewhere(name));
         let properties: Values = names.map(|name| read(name.clone(), object.get(&name))).collect();
-        Self {
-            watchlist: Watchlist::new(object, properties.iter().map(|(name, authored)| (name, authored.for_all()))),
-            properties,
-            metadata: object
-                .get_meta_list()
-                .iter_shared()
-                .map(|key| read(key.clone(), object.get_meta(&key)))
-                .collect(),
-
-            telltales: Telltales::take(object),
-            exports: Vec::new(),
-            script,
-        }
+        let watchlist =
+            Watchlist::new(object, properties.iter().map(|(name, authored)| (name, authored.shared_value())));
+        let keys = object.get_meta_list();
+        let metadata = keys.iter_shared().map(|key| read(key.clone(), object.get_meta(&key))).collect();
+        Self { script, exports: Vec::new(), hidden_state: HiddenState::take(object), properties, watchlist, metadata }
     }
 
     pub fn tracks(&self, property: &StringName) -> bool {
         self.properties.iter().any(|(name, _)| name == property)
     }
 
+    /// Puts the local resources that `object` holds into `found`, each at its number.
     pub fn find_resources(&self, object: &Gd<Object>, found: &mut [Option<Gd<Resource>>]) {
-        for (name, authored) in self.properties.iter().chain(&self.exports).filter(|(_, value)| value.is_personal()) {
+        for (name, authored) in self.properties.iter().chain(&self.exports).filter(|(_, value)| value.is_per_instance())
+        {
             authored.find_resources(&object.get(name), found);
         }
-        for (key, authored) in self.metadata.iter().filter(|(key, value)| value.is_personal() && object.has_meta(key)) {
+        for (key, authored) in
+            self.metadata.iter().filter(|(key, value)| value.is_per_instance() && object.has_meta(key))
+        {
             authored.find_resources(&object.get_meta(key), found);
         }
     }
@@ -86,52 +81,59 @@ impl Snapshot {
     pub fn restore(
         &self,
         object: &mut Gd<Object>,
-        owned: &impl Owned,
+        instance: &impl InstanceObjects,
         will_lose: impl Fn(&Variant),
     ) -> Result<(), StringName> {
         for key in direct::object::get_meta_list(object).iter_shared() {
             object.remove_meta(&key);
         }
         for (key, authored) in &self.metadata {
-            object.set_meta(key, &authored.value_for(owned));
+            object.set_meta(key, &authored.value_for(instance));
         }
         // Setting is what costs, so each is compared first. One that is clamped by a later one takes a second pass.
-        let mut stubborn = None;
+        let mut rejected = None;
         for _pass in 0..3 {
-            stubborn = None;
+            rejected = None;
             for index in self.watchlist.suspects(object.instance_id_unchecked()) {
                 let (name, authored) = &self.properties[index];
                 let value = object.get(name);
-                if !authored.matches(&value, owned) {
+                if !authored.matches(&value, instance) {
                     will_lose(&value);
-                    object.set(name, &authored.value_for(owned));
-                    if !authored.matches(&object.get(name), owned) {
-                        stubborn = Some(name);
+                    object.set(name, &authored.value_for(instance));
+                    if !authored.matches(&object.get(name), instance) {
+                        rejected = Some(name);
                     }
                 }
             }
-            if stubborn.is_none() {
+            if rejected.is_none() {
                 break;
             }
         }
-        stubborn.map_or(Ok(()), |name| Err(name.clone()))
+        rejected.map_or(Ok(()), |name| Err(name.clone()))
     }
 
-    pub fn restore_one(&self, object: &mut Object, property: &StringName, owned: &impl Owned) {
+    pub fn restore_one(&self, object: &mut Object, property: &StringName, instance: &impl InstanceObjects) {
         if let Some((name, authored)) = self.properties.iter().find(|(name, _)| name == property)
-            && !authored.matches(&object.get(name), owned)
+            && !authored.matches(&object.get(name), instance)
         {
-            object.set(name, &authored.value_for(owned));
+            object.set(name, &authored.value_for(instance));
         }
     }
 
     /// Runs user code: `_init` and the setters of exports.
-    pub fn install_script(&self, object: InstanceId, owned: &impl Owned, exports: &mut dyn FnMut(&Authored) -> bool) {
-        if let Some(script) = self.script.as_ref().filter(|_| direct::object::get_script(&object).is_nil()) {
+    pub fn install_script(
+        &self,
+        object: InstanceId,
+        instance: &impl InstanceObjects,
+        is_wanted: impl Fn(&Authored) -> bool,
+    ) {
+        if let Some(script) = &self.script
+            && direct::object::get_script(&object).is_nil()
+        {
             direct::object::set_script(&object, &script.to_variant());
         }
-        for (name, authored) in self.exports.iter().filter(|(_, authored)| exports(authored)) {
-            direct::object::set(&object, name, &authored.value_for(owned));
+        for (name, authored) in self.exports.iter().filter(|(_, authored)| is_wanted(authored)) {
+            direct::object::set(&object, name, &authored.value_for(instance));
         }
     }
 }
@@ -149,9 +151,8 @@ fn stored_properties(object: &Gd<Object>, class: &Class) -> Vec<StringName> {
                 && (property.has(PropertyUsageFlags::STORAGE | PropertyUsageFlags::CHECKABLE)
                     || property.name.begins_with("instance_shader_parameters/"))
         };
-        names.extend(
-            Property::list(&object.get_property_list()).into_iter().filter(is_dynamic).map(|property| property.name),
-        );
+        let listed = Property::list(&object.get_property_list());
+        names.extend(listed.into_iter().filter(is_dynamic).map(|property| property.name));
     }
     // Changing `top_level` rewrites the transform, so it has to come first.
     names.sort_by_key(|name| name != name!(c"top_level"));

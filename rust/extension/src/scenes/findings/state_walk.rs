@@ -4,6 +4,7 @@ use godot::classes::SceneState;
 use godot::prelude::*;
 
 /// One node's record in one scene file.
+#[derive(Clone)]
 pub struct Entry {
     pub state: Gd<SceneState>,
     pub index: i32,
@@ -12,28 +13,41 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn path(&self) -> String {
+    pub(super) fn path(&self) -> String {
         format!("{}/{}", self.base, self.state.get_node_path(self.index))
     }
 
-    pub fn values(&self) -> impl Iterator<Item = (StringName, Variant)> {
+    pub(super) fn values(&self) -> impl Iterator<Item = (StringName, Variant)> {
         let Self { state, index, .. } = self;
         (0..state.get_node_property_count(*index))
             .map(|at| (state.get_node_property_name(*index, at), state.get_node_property_value(*index, at)))
     }
 }
 
+/// A scene file that is being gone through.
+struct OpenFile {
+    next: Entry,
+    /// Whether the scene that `next` is an instance of has been gone through.
+    is_nested_done: bool,
+}
+
 /// A base or nested scene comes before the entry that overrides it.
 pub struct StateWalk {
-    /// With whether that entry's nested scene has been gone through.
-    open: Vec<(Entry, bool)>,
+    /// The innermost is last.
+    files: Vec<OpenFile>,
 }
 
 impl StateWalk {
     pub fn of(scene: &PackedScene) -> Self {
-        Self {
-            open: Vec::from_iter(scene.get_state().map(|state| (Entry { state, index: 0, base: ".".into() }, false))),
+        let mut walk = Self { files: Vec::new() };
+        if let Some(state) = scene.get_state() {
+            walk.open(state, ".".into());
         }
+        walk
+    }
+
+    fn open(&mut self, state: Gd<SceneState>, base: String) {
+        self.files.push(OpenFile { next: Entry { state, index: 0, base }, is_nested_done: false });
     }
 }
 
@@ -42,18 +56,19 @@ impl Iterator for StateWalk {
 
     fn next(&mut self) -> Option<Entry> {
         loop {
-            let (entry, is_entered) = self.open.last_mut()?;
-            if entry.index >= entry.state.get_node_count() {
-                self.open.pop();
-            } else if let Some(state) = (!std::mem::replace(is_entered, true))
-                .then(|| entry.state.get_node_instance(entry.index)?.get_state())
-                .flatten()
+            let OpenFile { next, is_nested_done } = self.files.last_mut()?;
+            if next.index >= next.state.get_node_count() {
+                self.files.pop();
+            } else if !*is_nested_done
+                && let Some(nested) = next.state.get_node_instance(next.index).and_then(|scene| scene.get_state())
             {
-                let base = entry.path();
-                self.open.push((Entry { state, index: 0, base }, false));
+                *is_nested_done = true;
+                let base = next.path();
+                self.open(nested, base);
             } else {
-                let found = Entry { state: entry.state.clone(), index: entry.index, base: entry.base.clone() };
-                (entry.index, *is_entered) = (entry.index + 1, false);
+                let found = next.clone();
+                next.index += 1;
+                *is_nested_done = false;
                 return Some(found);
             }
         }

@@ -12,16 +12,19 @@ use spawn_budget_core::scenes::Variable;
 
 use super::classes::{Classes, Property, ScriptFacts};
 use super::state_walk::{Entry, StateWalk};
+use super::values::is_reference;
 use crate::engine::{is_object_class, name, object_from};
 use crate::scenes::handlers::is_addon_node;
 
 const ENTRIES_PER_STEP: usize = 16;
+/// How deep collections and local resources are followed.
 const DEEPEST: usize = 8;
 const POOL_WORDS: [&str; 5] =
     ["release", "release_or_free", "release_after", "_on_spawned_from_pool", "_on_returned_to_pool"];
 
 #[derive(Default)]
 pub struct Verdict {
+    /// Why it may not be stocked.
     pub obstacle: Option<String>,
     pub calls_queue_free: bool,
     /// It releases, or has a hook or options.
@@ -32,6 +35,7 @@ pub struct Verdict {
 
 pub struct Survey {
     walk: StateWalk,
+    /// The scene files, scripts and resources that have been read.
     seen: FxHashSet<InstanceId>,
     known_classes: FxHashSet<StringName>,
     verdict: Verdict,
@@ -39,8 +43,12 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(scene: &PackedScene) -> Self {
-        let (seen, known_classes, verdict) = Default::default();
-        Self { walk: StateWalk::of(scene), seen, known_classes, verdict }
+        Self {
+            walk: StateWalk::of(scene),
+            seen: FxHashSet::default(),
+            known_classes: FxHashSet::default(),
+            verdict: Verdict::default(),
+        }
     }
 
     /// Reads a few entries, or one script. The last step gives the verdict.
@@ -51,9 +59,8 @@ impl Survey {
                 return Some(std::mem::take(&mut self.verdict));
             };
             if let Err(cause) = self.read(&entry, classes) {
-                self.verdict
-                    .obstacle
-                    .get_or_insert(format!("Node \"{}\": {cause}", entry.state.get_node_name(entry.index)));
+                let node = entry.state.get_node_name(entry.index);
+                self.verdict.obstacle.get_or_insert(format!("Node \"{node}\": {cause}"));
             }
             if self.verdict.scripts.len() > scripts {
                 break;
@@ -78,34 +85,45 @@ impl Survey {
         {
             return Err(format!("a {class} comes from another extension, which may tell when it was made."));
         }
-        entry.values().try_for_each(|(name, value)| match object_from(&value).filter(|_| name == "script") {
-            Some(script) => self.read_script(script, classes),
-            None => self.read_value(&value, DEEPEST),
-        })
+        for (name, value) in entry.values() {
+            if name == "script"
+                && let Some(script) = object_from(&value)
+            {
+                self.read_script(script, classes)?;
+            } else {
+                self.read_value(&value, DEEPEST)?;
+            }
+        }
+        Ok(())
     }
 
-    /// A local resource is made again for each instance, with its script.
     fn read_value(&mut self, value: &Variant, depth: usize) -> Result<(), String> {
-        let items: Vec<_> = match value.get_type() {
-            _ if depth == 0 => return Ok(()),
+        if depth == 0 {
+            return Ok(());
+        }
+        let items = match value.get_type() {
             VariantType::ARRAY => value.to::<AnyArray>().iter_shared().collect(),
             VariantType::DICTIONARY => value.to::<AnyDictionary>().iter_shared().map(|(_, item)| item).collect(),
-            _ => {
-                let local = object_from::<Resource>(value).filter(|it| it.is_local_to_scene());
-                let Some(local) = local.filter(|it| self.seen.insert(it.instance_id())) else { return Ok(()) };
-                if local.get_script().is_some() {
-                    return Err(format!("a local {} has a script, which runs when it is made.", local.get_class()));
-                }
-                let holds_objects =
-                    |it: &Property| it.has(PropertyUsageFlags::STORAGE) && it.kind.ord() >= VariantType::OBJECT.ord();
-                Property::list(&local.get_property_list())
-                    .into_iter()
-                    .filter(holds_objects)
-                    .map(|it| local.get(&it.name))
-                    .collect()
-            }
+            _ => self.read_local_resource(value)?,
         };
-        items.iter().try_for_each(|item| self.read_value(item, depth - 1))
+        for item in &items {
+            self.read_value(item, depth - 1)?;
+        }
+        Ok(())
+    }
+
+    /// A local resource is made again for each instance, with its script. Returns its values that may hold more.
+    fn read_local_resource(&mut self, value: &Variant) -> Result<Vec<Variant>, String> {
+        let Some(local) = object_from::<Resource>(value) else { return Ok(Vec::new()) };
+        if !local.is_local_to_scene() || !self.seen.insert(local.instance_id()) {
+            return Ok(Vec::new());
+        }
+        if local.get_script().is_some() {
+            return Err(format!("a local {} has a script, which runs when it is made.", local.get_class()));
+        }
+        let may_hold_objects = |it: &Property| it.has(PropertyUsageFlags::STORAGE) && is_reference(it.kind);
+        let properties = Property::list(&local.get_property_list());
+        Ok(properties.into_iter().filter(may_hold_objects).map(|property| local.get(&property.name)).collect())
     }
 
     fn read_script(&mut self, script: Gd<Script>, classes: &Classes) -> Result<(), String> {
@@ -117,10 +135,10 @@ impl Survey {
         let outline = facts.outline().map_err(|_| "its script is no GDScript that can be read.")?;
         self.verdict.calls_queue_free |= outline.mentions("queue_free");
         self.verdict.knows_the_pool |= POOL_WORDS.iter().any(|it| outline.mentions(it));
-        let variable = |it: &Property| Variable {
-            name: it.name.to_string(),
-            is_exported: it.has(PropertyUsageFlags::STORAGE),
-            may_be_shared: it.kind == VariantType::NIL || it.kind.ord() >= VariantType::OBJECT.ord(),
+        let variable = |property: &Property| Variable {
+            name: property.name.to_string(),
+            is_exported: property.has(PropertyUsageFlags::STORAGE),
+            may_be_shared: property.kind == VariantType::NIL || is_reference(property.kind),
         };
         let variables: Vec<_> =
             facts.variables().iter().filter(|it| it.has(PropertyUsageFlags::SCRIPT_VARIABLE)).map(variable).collect();

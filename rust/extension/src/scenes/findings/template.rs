@@ -10,8 +10,7 @@ use rustc_hash::FxHashMap;
 use super::analysis::AuthoredScene;
 use super::classes::{Classes, NodeClass, Property, ScriptFacts};
 use super::options::Options;
-use super::report;
-use super::report::Report;
+use super::report::{self, Report};
 use crate::engine::{direct, name, object_from};
 use crate::scenes::handlers::HandlerSet;
 use crate::space::{DIMENSIONS, Pose, spatial};
@@ -26,7 +25,7 @@ pub struct Callbacks {
     pub notification: bool,
 }
 
-/// One node of the scene, or part.
+/// One node of the scene, which is also called a part.
 pub struct NodeTemplate {
     pub index: usize,
     pub name: StringName,
@@ -39,7 +38,7 @@ pub struct NodeTemplate {
     /// Whether the engine keeps children of its own under it.
     pub has_internal_children: bool,
     /// A script added it while the scene was instantiated.
-    pub is_unowned: bool,
+    pub(super) is_unowned: bool,
 }
 
 pub struct SceneTemplate {
@@ -51,7 +50,8 @@ pub struct SceneTemplate {
     pub colliders: usize,
     pub has_scripts: bool,
     pub has_particles: bool,
-    /// The part whose place is the instance's: a root that is no collider may stay behind its one moving body.
+    /// The part whose position counts as the instance's. It is the root, unless that is no collider and has one moving
+    /// body as a child, which may leave it behind.
     pub body: usize,
     pub root_scale: Vec3,
     pub root_pose: Option<Pose>,
@@ -65,23 +65,10 @@ impl SceneTemplate {
     /// `nodes` are parents first, and have not run `_enter_tree`. Where some are left out, their children count as
     /// their parents'.
     pub fn read(nodes: &[Gd<Node>], classes: &Classes) -> Self {
-        let (mut parts, mut line) = (Vec::<NodeTemplate>::with_capacity(nodes.len()), Vec::<usize>::new());
-        for (index, node) in nodes.iter().enumerate() {
-            let parent = direct::node::get_parent(node);
-            let direct_parent = line.iter().rposition(|above| Some(nodes[*above].instance_id_unchecked()) == parent);
-            let depth = direct_parent.or_else(|| line.iter().rposition(|above| nodes[*above].is_ancestor_of(node)));
-            line.truncate(depth.map_or(0, |depth| depth + 1));
-            let part = NodeTemplate::read(index, node, line.last().map(|parent| &parts[*parent]), classes);
-            part.parent.inspect(|parent| parts[*parent].children.push(index));
-            parts.push(part);
-            line.push(index);
-        }
+        let parts = read_parts(nodes, classes);
         let options = parts[0].children.iter().find(|child| parts[**child].class.name == "SpawnBudgetPoolOptions");
-        let moves = |child: &&usize| DIMENSIONS.iter().any(|it| it.is_moving_body(&nodes[**child]));
-        let bodies: Vec<_> =
-            parts[0].children.iter().filter(|child| parts[**child].handlers.collides()).filter(moves).collect();
         Self {
-            body: if bodies.len() == 1 && !parts[0].handlers.collides() { *bodies[0] } else { 0 },
+            body: body_of(&parts, nodes),
             has_particles: parts.iter().any(|part| part.class.is_particles),
             ready_order: children_first(&parts),
             options: Options::of(options.map(|index| &nodes[*index])),
@@ -109,6 +96,7 @@ impl SceneTemplate {
     }
 
     pub fn root_properties(&self, root: &Gd<Node>) -> &FxHashMap<StringName, VariantType> {
+        // Not read inside `get_or_init`: listing can run a script, which may come back here.
         if self.root_properties.get().is_none() {
             let all = Property::list(&root.get_property_list());
             let _ = self.root_properties.set(all.into_iter().map(|it| (it.name, it.kind)).collect());
@@ -117,10 +105,10 @@ impl SceneTemplate {
     }
 
     /// From the root, or the root's name.
-    pub fn path_to(&self, index: usize) -> String {
-        let line = std::iter::successors(Some(&self.parts[index]), |part| Some(&self.parts[part.parent?]));
+    pub(super) fn path_to(&self, index: usize) -> String {
+        let upwards = std::iter::successors(Some(&self.parts[index]), |part| Some(&self.parts[part.parent?]));
         let mut names: Vec<_> =
-            line.filter(|part| part.index > 0 || index == 0).map(|part| part.name.to_string()).collect();
+            upwards.filter(|part| part.index > 0 || index == 0).map(|part| part.name.to_string()).collect();
         names.reverse();
         names.join("/")
     }
@@ -128,7 +116,8 @@ impl SceneTemplate {
 
 impl NodeTemplate {
     fn read(index: usize, node: &Gd<Node>, parent: Option<&Self>, classes: &Classes) -> Self {
-        let (class, script) = (classes.of_node(node), object_from(&direct::object::get_script(node)));
+        let class = classes.of_node(node);
+        let script = object_from(&direct::object::get_script(node));
         let scripted = |method: &StringName| script.is_some() && node.has_method(method);
         let count = |internal| direct::node::get_child_count(node, internal);
         Self {
@@ -152,8 +141,37 @@ impl NodeTemplate {
     }
 }
 
+fn read_parts(nodes: &[Gd<Node>], classes: &Classes) -> Vec<NodeTemplate> {
+    let mut parts = Vec::<NodeTemplate>::with_capacity(nodes.len());
+    // The parts from the root down to the one that was read last.
+    let mut branch = Vec::<usize>::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let parent = direct::node::get_parent(node);
+        let direct_parent = branch.iter().rposition(|above| Some(nodes[*above].instance_id_unchecked()) == parent);
+        let depth = direct_parent.or_else(|| branch.iter().rposition(|above| nodes[*above].is_ancestor_of(node)));
+        branch.truncate(depth.map_or(0, |depth| depth + 1));
+        let part = NodeTemplate::read(index, node, branch.last().map(|parent| &parts[*parent]), classes);
+        if let Some(parent) = part.parent {
+            parts[parent].children.push(index);
+        }
+        parts.push(part);
+        branch.push(index);
+    }
+    parts
+}
+
+/// See [`SceneTemplate::body`].
+fn body_of(parts: &[NodeTemplate], nodes: &[Gd<Node>]) -> usize {
+    let is_moving_body = |child: &usize| {
+        parts[*child].handlers.collides() && DIMENSIONS.iter().any(|it| it.is_moving_body(&nodes[*child]))
+    };
+    let bodies: Vec<_> = parts[0].children.iter().copied().filter(is_moving_body).collect();
+    if bodies.len() == 1 && !parts[0].handlers.collides() { bodies[0] } else { 0 }
+}
+
 fn children_first(parts: &[NodeTemplate]) -> Vec<usize> {
-    let (mut order, mut pending) = (Vec::with_capacity(parts.len()), vec![0]);
+    let mut order = Vec::with_capacity(parts.len());
+    let mut pending = vec![0];
     while let Some(index) = pending.pop() {
         order.push(index);
         pending.extend(&parts[index].children);

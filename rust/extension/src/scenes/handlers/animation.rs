@@ -1,3 +1,5 @@
+//! AnimationPlayers, AnimationTrees and animated sprites.
+
 use godot::classes::{AnimationPlayer, AnimationTree};
 use godot::prelude::*;
 
@@ -17,11 +19,15 @@ impl NodeHandler for Players {
         let blend_times = player.get("blend_times");
         let names = player.get_animation_library_list();
         let libraries: Vec<_> = names.iter_shared().map(|name| (player.get_animation_library(&name), name)).collect();
-        libraries.iter().for_each(|(_, name)| player.remove_animation_library(name));
+        for (_, name) in &libraries {
+            player.remove_animation_library(name);
+        }
         Some(Box::new(move || {
             let Some(mut player) = player.valid() else { return };
-            for (library, name) in libraries.into_iter().filter_map(|(library, name)| Some((library?, name))) {
-                player.add_animation_library(&name, &library);
+            for (library, name) in libraries {
+                if let Some(library) = library {
+                    player.add_animation_library(&name, &library);
+                }
             }
             player.set("blend_times", &blend_times);
         }))
@@ -34,7 +40,7 @@ impl NodeHandler for Players {
     }
 
     /// Only playing something else changes `assigned_animation`, as autoplay will.
-    fn is_spent(&self, node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
         cast::<AnimationPlayer>(node)
             .is_some_and(|player| player.get_autoplay().is_empty() && !player.get_assigned_animation().is_empty())
     }
@@ -59,7 +65,7 @@ impl NodeHandler for Trees {
     }
 
     /// Its state machines keep their state and their travel queue.
-    fn is_spent(&self, _node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
         true
     }
 }
@@ -73,7 +79,11 @@ impl NodeHandler for Sprites {
 
     fn before_prewarming(&self, node: &Gd<Node>) -> Option<Undo> {
         let node = node.clone();
-        Some(Box::new(move || drop(node.valid().inspect(|node| Self.stop(node)))))
+        Some(Box::new(move || {
+            if let Some(node) = node.valid() {
+                Self.stop(&node);
+            }
+        }))
     }
 
     fn stop(&self, node: &Gd<Node>) {

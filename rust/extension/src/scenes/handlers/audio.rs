@@ -1,7 +1,9 @@
+//! Audio players.
+
 use godot::prelude::*;
 
 use super::context::HandlerContext;
-use super::handler::{NodeHandler, ParkedValue, Waking, hold};
+use super::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 use crate::engine::{is_any, name};
 
 pub struct Audio;
@@ -11,8 +13,8 @@ impl NodeHandler for Audio {
         is_any(node, &["AudioStreamPlayer3D", "AudioStreamPlayer", "AudioStreamPlayer2D"])
     }
 
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("autoplay", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("autoplay", false)]
     }
 
     /// Disabling only pauses a sound.

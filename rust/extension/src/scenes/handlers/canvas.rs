@@ -3,7 +3,7 @@
 use godot::classes::sub_viewport::UpdateMode;
 use godot::prelude::*;
 
-use super::handler::{NodeHandler, Obstacle, ParkedValue, hold};
+use super::handler::{NodeHandler, Obstacle, ParkedValue, parked_value};
 use crate::engine::is_any;
 
 /// These connect their own parts when they become ready, and cannot do so twice.
@@ -31,11 +31,11 @@ impl NodeHandler for Canvas {
         property == "layout_mode" || property == "anchors_preset"
     }
 
-    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
         if node.is_class("CanvasLayer") {
-            vec![hold("visible", false)]
+            vec![parked_value("visible", false)]
         } else if node.is_class("SubViewport") {
-            vec![hold("render_target_update_mode", UpdateMode::DISABLED)]
+            vec![parked_value("render_target_update_mode", UpdateMode::DISABLED)]
         } else {
             Vec::new()
         }

@@ -9,8 +9,9 @@ use crate::engine::{StateCell, Valid, owners_below, scoped};
 #[derive(Default)]
 pub struct HandlerContext {
     steps: Cell<u64>,
+    /// See [`Self::in_each_step`].
     due: StateCell<Vec<Box<dyn FnMut() -> bool>>>,
-    is_in_doubt: Cell<bool>,
+    is_unfit_for_reuse: Cell<bool>,
     reentering: Cell<Option<InstanceId>>,
     to_reenter: StateCell<Vec<Gd<Node>>>,
 }
@@ -31,37 +32,41 @@ impl HandlerContext {
         self.reentering.get() == Some(node)
     }
 
-    /// Until the guard goes, the node's exit from its parent is known to be the pool's doing.
+    /// Until the guard is dropped, the node's exit from its parent is known to be the pool's doing.
     pub fn as_reentering(&self, node: &Gd<Node>) -> impl Drop + use<'_> {
         scoped(&self.reentering, Some(node.instance_id()))
     }
 
-    /// Until it returns false.
-    pub fn in_each_step(&self, goes_on: impl FnMut() -> bool + 'static) {
+    /// Calls it after each physics step, until it returns false.
+    pub(super) fn in_each_step(&self, goes_on: impl FnMut() -> bool + 'static) {
         self.due.borrow_mut().push(Box::new(goes_on));
     }
 
     /// The instance that is being parked cannot be made as new.
-    pub fn doubt(&self) {
-        self.is_in_doubt.set(true);
+    pub(super) fn note_unfit_for_reuse(&self) {
+        self.is_unfit_for_reuse.set(true);
     }
 
-    pub fn take_doubt(&self) -> bool {
-        self.is_in_doubt.take()
+    pub fn take_unfit_for_reuse(&self) -> bool {
+        self.is_unfit_for_reuse.take()
     }
 
-    pub fn reenter_once_stripped(&self, node: &Gd<Node>) {
+    /// Has [`Self::reenter_stripped`] re-enter it, when no script is left to notice.
+    pub(super) fn reenter_once_stripped(&self, node: &Gd<Node>) {
         self.to_reenter.borrow_mut().push(node.clone());
     }
 
     pub fn reenter_stripped(&self) {
-        self.to_reenter.take().iter().filter_map(Valid::valid).for_each(|node| self.reenter(&node));
+        for node in self.to_reenter.take().iter().filter_map(Valid::valid) {
+            self.reenter(&node);
+        }
     }
 
-    /// Takes the node out of the tree and puts it back: dear, but some state is refreshed by nothing else.
-    pub fn reenter(&self, node: &Gd<Node>) {
+    /// Takes the node out of the tree and puts it back. That is slow, but some state is refreshed by nothing else.
+    pub(super) fn reenter(&self, node: &Gd<Node>) {
         let Some(mut parent) = node.get_parent() else { return };
-        let (owners, position) = (owners_below(node), node.get_index());
+        let owners = owners_below(node);
+        let position = node.get_index();
         let reentering = self.as_reentering(node);
         parent.remove_child(node);
         drop(reentering);
@@ -73,10 +78,10 @@ impl HandlerContext {
             let last = parent.get_child_count() - 1;
             parent.move_child(node, position.min(last));
         }
-        for (mut node, owner) in
-            owners.into_iter().filter(|(node, owner)| node.is_instance_valid() && owner.is_instance_valid())
-        {
-            node.set_owner(&owner);
+        for (mut node, owner) in owners {
+            if node.is_instance_valid() && owner.is_instance_valid() {
+                node.set_owner(&owner);
+            }
         }
     }
 }

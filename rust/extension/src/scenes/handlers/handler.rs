@@ -7,11 +7,11 @@ use super::context::HandlerContext;
 /// A property's value while parked.
 pub struct ParkedValue {
     pub property: StringName,
-    pub parked: Variant,
+    pub value: Variant,
 }
 
-pub fn hold(property: &str, parked: impl ToGodot) -> ParkedValue {
-    ParkedValue { property: property.into(), parked: parked.to_variant() }
+pub fn parked_value(property: &str, value: impl ToGodot) -> ParkedValue {
+    ParkedValue { property: property.into(), value: value.to_variant() }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub trait NodeHandler {
         None
     }
 
-    /// False for one that has a step only in restoring.
+    /// Whether it has anything to do at parking or waking, and not only in restoring.
     fn acts(&self) -> bool {
         true
     }
@@ -70,7 +70,7 @@ pub trait NodeHandler {
     fn life_ends(&self, _node: &Gd<Node>, _context: &HandlerContext) {}
 
     /// Set at parking, and set back in this order at wake-up.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
         Vec::new()
     }
 
@@ -91,7 +91,7 @@ pub trait NodeHandler {
     }
 
     /// Full reset: whether only a new node would be like a new node.
-    fn is_spent(&self, _node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
         false
     }
 

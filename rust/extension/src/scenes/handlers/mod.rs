@@ -1,4 +1,7 @@
-//! The handlers of the node classes that belong to no dimension. Each dimension has its own.
+//! What each class of node needs to be parked and woken, beyond having its stored properties restored.
+//!
+//! `handler` has the steps, `set` runs them for all the handlers that cover one node, and `context` is what they share.
+//! Each other file has the handlers of some classes, and those of 2D and 3D classes are in `dimensions/`.
 
 mod addon_nodes;
 mod animation;
@@ -12,10 +15,12 @@ mod synchronizers;
 mod timers;
 mod unsupported;
 
+use handler::NodeHandler;
+
 pub use addon_nodes::is_addon_node;
 pub use context::HandlerContext;
 pub use dimensions::collision_exceptions;
-pub use handler::{NodeHandler, Waking};
+pub use handler::Waking;
 pub use set::{HandlerSet, ReplacedValue};
 
 /// A node gets the steps of every handler that covers it, its dimension's first.

@@ -6,23 +6,23 @@ use godot::prelude::*;
 use super::HANDLERS;
 use super::context::HandlerContext;
 use super::dimensions::HANDLERS_BY_DIMENSION;
-use super::handler::{NodeHandler, Obstacle, ParkedValue, Undo, Waking, hold};
+use super::handler::{NodeHandler, Obstacle, ParkedValue, Undo, Waking, parked_value};
 use crate::engine::direct::Watchlist;
 use crate::engine::{direct, name};
 
 pub struct HandlerSet {
-    pub holds: Vec<ParkedValue>,
+    pub parked_values: Vec<ParkedValue>,
     pub restored_at_parking: Vec<StringName>,
     pub starts_when_ready: bool,
     /// Whether a handler has anything to do at parking or waking.
     pub acts: bool,
-    /// The holds in the order of parking, last first.
+    /// `parked_values`, last first, which is the order in which parking sets them.
     watchlist: Watchlist,
     is_root: bool,
     handlers: Vec<&'static dyn NodeHandler>,
 }
 
-/// The value that a hold replaced.
+/// What a property was before it got its parked value.
 pub struct ReplacedValue {
     node: Gd<Node>,
     property: StringName,
@@ -30,7 +30,7 @@ pub struct ReplacedValue {
 }
 
 impl ReplacedValue {
-    pub fn release(self) {
+    pub fn put_back(self) {
         if let Some(mut node) = direct::alive(&self.node) {
             node.set(&self.property, &self.value);
         }
@@ -38,20 +38,22 @@ impl ReplacedValue {
 }
 
 impl HandlerSet {
-    /// Visibility is inherited only from a parent of the same family, so a node that starts one is hidden itself.
+    /// A Node3D or a CanvasItem inherits visibility only from a parent of the same kind. One whose parent is of another
+    /// kind `starts_a_family`, and so is hidden itself.
     pub fn of(node: &Gd<Node>, is_root: bool, starts_a_family: bool) -> Self {
         let all = HANDLERS_BY_DIMENSION.into_iter().flatten().chain(HANDLERS);
         let handlers: Vec<_> = all.copied().filter(|handler| handler.covers(node)).collect();
-        let mut holds = vec![hold("process_mode", if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT })];
+        let process_mode = if is_root { ProcessMode::DISABLED } else { ProcessMode::INHERIT };
+        let mut parked_values = vec![parked_value("process_mode", process_mode)];
         if starts_a_family || (is_root && node.has_method("is_visible_in_tree")) {
-            holds.push(hold("visible", false));
+            parked_values.push(parked_value("visible", false));
         }
-        holds.extend(handlers.iter().flat_map(|handler| handler.holds(node)));
+        parked_values.extend(handlers.iter().flat_map(|handler| handler.parked_values(node)));
         let restored_at_parking =
             handlers.iter().flat_map(|handler| handler.restored_at_parking()).map(|&name| name.into()).collect();
         Self {
-            watchlist: Watchlist::new(node, holds.iter().rev().map(|hold| (&hold.property, Some(&hold.parked)))),
-            holds,
+            watchlist: Watchlist::new(node, parked_values.iter().rev().map(|it| (&it.property, Some(&it.value)))),
+            parked_values,
             restored_at_parking,
             acts: handlers.iter().any(|handler| handler.acts()),
             starts_when_ready: handlers.iter().any(|handler| handler.starts_when_ready(node)),
@@ -68,32 +70,40 @@ impl HandlerSet {
         self.handlers.iter().any(|handler| handler.reenters())
     }
 
-    pub fn holds(&self, property: &StringName) -> bool {
-        self.holds.iter().any(|hold| hold.property == *property)
+    pub fn has_parked_value(&self, property: &StringName) -> bool {
+        self.parked_values.iter().any(|it| it.property == *property)
     }
 
     /// Whether the common restore must leave the property alone.
     pub fn manages(&self, node: &Gd<Node>, property: &StringName) -> bool {
-        self.holds(property)
+        self.has_parked_value(property)
             || (self.is_root && is_part_of_the_pose(node, property))
             || self.handlers.iter().any(|handler| handler.skips(node, &property.to_string()))
     }
 
     pub fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
-        self.handlers
-            .iter()
-            .find_map(|handler| handler.obstacle(node).or_else(|| handler.obstacle_as_root().filter(|_| self.is_root)))
+        for handler in &self.handlers {
+            if let Some(obstacle) = handler.obstacle(node) {
+                return Some(obstacle);
+            }
+            if self.is_root
+                && let Some(obstacle) = handler.obstacle_as_root()
+            {
+                return Some(obstacle);
+            }
+        }
+        None
     }
 
-    /// Sets the parked values, and notes in `held` what they replaced.
-    pub fn hold(&self, node: &Gd<Node>, mut held: Option<&mut Vec<ReplacedValue>>) {
+    /// Notes in `replaced` what they were before.
+    pub fn set_parked_values(&self, node: &Gd<Node>, mut replaced: Option<&mut Vec<ReplacedValue>>) {
         for index in self.watchlist.suspects(node.instance_id_unchecked()) {
-            let ParkedValue { property, parked } = &self.holds[self.holds.len() - 1 - index];
+            let ParkedValue { property, value: parked } = &self.parked_values[self.parked_values.len() - 1 - index];
             let Some(node) = direct::alive(node) else { return };
             let value = direct::object::get(&node, property);
             if value != *parked {
-                if let Some(held) = &mut held {
-                    held.push(ReplacedValue { node: node.clone(), property: property.clone(), value });
+                if let Some(replaced) = &mut replaced {
+                    replaced.push(ReplacedValue { node: node.clone(), property: property.clone(), value });
                 }
                 direct::object::set(&node, property, parked);
             }
@@ -104,8 +114,8 @@ impl HandlerSet {
         self.handlers.iter().filter_map(|handler| handler.before_prewarming(node)).collect()
     }
 
-    pub fn is_spent(&self, node: &Gd<Node>) -> bool {
-        !self.is_root && self.handlers.iter().any(|handler| handler.is_spent(node))
+    pub fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
+        !self.is_root && self.handlers.iter().any(|handler| handler.needs_a_new_node(node))
     }
 
     pub fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
@@ -138,12 +148,17 @@ impl HandlerSet {
 
     /// Any step may reach user code that frees the node or takes it out of the tree.
     fn each(&self, node: &Gd<Node>, step: impl Fn(&dyn NodeHandler)) {
-        self.handlers.iter().take_while(|_| direct::node::is_inside_tree(node)).for_each(|handler| step(*handler));
+        for handler in &self.handlers {
+            if !direct::node::is_inside_tree(node) {
+                return;
+            }
+            step(*handler);
+        }
     }
 }
 
 fn is_part_of_the_pose(root: &Gd<Node>, property: &StringName) -> bool {
-    let is_flat =
+    let is_of_a_2d_pose =
         || ["position", "rotation", "scale", "skew"].iter().any(|part| *property == *part) && root.is_class("Node2D");
-    (property == name!(c"transform") && root.is_class("Node3D")) || is_flat()
+    (property == name!(c"transform") && root.is_class("Node3D")) || is_of_a_2d_pose()
 }

@@ -1,8 +1,8 @@
-//! These are pooled only while the game is offline, but it may go online while some are parked.
+//! MultiplayerSynchronizers are pooled only while the game is offline, but it may go online while some are parked.
 
 use godot::prelude::*;
 
-use super::handler::{NodeHandler, ParkedValue, hold};
+use super::handler::{NodeHandler, ParkedValue, parked_value};
 
 pub struct Synchronizers;
 
@@ -11,7 +11,7 @@ impl NodeHandler for Synchronizers {
         node.is_class("MultiplayerSynchronizer")
     }
 
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("public_visibility", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("public_visibility", false)]
     }
 }

@@ -1,7 +1,9 @@
+//! Timer nodes.
+
 use godot::classes::Timer;
 use godot::prelude::*;
 
-use super::handler::{NodeHandler, ParkedValue, hold};
+use super::handler::{NodeHandler, ParkedValue, parked_value};
 use crate::engine::cast;
 
 pub struct Timers;
@@ -12,8 +14,8 @@ impl NodeHandler for Timers {
     }
 
     /// A timer clears this as it starts, so it is set again for each life.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("autostart", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("autostart", false)]
     }
 
     fn stop(&self, node: &Gd<Node>) {

@@ -9,26 +9,35 @@ use crate::scenes::findings::{Classes, NodeTemplate};
 use crate::scenes::handlers::HandlerSet;
 use crate::scenes::instance::Instance;
 
+pub(super) struct AddedNode {
+    pub node: Gd<Node>,
+    pub handlers: Rc<HandlerSet>,
+}
+
 impl Instance {
     /// The nodes added since `instantiate()`, parents first.
-    pub fn added(&self, classes: &Classes) -> Vec<(Gd<Node>, Rc<HandlerSet>)> {
-        let added = self.parts().flat_map(|(part, node)| added_children(&node, part, self)).flat_map(nodes_from);
-        let handlers =
-            |node: &Gd<Node>| Some(classes.of_node(node).handlers(node, Some(&classes.of_node(&node.get_parent()?))));
-        added.filter_map(|node| Some((node.clone(), handlers(&node)?))).collect()
+    pub(super) fn added_nodes(&self, classes: &Classes) -> Vec<AddedNode> {
+        let with_handlers = |node: Gd<Node>| {
+            let class = classes.of_node(&node);
+            let parent_class = classes.of_node(&node.get_parent()?);
+            Some(AddedNode { handlers: class.handlers(&node, Some(&parent_class)), node })
+        };
+        let children = self.parts().flat_map(|(part, node)| added_children(&node, part, self));
+        children.flat_map(nodes_from).filter_map(with_handlers).collect()
     }
 
-    pub fn with_added<'a>(
+    /// Its own nodes and then the added ones, as far as they are still there.
+    pub(super) fn with_added<'a>(
         &'a self,
-        added: &'a [(Gd<Node>, Rc<HandlerSet>)],
+        added: &'a [AddedNode],
     ) -> impl DoubleEndedIterator<Item = (&'a HandlerSet, Gd<Node>)> {
-        let added = added.iter().filter_map(|(node, handlers)| Some((&**handlers, direct::alive(node)?)));
+        let added = added.iter().filter_map(|added| Some((&*added.handlers, direct::alive(&added.node)?)));
         self.parts().map(|(part, node)| (&*part.handlers, node)).chain(added)
     }
 }
 
 /// The children that were not there at `instantiate()`.
-pub fn added_children(node: &Gd<Node>, part: &NodeTemplate, instance: &Instance) -> Vec<Gd<Node>> {
+pub(super) fn added_children(node: &Gd<Node>, part: &NodeTemplate, instance: &Instance) -> Vec<Gd<Node>> {
     let include_internal = !part.has_internal_children;
     if direct::node::get_child_count(node, include_internal) as usize == part.children.len() {
         return Vec::new();

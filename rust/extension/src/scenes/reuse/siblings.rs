@@ -5,55 +5,65 @@ use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
 use crate::engine::{Valid, direct, emit, name};
-use crate::scenes::Pool;
 use crate::scenes::instance::Instance;
+use crate::scenes::pool::Pool;
 use crate::space::RootKind;
 
 impl Pool {
-    /// For one that has lost its scripts. False if the game has freed it meanwhile.
-    pub fn leave_the_siblings(&self, instance: &Instance) -> bool {
-        if instance.kind() == RootKind::Placeless {
-            self.add_again(instance, InternalMode::BACK);
-            instance.parts().for_each(|(part, node)| part.handlers.parked(&node));
+    /// Emits the parent's `child_entered_tree` or `child_exiting_tree`. `add_again` really moves the root, but at a
+    /// moment when it has no script, so the signal is blocked there.
+    pub(super) fn tell_the_parent(&self, instance: &Instance, signal: &StringName) {
+        if instance.kind() == RootKind::Placeless
+            && let Some((root, mut parent)) = instance.root_and_parent()
+        {
+            let _reentering = self.context.as_reentering(&root);
+            parent.emit_signal(signal, vslice![root]);
         }
-        instance.root().is_some()
+    }
+}
+
+impl Instance {
+    /// For one that has lost its scripts. False if the game has freed it meanwhile.
+    pub(super) fn leave_the_siblings(&self) -> bool {
+        if self.kind() == RootKind::Placeless {
+            self.add_again(InternalMode::BACK);
+            self.tell_handlers_it_is_parked();
+        }
+        self.root().is_some()
     }
 
-    pub fn make_last(&self, instance: &Instance) {
-        if instance.kind() == RootKind::Placeless && instance.stripped.get() {
-            self.add_again(instance, InternalMode::DISABLED);
-        } else if instance.kind().minds_the_order()
-            && let Some((root, mut parent)) = with_parent(instance)
+    pub(super) fn become_last_sibling(&self) {
+        if self.kind() == RootKind::Placeless && self.is_stripped() {
+            self.add_again(InternalMode::DISABLED);
+        } else if self.kind().minds_the_order()
+            && let Some((root, mut parent)) = self.root_and_parent()
         {
             parent.move_child(&root, -1);
         }
     }
 
-    /// At the moment when the instance has its scripts, which it has not while it is really moved.
-    pub fn tell_the_parent(&self, instance: &Instance, signal: &StringName) {
-        if instance.kind() == RootKind::Placeless
-            && let Some((root, mut parent)) = with_parent(instance)
-        {
-            let _ours = self.context.as_reentering(&root);
-            parent.emit_signal(signal, vslice![root]);
-        }
-    }
-
-    fn add_again(&self, instance: &Instance, mode: InternalMode) -> Option<()> {
-        let (root, mut parent) = with_parent(instance)?;
-        let blocks_signals = parent.is_blocking_signals();
+    /// Only `add_child` sets whether a child is internal.
+    fn add_again(&self, mode: InternalMode) {
+        let Some((root, mut parent)) = self.root_and_parent() else { return };
+        let blocked_signals = parent.is_blocking_signals();
         parent.set_block_signals(true);
         parent.remove_child(&root);
-        if let Some(root) = root.valid().filter(|root| root.get_parent().is_none()) {
-            parent.valid()?.add_child_ex(&root).internal(mode).done();
+        if let Some(root) = root.valid()
+            && root.get_parent().is_none()
+            && parent.is_instance_valid()
+        {
+            parent.add_child_ex(&root).internal(mode).done();
         }
-        parent.valid()?.set_block_signals(blocks_signals);
-        emit(parent.instance_id(), name!(c"child_order_changed"), &[]);
-        Some(())
+        if parent.is_instance_valid() {
+            parent.set_block_signals(blocked_signals);
+            emit(parent.instance_id(), name!(c"child_order_changed"), &[]);
+        }
     }
-}
 
-fn with_parent(instance: &Instance) -> Option<(Gd<Node>, Gd<Node>)> {
-    let root = instance.root().filter(direct::node::is_inside_tree)?;
-    root.get_parent().map(|parent| (root, parent))
+    /// `None` outside the tree.
+    fn root_and_parent(&self) -> Option<(Gd<Node>, Gd<Node>)> {
+        let root = self.root().filter(direct::node::is_inside_tree)?;
+        let parent = root.get_parent()?;
+        Some((root, parent))
+    }
 }

@@ -1,75 +1,95 @@
 //! `RESET_NONE`: parking an instance so that it comes back as it left.
 
-use std::rc::Rc;
-
 use godot::prelude::*;
 
+use super::added::AddedNode;
 use crate::engine::internals::groups::leave_groups;
 use crate::engine::{Valid, direct};
-use crate::scenes::Pool;
 use crate::scenes::callbacks::announce_exit;
-use crate::scenes::connections::Connection;
-use crate::scenes::handlers::{HandlerSet, ReplacedValue, Waking};
+use crate::scenes::findings::Connection;
+use crate::scenes::handlers::{ReplacedValue, Waking};
 use crate::scenes::instance::Instance;
+use crate::scenes::pool::Pool;
 use crate::scenes::spawn_properties::SpawnProperties;
 
 /// All that parking changed in an instance that gets no reset.
 #[derive(Default)]
 pub struct Suspension {
-    pub held: Vec<ReplacedValue>,
-    pub groups: Vec<(Gd<Node>, StringName)>,
-    pub connections: Vec<Connection>,
-    /// Nodes added during its lives.
-    pub added: Vec<(Gd<Node>, Rc<HandlerSet>)>,
-    /// What the spawn's `properties` replaced, to be put back when the life ends.
-    pub overwritten: Vec<(StringName, Variant)>,
+    replaced: Vec<ReplacedValue>,
+    groups: Vec<(Gd<Node>, StringName)>,
+    /// Those from outside the instance to its scripts.
+    connections: Vec<Connection>,
+    added: Vec<AddedNode>,
+    /// The root's values that the spawn's `properties` replaced, to be put back when the life ends.
+    overwritten: Vec<(StringName, Variant)>,
+}
+
+impl Instance {
+    /// The root's property gets this value back when the life ends.
+    pub(in crate::scenes) fn note_overwritten(&self, property: &StringName, value: Variant) {
+        self.suspension.borrow_mut().get_or_insert_default().overwritten.push((property.clone(), value));
+    }
 }
 
 impl Pool {
-    /// Makes the instance inert and leaves everything else as it is.
-    pub fn suspend(&self, instance: &Instance) -> bool {
+    /// Makes the instance inert and leaves everything else as it is. False if an added node cannot be made inert.
+    pub(super) fn suspend(&self, instance: &Instance) -> bool {
         let mut suspension = instance.suspension.take().unwrap_or_default();
-        for (property, value) in suspension.overwritten.drain(..) {
-            instance.root().inspect(|root| root.clone().set(&property, &value));
+        let Suspension { replaced, groups, connections, added, overwritten } = &mut *suspension;
+        for (property, value) in overwritten.drain(..) {
+            if let Some(mut root) = instance.root() {
+                root.set(&property, &value);
+            }
         }
-        suspension.added = instance.added(&self.classes);
-        if suspension
-            .added
-            .iter()
-            .any(|(node, handlers)| handlers.obstacle(node).is_some_and(|it| it.even_without_reset))
-        {
+        *added = instance.added_nodes(&self.classes);
+        let is_never_inert =
+            |added: &AddedNode| added.handlers.obstacle(&added.node).is_some_and(|it| it.even_without_reset);
+        if added.iter().any(is_never_inert) {
             return false;
         }
-        let Suspension { held, groups, connections, added, .. } = &mut *suspension;
-        instance.with_added(added).for_each(|(_, node)| announce_exit(&node, false));
-        instance.with_added(added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(held)));
+        for (_, node) in instance.with_added(added) {
+            announce_exit(&node, false);
+        }
+        for (handlers, node) in instance.with_added(added).rev() {
+            handlers.set_parked_values(&node, Some(replaced));
+        }
         for (handlers, node) in instance.with_added(added) {
             direct::object::set_block_signals(&node, true);
             leave_groups(&node, |group| groups.push((node.clone(), group)));
             if !direct::object::get_script(&node).is_nil() {
-                let is_from_outside =
-                    |connection: &Connection| connection.signal.object_id().is_none_or(|id| !instance.owns(id));
-                connections.extend(
-                    Connection::to_object(&node).into_iter().filter(is_from_outside).filter(Connection::is_the_games),
-                );
+                connections.extend(connections_from_outside(&node, instance));
             }
             handlers.parked(&node);
         }
-        connections.iter().for_each(Connection::cut);
+        for connection in connections {
+            connection.cut();
+        }
         instance.suspension.replace(Some(suspension));
         true
     }
 
-    pub fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
+    pub(super) fn resume(&self, instance: &Instance, properties: &SpawnProperties) {
         let mut suspension = instance.suspension.take().unwrap_or_default();
-        self.reappear(instance, &suspension.added, &mut suspension.held, Waking::Resumed);
-        instance.with_added(&suspension.added).for_each(|(_, node)| direct::object::set_block_signals(&node, false));
-        for (node, group) in suspension.groups.drain(..) {
-            node.valid().inspect(|node| node.clone().add_to_group(&group));
+        self.reappear(instance, &suspension.added, &mut suspension.replaced, Waking::Resumed);
+        for (_, node) in instance.with_added(&suspension.added) {
+            direct::object::set_block_signals(&node, false);
         }
-        suspension.connections.drain(..).for_each(|connection| connection.remake());
+        for (node, group) in suspension.groups.drain(..) {
+            if let Some(mut node) = node.valid() {
+                node.add_to_group(&group);
+            }
+        }
+        for connection in suspension.connections.drain(..) {
+            connection.remake();
+        }
         suspension.added.clear();
         instance.suspension.replace(Some(suspension));
         properties.apply(instance, |_| true);
     }
+}
+
+/// The game's connections to the node from emitters that are not the instance's own.
+fn connections_from_outside(node: &Gd<Node>, instance: &Instance) -> impl Iterator<Item = Connection> {
+    let is_from_outside = |connection: &Connection| connection.signal.object_id().is_none_or(|id| !instance.owns(id));
+    Connection::to_object(node).into_iter().filter(is_from_outside).filter(Connection::is_the_games)
 }

@@ -1,35 +1,39 @@
-//! Starting a life. The order of the steps is what makes an instance appear at its new place, and nowhere else.
-
-use std::rc::Rc;
+//! Waking a parked instance. The order of the steps is what makes it appear at its new place, and nowhere else.
 
 use glam::Vec3;
 use godot::prelude::*;
 
-use crate::engine::{Valid, direct, name};
-use crate::scenes::Pool;
+use super::added::AddedNode;
+use crate::engine::{direct, name};
 use crate::scenes::callbacks::run_entry_callbacks;
 use crate::scenes::findings::Authored;
-use crate::scenes::handlers::{HandlerSet, ReplacedValue, Waking};
-use crate::scenes::instance::Instance;
+use crate::scenes::handlers::{ReplacedValue, Waking};
+use crate::scenes::instance::{Condition, Instance};
+use crate::scenes::pool::Pool;
 use crate::scenes::spawn_properties::SpawnProperties;
 use crate::space::Pose;
 
-impl Pool {
-    /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
-    pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
-        instance.spatial.inspect(|root| root.set_pose_under(holder, at));
-        properties.apply(instance, |_| true);
-        if let Some((root, mut holder)) = instance.root().zip(holder.valid()) {
-            holder.add_child(&root);
-            instance.remember_name();
-        }
+impl Instance {
+    /// False while it waits for the analysis of its scene.
+    pub(super) fn can_wake(&self) -> bool {
+        !self.is_stripped() || self.template.authored.get().is_some()
     }
 
+    /// Whether waking it moves its root among its siblings, or takes it out of the tree for a moment.
+    pub fn needs_idle_parent(&self) -> bool {
+        self.kind().minds_the_order() || self.template.parts[0].handlers.reenters()
+    }
+}
+
+impl Pool {
     /// Wakes an instance from [`Pool::take`].
     pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
-        self.make_last(instance);
-        instance.spatial.inspect(|root| root.set_pose_under(holder, at));
-        if instance.stripped.replace(false) {
+        instance.become_last_sibling();
+        if let Some(root) = instance.spatial {
+            root.set_pose_under(holder, at);
+        }
+        if instance.is_stripped() {
+            instance.condition.set(Condition::Scripted);
             self.begin_anew(instance, properties);
         } else {
             self.resume(instance, properties);
@@ -39,76 +43,110 @@ impl Pool {
 
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
     pub fn relocate(&self, instance: &Instance, position: Vec3) {
-        let Some(spatial) = instance.spatial else { return };
-        let (added, mut held) = (instance.added(&self.classes), Vec::new());
-        instance.with_added(&added).rev().for_each(|(handlers, node)| handlers.hold(&node, Some(&mut held)));
-        let body_offset =
-            instance.position().zip(spatial.position()).map_or(Vec3::ZERO, |(body, root)| (body - root).with_y(0.0));
-        spatial.set_position(position - body_offset);
-        self.reappear(instance, &added, &mut held, Waking::Relocated);
+        let Some(root) = instance.spatial else { return };
+        let added = instance.added_nodes(&self.classes);
+        let mut replaced = Vec::new();
+        for (handlers, node) in instance.with_added(&added).rev() {
+            handlers.set_parked_values(&node, Some(&mut replaced));
+        }
+        let body_offset = match (instance.position(), root.position()) {
+            (Some(of_body), Some(of_root)) => (of_body - of_root).with_y(0.0),
+            _ => Vec3::ZERO,
+        };
+        root.set_position(position - body_offset);
+        self.reappear(instance, &added, &mut replaced, Waking::Relocated);
         reset_interpolation(instance);
     }
 
+    /// Enables an instance that has kept its scripts, at the place that its root has been moved to.
+    pub(super) fn reappear(
+        &self,
+        instance: &Instance,
+        added: &[AddedNode],
+        replaced: &mut Vec<ReplacedValue>,
+        waking: Waking,
+    ) {
+        let acting = || instance.with_added(added).filter(|(handlers, _)| handlers.acts);
+        for (handlers, node) in acting() {
+            handlers.moved(&node, &self.context);
+        }
+        for (handlers, node) in acting() {
+            handlers.place(&node);
+        }
+        for value in replaced.drain(..).rev() {
+            value.put_back();
+        }
+        for (handlers, node) in acting() {
+            handlers.woken(&node, waking, &self.context);
+        }
+    }
+
+    /// Gives a stripped instance what `instantiate()` and `add_child()` give a new one.
     fn begin_anew(&self, instance: &Instance, properties: &SpawnProperties) {
-        let special = || instance.parts_where(|part| part.handlers.acts);
-        special().for_each(|(part, node)| part.handlers.moved(&node, &self.context));
+        let acting = || instance.parts_where(|part| part.handlers.acts);
+        for (part, node) in acting() {
+            part.handlers.moved(&node, &self.context);
+        }
         install_scripts(instance);
-        let is_held = |property: &StringName| instance.template.parts[0].handlers.holds(property);
-        properties.apply(instance, |property| !is_held(property));
-        special().for_each(|(part, node)| part.handlers.place(&node));
-        for (part, node) in instance.authored_parts(|part| !part.held.is_empty()) {
-            for (property, authored) in &part.held {
+        // A property that keeps the root inert, such as `visible`, has to wait until the instance is in place.
+        let keeps_it_inert = |property: &StringName| instance.template.parts[0].handlers.has_parked_value(property);
+        properties.apply(instance, |property| !keeps_it_inert(property));
+        for (part, node) in acting() {
+            part.handlers.place(&node);
+        }
+        for (part, node) in instance.authored_parts(|part| !part.replaced_at_parking.is_empty()) {
+            for (property, authored) in &part.replaced_at_parking {
                 direct::object::set(&node, property, &authored.value_for(instance));
             }
         }
-        properties.apply(instance, is_held);
-        special().for_each(|(part, node)| part.handlers.woken(&node, Waking::Reborn, &self.context));
-        for (part, mut node) in instance.authored_parts(|_| true) {
-            direct::object::set_block_signals(&node, false);
-            part.groups.iter().for_each(|group| node.add_to_group_ex(group).persistent(true).done());
-            part.links.iter().for_each(|link| link.ensure(&node, instance));
+        properties.apply(instance, keeps_it_inert);
+        for (part, node) in acting() {
+            part.handlers.woken(&node, Waking::Reborn, &self.context);
         }
+        restore_groups_and_signals(instance);
         self.tell_the_parent(instance, name!(c"child_entered_tree"));
         run_entry_callbacks(instance);
-    }
-
-    pub fn reappear(
-        &self,
-        instance: &Instance,
-        added: &[(Gd<Node>, Rc<HandlerSet>)],
-        held: &mut Vec<ReplacedValue>,
-        waking: Waking,
-    ) {
-        let special = || instance.with_added(added).filter(|(handlers, _)| handlers.acts);
-        special().for_each(|(handlers, node)| handlers.moved(&node, &self.context));
-        special().for_each(|(handlers, node)| handlers.place(&node));
-        held.drain(..).rev().for_each(ReplacedValue::release);
-        special().for_each(|(handlers, node)| handlers.woken(&node, waking, &self.context));
     }
 }
 
 /// As in `instantiate()`, references to nodes are set last, when every node has its script.
 fn install_scripts(instance: &Instance) {
-    for (snapshot, _, mut resource) in instance.resources().rev().filter(|(snapshot, ..)| snapshot.script.is_some()) {
-        snapshot.install_script(resource.instance_id(), instance, &mut |_| true);
+    for (authored, mut resource) in instance.resources().rev() {
+        if authored.snapshot.script.is_none() {
+            continue;
+        }
+        authored.snapshot.install_script(resource.instance_id(), instance, |_| true);
         if resource.has_method(name!(c"_setup_local_to_scene")) {
             let _ = resource.try_call(name!(c"_setup_local_to_scene"), &[]);
         }
     }
-    let names_nodes = |value: &Authored| value.is_personal() && !matches!(value, Authored::Resource(_));
-    for nodes_turn in [false, true] {
-        for (part, node) in instance.authored_parts(|part| part.snapshot.script.is_some()) {
-            part.snapshot
-                .install_script(node.instance_id_unchecked(), instance, &mut |value| names_nodes(value) == nodes_turn);
+    let may_hold_nodes = |value: &Authored| value.is_per_instance() && !matches!(value, Authored::Resource(_));
+    let scripted = || instance.authored_parts(|part| part.snapshot.script.is_some());
+    for (part, node) in scripted() {
+        part.snapshot.install_script(node.instance_id_unchecked(), instance, |value| !may_hold_nodes(value));
+    }
+    for (part, node) in scripted() {
+        part.snapshot.install_script(node.instance_id_unchecked(), instance, may_hold_nodes);
+    }
+}
+
+fn restore_groups_and_signals(instance: &Instance) {
+    for (part, mut node) in instance.authored_parts(|_| true) {
+        direct::object::set_block_signals(&node, false);
+        for group in &part.groups {
+            node.add_to_group_ex(group).persistent(true).done();
+        }
+        for connection in &part.connections {
+            connection.ensure(&node, instance);
         }
     }
 }
 
-/// Last, because a hidden node ignores it and `_ready` may move the root again.
+/// Call it last, because a hidden node ignores it and `_ready` may move the root again.
 fn reset_interpolation(instance: &Instance) {
-    if let Some(mut root) = instance
-        .root()
-        .filter(|root| direct::node::is_inside_tree(root) && direct::node::is_physics_interpolated_and_enabled(root))
+    if let Some(mut root) = instance.root()
+        && direct::node::is_inside_tree(&root)
+        && direct::node::is_physics_interpolated_and_enabled(&root)
     {
         root.reset_physics_interpolation();
     }

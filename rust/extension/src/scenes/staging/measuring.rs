@@ -1,16 +1,16 @@
-//! A scene's size and what it stands on, from its files. No script runs.
+//! A scene's size, and whether it is a floor or needs one, from its files. No script runs.
 
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
+use godot::prelude::*;
 use spawn_budget_core::Bounds;
 
+use super::NODES_PER_STEP;
 use super::unpacking::Unpacking;
-use crate::scenes::Pool;
+use crate::scenes::pool::Pool;
 use crate::scenes::scene::Scene;
 use crate::space::{Dimension, Pose};
-
-const NODES_PER_STEP: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Footing {
@@ -30,6 +30,21 @@ pub struct Measures {
     pub frame: Affine3A,
 }
 
+impl Measures {
+    /// `frame` is the node's, in its root's space.
+    fn add(&mut self, node: &Gd<Node>, frame: Affine3A, dimension: &dyn Dimension) {
+        let extent = dimension.staging().extent_of(node).map(|extent| extent.transformed(frame));
+        if let Some(extent) = extent.filter(|extent| extent.size().is_finite()) {
+            self.bounds = self.bounds.with(extent);
+        }
+        if dimension.staging().is_floor(node) {
+            self.footing = Footing::Floor;
+        } else if self.footing == Footing::Free && dimension.is_moving_body(node) {
+            self.footing = Footing::Body;
+        }
+    }
+}
+
 pub struct Measuring {
     scene: Rc<Scene>,
     unpacking: Unpacking,
@@ -46,8 +61,13 @@ impl Measuring {
             footing: Footing::Free,
             frame: Affine3A::IDENTITY,
         };
-        let (unpacking, pending) = (Unpacking::lenient(&scene.packed), vec![(0, Affine3A::IDENTITY)]);
-        Self { scene: scene.clone(), unpacking, is_unpacked: false, pending, measures }
+        Self {
+            scene: scene.clone(),
+            unpacking: Unpacking::lenient(&scene.packed),
+            is_unpacked: false,
+            pending: vec![(0, Affine3A::IDENTITY)],
+            measures,
+        }
     }
 
     /// The last step gives the result.
@@ -59,21 +79,13 @@ impl Measuring {
         for _ in 0..NODES_PER_STEP {
             let Some((index, above)) = self.pending.pop() else { return Some(self.finish(pool)) };
             let Some(part) = self.unpacking.nodes.get(index) else { continue };
-            let own =
-                dimension.spatial(&part.node).and_then(|it| it.local_pose()).map_or(Affine3A::IDENTITY, Pose::frame);
-            let (frame, measures) = (if index == 0 { above } else { above * own }, &mut self.measures);
-            let extent = dimension
-                .scenes()
-                .extent_of(&part.node)
-                .map(|it| it.transformed(frame))
-                .filter(|it| it.size().is_finite());
-            measures.bounds = extent.map_or(measures.bounds, |extent| measures.bounds.with(extent));
-            measures.frame = if index == 0 { own } else { measures.frame };
-            if dimension.scenes().is_floor(&part.node) {
-                measures.footing = Footing::Floor;
-            } else if measures.footing == Footing::Free && dimension.is_moving_body(&part.node) {
-                measures.footing = Footing::Body;
+            let pose = dimension.spatial(&part.node).and_then(|it| it.local_pose());
+            let own = pose.map_or(Affine3A::IDENTITY, Pose::frame);
+            if index == 0 {
+                self.measures.frame = own;
             }
+            let frame = if index == 0 { above } else { above * own };
+            self.measures.add(&part.node, frame, dimension);
             self.pending.extend(part.children.iter().map(|child| (*child, frame)));
         }
         None
@@ -82,8 +94,7 @@ impl Measuring {
     /// A large scene's nodes are left for the budget to free.
     fn finish(&mut self, pool: &Pool) -> Measures {
         if self.unpacking.nodes.len() > 4 * NODES_PER_STEP {
-            let nodes: Vec<_> = std::mem::take(&mut self.unpacking.nodes).into_iter().map(|it| it.node).collect();
-            pool.push_unwanted(nodes[0].instance_id_unchecked(), nodes, &self.scene);
+            pool.free_each_later(self.unpacking.take_nodes(), &self.scene);
         }
         self.measures
     }

@@ -12,8 +12,7 @@ use rustc_hash::FxHashMap;
 use spawn_budget_core::scenes::{Habits, ScriptedNode};
 
 use crate::engine::{direct, name, object_from};
-use crate::scenes::findings::{Classes, Property, ScriptFacts, copy_of, emptied};
-use crate::scenes::spawn_properties::typed_like;
+use crate::scenes::findings::{Classes, Property, ScriptFacts, copy_of, emptied, is_array_of_objects, typed_like};
 use crate::space::DIMENSIONS;
 
 pub struct UnpackedNode {
@@ -75,7 +74,9 @@ impl Unpacking {
     pub fn step(&mut self, entries: usize, classes: &Classes) -> Result<bool, String> {
         for _ in 0..entries {
             let Some(File { state, next, root, .. }) = self.open.last() else { break };
-            let (state, index, root) = (state.clone(), *next, *root);
+            let state = state.clone();
+            let index = *next;
+            let root = *root;
             let node = if index >= state.get_node_count() {
                 let root = self.close_file();
                 if self.open.is_empty() {
@@ -83,7 +84,9 @@ impl Unpacking {
                 }
                 root.map(|root| (root, true))
             } else if state.is_node_instance_placeholder(index) {
-                self.is_lenient.then_some(()).ok_or("it holds a placeholder")?;
+                if !self.is_lenient {
+                    return Err("it holds a placeholder".into());
+                }
                 Some((self.create(name!(c"Node"))?, true))
             } else if let Some(nested) = state.get_node_instance(index) {
                 self.open_file(&nested);
@@ -99,12 +102,20 @@ impl Unpacking {
         Ok(self.open.is_empty())
     }
 
+    /// The caller has to free them.
+    pub fn take_nodes(&mut self) -> Vec<Gd<Node>> {
+        std::mem::take(&mut self.nodes).into_iter().map(|it| it.node).collect()
+    }
+
     /// The node and, if asked, all below it, parents first.
     pub fn below(&self, index: usize, with_children: bool) -> Vec<usize> {
-        let (mut all, mut pending) = (Vec::new(), vec![index]);
+        let mut all = Vec::new();
+        let mut pending = vec![index];
         while let Some(index) = pending.pop() {
             all.push(index);
-            pending.extend(self.nodes[index].children.iter().rev().filter(|_| with_children));
+            if with_children {
+                pending.extend(self.nodes[index].children.iter().rev());
+            }
         }
         all
     }
@@ -112,9 +123,9 @@ impl Unpacking {
     /// Their owners must be above them by now.
     pub fn set_owners(&self, index: usize, with_children: bool) {
         for node in self.below(index, with_children).into_iter().map(|index| &self.nodes[index]) {
-            let owner = node.owner.and_then(|owner| direct::alive(&self.nodes[owner].node));
-            if let Some((mut node, owner)) =
-                direct::alive(&node.node).zip(owner).filter(|(node, owner)| owner.is_ancestor_of(node))
+            if let Some(owner) = node.owner.and_then(|owner| direct::alive(&self.nodes[owner].node))
+                && let Some(mut node) = direct::alive(&node.node)
+                && owner.is_ancestor_of(&node)
             {
                 node.set_owner(&owner);
             }
@@ -123,10 +134,14 @@ impl Unpacking {
 
     pub fn install_script(&self, index: usize) {
         let UnpackedNode { node, script: Some(script), exports, .. } = &self.nodes[index] else { return };
-        if direct::object::get_script(node).is_nil() {
-            direct::alive(node).into_iter().for_each(|mut node| node.set_script(&script.script));
+        if direct::object::get_script(node).is_nil()
+            && let Some(mut node) = direct::alive(node)
+        {
+            node.set_script(&script.script);
         }
-        exports.take().into_iter().for_each(|(name, value)| self.set(index, &name, value));
+        for (name, value) in exports.take() {
+            self.set(index, &name, value);
+        }
     }
 
     /// Sets the references to nodes, and makes the connections and the groups of scripted nodes.
@@ -135,36 +150,37 @@ impl Unpacking {
             let Some(mut node) = direct::alive(&self.nodes[index].node) else { continue };
             let current = node.get(&name);
             // An array of paths that is meant as one.
-            if current.get_type() == VariantType::ARRAY
-                && current.call("get_typed_builtin", &[]) != VariantType::OBJECT.ord().to_variant()
-            {
+            if current.get_type() == VariantType::ARRAY && !is_array_of_objects(&current) {
                 self.set(index, &name, value);
                 continue;
             }
             let resolve =
                 |item: Variant| item.try_to::<NodePath>().map_or(item, |it| node.get_node_or_null(&it).to_variant());
-            let resolved =
-                value.try_to::<AnyArray>().ok().filter(|_| current.get_type() == VariantType::ARRAY).map_or_else(
-                    || resolve(value.clone()),
-                    |paths| {
-                        let nodes = emptied(&current);
-                        paths.iter_shared().for_each(|path| drop(nodes.call("append", &[resolve(path)])));
-                        nodes
-                    },
-                );
+            let resolved = if current.get_type() == VariantType::ARRAY
+                && let Ok(paths) = value.try_to::<AnyArray>()
+            {
+                let nodes = emptied(&current);
+                for path in paths.iter_shared() {
+                    nodes.call("append", &[resolve(path)]);
+                }
+                nodes
+            } else {
+                resolve(value)
+            };
             node.set(&name, &resolved);
         }
         for (index, group) in &self.groups {
-            direct::alive(&self.nodes[*index].node)
-                .into_iter()
-                .for_each(|mut it| it.add_to_group_ex(&StringName::from(group)).persistent(true).done());
+            if let Some(mut node) = direct::alive(&self.nodes[*index].node) {
+                node.add_to_group_ex(&StringName::from(group)).persistent(true).done();
+            }
         }
         for (state, index, source, target) in &self.connections {
             let [Some(mut source), Some(target)] = [source, target].map(|end| direct::alive(&self.nodes[*end].node))
             else {
                 continue;
             };
-            let (signal, binds) = (state.get_connection_signal(*index), state.get_connection_binds(*index));
+            let signal = state.get_connection_signal(*index);
+            let binds = state.get_connection_binds(*index);
             let callable = target.callable(&state.get_connection_method(*index));
             let callable = if binds.is_empty() { callable } else { callable.bindv(&binds) };
             let callable = match state.get_connection_unbinds(*index) {
@@ -182,8 +198,9 @@ impl Unpacking {
     }
 
     fn open_file(&mut self, scene: &PackedScene) {
-        let file = |state| File { state, path: scene.get_path(), next: 0, root: None, local: FxHashMap::default() };
-        self.open.extend(scene.get_state().map(file));
+        if let Some(state) = scene.get_state() {
+            self.open.push(File { state, path: scene.get_path(), next: 0, root: None, local: FxHashMap::default() });
+        }
     }
 
     fn close_file(&mut self) -> Option<usize> {
@@ -196,40 +213,56 @@ impl Unpacking {
                 self.connections.push((state.clone(), index, source, target));
             }
         }
-        local.into_values().for_each(|mut resource| drop(resource.try_call("setup_local_to_scene", &[])));
-        let from_a_file = root.filter(|_| !path.contains("::")).and_then(|root| direct::alive(&self.nodes[root].node));
-        from_a_file.into_iter().for_each(|mut root| root.set_scene_file_path(&path));
+        for mut resource in local.into_values() {
+            let _ = resource.try_call("setup_local_to_scene", &[]);
+        }
+        if let Some(root) = root
+            && !path.contains("::")
+            && let Some(mut root) = direct::alive(&self.nodes[root].node)
+        {
+            root.set_scene_file_path(&path);
+        }
         root
     }
 
     fn create(&mut self, class: &StringName) -> Result<usize, String> {
         let is_known = self.scenery.contains_key(class) || ClassDb::singleton().is_parent_class(class, "Node");
-        let node = is_known.then(|| object_from(&ClassDb::singleton().instantiate(class))).flatten();
+        let node = if is_known { object_from(&ClassDb::singleton().instantiate(class)) } else { None };
         let node = node.ok_or_else(|| format!("the class {class} is missing"))?;
         let is_scenery = *self.scenery.entry(class.clone()).or_insert_with(|| {
             let class = class.to_string();
             ["Node", "SpawnBudgetPoolOptions"].contains(&class.as_str())
-                || DIMENSIONS.iter().any(|it| it.scenes().is_scenery(&class))
+                || DIMENSIONS.iter().any(|it| it.staging().is_scenery(&class))
         });
-        let (parent, children, owner, script, exports, is_emitter) = Default::default();
-        self.nodes.push(UnpackedNode { node, is_scenery, parent, children, owner, script, exports, is_emitter });
+        self.nodes.push(UnpackedNode {
+            node,
+            is_scenery,
+            parent: None,
+            children: Vec::new(),
+            owner: None,
+            script: None,
+            exports: Cell::default(),
+            is_emitter: false,
+        });
         Ok(self.nodes.len() - 1)
     }
 
     /// `node` is the entry's, with whether this entry adds it. An override of a node that has gone has none.
     fn finish_entry(&mut self, node: Option<(usize, bool)>, classes: &Classes) -> Result<(), String> {
         let Some(file) = self.open.last_mut() else { return Ok(()) };
-        let (state, entry) = (file.state.clone(), file.next);
+        let state = file.state.clone();
+        let entry = file.next;
         file.next += 1;
         let Some((index, is_new)) = node else { return Ok(()) };
         let root = Some(*file.root.get_or_insert(index));
         let mut node = direct::alive(&self.nodes[index].node).ok_or("a part of it was freed")?;
         for at in 0..state.get_node_property_count(entry) {
-            let (name, value) = (state.get_node_property_name(entry, at), state.get_node_property_value(entry, at));
-            match self.is_lenient {
-                true if name == *name!(c"script") || value.get_type() == VariantType::NODE_PATH => {}
-                true => self.set(index, &name, value),
-                false => self.read_value(index, name, value, classes)?,
+            let name = state.get_node_property_name(entry, at);
+            let value = state.get_node_property_value(entry, at);
+            if !self.is_lenient {
+                self.read_value(index, name, value, classes)?;
+            } else if name != *name!(c"script") && value.get_type() != VariantType::NODE_PATH {
+                self.set(index, &name, value);
             }
         }
         for group in state.get_node_groups(entry).to_vec() {
@@ -239,7 +272,9 @@ impl Unpacking {
             }
         }
         let name = state.get_node_name(entry);
-        is_new.then(|| node.set_name(&GString::from(&name)));
+        if is_new {
+            node.set_name(&GString::from(&name));
+        }
         if is_new && entry > 0 {
             let parent = self.find(root, &state.get_node_path_ex(entry).for_parent(true).done());
             let parent = parent.ok_or_else(|| format!("the parent of {name} has vanished"))?;
@@ -248,8 +283,8 @@ impl Unpacking {
                 usize::try_from(state.get_node_index(entry)).map_or(siblings.len(), |at| at.min(siblings.len())),
                 index,
             );
-            (self.nodes[index].parent, self.nodes[index].owner) =
-                (Some(parent), self.find(root, &state.get_node_owner_path(entry)));
+            self.nodes[index].parent = Some(parent);
+            self.nodes[index].owner = self.find(root, &state.get_node_owner_path(entry));
             self.by_name.insert((parent, name), index);
         }
         Ok(())
@@ -258,7 +293,9 @@ impl Unpacking {
     fn read_value(&mut self, index: usize, name: StringName, value: Variant, classes: &Classes) -> Result<(), String> {
         if name == *name!(c"script") {
             let script = object_from(&value).map(|script| classes.of_script(script));
-            script.iter().try_for_each(|script| check_script(script, index == 0))?;
+            if let Some(script) = &script {
+                check_script(script, index == 0)?;
+            }
             self.nodes[index].script = script;
             return Ok(());
         }
@@ -279,10 +316,12 @@ impl Unpacking {
             }
             _ => false,
         };
-        match (is_reference, variable.is_some()) {
-            (true, _) => self.references.get_mut().push((index, name, value)),
-            (_, true) => own.exports.get_mut().push((name, value)),
-            _ => self.set(index, &name, value),
+        if is_reference {
+            self.references.get_mut().push((index, name, value));
+        } else if variable.is_some() {
+            own.exports.get_mut().push((name, value));
+        } else {
+            self.set(index, &name, value);
         }
         Ok(())
     }
@@ -291,7 +330,9 @@ impl Unpacking {
         let Some(mut node) = direct::alive(&self.nodes[index].node) else { return };
         let is_collection = matches!(value.get_type(), VariantType::ARRAY | VariantType::DICTIONARY);
         let value = if is_collection { typed_like(&node.get(name), &value) } else { value };
-        direct::alive(&node).inspect(|_| node.set(name, &value));
+        if direct::alive(&node).is_some() {
+            node.set(name, &value);
+        }
     }
 
     /// With its own copy of each collection and of each local-to-scene resource.
@@ -319,33 +360,40 @@ impl Unpacking {
             return Ok(known.to_variant());
         }
         let is_plain = resource.get_script().is_none() && !resource.is_class("ViewportTexture");
-        let copy = is_plain.then(|| object_from::<Resource>(&resource.clone().call("duplicate", &[]))).flatten();
+        let copy = if is_plain { object_from::<Resource>(&resource.clone().call("duplicate", &[])) } else { None };
         let mut copy = copy.ok_or_else(|| format!("its local {} needs to know its scene", resource.get_class()))?;
-        self.open.last_mut().into_iter().for_each(|file| drop(file.local.insert(resource.instance_id(), copy.clone())));
+        if let Some(file) = self.open.last_mut() {
+            file.local.insert(resource.instance_id(), copy.clone());
+        }
         let may_hold_one = |it: &Property| {
             it.has(PropertyUsageFlags::STORAGE) && [VariantType::OBJECT, VariantType::ARRAY].contains(&it.kind)
         };
         for property in Property::list(&resource.get_property_list()).into_iter().filter(may_hold_one) {
             let own = self.localised(&resource.get(&property.name), depth + 1)?;
-            (own != copy.get(&property.name)).then(|| copy.set(&property.name, &own));
+            if own != copy.get(&property.name) {
+                copy.set(&property.name, &own);
+            }
         }
         Ok(copy.to_variant())
     }
 
     fn find(&self, root: Option<usize>, path: &NodePath) -> Option<usize> {
+        if path.is_empty() {
+            return None;
+        }
         let mut names = (0..path.get_name_count()).map(|at| path.get_name(at)).filter(|name| name != name!(c"."));
-        names.try_fold(root.filter(|_| !path.is_empty())?, |parent, name| self.by_name.get(&(parent, name)).copied())
+        names.try_fold(root?, |parent, name| self.by_name.get(&(parent, name)).copied())
     }
 }
 
 impl Drop for Unpacking {
     /// When the game quits, nothing else frees those that have no parent.
     fn drop(&mut self) {
-        self.nodes
-            .iter()
-            .filter_map(|it| direct::alive(&it.node))
-            .filter(|it| it.get_parent().is_none())
-            .for_each(Gd::free);
+        for node in self.nodes.iter().filter_map(|it| direct::alive(&it.node)) {
+            if node.get_parent().is_none() {
+                node.free();
+            }
+        }
     }
 }
 

@@ -1,141 +1,113 @@
-//! Fresh instances that are made ahead of time, outside the tree, for scenes whose instances do not come back.
+//! Fresh instances that are made ahead of time, outside the tree, for scenes whose instances are not reused.
+//!
+//! This file keeps each scene's stock and takes from it. `surveying` finds out whether a scene may be stocked, and
+//! `filling` makes instances in the time that a frame has left over.
 
+mod filling;
+mod surveying;
+
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
-use spawn_budget_core::{Need, Offer};
+use spawn_budget_core::scenes::Stock;
 
-use super::Pool;
-use super::findings::Survey;
+use super::pool::Pool;
 use super::scene::Scene;
-use crate::engine::{StateCell, Stopwatch, direct};
-use crate::scheduler::{Payer, Worker};
+use crate::engine::{StateCell, direct};
+use crate::scheduler::Payer;
+use surveying::OpenSurvey;
 
-/// A step of a survey is a few entries or one script, which is too uneven to be worth learning.
-const SURVEY_STEP_MILLISECONDS: f64 = 0.1;
+/// A scene that only we hold is kept this long after its last use, for a game that loads it anew for each spawn.
+const GRACE_SECONDS: f64 = 2.0;
 
 #[derive(Default)]
-pub struct Stocking {
+pub(super) struct Stocking {
+    /// The scenes that may need a survey or more instances.
     queue: StateCell<VecDeque<Weak<Scene>>>,
-    surveys: StateCell<Vec<(Weak<Scene>, Survey)>>,
+    surveys: StateCell<Vec<OpenSurvey>>,
+    hits: Cell<u64>,
 }
 
-struct Stocker<'a>(&'a Pool);
-
-impl Worker for Stocker<'_> {
-    fn offer(&self) -> Option<Offer> {
-        Some(Offer { milliseconds: self.0.next_to_stock()?.1, need: Need::Spare })
+impl Stocking {
+    pub fn note_used_up(&self, scene: &Rc<Scene>) {
+        scene.stock.is_used_up.set(true);
+        self.enqueue(scene);
     }
 
-    fn work(&self) -> Payer {
-        let Some((scene, _)) = self.0.next_to_stock() else { return Payer::default() };
-        if scene.survey.get().is_none() {
-            self.0.survey_a_step(&scene);
-        } else if !self.0.stock_one(&scene) {
-            scene.stock.borrow_mut().forget_demand();
+    fn enqueue(&self, scene: &Rc<Scene>) {
+        if !scene.stock.is_queued.replace(true) {
+            self.queue.borrow_mut().push_back(Rc::downgrade(scene));
         }
-        // The scenes take turns.
-        let mut queue = self.0.stocking.queue.borrow_mut();
-        let turns = queue.len().min(1);
-        queue.rotate_left(turns);
-        Payer::from(&scene.account)
+    }
+}
+
+/// The stock of one scene.
+#[derive(Default)]
+pub struct SceneStock {
+    pub roots: StateCell<Stock<Gd<Node>>>,
+    /// Some instance of the scene never came back.
+    is_used_up: Cell<bool>,
+    /// Whether [`Stocking::queue`] has the scene.
+    is_queued: Cell<bool>,
+}
+
+impl SceneStock {
+    pub fn count(&self) -> usize {
+        self.roots.borrow().ready.len()
+    }
+}
+
+impl Drop for SceneStock {
+    fn drop(&mut self) {
+        for root in self.roots.take().ready.iter().filter_map(direct::alive) {
+            root.free();
+        }
     }
 }
 
 impl Pool {
-    pub fn stock_worker(&self) -> impl Worker {
-        Stocker(self)
-    }
-
-    /// A fresh instance outside the tree: from the stock, else made now.
-    pub fn draw(&self, scene: &Rc<Scene>) -> Option<Gd<Node>> {
-        let stocked = scene.stock.borrow_mut().draw(self.now.get()).as_ref().and_then(direct::alive);
-        self.consider_stocking(scene);
-        stocked.inspect(|_| self.stock_hits.update(|hits| hits + 1)).or_else(|| self.instantiate(scene))
+    /// How many instances have been taken from a stock.
+    pub fn stock_hits(&self) -> u64 {
+        self.stock.hits.get()
     }
 
     /// For `SpawnBudget.instantiate`.
     pub fn hand_out(&self, scene: &Rc<Scene>) -> Option<Gd<Node>> {
-        scene.is_used_up.set(true);
-        self.scheduler.charged(Payer::from(&scene.account), || self.draw(scene))
+        scene.stock.is_used_up.set(true);
+        self.scheduler.charged(Payer::from(&scene.account), || self.take_stocked_or_instantiate(scene))
     }
 
-    /// One of its instances will not come back.
-    pub fn note_used_up(&self, scene: &Rc<Scene>) {
-        scene.is_used_up.set(true);
-        self.consider_stocking(scene);
+    pub(super) fn take_stocked_or_instantiate(&self, scene: &Rc<Scene>) -> Option<Gd<Node>> {
+        let stocked = scene.stock.roots.borrow_mut().draw(self.now.get());
+        self.stock.enqueue(scene);
+        let Some(root) = stocked.as_ref().and_then(direct::alive) else { return self.instantiate(scene) };
+        self.stock.hits.update(|hits| hits + 1);
+        Some(root)
     }
 
-    fn consider_stocking(&self, scene: &Rc<Scene>) {
-        if !scene.awaits_stocking.replace(true) {
-            self.stocking.queue.borrow_mut().push_back(Rc::downgrade(scene));
+    pub(super) fn discard_stocks(&self) {
+        for scene in self.scenes() {
+            self.trim_stock(&scene, false);
         }
     }
 
-    pub fn stock_one(&self, scene: &Scene) -> bool {
-        let Some(root) = self.instantiate(scene) else { return false };
-        let mut stock = scene.stock.borrow_mut();
-        stock.ready.push(root);
-        stock.last_used = self.now.get();
-        true
-    }
-
-    /// What its next step is predicted to cost. `None` once it has been surveyed.
-    pub fn predict_survey(&self, scene: &Scene) -> Option<f64> {
-        scene.survey.get().is_none().then_some(SURVEY_STEP_MILLISECONDS)
-    }
-
-    pub fn survey_a_step(&self, scene: &Rc<Scene>) {
-        let mut surveys = self.stocking.surveys.take();
-        surveys.retain(|(other, _)| other.strong_count() > 0);
-        let begun = surveys.iter().position(|(other, _)| other.as_ptr() == Rc::as_ptr(scene));
-        let mut survey = begun.map_or_else(|| Survey::of(&scene.packed), |index| surveys.swap_remove(index).1);
-        match survey.step(&self.classes) {
-            Some(verdict) => drop(scene.survey.set(verdict)),
-            None => surveys.push((Rc::downgrade(scene), survey)),
+    pub(super) fn trim_idle_stocks(&self) {
+        for scene in self.scenes() {
+            let Stock { last_used, prewarmed, .. } = *scene.stock.roots.borrow();
+            let is_held = scene.is_held_by_the_game();
+            let is_wanted = is_held || prewarmed > 0 || self.now.get() - last_used < GRACE_SECONDS;
+            if self.is_idle(last_used) || !is_wanted {
+                self.trim_stock(&scene, is_held);
+            }
         }
-        self.stocking.surveys.replace(surveys);
     }
 
-    /// Whether some of its instances will not come back. False until it has been surveyed.
-    pub fn wants_stock(&self, scene: &Scene) -> bool {
-        let is_pooled = self.settings.get().enabled && !scene.is_unpoolable() && scene.dimension().is_some();
-        scene.survey.get().is_some_and(|verdict| verdict.obstacle.is_none())
-            && (!is_pooled || scene.is_used_up.get() || scene.ends_by_freeing())
-    }
-
-    pub fn instantiate(&self, scene: &Scene) -> Option<Gd<Node>> {
-        self.make_uncounted(scene).inspect(|_| {
-            self.allocations.update(|count| count + 1);
-            self.note_new_instance();
-        })
-    }
-
-    /// For a sample, which never lives.
-    pub fn make_uncounted(&self, scene: &Scene) -> Option<Gd<Node>> {
-        let stopwatch = Stopwatch::start();
-        scene.packed.instantiate().inspect(|_| scene.costs.instantiate.record(stopwatch))
-    }
-
-    /// A scene that is dearer than a whole frame is left out: making it ahead would be a hitch of ours.
-    fn next_to_stock(&self) -> Option<(Rc<Scene>, f64)> {
-        loop {
-            let front = self.stocking.queue.borrow().front()?.upgrade();
-            let cost = front.as_ref().and_then(|scene| {
-                // One that only might free itself has yet to show that it does.
-                let is_short = || {
-                    self.wants_stock(scene)
-                        && (scene.is_used_up.get() || !scene.ends_by_freeing())
-                        && scene.stock.borrow().is_short()
-                };
-                self.predict_survey(scene).or_else(|| is_short().then(|| scene.costs.instantiate.predict()))
-            });
-            match cost.filter(|cost| self.scheduler.budget.borrow().could_ever_fit(*cost)) {
-                Some(cost) => return Some((front?, cost)),
-                None => front.inspect(|scene| scene.awaits_stocking.set(false)),
-            };
-            self.stocking.queue.borrow_mut().pop_front();
+    fn trim_stock(&self, scene: &Rc<Scene>, keeps_prewarmed: bool) {
+        let surplus = scene.stock.roots.borrow_mut().trim(keeps_prewarmed);
+        for root in surplus {
+            self.free_each_later(vec![root], scene);
         }
     }
 }

@@ -1,8 +1,10 @@
+//! Animatable bodies, such as moving platforms.
+
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, parked_value};
 
 #[paired]
 pub struct AnimatableBodies3D;
@@ -18,8 +20,8 @@ impl NodeHandler for AnimatableBodies3D {
     }
 
     /// While it is synchronised, every move is taken back until the next physics step.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("sync_to_physics", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("sync_to_physics", false)]
     }
 
     /// It falls back to its last valid transform, which only entering the tree refreshes.

@@ -1,3 +1,5 @@
+//! Areas. `colliders` has what they share with bodies.
+
 use godot::classes::{Area2D, Area3D, PhysicsServer2D, PhysicsServer3D};
 use godot::prelude::*;
 use spawn_budget_paired::paired;

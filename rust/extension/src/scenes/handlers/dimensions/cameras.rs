@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use crate::engine::cast;
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 pub struct Cameras;
 
@@ -15,8 +15,8 @@ impl NodeHandler for Cameras {
         node.is_class("Camera3D")
     }
 
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("current", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("current", false)]
     }
 
     fn parked(&self, node: &Gd<Node>) {

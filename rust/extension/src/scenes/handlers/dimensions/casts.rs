@@ -1,3 +1,5 @@
+//! Ray casts, shape casts and spring arms.
+
 use godot::classes::SpringArm3D;
 use godot::prelude::*;
 use spawn_budget_paired::paired;
@@ -18,7 +20,8 @@ impl NodeHandler for Casts3D {
     fn stop(&self, node: &Gd<Node>) {
         #[cfg(IS_3D)]
         if let Some(mut arm) = cast::<SpringArm3D>(node) {
-            return arm.clear_excluded_objects();
+            arm.clear_excluded_objects();
+            return;
         }
         let mut node = node.clone();
         node.set("enabled", &false.to_variant());
@@ -26,7 +29,7 @@ impl NodeHandler for Casts3D {
     }
 
     /// The last hit's collider, point and normal outlive every setter.
-    fn is_spent(&self, node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
         !node.is_class("SpringArm3D")
     }
 }

@@ -1,3 +1,5 @@
+//! Character bodies, which remember what their last slide touched.
+
 use std::sync::LazyLock;
 
 use godot::classes::{CharacterBody2D, CharacterBody3D, Engine, PhysicsServer2D, PhysicsServer3D, ProjectSettings};
@@ -22,14 +24,11 @@ impl NodeHandler for CharacterBodies3D {
         node.is_class("CharacterBody3D")
     }
 
-    /// No setter reaches `is_on_floor()` and its kin. A slide that can touch nothing clears them.
+    /// No setter reaches `is_on_floor()` and the like. A slide that can touch nothing clears them.
     fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
         let Some(mut body) = cast::<CharacterBody3D>(node) else { return };
-        if !(body.is_on_floor()
-            || body.is_on_wall()
-            || body.is_on_ceiling()
-            || body.get_real_velocity() != Vector3::ZERO)
-        {
+        let is_touching = body.is_on_floor() || body.is_on_wall() || body.is_on_ceiling();
+        if !is_touching && body.get_real_velocity() == Vector3::ZERO {
             return;
         }
         let in_physics = Engine::singleton().is_in_physics_frame();
@@ -37,7 +36,8 @@ impl NodeHandler for CharacterBodies3D {
         let is_in_a_space = || PhysicsServer3D::singleton().body_get_space(body.get_rid()).is_valid();
         if delta <= 0.0 || (*PHYSICS_3D_HAS_A_THREAD && !in_physics) || !is_in_a_space() {
             // It cannot slide now. Entering the tree clears the same state.
-            return context.reenter_once_stripped(node);
+            context.reenter_once_stripped(node);
+            return;
         }
         let mask = body.get_collision_mask();
         let slides = if body.get_platform_velocity() == Vector3::ZERO { 1 } else { 2 };

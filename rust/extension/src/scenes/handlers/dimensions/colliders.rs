@@ -9,7 +9,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::{cast, is_any, muted, object_from};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, hold};
+use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, parked_value};
 
 #[paired]
 pub struct Colliders3D;
@@ -31,32 +31,35 @@ impl NodeHandler for Colliders3D {
         })
     }
 
-    /// Its cells do not come back in their order. One whose cells have changed is retired.
+    /// A TileMapLayer's cells do not come back in their order. One whose cells have changed is retired.
     fn skips(&self, _node: &Gd<Node>, property: &str) -> bool {
         property == "tile_map_data"
     }
 
-    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
         use collision_object_3d::DisableMode;
         if node.is_class("StaticBody3D") {
             // A navmesh is baked from the layers, disabled or not.
-            vec![hold("collision_layer", 0), hold("disable_mode", DisableMode::REMOVE)]
+            vec![parked_value("collision_layer", 0), parked_value("disable_mode", DisableMode::REMOVE)]
         } else if node.is_class("CollisionObject3D") {
-            vec![hold("disable_mode", DisableMode::REMOVE)]
+            vec![parked_value("disable_mode", DisableMode::REMOVE)]
         } else if IS_2D {
-            vec![hold("enabled", false)]
+            vec![parked_value("enabled", false)]
         } else {
-            // These two have no disable mode.
-            vec![hold("collision_layer", 0), hold("collision_mask", 0)]
+            // CSG and GridMap have no disable mode.
+            vec![parked_value("collision_layer", 0), parked_value("collision_mask", 0)]
         }
     }
 
     /// An exception with a body that has been freed cannot be taken back.
     fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
         for other in collision_exceptions_3d(node) {
-            match other.zip(cast::<PhysicsBody3D>(node)) {
-                Some((other, mut body)) => body.remove_collision_exception_with(&other),
-                None => context.doubt(),
+            if let Some(other) = other
+                && let Some(mut body) = cast::<PhysicsBody3D>(node)
+            {
+                body.remove_collision_exception_with(&other);
+            } else {
+                context.note_unfit_for_reuse();
             }
         }
     }
@@ -66,7 +69,9 @@ impl NodeHandler for Colliders3D {
         if let Some(mut node) = cast::<Node3D>(node) {
             node.force_update_transform();
         }
-        cast(node).inspect(teleport_kinematic_3d);
+        if let Some(body) = cast::<PhysicsBody3D>(node) {
+            teleport_kinematic_3d(&body);
+        }
     }
 }
 
@@ -74,7 +79,8 @@ impl NodeHandler for Colliders3D {
 /// A kinematic body takes a new transform as a motion to carry out, through all that lies between. A static one jumps.
 fn teleport_kinematic_3d(body: &Gd<PhysicsBody3D>) {
     use physics_server_3d::{BodyMode, BodyState};
-    let (mut server, rid) = (PhysicsServer3D::singleton(), body.get_rid());
+    let mut server = PhysicsServer3D::singleton();
+    let rid = body.get_rid();
     if server.body_get_mode(rid) != BodyMode::KINEMATIC {
         return;
     }

@@ -6,7 +6,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::{cast, is_any};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 #[paired]
 pub struct Followers3D;
@@ -23,8 +23,12 @@ impl NodeHandler for Followers3D {
     }
 
     /// Its target would be dragged to the parking place.
-    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
-        node.is_class("RemoteTransform3D").then(|| hold("remote_path", NodePath::default())).into_iter().collect()
+    fn parked_values(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+        if node.is_class("RemoteTransform3D") {
+            vec![parked_value("remote_path", NodePath::default())]
+        } else {
+            Vec::new()
+        }
     }
 
     /// What entering the tree does for a new one.

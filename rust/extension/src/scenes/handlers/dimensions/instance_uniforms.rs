@@ -40,6 +40,6 @@ impl NodeHandler for InstanceUniforms {
 fn may_bring_uniforms(value: &Variant) -> bool {
     let is_standard = || object_from::<BaseMaterial3D>(value).is_some_and(|it| it.get_next_pass().is_none());
     let can_hold_a_shader =
-        |it: Gd<Resource>| ["Material", "Mesh", "MultiMesh"].iter().any(|class| it.is_class(*class));
+        |resource: Gd<Resource>| ["Material", "Mesh", "MultiMesh"].iter().any(|class| resource.is_class(*class));
     object_from(value).is_some_and(can_hold_a_shader) && !is_standard()
 }

@@ -1,10 +1,12 @@
+//! Physics joints, which let go of their bodies while parked.
+
 use godot::classes::{Joint2D, Joint3D};
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::engine::cast;
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 #[paired]
 pub struct Joints3D;
@@ -16,11 +18,11 @@ impl NodeHandler for Joints3D {
     }
 
     /// With one body set and the exclusion on, Godot Physics gives that body an exception for nobody.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
         vec![
-            hold("node_a", NodePath::default()),
-            hold("node_b", NodePath::default()),
-            hold(by_dimension!("exclude_nodes_from_collision", "disable_collision"), false),
+            parked_value("node_a", NodePath::default()),
+            parked_value("node_b", NodePath::default()),
+            parked_value(by_dimension!("exclude_nodes_from_collision", "disable_collision"), false),
         ]
     }
 

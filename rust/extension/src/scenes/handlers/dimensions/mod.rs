@@ -1,4 +1,4 @@
-//! The handlers of 2D and 3D node classes.
+//! The handlers of 2D and 3D node classes, a file for each group of classes.
 
 mod animatable_bodies;
 mod areas;

@@ -1,10 +1,12 @@
+//! Navigation agents, regions, links and obstacles.
+
 use godot::classes::{NavigationAgent2D, NavigationAgent3D, NavigationServer2D, NavigationServer3D};
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::engine::{cast, is_any};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 #[paired]
 pub struct Agents3D;
@@ -15,12 +17,12 @@ impl NodeHandler for Agents3D {
         node.is_class("NavigationAgent3D")
     }
 
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("avoidance_enabled", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("avoidance_enabled", false)]
     }
 
     /// Once it has had a target, it keeps its path and its progress along it.
-    fn is_spent(&self, node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
         cast::<NavigationAgent3D>(node).is_some_and(|agent| {
             agent.get_target_position() != Vector3::ZERO
                 || agent.get_velocity() != Vector3::ZERO
@@ -51,11 +53,11 @@ impl NodeHandler for Scenery3D {
         is_any(node, &["NavigationRegion3D", "NavigationLink3D", "NavigationObstacle3D"])
     }
 
-    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
         if node.is_class("NavigationObstacle3D") {
-            vec![hold("avoidance_enabled", false), hold("affect_navigation_mesh", false)]
+            vec![parked_value("avoidance_enabled", false), parked_value("affect_navigation_mesh", false)]
         } else {
-            vec![hold("enabled", false)]
+            vec![parked_value("enabled", false)]
         }
     }
 }

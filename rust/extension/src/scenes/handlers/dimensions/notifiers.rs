@@ -1,7 +1,9 @@
+//! On-screen notifiers and enablers.
+
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
-use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, hold};
+use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, parked_value};
 
 #[paired]
 pub struct Notifiers3D;
@@ -20,13 +22,13 @@ impl NodeHandler for Notifiers3D {
     }
 
     /// An enabler writes its target's process mode, and would wake a parked one.
-    fn holds(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
+    fn parked_values(&self, node: &Gd<Node>) -> Vec<ParkedValue> {
         let is_enabler = node.is_class("VisibleOnScreenEnabler3D");
-        is_enabler.then(|| hold("enable_node_path", NodePath::default())).into_iter().collect()
+        if is_enabler { vec![parked_value("enable_node_path", NodePath::default())] } else { Vec::new() }
     }
 
     /// The renderer reports a frame late, which could be in the next life.
-    fn is_spent(&self, _node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
         true
     }
 }

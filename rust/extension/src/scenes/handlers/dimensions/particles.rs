@@ -1,3 +1,5 @@
+//! GPU and CPU particles.
+
 use godot::classes::notify::NodeNotification;
 use godot::classes::{CpuParticles2D, CpuParticles3D, GpuParticles2D, GpuParticles3D};
 use godot::prelude::*;
@@ -5,7 +7,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::{cast, is_any};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 /// Shorter than any frame.
 const INSTANT: f64 = 1e-6;
@@ -27,8 +29,8 @@ impl NodeHandler for Particles3D {
     }
 
     /// Set back in the order of a scene file, which decides whether a one-shot burst reports `finished`.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("emitting", false), hold("one_shot", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("emitting", false), parked_value("one_shot", false)]
     }
 
     /// Only a restart drops the particles in flight, and it starts a burst that must never report `finished`.
@@ -50,14 +52,18 @@ impl NodeHandler for Particles3D {
     /// Stopping it ended its internal processing, which entering the tree would start.
     #[cfg(IS_2D)]
     fn woken(&self, node: &Gd<Node>, _waking: Waking, _context: &HandlerContext) {
-        cast::<GpuParticles2D>(node).into_iter().for_each(|mut particles| particles.set_process_internal(true));
+        if let Some(mut particles) = cast::<GpuParticles2D>(node) {
+            particles.set_process_internal(true);
+        }
     }
 
     /// The emitter takes its velocity from its last position, so it has to see the new one once.
     fn place(&self, node: &Gd<Node>) {
         if let Some(mut particles) = cast::<GpuParticles3D>(node).filter(|node| node.get_process_delta_time() > 0.0) {
             let step = by_dimension!(NodeNotification::INTERNAL_PROCESS, NodeNotification::INTERNAL_PHYSICS_PROCESS);
-            (0..2).for_each(|_| particles.upcast_mut::<Node>().notify(step));
+            for _ in 0..2 {
+                particles.upcast_mut::<Node>().notify(step);
+            }
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Physical bones and their simulator.
+
 use godot::classes::PhysicalBoneSimulator3D;
 use godot::prelude::*;
 

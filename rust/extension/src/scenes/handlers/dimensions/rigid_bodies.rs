@@ -1,3 +1,5 @@
+//! Rigid bodies, whose contacts, velocity and sleep the physics server remembers.
+
 use godot::classes::{
     Engine, PhysicsServer2D, PhysicsServer3D, ProjectSettings, RigidBody2D, RigidBody3D, physics_server_2d,
     physics_server_3d,
@@ -7,7 +9,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::{Valid, cast, name};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, hold};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 use crate::space::{IS_JOLT, ToCore};
 
 /// In metres a second: still moving after one more step of gravity.
@@ -23,8 +25,8 @@ impl NodeHandler for RigidBodies3D {
     }
 
     /// Switching the monitor off is the one way to make it forget its contacts.
-    fn holds(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
-        vec![hold("contact_monitor", false)]
+    fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
+        vec![parked_value("contact_monitor", false)]
     }
 
     /// Once physics has moved it, it hears of no other move until its global transform has been read.
@@ -44,8 +46,8 @@ impl NodeHandler for RigidBodies3D {
     /// new body too, even one that was saved asleep.
     fn woken(&self, node: &Gd<Node>, _waking: Waking, context: &HandlerContext) {
         let Some(mut body) = cast::<RigidBody3D>(node) else { return };
-        let (linear, angular) = (body.get_linear_velocity(), body.get_angular_velocity());
-
+        let linear = body.get_linear_velocity();
+        let angular = body.get_angular_velocity();
         body.set_linear_velocity(linear);
         body.set_angular_velocity(angular);
         body.set_sleeping(false);
@@ -74,7 +76,9 @@ fn keep_awake_3d(body: Gd<RigidBody3D>, context: &HandlerContext) {
         steps_left = steps_left.saturating_sub(1);
         let Some(body) = body.valid() else { return false };
         let goes_on = steps_left > 0 && body.get_linear_velocity().to_core().length() < SURELY_MOVING;
-        (!goes_on).then(|| set_can_sleep(&body, body.is_able_to_sleep()));
+        if !goes_on {
+            set_can_sleep(&body, body.is_able_to_sleep());
+        }
         goes_on
     });
 }

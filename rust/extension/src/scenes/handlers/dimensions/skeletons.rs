@@ -1,3 +1,5 @@
+//! Skeletons and their modifiers.
+
 use godot::prelude::*;
 
 use crate::engine::name;
@@ -28,7 +30,7 @@ impl NodeHandler for Modifiers {
     }
 
     /// Springs, look-ats and chains remember their last pose.
-    fn is_spent(&self, _node: &Gd<Node>) -> bool {
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
         true
     }
 }

@@ -6,7 +6,7 @@ use godot::prelude::*;
 
 use crate::engine::direct::Watchlist;
 
-/// A class, and getters of its.
+/// Each class with the getters that show its hidden state.
 const GETTERS: &[(&str, &[&str])] = &[
     ("AnimationPlayer", &["get_animation_library_list"]),
     ("Bone2D", &["get_length", "get_bone_angle"]),
@@ -27,26 +27,36 @@ const SELF_SWITCHING: [&str; 5] =
     ["AnimatableBody2D", "AnimatableBody3D", "BoneAttachment3D", "SpawnSource", "SpawnSource2D"];
 
 #[derive(Debug, Default)]
-pub struct Telltales {
+pub struct HiddenState {
     values: Vec<(StringName, Variant)>,
     watchlist: Watchlist,
 }
 
-impl Telltales {
-    pub fn take(sample: &Gd<Object>) -> Self {
+impl HiddenState {
+    pub(super) fn take(sample: &Gd<Object>) -> Self {
         let is_self_switching = SELF_SWITCHING.iter().any(|class| sample.is_class(*class));
         let getters = GETTERS.iter().filter(|(class, _)| sample.is_class(*class)).flat_map(|(_, getters)| *getters);
-        let read = |getter: &&str| Some((StringName::from(*getter), sample.clone().try_call(*getter, &[]).ok()?));
-        let values: Vec<_> =
-            getters.filter(|it| !(is_self_switching && it.contains("notification"))).filter_map(read).collect();
-        Self { watchlist: Watchlist::new(sample, values.iter().map(|(getter, value)| (getter, Some(value)))), values }
+        let mut values = Vec::new();
+        for &getter in getters {
+            if is_self_switching && getter.contains("notification") {
+                continue;
+            }
+            if let Ok(value) = sample.clone().try_call(getter, &[]) {
+                values.push((StringName::from(getter), value));
+            }
+        }
+        let watchlist = Watchlist::new(sample, values.iter().map(|(getter, value)| (getter, Some(value))));
+        Self { values, watchlist }
     }
 
     /// The first getter that no longer gives what it did.
     pub fn changed_in(&self, object: &Gd<Object>) -> Option<&StringName> {
-        let suspects = self.watchlist.suspects(object.instance_id_unchecked()).map(|index| &self.values[index]);
-        let mut changed =
-            suspects.filter(|(getter, value)| object.clone().try_call(getter, &[]).ok().as_ref() != Some(value));
-        changed.next().map(|(getter, _)| getter)
+        for index in self.watchlist.suspects(object.instance_id_unchecked()) {
+            let (getter, authored) = &self.values[index];
+            if object.clone().try_call(getter, &[]).ok().as_ref() != Some(authored) {
+                return Some(getter);
+            }
+        }
+        None
     }
 }

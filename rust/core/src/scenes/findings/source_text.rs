@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Outline;
+use super::outline::Outline;
 
 /// Godot gives these tokens of their own, so a token file holds no identifier for them.
 const KEYWORDS: &str = "and as assert await break breakpoint class class_name const continue elif else enum extends \
@@ -11,14 +11,14 @@ const KEYWORDS: &str = "and as assert await break breakpoint class class_name co
 
 impl Outline {
     pub fn from_source(source: &str) -> Self {
-        let (mut outline, keywords) = (Self::default(), KEYWORDS.split(' ').collect::<FxHashSet<_>>());
+        let mut outline = Self::default();
+        let keywords: FxHashSet<_> = KEYWORDS.split(' ').collect();
+        let is_in_a_word = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '@';
+        let starts_a_name = |letter: char| letter.is_alphabetic() || letter == '_' || letter == '@';
         for line in without_strings_and_comments(source).lines() {
             let words = line
-                .split(|letter: char| !(letter.is_alphanumeric() || letter == '_' || letter == '@'))
-                .filter(|word| {
-                    word.starts_with(|letter: char| letter.is_alphabetic() || letter == '_' || letter == '@')
-                })
-                .filter(|word| !keywords.contains(word));
+                .split(|letter| !is_in_a_word(letter))
+                .filter(|word| word.starts_with(starts_a_name) && !keywords.contains(word));
             outline.push_line(line.starts_with(char::is_whitespace), words.map(str::to_owned).collect());
         }
         outline

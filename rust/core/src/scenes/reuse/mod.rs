@@ -48,7 +48,8 @@ impl<T> FreeList<T> {
     }
 
     pub fn note_use(&mut self, now: f64) {
-        (self.last_used, self.trimmed_to) = (now, None);
+        self.last_used = now;
+        self.trimmed_to = None;
     }
 
     /// Until its next use, all beyond what was prewarmed is surplus. A scene that the game has let go keeps none.
@@ -62,7 +63,7 @@ impl<T> FreeList<T> {
 
     /// The next to go, while there are too many.
     pub fn surplus(&self, configured: Option<usize>) -> Option<&T> {
-        self.parked.back().filter(|_| self.parked() > self.limit(configured))
+        if self.parked() > self.limit(configured) { self.parked.back() } else { None }
     }
 
     /// One that is ready for use goes before those that must wait.
@@ -71,7 +72,12 @@ impl<T> FreeList<T> {
     }
 
     pub fn remove(&mut self, is_it: impl Fn(&T) -> bool) -> Option<T> {
-        self.parked.pop_back_if(|last| is_it(last)).or_else(|| self.parked.remove(self.parked.iter().position(is_it)?))
+        // A surplus one is last, and one that is reused is first, so neither takes a search.
+        if self.parked.back().is_some_and(&is_it) {
+            return self.parked.pop_back();
+        }
+        let index = self.parked.iter().position(is_it)?;
+        self.parked.remove(index)
     }
 
     /// The number of members to prewarm to for one more source. Sources add up, as far as the limit.
@@ -82,7 +88,9 @@ impl<T> FreeList<T> {
 
     /// Forgets what was prewarmed too.
     pub fn clear(&mut self) -> VecDeque<T> {
-        (self.least_limit, self.prewarmed, self.wanted_by_sources) = (0, 0, 0);
+        self.least_limit = 0;
+        self.prewarmed = 0;
+        self.wanted_by_sources = 0;
         std::mem::take(&mut self.parked)
     }
 }

@@ -1,6 +1,6 @@
 //! What in a script defeats pooling.
 
-use super::Outline;
+use super::outline::Outline;
 
 /// What is known of the node that has the script.
 pub struct ScriptedNode<'a> {
@@ -19,38 +19,37 @@ pub struct Habits {
     pub unsafe_to_set: Vec<String>,
 }
 
+impl Habits {
+    fn add(&mut self, text: impl Into<String>, prevents_pooling: bool) {
+        self.findings.push((text.into(), prevents_pooling));
+    }
+}
+
 impl Outline {
     pub fn habits(&self, node: &ScriptedNode) -> Habits {
         let mut habits = Habits::default();
-        let mut add = |text: &str, prevents_pooling| habits.findings.push((text.into(), prevents_pooling));
-
         if self.makes_unbound_tweens() {
-            let text = "its script makes a tween on the tree or on a node outside the scene, which would run on into the next life. \
-                        Use create_tween() on the node itself.";
-            add(text, node.full_reset);
+            let text = "its script makes a tween on the tree or on a node outside the scene, \
+                        which would run on into the next life. Use create_tween() on the node itself.";
+            habits.add(text, node.full_reset);
         }
-        if node.full_reset && self.mentions("add_user_signal") {
-            add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
+        if !node.full_reset {
+            return habits;
         }
-        // The state that physics hands to `_integrate_forces` is always of this step.
-        let asks_the_node = |line: &[String]| {
-            let is_of_a_state = |at: usize| at > 0 && line[at - 1].contains("state");
-            line.iter().enumerate().any(|(at, word)| word == "get_contact_count" && !is_of_a_state(at))
-        };
-        if node.full_reset && self.lines().any(asks_the_node) {
+        if self.mentions("add_user_signal") {
+            habits.add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
+        }
+        if self.lines().any(reads_the_nodes_contact_count) {
             let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
                         Use get_colliding_bodies() or body_entered.";
-            add(text, true);
+            habits.add(text, true);
         }
-        if node.full_reset && self.named("_notification").count() > 1 {
-            add(
-                "its script and a base script both have _notification, and the pool can reach only one. Use _enter_tree and _exit_tree in one of them.",
-                true,
-            );
+        if self.named("_notification").count() > 1 {
+            let text = "its script and a base script both have _notification, and the pool can reach only one. \
+                        Use _enter_tree and _exit_tree in one of them.";
+            habits.add(text, true);
         }
-        if node.full_reset {
-            self.add_readiness_tests(node, &mut habits);
-        }
+        self.add_readiness_tests(node, &mut habits);
         habits
     }
 
@@ -59,13 +58,14 @@ impl Outline {
         if !(self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
             return;
         }
-        let early = ["_init", "_enter_tree"].into_iter().chain((!node.is_root).then_some("_ready"));
-        for callback in early.filter(|callback| self.reaches(callback, "is_node_ready", node.has_method)) {
+        // A new root is not ready until its children are, so their `_ready` could tell too.
+        let early: &[&str] = if node.is_root { &["_init", "_enter_tree"] } else { &["_init", "_enter_tree", "_ready"] };
+        for callback in early.iter().filter(|callback| self.reaches(callback, "is_node_ready", node.has_method)) {
             let text = format!(
                 "its {callback} tests is_node_ready(), which stays true on a reused instance. \
                  Await the ready signal without the test."
             );
-            habits.findings.push((text, true));
+            habits.add(text, true);
         }
         for (variable, is_set_by_scene) in (node.variables)() {
             let reaches = |test: &&str| self.setter_reaches(&variable, test, node.has_method);
@@ -76,8 +76,18 @@ impl Outline {
                 "the setter of {variable} tests {test}(), which stays true on a reused instance. \
                  Test one of the @onready variables for null instead.{consequence}"
             );
-            habits.findings.extend((is_set_by_scene || node.is_root).then_some((text, is_set_by_scene)));
-            habits.unsafe_to_set.extend(node.is_root.then_some(variable));
+            if is_set_by_scene || node.is_root {
+                habits.add(text, is_set_by_scene);
+            }
+            if node.is_root {
+                habits.unsafe_to_set.push(variable);
+            }
         }
     }
+}
+
+/// That of the state which physics hands to `_integrate_forces` is always of this step, and so is no concern.
+fn reads_the_nodes_contact_count(line: &[String]) -> bool {
+    let is_of_a_state = |at: usize| at > 0 && line[at - 1].contains("state");
+    line.iter().enumerate().any(|(at, word)| word == "get_contact_count" && !is_of_a_state(at))
 }

@@ -1,3 +1,6 @@
+//! A script as lines of identifiers, and the searches that all questions about it share.
+
+/// The words by which a script reaches the tree, or a node outside its scene.
 const OUTSIDE: &str = "get_tree tree get_parent get_viewport get_window root current_scene";
 
 /// A GDScript reduced to its identifiers, line by line and declaration by declaration.
@@ -36,12 +39,14 @@ impl Outline {
     pub(super) fn push_line(&mut self, indented: bool, mut words: Vec<String>) {
         self.next_is_onready |= !indented && words.iter().any(|word| word == "@onready");
         words.retain(|word| !word.starts_with('@'));
-        match self.declarations.last_mut() {
-            _ if words.is_empty() => {}
-            Some(open) if indented => open.lines.push(words),
-            _ => self
-                .declarations
-                .push(Declaration { lines: vec![words], is_onready: std::mem::take(&mut self.next_is_onready) }),
+        if words.is_empty() {
+            return;
+        }
+        if indented && let Some(open) = self.declarations.last_mut() {
+            open.lines.push(words);
+        } else {
+            let is_onready = std::mem::take(&mut self.next_is_onready);
+            self.declarations.push(Declaration { lines: vec![words], is_onready });
         }
     }
 

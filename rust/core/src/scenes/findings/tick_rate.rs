@@ -1,6 +1,6 @@
 //! What in a script would come out differently if it were called less often.
 
-use super::Outline;
+use super::outline::Outline;
 
 const FORCES: [&str; 3] = ["apply_force", "apply_central_force", "apply_torque"];
 

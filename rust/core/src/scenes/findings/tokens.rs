@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Outline;
+use super::outline::Outline;
 
 /// An annotation and an identifier.
 const NAMING_TOKENS: [u32; 2] = [1, 2];
@@ -40,10 +40,12 @@ impl<'a> TokenFile<'a> {
             .collect::<Option<_>>()?;
 
         let mut outline = Outline::default();
-        let (mut indented, mut words) = (false, Vec::new());
+        let mut indented = false;
+        let mut words = Vec::new();
         for (index, token) in tokens.chunks(PAIR_BYTES).enumerate() {
             if let Some(&column) = line_starts.get(&index) {
-                outline.push_line(std::mem::replace(&mut indented, column > 1), std::mem::take(&mut words));
+                outline.push_line(indented, std::mem::take(&mut words));
+                indented = column > 1;
             }
             let token = word(token, 0)?;
             if NAMING_TOKENS.contains(&(token & 0x7f)) {
@@ -64,10 +66,12 @@ fn split_off_pairs(bytes: &[u8], count: u32) -> Option<(&[u8], &[u8])> {
 }
 
 fn identifiers(mut bytes: &[u8], count: u32) -> Option<Vec<String>> {
-    let read_one = |_| {
+    let mut identifiers = Vec::new();
+    for _ in 0..count {
         let (letters, rest) = bytes.get(4..)?.split_at_checked(word(bytes, 0)? as usize * 4)?;
+        let letters = letters.chunks(4).map(|letter| char::from_u32(word(letter, 0)? ^ IDENTIFIER_MASK));
+        identifiers.push(letters.collect::<Option<_>>()?);
         bytes = rest;
-        letters.chunks(4).map(|letter| char::from_u32(word(letter, 0)? ^ IDENTIFIER_MASK)).collect()
-    };
-    (0..count).map(read_one).collect()
+    }
+    Some(identifiers)
 }

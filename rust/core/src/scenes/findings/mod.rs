@@ -1,0 +1,19 @@
+//! What a script shows without being run.
+//!
+//! `source_text` and `tokens` each make an [`Outline`] of a script. The other files each ask it one question: `report`
+//! whether it can be reused, `creation_time` whether it can be stocked, `tick_rate` whether it can be throttled, and
+//! `cautions` what to warn its author of.
+
+mod cautions;
+mod creation_time;
+mod outline;
+mod report;
+mod source_text;
+mod tick_rate;
+mod tokens;
+
+pub use cautions::Caution;
+pub use creation_time::Variable;
+pub use outline::Outline;
+pub use report::{Habits, ScriptedNode};
+pub use tokens::TokenFile;
