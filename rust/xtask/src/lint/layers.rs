@@ -13,6 +13,8 @@ use crate::workspace::Workspace;
 const LAYERS: &[&[&str]] = &[
     &["engine"],
     &["classes", "space", "scheduler"],
+    &["scenes/handlers"],
+    &["scenes/findings"],
     &["scenes"],
     &["lives"],
     &["spawning"],
@@ -25,6 +27,9 @@ const LAYERS: &[&[&str]] = &[
     &["tools"],
     &["server"],
 ];
+/// Folders of `scenes/` whose code does not name each other, in a path or as a field such as `pool.stock`. They cannot
+/// be layers, because they use the files beside them, and those use them.
+const SCENE_JOBS: [&str; 3] = ["stock", "reuse", "staging"];
 /// What code may be found only in folders of which names.
 const CONFINED: [(&str, &[&str]); 2] = [
     (r"#\[(func|signal|godot_api)\b|\bderive\(GodotClass", &["classes"]),
@@ -62,6 +67,14 @@ fn faults(sources: &BTreeMap<&str, &str>) -> Result<Vec<String>> {
             {
                 let folders = folders.join(" or ");
                 faults.push(format!("{file} has `{}`, which belongs in a folder named {folders}", found.as_str()));
+            }
+        }
+        if let ["scenes", job, ..] = module_of(file)[..]
+            && SCENE_JOBS.contains(&job)
+        {
+            let mut words = tokens.find_iter(&code).map(|token| token.as_str());
+            if let Some(other) = words.find(|word| *word != job && SCENE_JOBS.contains(word)) {
+                faults.push(format!("{file} uses {other}, which is another job of scenes"));
             }
         }
         let Some((layer, home)) = home_of(file) else {
@@ -135,6 +148,8 @@ mod tests {
         let mut sources = BTreeMap::from([
             ("engine/mod.rs", "pub use inner::deep::Thing;"),
             ("engine/inner/deep.rs", ""),
+            ("scenes/pool.rs", "use super::{reuse::Reuse, stock::Stocking};"),
+            ("scenes/reuse/mod.rs", "use super::pool::Pool; fn f(pool: &Pool) { pool.reuse.f() } // stock"),
             ("lives/mod.rs", "use crate::engine::{self, Thing}; // crate::features::ticks"),
             ("features/mod.rs", ""),
             ("features/ticks/mod.rs", "use crate::{engine, lives::Lives}; const NAME: &str = \"Node3D\";"),
@@ -168,6 +183,9 @@ mod tests {
             ("features/director/mod.rs", "use super::ticks::Pass;", "not below it"),
             ("features/ticks/pass.rs", "fn f(node: Gd<Node3D>) {}", "has `Node3D`"),
             ("lives/end.rs", "#[func] fn f() {}", "belongs in a folder named classes"),
+            ("scenes/findings/survey.rs", "use crate::scenes::pool::Pool;", "not below it"),
+            ("scenes/stock/mod.rs", "use super::reuse::FreeList;", "uses reuse, which is another job"),
+            ("scenes/staging/build.rs", "fn f(pool: &Pool) { pool.stock.f() }", "uses stock, which is another job"),
             ("weather/mod.rs", "", "is in no layer"),
         ] {
             assert!(faults_with(file, source).contains(fault), "{source}: {}", faults_with(file, source));
