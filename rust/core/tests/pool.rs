@@ -1,4 +1,6 @@
-use spawn_budget_core::scenes::{FreeList, Habits, Outline, PrewarmQueue, ScriptedNode, Stock, Variable, reusable_at};
+use spawn_budget_core::scenes::{
+    FreeList, Outline, PrewarmQueue, ScriptReport, ScriptedNode, Stock, Variable, reusable_at,
+};
 
 #[test]
 fn a_ready_instance_is_reused_first_and_the_newest_is_the_surplus() {
@@ -35,27 +37,27 @@ fn jobs_for_one_list_do_not_add_up_and_spawns_meanwhile_count() {
     assert_eq!((done, queue.progress(0)), (vec!['a', 'b'], 1.0));
 }
 
-fn habits(source: &str, is_root: bool, full_reset: bool, is_set_by_scene: bool) -> (Vec<bool>, Vec<String>) {
+fn report(source: &str, is_root: bool, full_reset: bool, is_set_by_scene: bool) -> (Vec<bool>, Vec<String>) {
     let variables = || vec![("size".into(), is_set_by_scene)];
     let node = ScriptedNode { is_root, full_reset, variables: &variables, has_method: &|_| true };
-    let Habits { findings, unsafe_to_set } = Outline::from_source(source).habits(&node);
+    let ScriptReport { findings, unsafe_to_set } = Outline::from_source(source).report(&node);
     (findings.into_iter().map(|(_, prevents_pooling)| prevents_pooling).collect(), unsafe_to_set)
 }
 
 #[test]
 fn a_tween_on_the_tree_keeps_a_scene_out_only_under_the_full_reset() {
     let source = "func hit():\n\tget_tree().create_tween()\n";
-    assert_eq!([true, false].map(|full_reset| habits(source, true, full_reset, false).0), [[true], [false]]);
+    assert_eq!([true, false].map(|full_reset| report(source, true, full_reset, false).0), [[true], [false]]);
 }
 
 #[test]
 fn a_readiness_test_matters_only_where_it_runs_before_ready() {
     let setter = "var size:\n\tset(value):\n\t\tif is_node_ready(): pass\n";
-    assert_eq!(habits(setter, true, true, false), (vec![false], vec!["size".into()]));
-    assert_eq!(habits(setter, false, true, true), (vec![true], vec![]));
-    assert_eq!(habits(setter, false, true, false), (vec![], vec![]));
+    assert_eq!(report(setter, true, true, false), (vec![false], vec!["size".into()]));
+    assert_eq!(report(setter, false, true, true), (vec![true], vec![]));
+    assert_eq!(report(setter, false, true, false), (vec![], vec![]));
     let in_ready = "func _ready():\n\tif owner.is_node_ready(): pass\n";
-    assert_eq!([true, false].map(|is_root| habits(in_ready, is_root, true, false).0.len()), [0, 1]);
+    assert_eq!([true, false].map(|is_root| report(in_ready, is_root, true, false).0.len()), [0, 1]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod prewarming;
 mod reuse;
 mod stock;
 
-pub use findings::{Caution, Habits, Outline, ScriptedNode, TokenFile, Variable};
+pub use findings::{Caution, Outline, ScriptReport, ScriptedNode, TokenFile, Variable};
 pub use prewarming::PrewarmQueue;
 pub use reuse::{FreeList, reusable_at};
 pub use stock::Stock;

@@ -15,5 +15,5 @@ mod tokens;
 pub use cautions::Caution;
 pub use creation_time::Variable;
 pub use outline::Outline;
-pub use report::{Habits, ScriptedNode};
+pub use report::{ScriptReport, ScriptedNode};
 pub use tokens::TokenFile;

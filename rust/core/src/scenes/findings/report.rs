@@ -12,49 +12,49 @@ pub struct ScriptedNode<'a> {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Habits {
+pub struct ScriptReport {
     /// Each is a cause and its fix, and whether it keeps the whole scene out of the pool.
     pub findings: Vec<(String, bool)>,
     /// Root variables whose setters would misbehave on a reused instance.
     pub unsafe_to_set: Vec<String>,
 }
 
-impl Habits {
+impl ScriptReport {
     fn add(&mut self, text: impl Into<String>, prevents_pooling: bool) {
         self.findings.push((text.into(), prevents_pooling));
     }
 }
 
 impl Outline {
-    pub fn habits(&self, node: &ScriptedNode) -> Habits {
-        let mut habits = Habits::default();
+    pub fn report(&self, node: &ScriptedNode) -> ScriptReport {
+        let mut report = ScriptReport::default();
         if self.makes_unbound_tweens() {
             let text = "its script makes a tween on the tree or on a node outside the scene, \
                         which would run on into the next life. Use create_tween() on the node itself.";
-            habits.add(text, node.full_reset);
+            report.add(text, node.full_reset);
         }
         if !node.full_reset {
-            return habits;
+            return report;
         }
         if self.mentions("add_user_signal") {
-            habits.add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
+            report.add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
         }
         if self.lines().any(reads_the_nodes_contact_count) {
             let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
                         Use get_colliding_bodies() or body_entered.";
-            habits.add(text, true);
+            report.add(text, true);
         }
         if self.named("_notification").count() > 1 {
             let text = "its script and a base script both have _notification, and the pool can reach only one. \
                         Use _enter_tree and _exit_tree in one of them.";
-            habits.add(text, true);
+            report.add(text, true);
         }
-        self.add_readiness_tests(node, &mut habits);
-        habits
+        self.add_readiness_tests(node, &mut report);
+        report
     }
 
     /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
-    pub fn add_readiness_tests(&self, node: &ScriptedNode, habits: &mut Habits) {
+    pub fn add_readiness_tests(&self, node: &ScriptedNode, report: &mut ScriptReport) {
         if !(self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
             return;
         }
@@ -65,7 +65,7 @@ impl Outline {
                 "its {callback} tests is_node_ready(), which stays true on a reused instance. \
                  Await the ready signal without the test."
             );
-            habits.add(text, true);
+            report.add(text, true);
         }
         for (variable, is_set_by_scene) in (node.variables)() {
             let reaches = |test: &&str| self.setter_reaches(&variable, test, node.has_method);
@@ -77,10 +77,10 @@ impl Outline {
                  Test one of the @onready variables for null instead.{consequence}"
             );
             if is_set_by_scene || node.is_root {
-                habits.add(text, is_set_by_scene);
+                report.add(text, is_set_by_scene);
             }
             if node.is_root {
-                habits.unsafe_to_set.push(variable);
+                report.unsafe_to_set.push(variable);
             }
         }
     }

@@ -79,7 +79,7 @@ impl Report {
         let exports = authored.map_or(&[][..], |authored| &authored.snapshot.exports);
         let is_set = |variable: &StringName| exports.iter().any(|(name, _)| name == variable);
         let variables = || script.variables().iter().map(|it| (it.name.to_string(), is_set(&it.name))).collect();
-        let of_script = outline.habits(&ScriptedNode {
+        let of_script = outline.report(&ScriptedNode {
             is_root: part.parent.is_none(),
             full_reset,
             variables: &variables,

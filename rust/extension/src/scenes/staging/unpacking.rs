@@ -9,7 +9,7 @@ use godot::classes::{ClassDb, SceneState};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::scenes::{Habits, ScriptedNode};
+use spawn_budget_core::scenes::{ScriptReport, ScriptedNode};
 
 use crate::engine::{direct, name, object_from};
 use crate::scenes::findings::{Classes, Property, ScriptFacts, copy_of, emptied, is_array_of_objects, typed_like};
@@ -402,14 +402,14 @@ fn check_script(script: &ScriptFacts, is_root: bool) -> Result<(), String> {
     let path = script.script.get_path();
     let outline = script.outline().map_err(|_| format!("the script \"{path}\" is no GDScript that can be read"))?;
     let variables = || script.variables().iter().map(|it| (it.name.to_string(), true)).collect();
-    let mut habits = Habits::default();
+    let mut report = ScriptReport::default();
     outline.add_readiness_tests(
         &ScriptedNode { is_root, full_reset: true, variables: &variables, has_method: &|_| true },
-        &mut habits,
+        &mut report,
     );
     match outline.early_callback() {
         Some(callback) => Err(format!("the script \"{path}\" has {callback}")),
-        None if habits.findings.is_empty() => Ok(()),
+        None if report.findings.is_empty() => Ok(()),
         None => Err(format!("the script \"{path}\" tests is_node_ready() or is_inside_tree() before it is ready")),
     }
 }
