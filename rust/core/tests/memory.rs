@@ -1,4 +1,4 @@
-//! The saved world's text, and the atlas that a streamer finds its records in.
+//! The saved world's text, and the grid that a streamer finds its records in.
 
 mod support;
 
@@ -6,7 +6,7 @@ use glam::Vec3;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::saves::{FileName, MOST_RECORDS, Memory, Record, WorldError, read_world, write_world};
-use spawn_budget_core::streaming::RecordGrid;
+use spawn_budget_core::streaming::BoundsGrid;
 use spawn_budget_core::{Bounds, Random};
 
 const RELEASED: &str = include_str!("../../../tests/released/saves/world_0_2.json");
@@ -68,16 +68,16 @@ proptest! {
             Bounds::between(centre, centre).grown(random.random_range(0.0_f32..10.0).exp2())
         };
         let mut all: Vec<_> = (0..600).map(|id| (id, any())).collect();
-        let mut atlas = RecordGrid::default();
+        let mut grid = BoundsGrid::default();
         for &(id, bounds) in &all {
-            atlas.insert(id, bounds);
+            grid.insert(id, bounds);
         }
         for (id, bounds) in all.drain(..200) {
-            atlas.remove(id, bounds);
+            grid.remove(id, bounds);
         }
         for region in [(); 10].map(|()| any()) {
             let mut found = Vec::new();
-            atlas.for_each_touching(region, |id, _| found.push(id));
+            grid.for_each_touching(region, |id, _| found.push(id));
             found.sort_unstable();
             prop_assert!(all.iter().filter(|(_, it)| it.touches(&region)).map(|(id, _)| *id).eq(found));
         }

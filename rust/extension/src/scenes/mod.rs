@@ -46,4 +46,4 @@ pub use pool::Pool;
 pub use reuse::FreeList;
 pub use scene::Scene;
 pub use spawn_properties::{Carried, SpawnProperties};
-pub use staging::{Footing, Measures, Measuring, Stage, StagedBuild};
+pub use staging::{Measures, Measuring, PhysicsRole, Stage, StagedBuild};

@@ -11,7 +11,7 @@ use spawn_budget_core::saves::FileName;
 
 use crate::engine::files::file_named;
 use crate::engine::{StateCell, Stopwatch, messages};
-use crate::scenes::{Footing, Measures, Measuring, misfit};
+use crate::scenes::{Measures, Measuring, PhysicsRole, misfit};
 use crate::space::RootKind;
 
 /// The engine never frees a file that `load_threaded_get` takes in the instant that its thread finishes.
@@ -54,11 +54,11 @@ impl SceneFile {
 
     /// True for a floor, and for any scene that has yet to be measured.
     pub fn may_be_a_floor(&self) -> bool {
-        self.measures.get().is_none_or(|measures| measures.footing == Footing::Floor)
+        self.measures.get().is_none_or(|measures| measures.physics_role == PhysicsRole::Floor)
     }
 
     pub fn needs_a_floor(&self) -> bool {
-        self.measures.get().is_some_and(|measures| measures.footing == Footing::Body)
+        self.measures.get().is_some_and(|measures| measures.physics_role == PhysicsRole::Body)
     }
 
     pub fn has_failed(&self) -> bool {

@@ -13,12 +13,12 @@ use super::eligibility::Children;
 use super::measuring::measure_at_once;
 use super::stored::{is_a_placeholder, is_within, outgoing_connections, stored_properties};
 use crate::engine::files::file_named;
-use crate::scenes::{Footing, Measures, Pool};
+use crate::scenes::{Measures, PhysicsRole, Pool};
 use crate::space::Dimension;
 
-/// A scene's measures are saved as numbers: 6 for its bounds, 12 for its root's transform, and its place in `FOOTINGS`.
+/// A scene's measures are saved as numbers: 6 for its bounds, 12 for its root's transform, and its place in `PHYSICS_ROLES`.
 const NUMBERS_PER_SCENE: usize = 19;
-const FOOTINGS: [Footing; 3] = [Footing::Free, Footing::Floor, Footing::Body];
+const PHYSICS_ROLES: [PhysicsRole; 3] = [PhysicsRole::Free, PhysicsRole::Floor, PhysicsRole::Body];
 
 #[derive(Clone, Default)]
 pub(super) struct EditorNotes {
@@ -65,7 +65,7 @@ impl EditorNotes {
         Some(Measures {
             bounds: Bounds::between(Vec3::from_slice(numbers), Vec3::from_slice(&numbers[3..])),
             frame: Affine3A::from_cols_slice(&numbers[6..]),
-            footing: *FOOTINGS.get(numbers[18] as usize)?,
+            physics_role: *PHYSICS_ROLES.get(numbers[18] as usize)?,
         })
     }
 
@@ -89,9 +89,9 @@ impl EditorNotes {
     }
 }
 
-fn numbers_of(Measures { bounds, footing, frame }: &Measures) -> PackedFloat32Array {
+fn numbers_of(Measures { bounds, physics_role, frame }: &Measures) -> PackedFloat32Array {
     let corners = bounds.min.to_array().into_iter().chain(bounds.max.to_array());
-    corners.chain(frame.to_cols_array()).chain([*footing as u8 as f32]).collect()
+    corners.chain(frame.to_cols_array()).chain([*physics_role as u8 as f32]).collect()
 }
 
 pub(super) fn are_alike(a: &Measures, b: &Measures) -> bool {

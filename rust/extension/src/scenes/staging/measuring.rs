@@ -13,7 +13,7 @@ use crate::scenes::scene::Scene;
 use crate::space::{Dimension, Pose};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Footing {
+pub enum PhysicsRole {
     Free,
     /// It has static colliders.
     Floor,
@@ -25,7 +25,7 @@ pub enum Footing {
 pub struct Measures {
     /// In its root's space.
     pub bounds: Bounds,
-    pub footing: Footing,
+    pub physics_role: PhysicsRole,
     /// Its root's own transform.
     pub frame: Affine3A,
 }
@@ -38,9 +38,9 @@ impl Measures {
             self.bounds = self.bounds.with(extent);
         }
         if dimension.staging().is_floor(node) {
-            self.footing = Footing::Floor;
-        } else if self.footing == Footing::Free && dimension.is_moving_body(node) {
-            self.footing = Footing::Body;
+            self.physics_role = PhysicsRole::Floor;
+        } else if self.physics_role == PhysicsRole::Free && dimension.is_moving_body(node) {
+            self.physics_role = PhysicsRole::Body;
         }
     }
 }
@@ -58,7 +58,7 @@ impl Measuring {
     pub fn of(scene: &Rc<Scene>) -> Self {
         let measures = Measures {
             bounds: Bounds::between(Vec3::ZERO, Vec3::ZERO),
-            footing: Footing::Free,
+            physics_role: PhysicsRole::Free,
             frame: Affine3A::IDENTITY,
         };
         Self {

@@ -18,7 +18,7 @@ use super::findings::is_marked_staged;
 use super::scene::Scene;
 
 pub use build::{Stage, StagedBuild};
-pub use measuring::{Footing, Measures, Measuring};
+pub use measuring::{Measures, Measuring, PhysicsRole};
 pub(super) use taking_down::Pieces;
 
 const NODES_PER_STEP: usize = 16;
