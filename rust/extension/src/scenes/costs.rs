@@ -19,6 +19,7 @@ pub struct Costs {
     /// One slice of each.
     pub analysis: CostMeter,
     pub stage: CostMeter,
+    pub long_stage: CostMeter,
     pub last_stage: CostMeter,
     pub free_piece: CostMeter,
 }

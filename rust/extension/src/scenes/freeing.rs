@@ -136,7 +136,7 @@ impl Pool {
         self.parking.add(instance);
         let is_large = instance.is_stripped() && instance.template.parts.len() > MOST_NODES_AT_ONCE;
         let pieces = match instance.pieces.take() {
-            Some(pieces) => pieces.into_scenery(),
+            Some(mut pieces) => pieces.take_nodes(),
             None if is_large => instance.all_nodes(),
             None => Vec::from_iter(instance.root()),
         };

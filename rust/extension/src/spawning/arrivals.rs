@@ -4,8 +4,9 @@ use spawn_budget_core::Offer;
 use spawn_budget_core::requests::{Refusal, RequestId};
 
 use super::Spawning;
+use super::spawn::Spawn;
 use crate::engine::{Stopwatch, messages};
-use crate::lives::{Kept, RequestData};
+use crate::lives::{Admission, RequestData};
 use crate::scenes::{Stage, StagedBuild};
 use crate::scheduler::{Payer, Worker};
 
@@ -28,8 +29,7 @@ impl Worker for ArrivalBuilder<'_> {
         let arrival = arrivals.front()?;
         let population = self.spawning.population.borrow();
         let Some(request) = population.get_request(arrival.request) else { return Some(Offer::costing(0.0)) };
-        let costs = &request.data.scene.costs;
-        let meter = if arrival.build.is_ready() { &costs.last_stage } else { &costs.stage };
+        let meter = arrival.build.meter_of_next_step(&request.data.scene);
         Some(population.limits.spawns.offer(meter.predict()))
     }
 
@@ -127,19 +127,22 @@ impl Spawning {
     }
 
     fn build_a_step(&self, arrival: &mut Arrival) -> Stage {
-        let read = self.population.borrow().get_request(arrival.request).and_then(|request| {
-            let RequestData { scene, parent, pose, options, .. } = &request.data;
-            Some((scene.clone(), parent.clone(), (*pose)?, options.kept == Kept::Scale))
-        });
-        let Some((scene, parent, pose, keeps_scale)) = read else { return Stage::Lost };
-        let holder = if arrival.build.name.is_some() { parent.node() } else { self.parents.container_of(&parent) };
+        let request = arrival.request;
+        let read = |it: &RequestData| Spawn::of(Admission::Waiting(request), it);
+        let spawn = self.population.borrow().get_request(request).and_then(|it| read(&it.data));
+        let Some(spawn) = spawn else { return Stage::Lost };
+        let Spawn { scene, parent, .. } = &spawn;
+        let holder = if arrival.build.name.is_some() { parent.node() } else { self.parents.container_of(parent) };
         let Some(holder) = holder else { return Stage::Lost };
         let stopwatch = Stopwatch::start();
-        let stage = arrival.build.step(&self.pool, &holder, pose, keeps_scale);
-        scene.costs.stage.record(stopwatch);
+        let meter = arrival.build.meter_of_next_step(scene);
+        let stage = arrival.build.step(&self.pool, &holder, |instance| spawn.pose_for(instance));
+        meter.record(stopwatch);
         if let Stage::Unfit(cause) = &stage {
             scene.note_unfit_for_stages();
-            messages::warn(format!("Scene \"{}\" arrives in one go, not in stages: {cause}", scene.label()));
+            if let Some(cause) = cause {
+                messages::warn(format!("Scene \"{}\" arrives in one go, not in stages: {cause}", scene.label()));
+            }
         }
         stage
     }

@@ -38,7 +38,7 @@ impl Spawn {
         })
     }
 
-    fn pose_for(&self, instance: &Instance) -> Pose {
+    pub fn pose_for(&self, instance: &Instance) -> Pose {
         match (self.options.kept, instance.authored_pose()) {
             (Kept::RotationAndScale, Some(own)) => own.with_position(self.pose.position()),
             (Kept::Scale, _) => self.pose.scaled(instance.authored_scale()),
@@ -95,7 +95,7 @@ impl Spawning {
         match supply {
             Supply::Restored | Supply::Unrestored => self.pool.wake(&instance, &holder, pose, &properties),
             Supply::Stocked | Supply::New => self.pool.enter(&instance, &holder, pose, &properties),
-            Supply::Staged => self.pool.enter_staged(&instance, &holder, &properties),
+            Supply::Staged => self.pool.enter_staged(&instance, &holder, pose, &properties),
         }
         if is_direct_child || instance.spatial.is_none() {
             spawn.parent.renew_exit_marker();

@@ -10,6 +10,8 @@ const OUTSIDE: &str = "get_tree tree get_parent get_viewport get_window root cur
 pub struct Outline {
     pub(super) declarations: Vec<Declaration>,
     pub(super) has_a_base: bool,
+    /// All its strings in one, to be searched. In an export, other constants are among them as noise.
+    pub(super) literals: String,
     /// An `@onready` stands on a line of its own.
     next_is_onready: bool,
 }
@@ -22,7 +24,7 @@ pub(super) struct Declaration {
 }
 
 impl Declaration {
-    fn words(&self) -> impl Iterator<Item = &str> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
         self.lines.iter().flatten().map(String::as_str)
     }
 
@@ -53,6 +55,7 @@ impl Outline {
     /// Adds the declarations of a base script.
     pub fn extend(&mut self, base: Self) {
         self.has_a_base = true;
+        self.literals.push_str(&base.literals);
         self.declarations.extend(base.declarations);
     }
 

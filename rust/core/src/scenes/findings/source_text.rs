@@ -15,7 +15,7 @@ impl Outline {
         let keywords: FxHashSet<_> = KEYWORDS.split(' ').collect();
         let is_in_a_word = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '@';
         let starts_a_name = |letter: char| letter.is_alphabetic() || letter == '_' || letter == '@';
-        for line in without_strings_and_comments(source).lines() {
+        for line in without_strings_and_comments(source, &mut outline.literals).lines() {
             let words = line
                 .split(|letter| !is_in_a_word(letter))
                 .filter(|word| word.starts_with(starts_a_name) && !keywords.contains(word));
@@ -25,7 +25,8 @@ impl Outline {
     }
 }
 
-fn without_strings_and_comments(source: &str) -> String {
+/// Adds the strings to `literals`.
+fn without_strings_and_comments(source: &str, literals: &mut String) -> String {
     let mut code = String::with_capacity(source.len());
     let mut rest = source;
     while let Some(start) = rest.find(['#', '"', '\'']) {
@@ -33,7 +34,11 @@ fn without_strings_and_comments(source: &str) -> String {
         code.push(' ');
         rest = &rest[start..];
         rest = match ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote)) {
-            Some(quote) => after_string(&rest[quote.len()..], quote),
+            Some(quote) => {
+                let after = after_string(&rest[quote.len()..], quote);
+                literals.push_str(&rest[..rest.len() - after.len()]);
+                after
+            }
             None => rest.find('\n').map_or("", |end| &rest[end..]),
         };
     }

@@ -31,7 +31,7 @@ impl<'a> TokenFile<'a> {
 
     /// Reads the decompressed body. Tokens and columns are found from its end, past constants of any size.
     pub fn outline(&self, body: &[u8]) -> Option<Outline> {
-        let identifiers = identifiers(body.get(self.counts_bytes..)?, word(body, 0)?)?;
+        let (identifiers, after_identifiers) = identifiers(body.get(self.counts_bytes..)?, word(body, 0)?)?;
         let (rest, tokens) = split_off_pairs(body, word(body, self.counts_bytes - 4)?)?;
         let (_, columns) = split_off_pairs(rest, word(body, 8)?)?;
         let line_starts: BTreeMap<_, _> = columns
@@ -40,6 +40,9 @@ impl<'a> TokenFile<'a> {
             .collect::<Option<_>>()?;
 
         let mut outline = Outline::default();
+        // The constants follow, and then a table of lines that is as long as that of the columns.
+        let constants = after_identifiers.len().checked_sub(tokens.len() + 2 * columns.len())?;
+        outline.literals = String::from_utf8_lossy(&after_identifiers[..constants]).into_owned();
         let mut indented = false;
         let mut words = Vec::new();
         for (index, token) in tokens.chunks(PAIR_BYTES).enumerate() {
@@ -65,7 +68,8 @@ fn split_off_pairs(bytes: &[u8], count: u32) -> Option<(&[u8], &[u8])> {
     bytes.split_at_checked(bytes.len().checked_sub(count as usize * PAIR_BYTES)?)
 }
 
-fn identifiers(mut bytes: &[u8], count: u32) -> Option<Vec<String>> {
+/// With the bytes after them.
+fn identifiers(mut bytes: &[u8], count: u32) -> Option<(Vec<String>, &[u8])> {
     let mut identifiers = Vec::new();
     for _ in 0..count {
         let (letters, rest) = bytes.get(4..)?.split_at_checked(word(bytes, 0)? as usize * 4)?;
@@ -73,5 +77,5 @@ fn identifiers(mut bytes: &[u8], count: u32) -> Option<Vec<String>> {
         identifiers.push(letters.collect::<Option<_>>()?);
         bytes = rest;
     }
-    Some(identifiers)
+    Some((identifiers, bytes))
 }

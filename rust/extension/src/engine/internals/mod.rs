@@ -1,6 +1,7 @@
 //! All that we lean on and that Godot or gdext does not promise. Each has a self-check, and what depends on one that
 //! fails is turned off. `direct` and the `name!` macro also lean on gdext's layout, so its version is pinned.
 
+pub mod bundles;
 pub mod callables;
 pub mod direct;
 pub mod groups;

@@ -29,4 +29,4 @@ pub use snapshot::Snapshot;
 pub use state_walk::StateWalk;
 pub use survey::{Survey, Verdict};
 pub use template::{Callbacks, NodeTemplate, SceneTemplate};
-pub use values::{copy_of, emptied, is_array_of_objects, set_as_authored, typed_like};
+pub use values::{copy_of, is_array_of_objects, set_as_authored, typed_like};

@@ -1,6 +1,6 @@
 //! Copying and typing a value as `instantiate()` does with one from a scene file.
 
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::prelude::*;
 
 use crate::engine::Valid;
@@ -51,6 +51,15 @@ pub fn set_as_authored(
         (VariantType::ARRAY, VariantType::ARRAY) if is_array_of_objects(&current) => {
             let nodes: VarArray = value.to::<AnyArray>().iter_shared().map(resolved).collect();
             typed_like(&current, &nodes.to_variant())
+        }
+        (VariantType::DICTIONARY, VariantType::DICTIONARY) => {
+            let holds_objects = |getter| current.call(getter, &[]) == VariantType::OBJECT.ord().to_variant();
+            let [in_keys, in_values] = ["get_typed_key_builtin", "get_typed_value_builtin"].map(holds_objects);
+            let mut entries = VarDictionary::new();
+            for (key, item) in copy_of(value).to::<AnyDictionary>().iter_shared() {
+                entries.set(&if in_keys { resolved(key) } else { key }, &if in_values { resolved(item) } else { item });
+            }
+            typed_like(&current, &entries.to_variant())
         }
         (_, VariantType::ARRAY | VariantType::DICTIONARY) => typed_like(&current, &copy_of(value)),
         _ => value.clone(),

@@ -1,66 +1,56 @@
-//! Building one instance in steps: unpacking it, adding its scenery to the tree, and giving that its scripts.
+//! Building one instance in steps: reading the scene, making its frame, and adding its slices.
 
 use std::rc::Rc;
 
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::scenes::staging::Step;
 
-use super::NODES_PER_STEP;
-use super::taking_down::Pieces;
-use super::unpacking::Unpacking;
-use crate::engine::{Valid, direct, in_tree};
-use crate::scenes::callbacks::run_entry_callbacks;
+use super::has_game_listeners;
+use super::reading::{CutFile, CutScene, Obstacle, Reading};
+use super::taking_down::{Late, Piece, Pieces};
+use crate::engine::{Valid, direct, in_tree, name, nodes_from, scene_tree};
 use crate::scenes::findings::{SceneTemplate, StateWalk};
 use crate::scenes::instance::Instance;
 use crate::scenes::pool::Pool;
 use crate::scenes::scene::Scene;
 use crate::scenes::spawn_properties::SpawnProperties;
-use crate::space::{Pose, spatial};
+use crate::scheduler::CostMeter;
+use crate::space::Pose;
 
 /// What a node costs to make and add, for a scene that has not been measured.
 const MILLISECONDS_PER_NODE: f64 = 0.005;
-
-/// A node that enters the tree in one step.
-#[derive(Clone, Copy)]
-struct Unit {
-    /// Among the unpacked nodes.
-    index: usize,
-    is_with_children: bool,
-    /// Scenery enters as its turn comes, and all else in [`StagedBuild::finish`].
-    is_scenery: bool,
-}
 
 pub enum Stage {
     GoesOn,
     /// All that is left is to enter.
     Ready,
-    /// With why it cannot be built this way.
-    Unfit(String),
+    /// It cannot be built this way. With why, unless it merely has no scenery.
+    Unfit(Option<String>),
     /// The game has freed a part of it.
     Lost,
+}
+
+enum Phase {
+    Reading(Box<Reading>),
+    /// With the frame as a scene.
+    Packed(CutScene, Gd<PackedScene>),
+    /// With the frame's root.
+    Instantiated(CutScene, Gd<Node>),
+    Assembling(Box<Assembly>),
+    Over,
 }
 
 pub struct StagedBuild {
     /// For its root, in place of the scene's own.
     pub name: Option<GString>,
     scene: Rc<Scene>,
-    unpacking: Unpacking,
-    /// Empty until it has been unpacked.
-    units: Vec<Unit>,
-    units_done: usize,
-    /// The nodes before this one have their scripts, if they are in the tree.
-    scripts_done: usize,
+    phase: Phase,
 }
 
 impl StagedBuild {
     pub fn new(scene: &Rc<Scene>) -> Self {
-        Self {
-            name: None,
-            scene: scene.clone(),
-            unpacking: Unpacking::of(&scene.packed),
-            units: Vec::new(),
-            units_done: 0,
-            scripts_done: 0,
-        }
+        Self { name: None, scene: scene.clone(), phase: Phase::Reading(Box::default()) }
     }
 
     /// Whether one go would take more than `milliseconds`.
@@ -75,192 +65,262 @@ impl StagedBuild {
             && scene.costs.spawn_new.typical().map_or_else(is_large, |cost| cost > milliseconds)
     }
 
-    /// It only ever falls, for a progress bar.
+    /// For a progress bar. Until the scene has been cut it is a guess.
     pub fn steps_left(&self) -> usize {
-        let unpacked = self.unpacking.nodes.len();
-        if self.units.is_empty() {
-            2 * unpacked / NODES_PER_STEP + 1
-        } else {
-            (self.units.len() - self.units_done + unpacked - self.scripts_done) / NODES_PER_STEP
+        match &self.phase {
+            Phase::Assembling(assembly) => assembly.cut.plan.steps.len() - assembly.steps_done,
+            _ => self.scene.packed.get_state().map_or(0, |state| state.get_node_count() as usize / 8) + 1,
         }
     }
 
     pub fn is_ready(&self) -> bool {
-        !self.units.is_empty() && self.scripts_done == self.unpacking.nodes.len()
+        matches!(self.phase, Phase::Assembling(_)) && self.steps_left() == 0
     }
 
-    pub fn step(&mut self, pool: &Pool, holder: &Gd<Node>, at: Pose, keeps_scale: bool) -> Stage {
-        if self.units.is_empty() {
-            let is_unpacked = match self.unpacking.step(NODES_PER_STEP, &pool.classes) {
-                Ok(is_unpacked) => is_unpacked,
+    /// The few steps that grow with the scene have a meter of their own, so that none is begun late in a frame.
+    pub fn meter_of_next_step<'a>(&self, scene: &'a Scene) -> &'a CostMeter {
+        match &self.phase {
+            _ if self.is_ready() => &scene.costs.last_stage,
+            Phase::Reading(reading) if !reading.has_a_long_step_next() => &scene.costs.stage,
+            Phase::Assembling(_) => &scene.costs.stage,
+            _ => &scene.costs.long_stage,
+        }
+    }
+
+    /// Runs user code: variables' initial values, and setters. `pose_for` gives the instance's place.
+    pub fn step(&mut self, pool: &Pool, holder: &Gd<Node>, pose_for: impl Fn(&Instance) -> Pose) -> Stage {
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Over) {
+            Phase::Reading(reading) => match self.read(reading, pool) {
+                Ok(phase) => phase,
                 Err(cause) => return Stage::Unfit(cause),
-            };
-            if is_unpacked {
-                if !self.place_root(holder, at, keeps_scale) {
-                    return Stage::Lost;
+            },
+            Phase::Packed(cut, frame) => match frame.instantiate() {
+                Some(root) => Phase::Instantiated(cut, root),
+                None => return Stage::Unfit(None),
+            },
+            Phase::Instantiated(cut, root) => match Assembly::begin(cut, &root, &self.scene, pool) {
+                Some(assembly) => Phase::Assembling(Box::new(assembly)),
+                None => {
+                    pool.free_each_later(Vec::from_iter(direct::alive(&root)), &self.scene);
+                    return Stage::Unfit(None);
                 }
-                self.plan_units();
+            },
+            Phase::Assembling(mut assembly) => {
+                let is_whole = assembly.step(holder, self.name.as_ref(), pose_for).is_some();
+                self.phase = Phase::Assembling(assembly);
+                return match is_whole {
+                    false => Stage::Lost,
+                    true if self.is_ready() => Stage::Ready,
+                    true => Stage::GoesOn,
+                };
             }
-        } else if self.units_done < self.units.len() {
-            if !self.assemble_some(holder) {
-                return Stage::Lost;
-            }
-        } else {
-            self.install_some_scripts();
-        }
-        if self.is_ready() { Stage::Ready } else { Stage::GoesOn }
+            Phase::Over => return Stage::Lost,
+        };
+        Stage::GoesOn
     }
 
-    /// Runs user code: variables' initial values, and setters. The instance is yet to [`Pool::enter_staged`].
-    /// `None` if a part of it has been freed.
+    /// The instance is yet to [`Pool::enter_staged`]. `None` if its root has been freed.
     pub fn finish(&mut self, pool: &Pool) -> Option<Rc<Instance>> {
-        for unit in self.units.iter().filter(|unit| !unit.is_scenery && unit.index > 0) {
-            self.insert_among_siblings(unit.index)?;
-            self.unpacking.set_owners(unit.index, true);
-        }
-        let order = self.unpacking.below(0, true);
-        for &index in &order {
-            self.unpacking.install_script(index);
-        }
-        self.unpacking.link();
-
-        // The instance's parts are only the root and the nodes that have to hear of the tree.
-        let nodes = &self.unpacking.nodes;
-        let parts = order.into_iter().filter(|index| *index == 0 || nodes[*index].needs_callbacks());
-        let parts: Vec<_> = parts.map(|index| direct::alive(&nodes[index].node)).collect::<Option<_>>()?;
-        let template = Rc::new(SceneTemplate::read(&parts, &pool.classes));
-        let instance = Instance::new(parts, &self.scene, template, None);
-        if self.units[0].is_scenery {
-            let pieces = Pieces { scenery: self.nodes_of_units(true), acting: self.nodes_of_units(false) };
-            instance.pieces.set(Some(Box::new(pieces)));
-        }
+        let Phase::Assembling(assembly) = &mut self.phase else { return None };
+        assembly.instance.root()?;
+        let instance = assembly.instance.clone();
+        instance.pieces.set(Some(Box::new(std::mem::take(&mut assembly.pieces))));
         pool.allocations.update(|count| count + 1);
-        self.unpacking.nodes.clear();
-        Some(Rc::new(instance))
+        Some(instance)
     }
 
     /// Leaves what has been built for the budget to free.
     pub fn abandon(mut self, pool: &Pool) {
-        pool.free_each_later(self.unpacking.take_nodes(), &self.scene);
-    }
-
-    /// False without a 2D or 3D root.
-    fn place_root(&self, holder: &Gd<Node>, at: Pose, keeps_scale: bool) -> bool {
-        let Some(first) = self.unpacking.nodes.first() else { return false };
-        let Some(root) = spatial(&first.node) else { return false };
-        if let Some(name) = &self.name {
-            first.node.clone().set_name(name);
-        }
-        root.set_pose_under(holder, if keeps_scale { at.scaled(root.scale()) } else { at });
-        true
-    }
-
-    /// A node enters with its children, unless it is scenery with too many nodes, or with any that act, below it.
-    fn plan_units(&mut self) {
-        let nodes = &self.unpacking.nodes;
-        // The size of each one's subtree, where all of that is scenery.
-        let mut sizes: Vec<_> = nodes.iter().map(|node| node.is_scenery.then_some(1)).collect();
-        for index in self.unpacking.below(0, true).into_iter().rev() {
-            if let Some(parent) = nodes[index].parent {
-                sizes[parent] = sizes[parent].zip(sizes[index]).map(|(so_far, own)| so_far + own);
-            }
-        }
-        let mut pending = vec![0];
-        while let Some(index) = pending.pop() {
-            let is_scenery = nodes[index].is_scenery;
-            let is_with_children = !is_scenery || sizes[index].is_some_and(|size| size <= NODES_PER_STEP);
-            self.units.push(Unit { index, is_with_children, is_scenery });
-            if !is_with_children {
-                pending.extend(nodes[index].children.iter().rev());
-            }
-        }
-    }
-
-    /// Puts the next units together, and adds those that are scenery to the tree. False if a node has been freed.
-    fn assemble_some(&mut self, holder: &Gd<Node>) -> bool {
-        let mut count = 0;
-        while count < NODES_PER_STEP
-            && let Some(&unit) = self.units.get(self.units_done)
-        {
-            let members = self.unpacking.below(unit.index, unit.is_with_children);
-            for &index in &members[1..] {
-                if !self.attach(index, holder) {
-                    return false;
-                }
-            }
-            if unit.is_scenery && !self.attach(unit.index, holder) {
-                return false;
-            }
-            if unit.is_scenery || unit.index == 0 {
-                self.unpacking.set_owners(unit.index, unit.is_with_children);
-            }
-            self.units_done += 1;
-            count += members.len();
-        }
-        true
-    }
-
-    /// Adds a node to its parent, or the root to `holder`. False if either has gone.
-    fn attach(&self, index: usize, holder: &Gd<Node>) -> bool {
-        let nodes = &self.unpacking.nodes;
-        let parent = match nodes[index].parent {
-            Some(parent) => direct::alive(&nodes[parent].node),
-            None => in_tree(holder),
+        let nodes = match std::mem::replace(&mut self.phase, Phase::Over) {
+            Phase::Instantiated(_, root) => direct::alive(&root).map(nodes_from).unwrap_or_default(),
+            Phase::Assembling(mut assembly) => assembly.pieces.take_nodes(),
+            _ => Vec::new(),
         };
-        let Some(mut parent) = parent else { return false };
-        let Some(node) = direct::alive(&nodes[index].node) else { return false };
-        parent.add_child(&node);
-        true
+        pool.free_each_later(nodes, &self.scene);
     }
 
-    /// Adds a node at its authored place, between siblings that entered before it. `None` if either has been freed.
-    fn insert_among_siblings(&self, index: usize) -> Option<()> {
-        let nodes = &self.unpacking.nodes;
-        let node = direct::alive(&nodes[index].node)?;
-        let parent = &nodes[nodes[index].parent?];
-        direct::alive(&parent.node)?.add_child(&node);
-        let position = parent.children.iter().position(|child| *child == index)? as i32;
-        // `add_child` may have run user code.
-        let mut parent = direct::alive(&parent.node)?;
-        let node = node.valid()?;
-        let last = parent.get_child_count() - 1;
-        parent.move_child(&node, position.min(last));
-        Some(())
-    }
-
-    /// Without `NOTIFICATION_READY`, a script does not process.
-    fn install_some_scripts(&mut self) {
-        let mut count = 0;
-        while count < NODES_PER_STEP
-            && let Some(node) = self.unpacking.nodes.get(self.scripts_done)
-        {
-            if node.needs_callbacks() && direct::node::is_inside_tree(&node.node) {
-                self.unpacking.install_script(self.scripts_done);
-                count += 1;
-            }
-            self.scripts_done += 1;
+    fn read(&self, mut reading: Box<Reading>, pool: &Pool) -> Result<Phase, Obstacle> {
+        let Some(cut) = reading.step(&self.scene.packed, &pool.classes)? else { return Ok(Phase::Reading(reading)) };
+        let _earlier = self.scene.staging.scripts.replace(cut.scripts.clone());
+        let mut frames = FxHashMap::<usize, Gd<PackedScene>>::default();
+        for &index in &cut.plan.files {
+            let CutFile { cut, tables, scenes } = &cut.files[index];
+            let frame = tables.pack_frame(&cut.frame(), |value| Some(frames.get(scenes.get(&value)?)?.to_variant()));
+            frames.insert(index, frame);
         }
-    }
-
-    fn nodes_of_units(&self, is_scenery: bool) -> Vec<Gd<Node>> {
-        let units = self.units.iter().filter(|unit| unit.is_scenery == is_scenery);
-        units.filter_map(|unit| direct::alive(&self.unpacking.nodes[unit.index].node)).collect()
+        let frame = frames.remove(&(cut.files.len() - 1)).ok_or(None)?;
+        Ok(Phase::Packed(cut, frame))
     }
 }
 
-impl Pool {
-    /// As [`Pool::enter`], for an instance from [`StagedBuild::finish`]. A root that is scenery is in the tree already.
-    pub fn enter_staged(&self, instance: &Instance, holder: &Gd<Node>, properties: &SpawnProperties) {
-        properties.apply(instance, |_| true);
-        if let Some(root) = instance.root()
-            && let Some(mut holder) = holder.valid()
+impl Drop for StagedBuild {
+    /// When the game quits, nothing else frees a frame that has just been made.
+    fn drop(&mut self) {
+        if let Phase::Instantiated(_, root) = &self.phase
+            && let Some(root) = direct::alive(root)
         {
-            if root.is_inside_tree() {
-                run_entry_callbacks(instance);
-            } else {
-                holder.add_child(&root);
+            root.free();
+        }
+    }
+}
+
+impl Drop for Assembly {
+    /// When the game quits, nothing else frees what is outside the tree.
+    fn drop(&mut self) {
+        for node in self.pieces.take_nodes().iter().filter_map(direct::alive) {
+            if node.get_parent().is_none() {
+                node.free();
             }
         }
+    }
+}
+
+/// An instance whose frame has been made. The engine visits children in the order they were added, so each holder is
+/// emptied, and then gets all its children in the order of the file.
+struct Assembly {
+    cut: CutScene,
+    /// Its parts are the nodes of the frame.
+    instance: Rc<Instance>,
+    /// They begin with one for each of the plan's frame nodes.
+    pieces: Pieces,
+    /// For each of those, how many children it has from a scene that is not cut.
+    own_children: Vec<usize>,
+    steps_done: usize,
+}
+
+impl Assembly {
+    /// `None` if a setter has changed the frame.
+    fn begin(cut: CutScene, root: &Gd<Node>, scene: &Rc<Scene>, pool: &Pool) -> Option<Self> {
+        let frame = &cut.plan.frame;
+        let mut nodes = vec![direct::alive(root)?; frame.len()];
+        let mut own_children = vec![0; frame.len()];
+        for (index, planned) in frame.iter().enumerate().filter(|(_, planned)| planned.is_holder) {
+            let count = direct::node::get_child_count(&nodes[index], false) as usize;
+            own_children[index] = count.checked_sub(planned.children.len())?;
+            for (at, &child) in planned.children.iter().enumerate() {
+                nodes[child] = nodes[index].get_child((own_children[index] + at) as i32)?;
+            }
+        }
+        let parts = nodes_from(nodes[0].clone());
+        let template = Rc::new(SceneTemplate::read(&parts, &pool.classes));
+        let instance = Rc::new(Instance::new(parts, scene, template, None));
+
+        let mut pieces = Pieces::default();
+        for (node, planned) in nodes.into_iter().zip(frame) {
+            let is_still = planned.is_holder && !planned.acts;
+            pieces.all.push(Piece { node, parent: planned.parent, is_sliced: false, is_still });
+        }
+        Some(Self { cut, instance, pieces, own_children, steps_done: 0 })
+    }
+
+    /// `None` if a node has been freed.
+    fn step(&mut self, holder: &Gd<Node>, name: Option<&GString>, pose_for: impl Fn(&Instance) -> Pose) -> Option<()> {
+        let step = self.cut.plan.steps.get(self.steps_done)?.clone();
+        self.steps_done += 1;
+        match step {
+            Step::Empty(index) => {
+                for &child in self.cut.plan.frame[index].children.iter().rev() {
+                    self.node(index)?.remove_child(&self.node(child)?);
+                }
+            }
+            Step::Enter => {
+                if let Some(name) = name {
+                    self.node(0)?.set_name(name);
+                }
+                if self.cut.is_self_contained && !is_entry_watched(holder) {
+                    let pose = pose_for(&self.instance);
+                    self.instance.spatial?.set_pose_under(holder, pose);
+                    self.pieces.entered_at = Some(pose);
+                    in_tree(holder)?.add_child(&self.node(0)?);
+                }
+            }
+            Step::Attach(index) => {
+                let planned = &self.cut.plan.frame[index];
+                if planned.is_late && self.pieces.entered_at.is_some() {
+                    let position = self.own_children[planned.parent] + planned.position;
+                    self.pieces.late.push(Late { piece: index, position });
+                } else {
+                    self.node(planned.parent)?.add_child(&self.node(index)?);
+                }
+            }
+            Step::Slice { file, entries, parent, owner } => self.add_slice(file, &entries, parent, owner)?,
+        }
+        Some(())
+    }
+
+    fn add_slice(&mut self, file: usize, entries: &[usize], parent: usize, owner: usize) -> Option<()> {
+        let CutFile { cut, tables, .. } = &self.cut.files[file];
+        let mut carrier = tables.pack_slice(&cut.slice(entries)).instantiate()?;
+        let first = self.pieces.all.len();
+        let is_still = self.pieces.all[parent].is_still;
+        let tops: Vec<_> = carrier.get_children().iter_shared().collect();
+        for top in &tops {
+            self.pieces.add_sliced(top.clone(), parent, is_still);
+        }
+        let carrier_id = carrier.instance_id();
+        let was_owned = |piece: &&Piece| direct::node::get_owner(&piece.node) == Some(carrier_id);
+        let owned: Vec<_> = self.pieces.all[first..].iter().filter(was_owned).map(|it| it.node.clone()).collect();
+        for top in &tops {
+            carrier.remove_child(top);
+        }
+        carrier.free();
+
+        for top in &tops {
+            self.node(parent)?.add_child(&direct::alive(top)?);
+        }
+        let owner = self.node(owner)?;
+        for mut node in owned.iter().filter_map(direct::alive) {
+            node.set_owner(&owner);
+        }
+        Some(())
+    }
+
+    fn node(&self, index: usize) -> Option<Gd<Node>> {
+        direct::alive(&self.pieces.all[index].node)
+    }
+}
+
+/// Whether the game would hear of the root while its children are missing.
+fn is_entry_watched(holder: &Gd<Node>) -> bool {
+    has_game_listeners(holder, name!(c"child_entered_tree"))
+        || scene_tree().is_some_and(|tree| has_game_listeners(&tree, name!(c"node_added")))
+}
+
+impl Pool {
+    /// As [`Pool::enter`], for an instance from [`StagedBuild::finish`]. Its scenery may be in the tree already.
+    pub fn enter_staged(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
+        let Some(mut pieces) = instance.pieces.take() else { return };
+        let entered_at = pieces.entered_at;
+        let late = pieces.take_late();
+        instance.pieces.set(Some(pieces));
+        let Some(entered_at) = entered_at else {
+            self.enter(instance, holder, at, properties);
+            return;
+        };
+        if entered_at != at
+            && let Some(root) = instance.spatial
+        {
+            root.set_pose_under(holder, at);
+        }
+        properties.apply(instance, |_| true);
+        for (node, parent, position) in late {
+            insert(&node, &parent, position);
+        }
         instance.remember_name();
+    }
+}
+
+/// Frees the node if the game has freed its parent.
+fn insert(node: &Gd<Node>, parent: &Gd<Node>, position: usize) {
+    let Some(node) = node.valid() else { return };
+    let Some(mut parent) = parent.valid() else {
+        node.free();
+        return;
+    };
+    parent.add_child(&node);
+    // Its `_ready` has run.
+    if direct::node::get_parent(&node) == Some(parent.instance_id_unchecked()) {
+        let last = parent.get_child_count() - 1;
+        parent.move_child(&node, last.min(position as i32));
     }
 }

@@ -6,11 +6,12 @@ use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use spawn_budget_core::Bounds;
 
-use super::NODES_PER_STEP;
-use super::unpacking::Unpacking;
+use super::bare_nodes::BareNodes;
 use crate::scenes::pool::Pool;
 use crate::scenes::scene::Scene;
 use crate::space::{Dimension, Pose};
+
+const NODES_PER_STEP: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PhysicsRole {
@@ -47,8 +48,8 @@ impl Measures {
 
 pub struct Measuring {
     scene: Rc<Scene>,
-    unpacking: Unpacking,
-    is_unpacked: bool,
+    bare: BareNodes,
+    are_all_made: bool,
     /// The nodes that are yet to be measured, each with its parent's frame.
     pending: Vec<(usize, Affine3A)>,
     measures: Measures,
@@ -63,8 +64,8 @@ impl Measuring {
         };
         Self {
             scene: scene.clone(),
-            unpacking: Unpacking::lenient(&scene.packed),
-            is_unpacked: false,
+            bare: BareNodes::of(&scene.packed),
+            are_all_made: false,
             pending: vec![(0, Affine3A::IDENTITY)],
             measures,
         }
@@ -72,13 +73,13 @@ impl Measuring {
 
     /// The last step gives the result.
     pub fn step(&mut self, pool: &Pool, dimension: &dyn Dimension) -> Option<Measures> {
-        if !self.is_unpacked {
-            self.is_unpacked = self.unpacking.step(NODES_PER_STEP, &pool.classes).unwrap_or(true);
+        if !self.are_all_made {
+            self.are_all_made = self.bare.step(NODES_PER_STEP);
             return None;
         }
         for _ in 0..NODES_PER_STEP {
             let Some((index, above)) = self.pending.pop() else { return Some(self.finish(pool)) };
-            let Some(part) = self.unpacking.nodes.get(index) else { continue };
+            let Some(part) = self.bare.nodes.get(index) else { continue };
             let pose = dimension.spatial(&part.node).and_then(|it| it.local_pose());
             let own = pose.map_or(Affine3A::IDENTITY, Pose::frame);
             if index == 0 {
@@ -93,8 +94,8 @@ impl Measuring {
 
     /// A large scene's nodes are left for the budget to free.
     fn finish(&mut self, pool: &Pool) -> Measures {
-        if self.unpacking.nodes.len() > 4 * NODES_PER_STEP {
-            pool.free_each_later(self.unpacking.take_nodes(), &self.scene);
+        if self.bare.nodes.len() > 4 * NODES_PER_STEP {
+            pool.free_each_later(self.bare.take_nodes(), &self.scene);
         }
         self.measures
     }

@@ -1,32 +1,40 @@
 //! Large scenes that arrive, and leave, over several frames.
 //!
-//! `unpacking` makes a scene's nodes from its files a few at a time, with no scripts. In `build`, scenery then enters
-//! the tree bit by bit. All that acts enters at the end, when the scripts hear what the engine would have told them, in
-//! its order. `taking_down` is the way back. `measuring` unpacks a scene only to learn its size.
+//! The engine makes every node. `reading` hands a scene's files to the core, which cuts them into a *frame* and slices
+//! of scenery, and `build` puts those together again. Where no script could tell, the scenery enters the tree as it is
+//! made, and all that acts follows in the last step. Otherwise the instance enters whole, by one `add_child`.
+//! `taking_down` is the way back. `measuring` makes a scene's `bare_nodes` only to learn its size.
 //!
-//! A build's state is in its [`StagedBuild`], which the caller owns. This file has what is kept of each scene.
+//! A build's state is in its [`StagedBuild`], which the caller owns. This file has what is kept of each scene. The cut
+//! is not, because a scene can be packed again without a sign.
 
+mod bare_nodes;
 mod build;
 mod dimensions;
 mod measuring;
+mod reading;
 mod taking_down;
-mod unpacking;
+mod values;
 
 use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
-use super::findings::is_marked_staged;
+use godot::prelude::*;
+
+use super::findings::{Connection, ScriptFacts, is_marked_staged};
 use super::scene::Scene;
+use crate::engine::StateCell;
 
 pub use build::{Stage, StagedBuild};
 pub use measuring::{Measures, Measuring, PhysicsRole};
 pub(super) use taking_down::Pieces;
 
-const NODES_PER_STEP: usize = 16;
-
 #[derive(Default)]
 pub(super) struct SceneStaging {
     is_wanted: OnceCell<bool>,
     is_unfit: Cell<bool>,
+    /// Held so that they are read once.
+    scripts: StateCell<Vec<Rc<ScriptFacts>>>,
 }
 
 impl Scene {
@@ -39,4 +47,8 @@ impl Scene {
     pub fn note_unfit_for_stages(&self) {
         self.staging.is_unfit.set(true);
     }
+}
+
+fn has_game_listeners(object: &Gd<impl Inherits<Object>>, signal: &StringName) -> bool {
+    Connection::from_signal(object, signal).iter().any(Connection::is_the_games)
 }

@@ -1,24 +1,178 @@
-//! Ending the life of an instance that came in stages, so that the budget can free it in pieces.
+//! Ending the life of an instance that came in stages, so that the budget can free its scenery in pieces.
+//!
+//! All that acts goes at once. The scenery stays in the tree meanwhile, unless something could tell: then the instance
+//! first leaves whole, by one `remove_child`.
 
 use godot::prelude::*;
+use rustc_hash::FxHashSet;
 
-use crate::engine::direct;
-use crate::scenes::callbacks::run_exit_callbacks;
+use super::has_game_listeners;
+use crate::engine::internals::groups::leave_groups;
+use crate::engine::{direct, lineage, name, nodes_from, object_from, scene_tree};
+use crate::scenes::findings::Connection;
 use crate::scenes::freeing::free_last_first;
 use crate::scenes::instance::Instance;
 use crate::scenes::pool::Pool;
+use crate::space::Pose;
 
-/// The nodes by which a staged instance is taken down, parents first.
+pub(super) struct Piece {
+    pub node: Gd<Node>,
+    /// Among the pieces. The root is its own.
+    pub parent: usize,
+    pub is_sliced: bool,
+    /// It is sliced or a holder, and neither it nor any node above it acts.
+    pub is_still: bool,
+}
+
+/// A piece that waits outside the tree for the last step.
+pub(super) struct Late {
+    pub piece: usize,
+    /// Among its siblings.
+    pub position: usize,
+}
+
+/// The nodes that a staged instance was put together from.
+#[derive(Default)]
 pub struct Pieces {
-    /// They entered the tree early, and are freed under the budget.
-    pub(super) scenery: Vec<Gd<Node>>,
-    /// They entered at the end, and are freed at once.
-    pub(super) acting: Vec<Gd<Node>>,
+    /// Parents first.
+    pub(super) all: Vec<Piece>,
+    pub(super) late: Vec<Late>,
+    /// Where the root was put, if it entered the tree before its scenery.
+    pub(super) entered_at: Option<Pose>,
+}
+
+/// An instance as the game has left it.
+#[derive(Default)]
+struct Remains {
+    /// The pieces that can wait for the budget, parents first.
+    scenery: Vec<usize>,
+    /// Their other children, which go at once.
+    others: Vec<Gd<Node>>,
 }
 
 impl Pieces {
-    pub fn into_scenery(self) -> Vec<Gd<Node>> {
-        self.scenery
+    pub fn take_nodes(&mut self) -> Vec<Gd<Node>> {
+        self.late.clear();
+        std::mem::take(&mut self.all).into_iter().map(|piece| piece.node).collect()
+    }
+
+    /// With all below it.
+    pub(super) fn add_sliced(&mut self, node: Gd<Node>, parent: usize, is_still: bool) {
+        let index = self.all.len();
+        let children = direct::node::get_child_count(&node, false) as i32;
+        self.all.push(Piece { node, parent, is_sliced: true, is_still });
+        for at in 0..children {
+            if let Some(child) = self.all[index].node.get_child(at) {
+                self.add_sliced(child, index, is_still);
+            }
+        }
+    }
+
+    /// Each with its parent and its position.
+    pub(super) fn take_late(&mut self) -> Vec<(Gd<Node>, Gd<Node>, usize)> {
+        let node = |index: usize| direct::alive(&self.all[index].node);
+        let mut found = Vec::new();
+        for Late { piece, position } in std::mem::take(&mut self.late) {
+            match (node(piece), node(self.all[piece].parent)) {
+                (Some(node), Some(parent)) => found.push((node, parent, position)),
+                (Some(orphan), None) => orphan.free(),
+                (None, _) => {}
+            }
+        }
+        found
+    }
+
+    /// Only pieces that `may_wait` count as scenery, and only if the game has not moved them or given them a script.
+    fn remains(&self, may_wait: impl Fn(&Piece) -> bool) -> Remains {
+        const PREFETCHED: usize = 4;
+        let mut remains = Remains::default();
+        let mut is_inside = vec![false; self.all.len()];
+        let mut waits = vec![false; self.all.len()];
+        // The children of each piece that are not accounted for.
+        let mut unknown = vec![0; self.all.len()];
+        for (index, piece) in self.all.iter().enumerate() {
+            if let Some(ahead) = self.all.get(index + PREFETCHED) {
+                direct::prefetch(&ahead.node);
+            }
+            let parent = &self.all[piece.parent];
+            let is_in_place = || direct::node::get_parent(&piece.node) == Some(parent.node.instance_id_unchecked());
+            is_inside[index] = index == 0 || (is_inside[piece.parent] && is_in_place());
+            if !is_inside[index] {
+                continue;
+            }
+            let is_under_one_that_goes = index > 0 && may_wait(parent) && !waits[piece.parent];
+            waits[index] =
+                may_wait(piece) && !is_under_one_that_goes && direct::object::get_script(&piece.node).is_nil();
+            if waits[index] {
+                remains.scenery.push(index);
+                unknown[index] = direct::node::get_child_count(&piece.node, false);
+            }
+            if index > 0 && waits[piece.parent] {
+                unknown[piece.parent] -= 1;
+                if !waits[index] {
+                    remains.others.push(piece.node.clone());
+                }
+            }
+        }
+        if unknown.iter().any(|count| *count > 0) {
+            let inside = self.all.iter().zip(is_inside).filter(|(_, is_inside)| *is_inside);
+            let known: FxHashSet<_> = inside.map(|(piece, _)| piece.node.instance_id_unchecked()).collect();
+            for &index in remains.scenery.iter().filter(|index| unknown[**index] > 0) {
+                let children = self.all[index].node.get_children();
+                remains.others.extend(children.iter_shared().filter(|child| !known.contains(&child.instance_id())));
+            }
+        }
+        remains
+    }
+
+    /// Whether something could tell the remains' going bit by bit from `free()`.
+    fn is_exit_watched(&self, remains: &Remains) -> bool {
+        let holders = remains.scenery.iter().map(|index| &self.all[*index]).take_while(|piece| !piece.is_sliced);
+        let others = remains.others.iter().cloned().flat_map(nodes_from);
+        let is_ours = |listener: &Connection| {
+            listener.target().is_some_and(|it| it.get_script().is_none() && it.get_class().begins_with("SpawnBudget"))
+        };
+        let listeners = |parent: Gd<Node>| Connection::from_signal(&parent, name!(c"child_exiting_tree"));
+        let parents_listeners = self.all[0].node.get_parent().map(listeners).unwrap_or_default();
+        parents_listeners.iter().any(|listener| listener.is_the_games() && !is_ours(listener))
+            || scene_tree().is_some_and(|tree| has_game_listeners(&tree, name!(c"node_removed")))
+            || holders.map(|piece| piece.node.clone()).chain(others).any(|node| hears_of_exits(&node))
+    }
+
+    /// Keeps only these, and leaves the others to whoever frees them.
+    fn keep(&mut self, indices: &[usize]) {
+        let mut wanted = indices.iter().peekable();
+        let all = std::mem::take(&mut self.all).into_iter().enumerate();
+        self.all = all.filter(|(index, _)| wanted.next_if_eq(&index).is_some()).map(|(_, piece)| piece).collect();
+    }
+}
+
+impl Drop for Pieces {
+    /// Nothing else frees those that were yet to enter.
+    fn drop(&mut self) {
+        for (node, ..) in self.take_late() {
+            node.free();
+        }
+    }
+}
+
+fn hears_of_exits(node: &Gd<Node>) -> bool {
+    let is_told = |script: Gd<Object>| {
+        !script.is_class("GDScript")
+            || node.has_method(name!(c"_exit_tree"))
+            || node.has_method(name!(c"_notification"))
+    };
+    object_from(&direct::object::get_script(node)).is_some_and(is_told)
+        || [name!(c"tree_exiting"), name!(c"tree_exited"), name!(c"child_exiting_tree")]
+            .into_iter()
+            .any(|signal| has_game_listeners(node, signal))
+}
+
+fn detach(node: &Gd<Node>) {
+    if let Some(node) = direct::alive(node)
+        && let Some(mut parent) = node.get_parent()
+    {
+        parent.remove_child(&node);
     }
 }
 
@@ -32,18 +186,51 @@ impl Instance {
 }
 
 impl Pool {
-    /// Ends its scripts and all that acts at once, and leaves the scenery. False for one that did not come in stages.
+    /// True if it has left the root and its scenery in the tree. Otherwise the caller frees the root.
     pub(in crate::scenes) fn begin_taking_down(&self, instance: &Instance) -> bool {
-        let Some(pieces) = instance.pieces.take() else { return false };
-        run_exit_callbacks(instance);
-        let mut added = Vec::new();
-        for (_, node) in instance.parts() {
-            added.extend(node.get_children().iter_shared().filter(|child| direct::node::get_owner(child).is_none()));
+        let Some(mut pieces) = instance.pieces.take() else { return false };
+        let Some(root) = instance.root().filter(|root| !root.is_queued_for_deletion()) else { return false };
+        let mut remains = pieces.remains(|piece| piece.is_still);
+        if remains.scenery.first() != Some(&0) || pieces.is_exit_watched(&remains) {
+            detach(&root);
+            self.set_scenery_aside(pieces, instance);
+            return false;
         }
-        free_last_first(&added);
-        self.end_scripts(instance, |_| true);
-        free_last_first(&pieces.acting);
+
+        // As in `free()`, all leave the tree, the last first, before any is freed.
+        let place_in_tree = |node: &Gd<Node>| {
+            let mut place: Vec<_> = lineage(node.clone()).map(|it| direct::node::get_index(&it, true)).collect();
+            place.reverse();
+            place
+        };
+        remains.others.sort_by_cached_key(place_in_tree);
+        for node in remains.others.iter().rev() {
+            detach(node);
+        }
+        free_last_first(&remains.others);
+        pieces.keep(&remains.scenery);
+        let holders = pieces.all.iter().take_while(|piece| !piece.is_sliced).map(|piece| &piece.node);
+        for holder in holders.clone().filter_map(direct::alive) {
+            leave_groups(&holder, |_| {});
+        }
+        self.tweens.kill_those_bound_to(holders.filter_map(direct::alive));
         instance.pieces.set(Some(pieces));
         true
+    }
+
+    /// Takes the slices out of an instance that has left the tree, for the budget to free.
+    fn set_scenery_aside(&self, mut pieces: Box<Pieces>, instance: &Instance) {
+        if instance.root().is_none() {
+            return;
+        }
+        let remains = pieces.remains(|piece| piece.is_sliced);
+        free_last_first(&remains.others);
+        for piece in remains.scenery.iter().map(|index| &pieces.all[*index]) {
+            if !pieces.all[piece.parent].is_sliced {
+                detach(&piece.node);
+            }
+        }
+        pieces.keep(&remains.scenery);
+        self.free_each_later(pieces.take_nodes(), &instance.scene);
     }
 }
