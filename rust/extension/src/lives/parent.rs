@@ -70,7 +70,8 @@ impl SpawnParent {
 
     /// Godot replicates on entering and leaving the tree, so such an instance is never parked.
     pub fn replicates(&self, scene: &Scene) -> bool {
-        if !scene.has_synchronizer() && !direct::object::has_connections(&self.id(), name!(c"child_entered_tree")) {
+        if !scene.may_have_synchronizer() && !direct::object::has_connections(&self.id(), name!(c"child_entered_tree"))
+        {
             return false;
         }
         let Some(parent) = self.node() else { return false };

@@ -36,6 +36,7 @@ pub struct Scene {
     pub(super) discovered_obstacle: StateCell<Option<String>>,
     kind: Cell<Option<RootKind>>,
     has_synchronizer: OnceCell<bool>,
+    may_have_synchronizer: OnceCell<bool>,
 }
 
 impl Scene {
@@ -59,6 +60,7 @@ impl Scene {
             discovered_obstacle: StateCell::new(obstacle),
             kind: Cell::default(),
             has_synchronizer: OnceCell::new(),
+            may_have_synchronizer: OnceCell::new(),
         }
     }
 
@@ -109,6 +111,13 @@ impl Scene {
         *self.has_synchronizer.get_or_init(|| {
             StateWalk::of(&self.packed).any(|entry| entry.state.get_node_type(entry.index) == "MultiplayerSynchronizer")
         })
+    }
+
+    /// True of any large scene, whose files would take a long frame to go through.
+    pub fn may_have_synchronizer(&self) -> bool {
+        const MOST_NODES: usize = 100;
+        let is_large = || StateWalk::of(&self.packed).nth(MOST_NODES).is_some();
+        *self.may_have_synchronizer.get_or_init(|| is_large() || self.has_synchronizer())
     }
 
     fn reported_obstacle(&self) -> Option<&String> {

@@ -7,6 +7,8 @@ use crate::scenes::staging::Wiring;
 
 /// What the engine may call as a node becomes ready.
 const ENTRY_CALLBACKS: &str = "_ready _get _set _get_minimum_size";
+/// The order of these among siblings is the order in which those were added, and scenery is added first.
+const ORDERED_CALLBACKS: &str = "_enter_tree _exit_tree tree_exiting tree_exited child_exiting_tree";
 /// Every way from a node to what is not below it, to code that is not in the scene's scripts, or to a member by text.
 const WAYS_OUT: &str = "get_parent get_parent_node_3d get_parent_control find_parent owner get_owner get_index \
     add_sibling reparent replace_by free is_greater_than get_tree get_main_loop root get_viewport get_window \
@@ -16,8 +18,8 @@ const WAYS_OUT: &str = "get_parent get_parent_node_3d get_parent_control find_pa
     get_signal_connection_list get_connections get_local_scene load ResourceLoader ClassDB Expression instantiate \
     create_instance set_script call callv Callable Signal emit_signal propagate_call notification \
     propagate_notification get_indexed set_indexed advance seek custom_step";
-/// In a string: a path that leads up or starts at the root, or a file that may bring a script.
-const TEXTS_THAT_LEAD_OUT: [&str; 6] = ["..", "root", ".gd", ".tres", ".res", "uid:"];
+/// In a string: a path that leads up or starts at the root, the owner by name, or a file that may bring a script.
+const TEXTS_THAT_LEAD_OUT: [&str; 7] = ["..", "root", "owner", ".gd", ".tres", ".res", "uid:"];
 /// The engine's signals that come from a later step or frame, never from a node that enters the tree.
 const LATER_SIGNALS: &str = "body_entered body_exited body_shape_entered body_shape_exited area_entered area_exited \
     area_shape_entered area_shape_exited input_event mouse_entered mouse_exited screen_entered screen_exited timeout \
@@ -61,10 +63,10 @@ pub fn are_self_contained(
     let index = Index::of(scripts);
     let names_another_part = |texts: &str| wiring.unique_names.iter().any(|name| texts.contains(&format!("%{name}")));
     let leads_out = |texts: &str| TEXTS_THAT_LEAD_OUT.iter().any(|it| texts.contains(it)) || names_another_part(texts);
-    if wiring.reaches_anywhere
-        || index.declares("_enter_tree")
-        || scripts.iter().any(|script| leads_out(&script.literals))
-    {
+    let can_tell = |script: &&Outline| {
+        leads_out(&script.literals) || ORDERED_CALLBACKS.split(' ').any(|callback| script.mentions(callback))
+    };
+    if wiring.reaches_anywhere || scripts.iter().any(can_tell) {
         return false;
     }
 

@@ -74,6 +74,8 @@ pub(super) struct Part {
     pub children: Vec<usize>,
     /// The scene that it is an instance of.
     pub file: Option<usize>,
+    /// How many children that scene gives it.
+    pub inherited_children: usize,
     /// With all below it.
     pub size: usize,
     /// It enters the tree in the last step, with all below it.
@@ -91,8 +93,6 @@ pub(super) struct Part {
     /// A child is moved as it is added.
     is_reordered: bool,
     has_script: bool,
-    /// Those that its own scene gives it.
-    inherited_children: usize,
     /// These three are of itself and all below it.
     holds_actor: bool,
     holds_pinned: bool,

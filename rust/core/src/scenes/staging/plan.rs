@@ -7,14 +7,16 @@ use super::cutting::{Cut, NODES_PER_SLICE, Wiring};
 #[derive(Clone, Debug, Default)]
 pub struct FrameNode {
     pub parent: usize,
-    /// Its children that are in the frame. They come after any that it has from a scene that is not cut.
+    /// How many children it has from a scene that is not cut. They come first, and stay where they are.
+    pub own_children: usize,
+    /// Its other children that are in the frame.
     pub children: Vec<usize>,
     pub is_holder: bool,
     /// It acts and its parent does not. If scenery enters the tree first, this enters in the last step.
     pub is_late: bool,
     /// It or a node above it acts.
     pub acts: bool,
-    /// How many children its parent gets before it, from the frame and from slices.
+    /// Among its siblings, once all are there.
     pub position: usize,
 }
 
@@ -75,7 +77,8 @@ impl Plan {
     fn fill(&mut self, cuts: &[Cut], holder: Holder) -> usize {
         let cut = &cuts[holder.file];
         let part = &cut.parts[holder.entry];
-        let mut position = 0;
+        let mut position = part.inherited_children;
+        self.frame[holder.node].own_children = position;
         if part.is_opened
             && let Some(file) = part.file
         {
@@ -115,6 +118,7 @@ impl Plan {
         self.frame[parent].children.push(node);
         self.frame.push(FrameNode {
             parent,
+            own_children: 0,
             children: Vec::new(),
             is_holder,
             is_late: acts && !parent_acts,

@@ -8,8 +8,8 @@ use spawn_budget_core::scenes::staging::Step;
 
 use super::has_game_listeners;
 use super::reading::{CutFile, CutScene, Obstacle, Reading};
-use super::taking_down::{Late, Piece, Pieces};
-use crate::engine::{Valid, direct, in_tree, name, nodes_from, scene_tree};
+use super::taking_down::{Piece, Pieces};
+use crate::engine::{direct, in_tree, name, nodes_from, scene_tree};
 use crate::scenes::findings::{SceneTemplate, StateWalk};
 use crate::scenes::instance::Instance;
 use crate::scenes::pool::Pool;
@@ -108,11 +108,10 @@ impl StagedBuild {
             Phase::Assembling(mut assembly) => {
                 let is_whole = assembly.step(holder, self.name.as_ref(), pose_for).is_some();
                 self.phase = Phase::Assembling(assembly);
-                return match is_whole {
-                    false => Stage::Lost,
-                    true if self.is_ready() => Stage::Ready,
-                    true => Stage::GoesOn,
-                };
+                if !is_whole {
+                    return Stage::Lost;
+                }
+                return if self.is_ready() { Stage::Ready } else { Stage::GoesOn };
             }
             Phase::Over => return Stage::Lost,
         };
@@ -183,24 +182,26 @@ struct Assembly {
     instance: Rc<Instance>,
     /// They begin with one for each of the plan's frame nodes.
     pieces: Pieces,
-    /// For each of those, how many children it has from a scene that is not cut.
-    own_children: Vec<usize>,
+    /// For each of those, the owner that it had before it was taken from its parent.
+    owners: Vec<Option<Gd<Node>>>,
     steps_done: usize,
 }
 
 impl Assembly {
-    /// `None` if a setter has changed the frame.
+    /// `None` if a holder has other children than planned: a setter added one, or one had lost its own parent.
     fn begin(cut: CutScene, root: &Gd<Node>, scene: &Rc<Scene>, pool: &Pool) -> Option<Self> {
         let frame = &cut.plan.frame;
         let mut nodes = vec![direct::alive(root)?; frame.len()];
-        let mut own_children = vec![0; frame.len()];
         for (index, planned) in frame.iter().enumerate().filter(|(_, planned)| planned.is_holder) {
             let count = direct::node::get_child_count(&nodes[index], false) as usize;
-            own_children[index] = count.checked_sub(planned.children.len())?;
+            if count != planned.own_children + planned.children.len() {
+                return None;
+            }
             for (at, &child) in planned.children.iter().enumerate() {
-                nodes[child] = nodes[index].get_child((own_children[index] + at) as i32)?;
+                nodes[child] = nodes[index].get_child((planned.own_children + at) as i32)?;
             }
         }
+        let owners = nodes.iter().map(|node| node.get_owner()).collect();
         let parts = nodes_from(nodes[0].clone());
         let template = Rc::new(SceneTemplate::read(&parts, &pool.classes));
         let instance = Rc::new(Instance::new(parts, scene, template, None));
@@ -210,7 +211,7 @@ impl Assembly {
             let is_still = planned.is_holder && !planned.acts;
             pieces.all.push(Piece { node, parent: planned.parent, is_sliced: false, is_still });
         }
-        Some(Self { cut, instance, pieces, own_children, steps_done: 0 })
+        Some(Self { cut, instance, pieces, owners, steps_done: 0 })
     }
 
     /// `None` if a node has been freed.
@@ -220,7 +221,10 @@ impl Assembly {
         match step {
             Step::Empty(index) => {
                 for &child in self.cut.plan.frame[index].children.iter().rev() {
-                    self.node(index)?.remove_child(&self.node(child)?);
+                    let mut child = self.node(child)?;
+                    // `add_child` warns of a node that has an owner.
+                    child.set_owner(Gd::null_arg());
+                    self.node(index)?.remove_child(&child);
                 }
             }
             Step::Enter => {
@@ -236,11 +240,13 @@ impl Assembly {
             }
             Step::Attach(index) => {
                 let planned = &self.cut.plan.frame[index];
+                let owner = self.owners[index].take();
                 if planned.is_late && self.pieces.entered_at.is_some() {
-                    let position = self.own_children[planned.parent] + planned.position;
-                    self.pieces.late.push(Late { piece: index, position });
+                    let parent = self.node(planned.parent)?;
+                    self.pieces.late.push(Late { node: self.node(index)?, parent, owner, position: planned.position });
                 } else {
                     self.node(planned.parent)?.add_child(&self.node(index)?);
+                    give_back_owner(&self.node(index)?, owner.as_ref());
                 }
             }
             Step::Slice { file, entries, parent, owner } => self.add_slice(file, &entries, parent, owner)?,
@@ -269,8 +275,8 @@ impl Assembly {
             self.node(parent)?.add_child(&direct::alive(top)?);
         }
         let owner = self.node(owner)?;
-        for mut node in owned.iter().filter_map(direct::alive) {
-            node.set_owner(&owner);
+        for node in &owned {
+            give_back_owner(node, Some(&owner));
         }
         Some(())
     }
@@ -291,7 +297,7 @@ impl Pool {
     pub fn enter_staged(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
         let Some(mut pieces) = instance.pieces.take() else { return };
         let entered_at = pieces.entered_at;
-        let late = pieces.take_late();
+        let late = std::mem::take(&mut pieces.late);
         instance.pieces.set(Some(pieces));
         let Some(entered_at) = entered_at else {
             self.enter(instance, holder, at, properties);
@@ -303,24 +309,52 @@ impl Pool {
             root.set_pose_under(holder, at);
         }
         properties.apply(instance, |_| true);
-        for (node, parent, position) in late {
-            insert(&node, &parent, position);
+        for node in late {
+            node.enter();
         }
         instance.remember_name();
     }
 }
 
-/// Frees the node if the game has freed its parent.
-fn insert(node: &Gd<Node>, parent: &Gd<Node>, position: usize) {
-    let Some(node) = node.valid() else { return };
-    let Some(mut parent) = parent.valid() else {
-        node.free();
-        return;
-    };
-    parent.add_child(&node);
-    // Its `_ready` has run.
-    if direct::node::get_parent(&node) == Some(parent.instance_id_unchecked()) {
-        let last = parent.get_child_count() - 1;
-        parent.move_child(&node, last.min(position as i32));
+/// A node that acts, and waits outside the tree for the last step.
+pub(super) struct Late {
+    node: Gd<Node>,
+    parent: Gd<Node>,
+    owner: Option<Gd<Node>>,
+    position: usize,
+}
+
+impl Late {
+    fn enter(self) {
+        let Some(node) = direct::alive(&self.node) else { return };
+        let Some(mut parent) = direct::alive(&self.parent) else { return };
+        parent.add_child(&node);
+        // Its `_ready` has run.
+        if direct::node::get_parent(&node) == Some(parent.instance_id_unchecked()) {
+            let last = parent.get_child_count() - 1;
+            parent.move_child(&node, last.min(self.position as i32));
+            give_back_owner(&node, self.owner.as_ref());
+        }
+    }
+}
+
+impl Drop for Late {
+    /// Nothing else frees one that could not enter.
+    fn drop(&mut self) {
+        if let Some(node) = direct::alive(&self.node)
+            && node.get_parent().is_none()
+        {
+            node.free();
+        }
+    }
+}
+
+/// Unless the game has moved it away meanwhile.
+fn give_back_owner(node: &Gd<Node>, owner: Option<&Gd<Node>>) {
+    if let Some(mut node) = direct::alive(node)
+        && let Some(owner) = owner.and_then(direct::alive)
+        && owner.is_ancestor_of(&node)
+    {
+        node.set_owner(&owner);
     }
 }

@@ -1,11 +1,16 @@
 //! Ending the life of an instance that came in stages, so that the budget can free its scenery in pieces.
 //!
-//! All that acts goes at once. The scenery stays in the tree meanwhile, unless something could tell: then the instance
-//! first leaves whole, by one `remove_child`.
+//! All that acts goes at once. The scenery stays in the tree meanwhile, unless something could tell: then the root is
+//! freed as any is, and the scenery is taken out of it between its leaving the tree and its children's end.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
+use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::build::Late;
 use super::has_game_listeners;
 use crate::engine::internals::groups::leave_groups;
 use crate::engine::{direct, lineage, name, nodes_from, object_from, scene_tree};
@@ -22,13 +27,6 @@ pub(super) struct Piece {
     pub is_sliced: bool,
     /// It is sliced or a holder, and neither it nor any node above it acts.
     pub is_still: bool,
-}
-
-/// A piece that waits outside the tree for the last step.
-pub(super) struct Late {
-    pub piece: usize,
-    /// Among its siblings.
-    pub position: usize,
 }
 
 /// The nodes that a staged instance was put together from.
@@ -66,20 +64,6 @@ impl Pieces {
                 self.add_sliced(child, index, is_still);
             }
         }
-    }
-
-    /// Each with its parent and its position.
-    pub(super) fn take_late(&mut self) -> Vec<(Gd<Node>, Gd<Node>, usize)> {
-        let node = |index: usize| direct::alive(&self.all[index].node);
-        let mut found = Vec::new();
-        for Late { piece, position } in std::mem::take(&mut self.late) {
-            match (node(piece), node(self.all[piece].parent)) {
-                (Some(node), Some(parent)) => found.push((node, parent, position)),
-                (Some(orphan), None) => orphan.free(),
-                (None, _) => {}
-            }
-        }
-        found
     }
 
     /// Only pieces that `may_wait` count as scenery, and only if the game has not moved them or given them a script.
@@ -139,20 +123,34 @@ impl Pieces {
             || holders.map(|piece| piece.node.clone()).chain(others).any(|node| hears_of_exits(&node))
     }
 
+    /// Returns the slices' nodes, parents first, which are left to be freed.
+    fn free_all_but_slices(mut self: Box<Self>, mut root: Gd<Node>) -> Vec<Gd<Node>> {
+        let slices = Rc::new(Cell::new(Vec::new()));
+        let taken = slices.clone();
+        // As the last listener, it runs when the game has heard all of the exit.
+        let take_slices = Callable::from_fn("take_slices", move |_| taken.set(self.take_out_slices()));
+        root.connect_flags(name!(c"tree_exited"), &take_slices, ConnectFlags::ONE_SHOT);
+        root.free();
+        slices.take()
+    }
+
+    fn take_out_slices(&mut self) -> Vec<Gd<Node>> {
+        let remains = self.remains(|piece| piece.is_sliced);
+        free_last_first(&remains.others);
+        for piece in remains.scenery.iter().map(|index| &self.all[*index]) {
+            if !self.all[piece.parent].is_sliced {
+                detach(&piece.node);
+            }
+        }
+        self.keep(&remains.scenery);
+        self.take_nodes()
+    }
+
     /// Keeps only these, and leaves the others to whoever frees them.
     fn keep(&mut self, indices: &[usize]) {
         let mut wanted = indices.iter().peekable();
         let all = std::mem::take(&mut self.all).into_iter().enumerate();
         self.all = all.filter(|(index, _)| wanted.next_if_eq(&index).is_some()).map(|(_, piece)| piece).collect();
-    }
-}
-
-impl Drop for Pieces {
-    /// Nothing else frees those that were yet to enter.
-    fn drop(&mut self) {
-        for (node, ..) in self.take_late() {
-            node.free();
-        }
     }
 }
 
@@ -186,14 +184,13 @@ impl Instance {
 }
 
 impl Pool {
-    /// True if it has left the root and its scenery in the tree. Otherwise the caller frees the root.
+    /// True if it has left the root and its scenery in the tree. Otherwise the caller frees the root, if it is still there.
     pub(in crate::scenes) fn begin_taking_down(&self, instance: &Instance) -> bool {
         let Some(mut pieces) = instance.pieces.take() else { return false };
         let Some(root) = instance.root().filter(|root| !root.is_queued_for_deletion()) else { return false };
         let mut remains = pieces.remains(|piece| piece.is_still);
         if remains.scenery.first() != Some(&0) || pieces.is_exit_watched(&remains) {
-            detach(&root);
-            self.set_scenery_aside(pieces, instance);
+            self.free_each_later(pieces.free_all_but_slices(root), &instance.scene);
             return false;
         }
 
@@ -216,21 +213,5 @@ impl Pool {
         self.tweens.kill_those_bound_to(holders.filter_map(direct::alive));
         instance.pieces.set(Some(pieces));
         true
-    }
-
-    /// Takes the slices out of an instance that has left the tree, for the budget to free.
-    fn set_scenery_aside(&self, mut pieces: Box<Pieces>, instance: &Instance) {
-        if instance.root().is_none() {
-            return;
-        }
-        let remains = pieces.remains(|piece| piece.is_sliced);
-        free_last_first(&remains.others);
-        for piece in remains.scenery.iter().map(|index| &pieces.all[*index]) {
-            if !pieces.all[piece.parent].is_sliced {
-                detach(&piece.node);
-            }
-        }
-        pieces.keep(&remains.scenery);
-        self.free_each_later(pieces.take_nodes(), &instance.scene);
     }
 }
