@@ -110,7 +110,26 @@ fn a_script_is_self_contained_unless_its_ready_has_a_way_out() {
         "func _ready():\n\tEnemy.register(self)",
         "func _ready():\n\tready.connect(pay)\nfunc pay():\n\tGame.coins += 1",
         "func _enter_tree():\n\tpass",
+        "func _exit_tree():\n\tpass",
+        "@export var tint = 0:\n\tset(value):\n\t\tawait ready\n\t\tget_parent()",
     ] {
         assert!(!is_contained(source), "{source}");
     }
+}
+
+#[test]
+fn only_what_runs_as_a_node_is_made_can_tell_that_it_was_made_early() {
+    let obstacle = |source: &str, is_stored: bool| {
+        let mut wiring = Wiring::default();
+        wiring.stored.extend(is_stored.then(|| "size".to_owned()));
+        Outline::from_source(source).staging_obstacle(&["size".into()], &wiring, |it| it == "Game")
+    };
+    let deferring = "@export var size = 1:\n\tset(value):\n\t\trebuild.call_deferred()";
+    assert_eq!(obstacle(deferring, false), None);
+    assert_eq!(obstacle(deferring, true).unwrap(), "uses call_deferred as it is made");
+    assert_eq!(obstacle("@onready var size = Game.size", true), None);
+    assert_eq!(
+        obstacle("var size = ask()\nfunc ask():\n\treturn Game.size", false).unwrap(),
+        "uses Game as it is made"
+    );
 }

@@ -8,7 +8,8 @@ use crate::scenes::staging::Wiring;
 /// What the engine may call as a node becomes ready.
 const ENTRY_CALLBACKS: &str = "_ready _get _set _get_minimum_size";
 /// The order of these among siblings is the order in which those were added, and scenery is added first.
-const ORDERED_CALLBACKS: &str = "_enter_tree _exit_tree tree_exiting tree_exited child_exiting_tree";
+const ORDERED_CALLBACKS: &str =
+    "_enter_tree tree_entered child_entered_tree _exit_tree tree_exiting tree_exited child_exiting_tree";
 /// Every way from a node to what is not below it, to code that is not in the scene's scripts, or to a member by text.
 const WAYS_OUT: &str = "get_parent get_parent_node_3d get_parent_control find_parent owner get_owner get_index \
     add_sibling reparent replace_by free is_greater_than get_tree get_main_loop root get_viewport get_window \
@@ -24,7 +25,9 @@ const TEXTS_THAT_LEAD_OUT: [&str; 7] = ["..", "root", "owner", ".gd", ".tres", "
 const LATER_SIGNALS: &str = "body_entered body_exited body_shape_entered body_shape_exited area_entered area_exited \
     area_shape_entered area_shape_exited input_event mouse_entered mouse_exited screen_entered screen_exited timeout \
     finished animation_finished animation_looped velocity_computed";
-const CLOCKS: &str = "Time get_process_frames get_physics_frames get_frames_drawn";
+/// What depends on the frame in which it runs.
+const TIMED: &str = "Time get_process_frames get_physics_frames get_frames_drawn get_main_loop call_deferred \
+    set_deferred CONNECT_DEFERRED queue_free";
 
 impl Outline {
     /// What in the script could tell that it was made some frames early, while the scenery was missing.
@@ -41,13 +44,22 @@ impl Outline {
             return Some("listens to child_order_changed".into());
         }
         let index = Index::of(&[self]);
-        let has_a_setter = |name: &&String| index.named(name).any(|it| it.words().any(|word| word == "set"));
+        let has_a_setter = |name: &&String| index.named(name).any(has_setter);
         if let Some(name) = variables.iter().filter(|name| wiring.set_late.contains(*name)).find(has_a_setter) {
             return Some(format!("has a setter for \"{name}\", which may look at other nodes"));
         }
-        let made_at_once = variables.iter().flat_map(|name| index.named(name)).filter(|it| !it.is_onready);
-        let words = index.words_reached(made_at_once.collect());
-        let word = words.into_iter().filter(|word| is_among(CLOCKS, word) || is_autoload(word)).min()?;
+        let mut run_at_once = Vec::new();
+        for name in variables {
+            for declaration in index.named(name).filter(|it| !it.is_onready) {
+                let first_value = declaration.words().take_while(|word| !["get", "set"].contains(word));
+                run_at_once.extend(first_value.filter(|word| word != name));
+                if wiring.stored.contains(name) {
+                    run_at_once.push(name.as_str());
+                }
+            }
+        }
+        let words = index.words_reached(run_at_once);
+        let word = words.into_iter().filter(|word| is_among(TIMED, word) || is_autoload(word)).min()?;
         Some(format!("uses {word} as it is made"))
     }
 }
@@ -70,9 +82,16 @@ pub fn are_self_contained(
         return false;
     }
 
-    let names = ENTRY_CALLBACKS.split(' ').chain(wiring.animated.iter().map(String::as_str));
-    let on_ready = scripts.iter().flat_map(|script| &script.declarations).filter(|it| it.is_onready);
-    let words = index.words_reached(names.flat_map(|name| index.named(name)).chain(on_ready).collect());
+    let declarations = || scripts.iter().flat_map(|script| &script.declarations);
+    let mut starts: Vec<_> = ENTRY_CALLBACKS.split(' ').collect();
+    starts.extend(wiring.animated.iter().map(String::as_str));
+    starts.extend(declarations().filter(|it| it.is_onready).flat_map(Declaration::words));
+    // A setter may await one of these, and then goes on as its node enters.
+    let setters: Vec<_> = declarations().filter(|it| has_setter(it)).flat_map(Declaration::words).collect();
+    if index.words_reached(setters.clone()).iter().any(|word| ["ready", "visibility_changed"].contains(word)) {
+        starts.extend(setters);
+    }
+    let words = index.words_reached(starts);
     let is_a_way_out = |word: &&str| {
         is_among(WAYS_OUT, word)
             || wiring.scripted_values.contains(*word)
@@ -113,23 +132,28 @@ impl<'a> Index<'a> {
         self.0.get(name).into_iter().flatten().copied()
     }
 
-    /// The words of these declarations, and of all that they may run.
-    fn words_reached(&self, mut pending: Vec<&'a Declaration>) -> FxHashSet<&'a str> {
+    /// These words, and those of all that they may run.
+    fn words_reached(&self, mut pending: Vec<&'a str>) -> FxHashSet<&'a str> {
         let mut words = FxHashSet::default();
-        while let Some(declaration) = pending.pop() {
-            for line in &declaration.lines {
-                for (at, word) in line.iter().enumerate() {
-                    let is_called_later = matches!(&line[..at], [.., signal, connect]
-                        if connect == "connect" && is_among(LATER_SIGNALS, signal) && !self.declares(signal));
-                    let is_a_function = || self.named(word).any(|it| it.lines.len() > 1);
-                    if !(is_called_later && at + 1 == line.len() && is_a_function()) && words.insert(word.as_str()) {
-                        pending.extend(self.named(word));
-                    }
-                }
+        while let Some(word) = pending.pop() {
+            if words.insert(word) {
+                let lines = self.named(word).flat_map(|declaration| &declaration.lines);
+                pending.extend(lines.flat_map(|line| self.without_later_handler(line)).map(String::as_str));
             }
         }
         words
     }
+
+    /// In `timeout.connect(close)`, `close` does not run yet.
+    fn without_later_handler(&self, line: &'a [String]) -> &'a [String] {
+        let [.., signal, connect, _handler] = line else { return line };
+        let is_later = connect == "connect" && is_among(LATER_SIGNALS, signal) && !self.declares(signal);
+        if is_later { &line[..line.len() - 1] } else { line }
+    }
+}
+
+fn has_setter(declaration: &Declaration) -> bool {
+    declaration.words().any(|word| word == "set")
 }
 
 fn is_among(list: &str, word: &str) -> bool {

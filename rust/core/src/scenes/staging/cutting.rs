@@ -54,6 +54,8 @@ pub struct FileFacts {
 pub struct Wiring {
     /// The signals that the files connect.
     pub signals: FxHashSet<String>,
+    /// The properties that the files set on scripted nodes.
+    pub stored: FxHashSet<String>,
     /// The properties that are set when their node already has a parent.
     pub set_late: FxHashSet<String>,
     /// The properties that hold objects with scripts.
@@ -256,6 +258,9 @@ impl<'a> Cutting<'a> {
                 "callback_mode_method" => self.wiring.reaches_anywhere = true,
                 _ if value.has_script => _ = self.wiring.scripted_values.insert(name.clone()),
                 _ => {}
+            }
+            if part.holds_script && !self.wiring.stored.contains(name) {
+                self.wiring.stored.insert(name.clone());
             }
             if property.is_reference || entry.origin == Origin::Override {
                 self.wiring.set_late.insert(name.clone());

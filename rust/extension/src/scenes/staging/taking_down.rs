@@ -1,6 +1,6 @@
 //! Ending the life of an instance that came in stages, so that the budget can free its scenery in pieces.
 //!
-//! All that acts goes at once. The scenery stays in the tree meanwhile, unless something could tell: then the root is
+//! All that acts leaves the tree at once, and its scripts end. The scenery stays in the tree meanwhile, unless something could tell: then the root is
 //! freed as any is, and the scenery is taken out of it between its leaving the tree and its children's end.
 
 use std::cell::Cell;
@@ -166,6 +166,20 @@ fn hears_of_exits(node: &Gd<Node>) -> bool {
             .any(|signal| has_game_listeners(node, signal))
 }
 
+/// For nodes outside the tree, where only a script could still act. Returns all else of them, parents first.
+fn free_the_scripted(tops: &[Gd<Node>]) -> Vec<Gd<Node>> {
+    let nodes: Vec<_> = tops.iter().filter_map(direct::alive).flat_map(nodes_from).collect();
+    for node in nodes.iter().rev().filter_map(direct::alive) {
+        if !direct::object::get_script(&node).is_nil() {
+            for child in node.get_children().iter_shared() {
+                detach(&child);
+            }
+            node.free();
+        }
+    }
+    nodes.iter().filter_map(direct::alive).collect()
+}
+
 fn detach(node: &Gd<Node>) {
     if let Some(node) = direct::alive(node)
         && let Some(mut parent) = node.get_parent()
@@ -204,7 +218,7 @@ impl Pool {
         for node in remains.others.iter().rev() {
             detach(node);
         }
-        free_last_first(&remains.others);
+        self.free_each_later(free_the_scripted(&remains.others), &instance.scene);
         pieces.keep(&remains.scenery);
         let holders = pieces.all.iter().take_while(|piece| !piece.is_sliced).map(|piece| &piece.node);
         for holder in holders.clone().filter_map(direct::alive) {
