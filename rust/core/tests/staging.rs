@@ -133,3 +133,15 @@ fn only_what_runs_as_a_node_is_made_can_tell_that_it_was_made_early() {
         "uses Game as it is made"
     );
 }
+
+#[test]
+fn a_child_with_the_name_of_an_inherited_one_is_an_obstacle() {
+    for (name, is_obstacle) in [("Rock", true), ("Tree", false)] {
+        let (base, mut wiring) = cut(&[ROOT, ("Rock", 0, Has::Nothing)]);
+        let mut facts = FileFacts { names: ["Node", "Root", name].map(String::from).into(), ..FileFacts::default() };
+        facts.classes.insert(0, ClassRole { is_scenery: true, reach: Reach::Own });
+        facts.values.push(ValueFacts { file: Some(0), ..ValueFacts::default() });
+        let bundle = Bundle::decode(vec![-1, -1, i32::MAX, 1, -1, 0, 0, 0, 0, 0, 2, -1, 0, 0], &[], Some(0)).unwrap();
+        assert_eq!(Cut::of(bundle, &facts, &[base], &mut wiring).unwrap().obstacle.is_some(), is_obstacle);
+    }
+}

@@ -1,6 +1,8 @@
 //! Sorts the nodes of one scene file into scenery and frame.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::bundle::{Bundle, NodeId, Origin};
 
@@ -115,6 +117,8 @@ pub struct Cut {
     /// One for each entry. That of an entry inside an instanced scene has only its `parent`, which is the instance.
     pub(super) parts: Vec<Part>,
     pub(super) unique_names: Vec<String>,
+    /// The hashes of the names of its root's children.
+    child_names: FxHashSet<u64>,
     /// Why nothing can be cut out of it.
     pub obstacle: Option<&'static str>,
 }
@@ -155,7 +159,11 @@ impl Cut {
         }
         let unique_names = cutting.unique.keys().map(|name| (*name).to_owned()).collect();
         let Cutting { parts, obstacle, .. } = cutting;
-        Some(Self { bundle, parts, unique_names, obstacle })
+        let mut child_names = parts[0].file.map(|base| cuts[base].child_names.clone()).unwrap_or_default();
+        for &child in &parts[0].children {
+            child_names.insert(FxBuildHasher.hash_one(facts.names[bundle.entries[child].name].as_str()));
+        }
+        Some(Self { bundle, parts, unique_names, child_names, obstacle })
     }
 
     pub fn has_scenery(&self) -> bool {
@@ -228,7 +236,9 @@ impl<'a> Cutting<'a> {
         let above = &mut self.parts[parent.part];
         above.is_reordered |= entry.position.is_some_and(|at| at < above.inherited_children + above.children.len());
         above.children.push(index);
-        if self.by_name.insert((parent.part, name), index).is_some() {
+        let is_taken =
+            above.file.is_some_and(|file| self.cuts[file].child_names.contains(&FxBuildHasher.hash_one(name)));
+        if self.by_name.insert((parent.part, name), index).is_some() || is_taken {
             self.give_up("two siblings in it have the same name");
         }
         Some(())
