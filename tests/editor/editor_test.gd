@@ -90,7 +90,7 @@ func test_each_warning_appears_and_clears():
 	director.entries = good
 	var cases = [
 		[source, "entries", [], "No usable entries"],
-		[source, "entries", good + [_entry(_save(_named(Node2D.new(), "Flat"), "res://flat.tscn"))], "Node2D root"],
+		[source, "entries", good + [_entry(_save(_named(Node2D.new(), "Card"), "res://card.tscn"))], "Node2D root"],
 		[source, "entries", [_entry(_save(soft, "res://soft.tscn"))], "SoftBody3D"],
 		[source, "ring_keep_alive", 10, "out of order"],
 		[source, "scatter_radius", 70, "beyond the despawn ring"],
@@ -247,9 +247,11 @@ func test_a_streamers_children_are_saved_as_placeholders_and_reopened_whole():
 func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 	var extension = ConfigFile.new()
 	extension.load("res://addons/spawn_budget/spawn_budget.gdextension")
+	var unseen = NODES.duplicate()
 	for kind in ClassDB.get_class_list():
 		var is_ours = ClassDB.class_get_api_type(kind) in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
 		if is_ours and not kind.trim_suffix("2D") in INTERNAL:
+			unseen.erase(kind)
 			_expect(ResourceLoader.exists(extension.get_value("icons", kind, "")), true, kind)
 			EditorInterface.get_script_editor().goto_help("class_name:" + kind)
 			await _frames(10)
@@ -260,6 +262,7 @@ func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 			var gap = text.find("There is currently no description")
 			_expect(text.substr(maxi(gap - 80, 0), 80) if gap >= 0 else "", "", kind)
 			_expect(" := " in text or "SpawnBudget.release_or_free(self)" in text, true, kind + " has an example")
+	_expect(unseen, [], "classes that were not looked at")
 	return true
 
 

@@ -3,7 +3,11 @@ extends Node
 
 
 func _ready():
-	var runner = load(Arguments.value("run", "res://runner/runner.gd")).new()
+	var script = load(Arguments.value("run", "res://runner/runner.gd"))
+	if not script or not script.can_instantiate():
+		get_tree().quit(1)
+		return
+	var runner = script.new()
 	runner.process_mode = PROCESS_MODE_ALWAYS
 	get_tree().root.add_child.call_deferred(runner)
 	queue_free()

@@ -6,7 +6,12 @@ const HEADLESS = ["godot"]
 const BOTH_ENGINES = ["godot", "jolt"]
 const THREADED = ["threaded-godot", "threaded-jolt"]
 const RELEASE = ["release-godot", "release-jolt"]
+const ALONE = ["alone-godot", "alone-jolt"]
+const NUMBERS = [TYPE_INT, TYPE_FLOAT]
+const TEXTS = [TYPE_STRING, TYPE_STRING_NAME]
 
+## The name that a filter picks this test by.
+var full_name = ""
 var errors
 var level
 ## In the level's unit.
@@ -14,7 +19,9 @@ var metre = 1.0
 var checks = 0
 var failures = 0
 var why_skipped = ""
+var is_left_out = false
 var _stats_at_start = SpawnBudget.get_stats()
+var _server_at_start = _server_properties()
 var _settings_before = {}
 
 
@@ -40,6 +47,12 @@ func lacks(feature):
 	return why_skipped != ""
 
 
+## For a test that takes seconds to return on: `--quick` leaves it to the full run.
+func is_too_slow():
+	is_left_out = Arguments.by_effort(true, false, false)
+	return is_left_out
+
+
 func new_level():
 	return Node3D.new()
 
@@ -50,6 +63,34 @@ func clean_up():
 			node.queue_free()
 	for path in _settings_before:
 		ProjectSettings.set_setting(path, _settings_before[path])
+
+
+## Frees the level, checks that its lives went with it, and puts the tree and the server back as the test found them.
+func close_level():
+	stop_listening(self)
+	get_tree().paused = false
+	get_tree().physics_interpolation = false
+	Engine.time_scale = 1.0
+	Engine.physics_ticks_per_second = 60
+	clean_up()
+	await frames(2)
+	equal([SpawnBudget.get_population(), SpawnBudget.get_queue_length()], [0, 0], "lives and requests after the level")
+	# Stocked instances, and those that wait to be freed, are outside the tree.
+	SpawnBudget.max_milliseconds_per_frame = 0
+	SpawnBudget.clear_all()
+	SpawnBudget.forget_world()
+	await frames(2)
+	for property in _server_at_start:
+		SpawnBudget.set(property, _server_at_start[property])
+
+
+## Cuts the autoloads' connections to the object. A lambda that does not use `self` belongs to its script.
+func stop_listening(listener):
+	for emitter in [SpawnBudget, Bus]:
+		for declared in emitter.get_signal_list():
+			for connection in emitter.get_signal_connection_list(declared.name):
+				if connection.callable.get_object() in [listener, listener.get_script()]:
+					emitter.disconnect(declared.name, connection.callable)
 
 
 ## It takes effect within two frames, and is put back after the test.
@@ -132,24 +173,40 @@ func cast_ray(from, to):
 
 func check(condition, what = ""):
 	checks += 1
-	if not condition:
+	# A function that was not called, or a signal that was not awaited, would count as true.
+	var holds = condition and not (condition is Callable or condition is Signal)
+	if not holds:
 		fail(what)
-	return condition
+	return holds
 
 
+## There is at least one item, and the condition holds for each.
+func check_all(items, condition, what = ""):
+	if items.is_empty():
+		return check(false, "%s: there is nothing to check" % what)
+	var offenders = Array(items).filter(func(item): return not condition.call(item))
+	return check(offenders.is_empty(), "%s: not true of %s" % [what, offenders.slice(0, 5)])
+
+
+## The types must match too, but for int and float, and String and StringName. A freed object equals null alone.
 func equal(actual, expected, what = ""):
-	var comparable = typeof(actual) == typeof(expected) or not (actual == null or expected == null)
-	var same = actual == expected if comparable else not actual and not expected
-	return check(same, "%s: expected %s, got %s" % [what, expected, actual])
+	if _is_equal(actual, expected):
+		return check(true)
+	return check(false, "%s: expected %s, got %s" % [what, _with_type(expected), _with_type(actual)])
 
 
+## For numbers and vectors. In a 2D copy the tolerance is in metres, so compare lengths in the level's unit.
 func near(actual, expected, tolerance, what = ""):
-	var gap = actual.distance_to(expected) if actual is Vector3 or actual is Vector2 else absf(actual - expected)
+	var gap = NAN
+	if typeof(actual) in NUMBERS and typeof(expected) in NUMBERS:
+		gap = absf(actual - expected)
+	elif typeof(actual) == typeof(expected) and typeof(actual) in [TYPE_VECTOR2, TYPE_VECTOR3]:
+		gap = actual.distance_to(expected)
 	return check(gap <= tolerance * metre, "%s: expected %s within %s, got %s" % [what, expected, tolerance, actual])
 
 
 func contains(text, part):
-	return check(part in text, 'expected "%s" in "%s"' % [part, text])
+	return check(typeof(text) in TEXTS and part in text, 'expected "%s" in "%s"' % [part, text])
 
 
 ## Exactly one error or warning has held the text. Returns it.
@@ -170,6 +227,38 @@ func fail(what):
 	var place = "%s:%d" % [callers[0].source.get_file(), callers[0].line] if callers else ""
 	if failures <= 40:
 		print("  ", place, " ", what)
+
+
+func _is_equal(one, other):
+	if _is_null(one) or _is_null(other):
+		return [one, other].all(func(it): return _is_null(it) or _is_freed(it))
+	var types = [typeof(one), typeof(other)]
+	var are_alike = types[0] == types[1] or types.all(NUMBERS.has) or types.all(TEXTS.has)
+	return are_alike and not _is_freed(one) and one == other
+
+
+## The engine's methods return a null that has the type Object, and only its text tells it from a freed one.
+func _is_null(value):
+	return typeof(value) == TYPE_NIL or (_is_dangling(value) and str(value) == "<Object#null>")
+
+
+func _is_freed(value):
+	return _is_dangling(value) and not _is_null(value)
+
+
+func _is_dangling(value):
+	return typeof(value) == TYPE_OBJECT and not is_instance_valid(value)
+
+
+func _with_type(value):
+	return "%s (%s)" % [value, type_string(typeof(value))]
+
+
+func _server_properties():
+	var values = {}
+	for property in ClassDB.class_get_property_list(&"SpawnBudgetServer", true):
+		values[property.name] = SpawnBudget.get(property.name)
+	return values
 
 
 func _append(emissions, arguments):

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::library::{self, Library, MANIFEST};
 use crate::notices;
-use crate::workspace::{Workspace, files_below, read};
+use crate::workspace::{Workspace, files_below, read, write_if_changed};
 
 pub const FOLDER: &str = "addons/spawn_budget";
 const PLUGIN: &str = "plugin.cfg";
@@ -47,7 +47,9 @@ impl Addon {
     pub fn files(&self, others: impl Fn(&str) -> bool) -> Files {
         let is_present = |name: &str| self.files.contains_key(&format!("bin/{name}")) || others(name);
         let manifest = library::manifest_listing(&String::from_utf8_lossy(&self.files[MANIFEST]), is_present);
-        self.files.clone().into_iter().chain([(MANIFEST.into(), manifest.into())]).collect()
+        let mut files = self.files.clone();
+        files.insert(MANIFEST.into(), manifest.into());
+        files
     }
 
     /// Replaces an earlier copy, and returns the addon's folder in the project.
@@ -70,7 +72,9 @@ impl Addon {
                 }
             }
         }
-        files.iter().try_for_each(|(name, contents)| write_if_changed(&destination.join(name), contents))?;
+        for (name, contents) in &files {
+            write_if_changed(&destination.join(name), contents)?;
+        }
         register_extension(project)?;
         Ok(destination)
     }
@@ -93,22 +97,10 @@ pub fn require_project(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Removes the old file first: writing into a library that an open editor has loaded would crash it.
-fn write_if_changed(path: &Path, contents: &[u8]) -> Result<()> {
-    if fs::read(path).is_ok_and(|present| present == contents) {
-        return Ok(());
-    }
-    path.parent().map(fs::create_dir_all).transpose()?;
-    if path.exists() {
-        fs::remove_file(path)
-            .with_context(|| format!("replacing {}. If Godot has the project open, close it", path.display()))?;
-    }
-    fs::write(path, contents).with_context(|| format!("writing {}", path.display()))
-}
-
 /// Without this list, a project that has never been opened does not load the extension, and its first import aborts.
 fn register_extension(project: &Path) -> Result<()> {
-    let (path, extension) = (project.join(".godot/extension_list.cfg"), format!("res://{FOLDER}/{MANIFEST}"));
+    let path = project.join(".godot/extension_list.cfg");
+    let extension = format!("res://{FOLDER}/{MANIFEST}");
     let listed = fs::read_to_string(&path).unwrap_or_default();
     if !listed.lines().any(|line| line == extension) {
         fs::create_dir_all(project.join(".godot"))?;

@@ -76,8 +76,13 @@ impl Preset {
 
 impl Drop for Preset {
     fn drop(&mut self) {
-        let restored = self.own.take().map_or_else(|| fs::remove_file(&self.file), |own| fs::write(&self.file, own));
-        restored.unwrap_or_else(|error| eprintln!("warning: {} was not put back: {error}", self.file.display()));
+        let restored = match &self.own {
+            Some(own) => fs::write(&self.file, own),
+            None => fs::remove_file(&self.file),
+        };
+        if let Err(error) = restored {
+            eprintln!("warning: {} was not put back: {error}", self.file.display());
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use crate::workspace::Workspace;
 
 /// Pinned, because each release formats a little differently.
 const VERSION: &str = "4.5.0";
+const NEEDS_PYTHON: &str = "gdformat and gdlint need Python 3 with pip";
 
 pub struct Gdtoolkit {
     python: PathBuf,
@@ -19,9 +20,12 @@ pub struct Gdtoolkit {
 
 impl Gdtoolkit {
     pub fn install(workspace: &Workspace) -> Result<Self> {
-        let python = python_with_pip().or_else(|| from_debian("pip3", "python3-pip").ok().and_then(|_| python_with_pip())).context(
-            "gdformat and gdlint need Python 3 with pip. Install it (on Debian: sudo apt-get install python3-pip) and run this again.",
-        )?;
+        let mut python = python_with_pip();
+        if python.is_none() {
+            from_debian("pip3", "python3-pip").context(NEEDS_PYTHON)?;
+            python = python_with_pip();
+        }
+        let python = python.context(NEEDS_PYTHON)?;
         let packages = workspace.target.join(format!("gdtoolkit-{VERSION}"));
         let complete = packages.join("installed");
         if !complete.exists() {

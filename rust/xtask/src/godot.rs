@@ -1,5 +1,7 @@
 //! Finding and running Godot.
 
+use std::fmt::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -8,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::addon::Addon;
 use crate::process::{Transcript, announce, capture};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, files_below};
 
 const OLDEST: (u32, u32) = (4, 4);
 const HOW_TO_GET_ONE: &str = "Download Godot 4.4 or later from https://godotengine.org/download, then put it on the PATH as `godot` or set GODOT to it.";
@@ -52,7 +54,9 @@ impl Godot {
         let output = Command::new(&editor).args(["--headless", "--version"]).output()?;
         let version = String::from_utf8_lossy(&output.stdout).lines().last().unwrap_or_default().trim().to_owned();
         let mut numbers = version.split('.').map(|number| number.parse().unwrap_or(0));
-        ensure!((numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)) >= OLDEST, "its version is {version:?}");
+        let major = numbers.next().unwrap_or(0);
+        let minor = numbers.next().unwrap_or(0);
+        ensure!((major, minor) >= OLDEST, "its version is {version:?}");
         Ok(Self { editor, version })
     }
 
@@ -71,10 +75,45 @@ impl Godot {
     /// Installs the addon and imports the project, which also lists its global classes.
     pub fn prepare(&self, workspace: &Workspace, project: &Path, addon: &Addon) -> Result<()> {
         addon.install(workspace, project)?;
+        self.import(project)
+    }
+
+    /// The same, but with no import if nothing that an import records has changed.
+    pub fn prepare_if_changed(&self, workspace: &Workspace, project: &Path, addon: &Addon) -> Result<()> {
+        addon.install(workspace, project)?;
+        let record = project.join(".godot/imported_files.txt");
+        if fs::read_to_string(&record).ok() != Some(self.describe_files(project)?) {
+            // An import that fails half way must leave no record that a later state could match.
+            fs::write(&record, "")?;
+            self.import(project)?;
+            fs::write(&record, self.describe_files(project)?)?;
+        }
+        Ok(())
+    }
+
+    fn describe_files(&self, project: &Path) -> Result<String> {
+        let mut text = format!("{}\n", self.version);
+        for file in files_below(project)? {
+            writeln!(text, "{}", file.display())?;
+            if file.extension().is_some_and(|it| it == "gd") {
+                // Of a script it records only the global class. The game compiles the rest.
+                let declares_class = |line: &&str| ["class_name", "extends", "@"].iter().any(|it| line.starts_with(it));
+                text.extend(fs::read_to_string(&file)?.lines().filter(declares_class));
+            } else if file.extension().is_none_or(|it| it != "import") {
+                // Godot rewrites the `.import` files of the addon's icons, and each install puts them back.
+                write!(text, "{:?}", file.metadata()?.modified()?)?;
+            }
+            text.push('\n');
+        }
+        Ok(text)
+    }
+
+    fn import(&self, project: &Path) -> Result<()> {
         announce(&format!("Importing {}", project.file_name().unwrap_or_default().display()));
         let mut import = self.headless(project);
         import.arg("--import");
-        run_cleanly(import, 300).map(drop)
+        run_cleanly(import, 300)?;
+        Ok(())
     }
 }
 

@@ -24,13 +24,15 @@ impl Library {
 
     /// With the checks that only tests have, and quick to build again. It shares every dependency with the other.
     pub fn build_checked(workspace: &Workspace) -> Result<Self> {
-        let settings = ["opt-level=1", "incremental=true", "overflow-checks=true"];
-        let [first, second, third] = settings.map(|it| format!("--config=profile.release.package.spawn_budget.{it}"));
-        Self::build_with(workspace, &["--features=checked", &first, &second, &third])
+        let mut options = vec!["--features=checked".to_owned()];
+        for setting in ["opt-level=1", "incremental=true", "overflow-checks=true"] {
+            options.push(format!("--config=profile.release.package.spawn_budget.{setting}"));
+        }
+        Self::build_with(workspace, &options)
     }
 
     /// Always in the release profile: each further profile would cost the long build of the bindings again.
-    fn build_with(workspace: &Workspace, options: &[&str]) -> Result<Self> {
+    fn build_with(workspace: &Workspace, options: &[String]) -> Result<Self> {
         let file = workspace.target.join("release").join(format!("{DLL_PREFIX}spawn_budget{DLL_SUFFIX}"));
         announce(if file.exists() {
             "Building the library"

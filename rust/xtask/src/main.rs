@@ -2,6 +2,7 @@
 
 mod addon;
 mod bench;
+mod copies_2d;
 mod demo;
 mod export;
 mod gdtoolkit;
@@ -12,11 +13,12 @@ mod notices;
 mod package;
 mod process;
 mod reference;
+#[path = "../../paired/src/rename.rs"]
+mod rename;
 mod tally;
 mod test;
 mod tools;
 mod trimmed_api;
-mod twins;
 mod workspace;
 
 use std::path::PathBuf;
@@ -27,6 +29,9 @@ use clap::Parser;
 
 use crate::addon::Addon;
 use crate::package::cross::Platform;
+// The name that `reference/help.rs` imports it by.
+use crate::rename as twins;
+use crate::test::Seeds;
 use crate::workspace::Workspace;
 
 /// Builds, tests, measures, packages and installs SpawnBudget.
@@ -39,11 +44,13 @@ enum Task {
     Demo,
     /// Runs the lints, the Rust tests and the Godot tests.
     Test {
-        /// Runs only the checks whose name contains this, such as "pool" or "jolt/pool/zoo".
+        /// Runs only the checks whose name contains this, such as "reuse" or "jolt/scenes/reuse/zoo".
         filter: Option<String>,
-        /// Only the Rust tests, the fastest lints, and the suites on Godot Physics with a short chaos test.
+        /// Only the Rust tests, the fastest lints, and the suites on Godot Physics with fewer seeds.
         #[arg(long)]
         quick: bool,
+        #[command(flatten)]
+        seeds: Seeds,
     },
     /// Runs the suites on the Windows library, under Wine. The first run builds a Godot for it.
     TestWindows {
@@ -58,8 +65,13 @@ enum Task {
         #[arg(long)]
         threads: bool,
     },
-    /// Plays an hour of game time against a hostile game, over many seeds.
-    Soak,
+    /// Plays many seeds of the twin tests, and an hour of game time against a hostile game.
+    Soak {
+        /// Plays only the tests whose name contains this.
+        filter: Option<String>,
+        #[command(flatten)]
+        seeds: Seeds,
+    },
     /// Runs the lints alone.
     Lint {
         /// Formats the code first.
@@ -108,14 +120,13 @@ fn run(task: Task) -> Result<bool> {
     let workspace = Workspace::find()?;
     match task {
         Task::Demo => demo::run(&workspace),
-        Task::Test { filter, quick } => test::run(&workspace, &filter.unwrap_or_default(), quick),
+        Task::Test { filter, quick, seeds } => test::run(&workspace, &filter.unwrap_or_default(), quick, seeds),
         Task::TestWindows { filter } => test::elsewhere(&workspace, Platform::Windows, &filter.unwrap_or_default()),
-        Task::TestWeb { filter, threads } => test::elsewhere(
-            &workspace,
-            if threads { Platform::WebThreads } else { Platform::Web },
-            &filter.unwrap_or_default(),
-        ),
-        Task::Soak => test::soak(&workspace),
+        Task::TestWeb { filter, threads } => {
+            let platform = if threads { Platform::WebThreads } else { Platform::Web };
+            test::elsewhere(&workspace, platform, &filter.unwrap_or_default())
+        }
+        Task::Soak { filter, seeds } => test::soak(&workspace, filter.as_deref(), seeds),
         Task::Lint { fix } => lint::run(&workspace, fix),
         Task::Bench { filter } => bench::run(&workspace, &filter.unwrap_or_default()),
         Task::Api => trimmed_api::run(&workspace),

@@ -50,11 +50,15 @@ pub fn capture(mut command: Command, limit: Duration, mut on_line: impl FnMut(&s
     drop(command);
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
-        let lines = BufReader::new(reader).split(b'\n').map_while(Result::ok);
-        lines.map(|line| String::from_utf8_lossy(&line).trim_end().to_owned()).try_for_each(|line| sender.send(line))
+        for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
+            if sender.send(String::from_utf8_lossy(&line).trim_end().to_owned()).is_err() {
+                break;
+            }
+        }
     });
 
-    let (deadline, mut lines) = (Instant::now() + limit, Vec::new());
+    let deadline = Instant::now() + limit;
+    let mut lines = Vec::new();
     let failure = loop {
         match receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(line) if Instant::now() < deadline => {
@@ -62,7 +66,8 @@ pub fn capture(mut command: Command, limit: Duration, mut on_line: impl FnMut(&s
                 lines.push(line);
             }
             Err(RecvTimeoutError::Disconnected) => {
-                break Some(child.wait()?).filter(|it| !it.success()).map(|it| it.to_string());
+                let status = child.wait()?;
+                break if status.success() { None } else { Some(status.to_string()) };
             }
             _ => {
                 child.kill()?;

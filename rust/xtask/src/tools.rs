@@ -14,16 +14,18 @@ const EMSCRIPTEN: &str = "4.0.9";
 
 /// Finds a program. For root on Debian, as in a fresh container, it installs one that is missing.
 pub fn from_debian(program: &str, packages: &str) -> Result<PathBuf> {
-    let install = || {
-        let apt = which::which("apt-get").ok()?;
-        announce(&format!("Installing {packages}"));
-        run(Command::new(&apt).args(["-qq", "update"])).ok()?;
-        run(Command::new(&apt).args(["-qq", "-y", "install", "--no-install-recommends"]).args(packages.split(' ')))
-            .ok()?;
-        which::which(program).ok()
-    };
-    let found = which::which(program).ok().or_else(install);
-    found.with_context(|| format!("{program} is missing. Install it (on Debian: sudo apt-get install {packages})"))
+    let missing = || format!("{program} is missing. Install it (on Debian: sudo apt-get install {packages})");
+    if which::which(program).is_err() {
+        install_with_apt(packages).with_context(missing)?;
+    }
+    which::which(program).with_context(missing)
+}
+
+fn install_with_apt(packages: &str) -> Result<()> {
+    let apt = which::which("apt-get")?;
+    announce(&format!("Installing {packages}"));
+    run(Command::new(&apt).args(["-qq", "update"]))?;
+    run(Command::new(&apt).args(["-qq", "-y", "install", "--no-install-recommends"]).args(packages.split(' ')))
 }
 
 /// Unpacks a conda-forge package into `folder`, once, if micromamba is installed. Returns the path of `wanted` in it.
@@ -40,10 +42,12 @@ pub fn unpack_from_conda_forge(package: &str, folder: &Path, wanted: &str) -> Op
 
 /// The path of `emcc`. Debian's is too old for Godot.
 pub fn emscripten(workspace: &Workspace) -> Result<PathBuf> {
+    if let Ok(installed) = which::which("emcc") {
+        return Ok(installed);
+    }
     let folder = workspace.target.join(format!("emscripten-{EMSCRIPTEN}"));
-    let fetch = || unpack_from_conda_forge(&format!("emscripten={EMSCRIPTEN}"), &folder, "bin/emcc");
-    let found = which::which("emcc").ok().or_else(fetch);
-    found.with_context(|| format!("the web needs Emscripten. Install {EMSCRIPTEN}, and put emcc on the PATH"))
+    unpack_from_conda_forge(&format!("emscripten={EMSCRIPTEN}"), &folder, "bin/emcc")
+        .with_context(|| format!("the web needs Emscripten. Install {EMSCRIPTEN}, and put emcc on the PATH"))
 }
 
 /// The PATH, with the folder of a program first, so that it finds its helpers.

@@ -11,7 +11,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::process::output_of;
-use crate::twins::in_2d;
+use crate::rename::in_2d;
 use crate::workspace::{Workspace, empty_folder, files_below};
 
 const FOLDER: &str = "rust/extension/api";
@@ -40,8 +40,8 @@ pub fn run(workspace: &Workspace) -> Result<bool> {
     let [core, macros, whole] =
         ["godot-core", "godot-macros", "gdextension-api"].map(|name| source_of(name).context(name));
     let words = words_in(&[&workspace.root.join("rust/extension/src"), &core?, &macros?])?;
-    let text =
-        text_of(&trim(serde_json::from_str(&fs::read_to_string(whole?.join("4.4/extension_api.json"))?)?, &words)?);
+    let api = serde_json::from_str(&fs::read_to_string(whole?.join("4.4/extension_api.json"))?)?;
+    let text = text_of(&trim(api, &words)?);
 
     // gdext is built again when the path changes, and not when the file does.
     let digest = text.bytes().fold(0_u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
@@ -58,9 +58,10 @@ pub fn run(workspace: &Workspace) -> Result<bool> {
     Ok(true)
 }
 
-/// Outside comments and texts, in lower case, with their 2D twins, and without a builder's `_ex` or an interface's `I`.
+/// Outside comments and texts, in lower case, with their names in 2D, and without a builder's `_ex` or an interface's `I`.
 fn words_in(folders: &[&Path]) -> Result<BTreeSet<String>> {
-    let (not_code, word) = (Regex::new(r#"(?s)'"'|"(\\.|[^"\\])*"|//[^\n]*"#)?, Regex::new(r"\w+")?);
+    let not_code = Regex::new(r#"(?s)'"'|"(\\.|[^"\\])*"|//[^\n]*"#)?;
+    let word = Regex::new(r"\w+")?;
     let mut words = BTreeSet::new();
     for folder in folders {
         for file in files_below(folder)?.iter().filter(|file| file.extension().is_some_and(|it| it == "rs")) {
@@ -95,7 +96,8 @@ fn trim(mut api: Value, words: &BTreeSet<String>) -> Result<Value> {
     }
     let structures: Vec<_> = items(&mut api["native_structures"]).into_iter().filter(is_named).collect();
     // A class brings along its base, and the types that its methods take and give.
-    let (word, mut kept) = (Regex::new(r"\w+")?, BTreeSet::new());
+    let word = Regex::new(r"\w+")?;
+    let mut kept = BTreeSet::new();
     let mut mentions: Vec<_> = classes.values().filter(|it| is_named(it)).map(name_of).collect();
     mentions.extend(structures.iter().map(Value::to_string));
     while let Some(text) = mentions.pop() {
@@ -119,10 +121,16 @@ fn items(list: &mut Value) -> Vec<Value> {
 
 fn drop_help(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_help),
+        Value::Array(items) => {
+            for item in items {
+                drop_help(item);
+            }
+        }
         Value::Object(fields) => {
             fields.retain(|key, _| !key.ends_with("description"));
-            fields.values_mut().for_each(drop_help);
+            for field in fields.values_mut() {
+                drop_help(field);
+            }
         }
         _ => {}
     }

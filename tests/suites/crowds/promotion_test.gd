@@ -74,10 +74,11 @@ func test_killing_the_instance_or_damaging_the_member_kills_both_once():
 
 func test_a_walking_member_is_drawn_until_its_instance_stands_in_its_place():
 	add(Make.viewer())
-	var look = {mesh = BoxMesh.new(), sprite_frames = MakeFlat.sprite_frames(2, 8)}
+	var look = {mesh = BoxMesh.new(), sprite_frames = MakeOnly2D.sprite_frames(2, 8)}
 	var crowd = _standing(look.merged({behavior = 0}))
 	var id = crowd.add_member(_at(0, -11))
 	await frames(2)
+	equal(crowd.get_member_instance(id), null, "it starts too far away")
 	while not crowd.get_member_instance(id):
 		equal(crowd.get_drawn_count(), 1)
 		await frames()

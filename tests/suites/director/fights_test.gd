@@ -128,13 +128,16 @@ func test_the_recycler_keeps_the_horde_around_a_running_player_unseen():
 		[director.spawned, director.despawned, director.relocated].map(func(it): it.connect(unseen))
 		var moves = record(director.relocated)
 		var lives = gained("spawned")
+		var sightings = 0
 		for frame in 1200:
 			var before = director.get_instances().filter(func(it): return camera.is_position_in_frustum(it.position))
 			var places = before.map(func(it): return it.position)
 			await frames()
 			equal(before.map(func(it): return it.position), places, "one in view has moved")
+			sightings += before.size()
 			camera.position.z -= 0.15
-		check(director.get_instances().all(func(it): return it.position.distance_to(camera.position) < 55))
+		check(sightings > 0, "none ever came into view")
+		check_all(director.get_instances(), func(it): return it.position.distance_to(camera.position) < 55)
 		near(director.get_total_spawned(), 40, 2)
 		var relocates = mode == SpawnBudgetDirector.RECYCLE_RELOCATE
 		equal([moves.size() > 80, gained("spawned") - lives == 40], [relocates, relocates])

@@ -45,7 +45,7 @@ func test_a_viewer_that_walks_up_or_appears_starts_it_in_that_frame():
 	check(directors[0].is_running())
 	add(Make.viewer(Vector3.RIGHT * 490))
 	await frames()
-	check(directors.all(func(it): return it.is_running()))
+	check_all(directors, func(it): return it.is_running())
 
 
 func test_a_listed_source_that_leaves_and_returns_is_still_driven():

@@ -64,13 +64,14 @@ func test_2d_projectiles_play_their_sheet_in_world_space_and_rings_are_drawn():
 		equal(_count(picture, colors[1]), 0)
 		await frames(30)
 	gun.free()
-	add(MakeFlat.source({position = Vector2(9000, 0), ring_spawn_in = 200}))
+	add(MakeOnly2D.source({position = Vector2(9000, 0), ring_spawn_in = 200}))
 	SpawnBudget.debug_draw = true
 	check(_count(await _picture("rings-2d"), Color(0.38, 0.87, 0.56)) > 100)
 
 
 func test_2d_instances_sort_with_their_parents_children():
-	var square = func(color): return Make.node(Sprite2D.new(), {texture = MakeFlat.texture(Vector2i(100, 100), color)})
+	var square = func(color):
+		return Make.node(Sprite2D.new(), {texture = MakeOnly2D.texture(Vector2i(100, 100), color)})
 	var world = add(Make.node(Node2D.new(), {y_sort_enabled = true}, [square.call(Color.BLUE)]), Vector2(300, 300))
 	var scene = Make.scene(square.call(Color.YELLOW))
 	SpawnBudget.default_parent = world

@@ -28,14 +28,14 @@ func test_prewarming_draws_a_scene_where_nobody_sees_it_and_runs_no_script():
 		equal(most_drawn > 0, warms)
 	await frames(2)
 	equal(_drawn(), 0)
-	check(events.all(func(it): return it[1] == "init"))
+	check_all(events, func(it): return it[1] == "init")
 
 
 func test_a_2d_scene_is_drawn_unseen_too():
 	await frames(3)
 	var empty = get_viewport().get_texture().get_image().get_data()
 	var finished = record(SpawnBudget.prewarm_finished)
-	SpawnBudget.prewarm(Make.scene(Make.node(Sprite2D.new(), {texture = MakeFlat.texture(Vector2i(99, 99))})), 1)
+	SpawnBudget.prewarm(Make.scene(Make.node(Sprite2D.new(), {texture = MakeOnly2D.texture(Vector2i(99, 99))})), 1)
 	var most_drawn = 0
 	while not finished:
 		await frames()

@@ -50,7 +50,9 @@ func test_nothing_bounces_out_of_a_room_through_an_edge_or_a_corner():
 		func(it): return gun.fire(Vector3.ZERO, Vector3(it % 3 - 1, it / 3 % 3 - 1, it / 9 - 1) * 23)
 	)
 	await seconds(2)
-	equal(ids.filter(func(id): return not room.get_aabb().grow(0.1).has_point(gun.get_projectile_position(id))), [])
+	# One that has ended reads as being at the origin, which is inside the room.
+	check_all(ids, gun.is_flying)
+	check_all(ids.map(gun.get_projectile_position), room.get_aabb().grow(0.1).has_point)
 
 
 func test_a_fast_target_meets_the_shots_that_it_closes_on_or_crosses():

@@ -98,5 +98,5 @@ func _play(seed_number):
 
 
 func test_the_shortcut_gives_exactly_the_hits_of_sweeping_each_projectile():
-	for seed_number in 16:
+	for seed_number in Arguments.by_effort(4, 16, 16):
 		await _play(seed_number)

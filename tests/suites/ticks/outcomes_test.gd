@@ -43,6 +43,7 @@ func test_a_force_holds_a_drone_up():
 func test_a_velocity_that_is_multiplied_by_delta():
 	var pair = _pair("CharacterBody3D", ["velocity = Vector3.RIGHT * 120.0 * delta", "move_and_slide()"])
 	await seconds(3)
+	check(pair[0].position.x > 5)
 	_expect_alike(pair, "multiply its velocity by delta")
 
 
@@ -61,6 +62,7 @@ func test_hit_stops_shorten_no_walk_and_gravity_is_no_hazard():
 		await frames(6)
 		Engine.time_scale = 1
 	await frames(10)
+	check(pair[0].position.x > 5)
 	_expect_alike(pair, "", 0.2)
 
 
@@ -87,6 +89,7 @@ func test_a_short_attack_window_opens_every_time():
 	for frame in 300:
 		await frames()
 		open_frames += Vector2i(int(not pair[0].get_child(0).disabled), int(not pair[1].get_child(0).disabled))
+	check(open_frames.x in range(10, 60), "open in %d frames" % open_frames.x)
 	equal(open_frames.y, open_frames.x)
 	_expect_alike(pair, "keys that one step would pass")
 

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use crate::addon::{Addon, read_folder};
+use crate::copies_2d;
 use crate::export::Export;
 use crate::godot::{Godot, complaints, on_virtual_display};
 use crate::process::{announce, capture};
@@ -20,11 +21,12 @@ const ENGINES: [(&str, &str); 2] = [("Godot Physics", ""), ("Jolt", "jolt")];
 /// A missed target is reported, and is no failure: times depend on the machine.
 pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
     let godot = Godot::find(workspace)?;
-    crate::twins::write(workspace)?;
+    copies_2d::write(workspace)?;
     godot.prepare(workspace, &workspace.tests(), &Addon::build(workspace)?)?;
     let export = Export::release(&godot, &workspace.tests(), &workspace.scratch("bench-export")?)?;
-    let files = read_folder(&workspace.tests().join("bench"))?.into_keys().filter(|name| name.ends_with("_bench.gd"));
-    let (files, mut results) = (files.collect::<Vec<_>>(), Vec::new());
+    let files = read_folder(&workspace.tests().join("bench"))?.into_keys();
+    let files: Vec<_> = files.filter(|name| name.ends_with("_bench.gd")).collect();
+    let mut results = Vec::new();
     for (engine, features) in ENGINES {
         announce(&format!("Measuring on {engine}"));
         let mut rows = Vec::new();
@@ -52,14 +54,19 @@ pub fn run(workspace: &Workspace, filter: &str) -> Result<bool> {
 fn measure(export: &Export, features: &str, file: &str, filter: &str) -> Result<Vec<Value>> {
     let mut command = export.command(features)?;
     let draws = file.ends_with("_display_bench.gd");
+    if !draws {
+        command.arg("--headless");
+    }
     command
-        .args((!draws).then_some("--headless"))
         .args(["--fixed-fps", "60", "--", "--run=res://bench/runner.gd"])
         .args([format!("--file={file}"), format!("--filter={filter}")]);
     let mut rows = Vec::new();
     // The driver's own cache would hide what a first run compiles.
     command.env("MESA_SHADER_CACHE_DISABLE", "true");
-    let Some(command) = (if draws { on_virtual_display(&command) } else { Some(command) }) else { return Ok(rows) };
+    if draws {
+        let Some(wrapped) = on_virtual_display(&command) else { return Ok(rows) };
+        command = wrapped;
+    }
     let transcript = capture(command, Duration::from_secs(3600), |line| {
         if let Some(row) = line.strip_prefix("RESULT ").and_then(|json| serde_json::from_str::<Value>(json).ok()) {
             eprintln!("    {}: {}", text(&row["title"]), cell(&row));

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::addon::{self, Addon};
+use crate::copies_2d;
 use crate::gdtoolkit::Gdtoolkit;
 use crate::godot::{Godot, run_cleanly};
 use crate::process;
@@ -66,7 +67,8 @@ pub fn check_text(workspace: &Workspace, tally: &mut Tally) {
 pub fn check_types(workspace: &Workspace, godot: &Godot, project: &Path) -> Result<()> {
     let mut command = godot.headless(project);
     command.arg("--script").arg(workspace.root.join("tools/check_scripts.gd"));
-    run_cleanly(command, 120).map(drop)
+    run_cleanly(command, 120)?;
+    Ok(())
 }
 
 fn gdtoolkit(workspace: &Workspace, tool: &str, options: &[&str]) -> Result<()> {
@@ -80,7 +82,7 @@ fn scripts(workspace: &Workspace) -> Result<Vec<PathBuf>> {
         let is_ours = |file: &PathBuf| {
             file.extension().is_some_and(|it| it == "gd")
                 && !file.starts_with(folder.join("addons"))
-                && !file.to_string_lossy().contains(".2d")
+                && !copies_2d::is_copy(file)
         };
         for script in files_below(&folder)?.into_iter().filter(is_ours) {
             scripts.push(script.strip_prefix(&workspace.root)?.to_owned());

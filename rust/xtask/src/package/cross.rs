@@ -82,7 +82,8 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(workspace: &Workspace, platform: Platform) -> Result<Self> {
-        let (linker, (target, _)) = (platform.linker(workspace)?, platform.target());
+        let linker = platform.linker(workspace)?;
+        let (target, _) = platform.target();
         let rustc = |argument: &str| output_of(Command::new("rustc").current_dir(&workspace.root).arg(argument));
         let sysroot = PathBuf::from(rustc("--print=sysroot")?.trim());
         if !platform.is_web() && sysroot.join("lib/rustlib").join(target).exists() {
@@ -90,15 +91,17 @@ impl Toolchain {
         }
         let version = rustc("--version")?.split(' ').nth(1).unwrap_or_default().to_owned();
         let folder = workspace.target.join(format!("rust-src-{version}"));
-        let source = Some(sysroot.join(STD_SOURCE))
-            .filter(|source| source.exists())
-            .or_else(|| unpack_from_conda_forge(&format!("rust-src={version} --no-deps"), &folder, STD_SOURCE))
-            .with_context(|| format!("{target} needs Rust's source. Run: rustup component add rust-src"))?;
+        let mut source = sysroot.join(STD_SOURCE);
+        if !source.exists() {
+            source = unpack_from_conda_forge(&format!("rust-src={version} --no-deps"), &folder, STD_SOURCE)
+                .with_context(|| format!("{target} needs Rust's source. Run: rustup component add rust-src"))?;
+        }
         Ok(Self { platform, linker, std_source: Some(source) })
     }
 
     pub fn build(&self, workspace: &Workspace) -> Result<Library> {
-        let (name, (target, file)) = (self.platform.library_name(), self.platform.target());
+        let name = self.platform.library_name();
+        let (target, file) = self.platform.target();
         // A folder of its own: build scripts watch RUSTC_BOOTSTRAP, and would run again for this machine's library.
         let folder = workspace.target.join(if self.platform == Platform::Web { "cross-no-threads" } else { "cross" });
         announce(&format!("Building {name} (about 3 minutes, the first time)"));
@@ -106,8 +109,10 @@ impl Toolchain {
         let setting = |name| format!("CARGO_TARGET_{}_{name}", target.to_uppercase().replace('-', "_"));
         cargo.env(setting("LINKER"), &self.linker).env(setting("RUSTFLAGS"), self.platform.flags());
         cargo.env("PATH", path_with(&self.linker)?);
-        // The code is optimised already. A higher level at the link runs wasm-opt, and conda-forge's is too old.
-        cargo.envs(self.platform.is_web().then_some(("EMCC_CFLAGS", "-O1")));
+        if self.platform.is_web() {
+            // The code is optimised already. A higher level at the link runs wasm-opt, and conda-forge's is too old.
+            cargo.env("EMCC_CFLAGS", "-O1");
+        }
         if self.platform == Platform::Web {
             cargo.args(["--no-default-features", "--features=no-threads"]);
         }

@@ -80,10 +80,11 @@ fn require_entry<'a>(mut exports: impl Iterator<Item = &'a str>) -> Result<()> {
 }
 
 fn require_among(needed: &[&str], everywhere: &[&str]) -> Result<()> {
-    match needed.iter().find(|name| !everywhere.iter().any(|start| name.to_lowercase().starts_with(start))) {
-        Some(name) => bail!("it needs {name}, which a player may not have"),
-        None => Ok(()),
+    for name in needed {
+        let is_everywhere = everywhere.iter().any(|start| name.to_lowercase().starts_with(start));
+        ensure!(is_everywhere, "it needs {name}, which a player may not have");
     }
+    Ok(())
 }
 
 fn glibc_floor(versions: &[&str]) -> Result<[u32; 2]> {

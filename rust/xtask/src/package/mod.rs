@@ -44,7 +44,8 @@ pub fn run(workspace: &Workspace, more: &[Platform], built_elsewhere: &[PathBuf]
 
 /// `cargo xtask build`.
 pub fn build_one(workspace: &Workspace, platform: Platform) -> Result<bool> {
-    let (library, folder) = (Toolchain::find(workspace, platform)?.build(workspace)?, workspace.root.join("dist"));
+    let library = Toolchain::find(workspace, platform)?.build(workspace)?;
+    let folder = workspace.root.join("dist");
     let needs = inspect(&library)?;
     fs::create_dir_all(&folder)?;
     fs::copy(&library.file, folder.join(&library.name))?;

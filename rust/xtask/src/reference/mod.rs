@@ -23,15 +23,17 @@ const TABLES: [(&str, &str); 4] =
 pub fn run(workspace: &Workspace) -> Result<bool> {
     let pages = pages(workspace)?;
     let folder = empty_folder(workspace.root.join(FOLDER))?;
-    pages.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    for (name, text) in &pages {
+        fs::write(folder.join(name), text)?;
+    }
     println!("Wrote {} pages to {}", pages.len(), folder.display());
     Ok(true)
 }
 
 /// By file name.
 pub fn pages(workspace: &Workspace) -> Result<BTreeMap<String, String>> {
-    let (listing, help) = (fs::read_to_string(workspace.root.join(LISTING))?, help::read(workspace)?);
-    let reference = Reference { listing: &listing, help };
+    let listing = fs::read_to_string(workspace.root.join(LISTING))?;
+    let reference = Reference { listing: &listing, help: help::read(workspace)? };
     let mut pages = BTreeMap::from([("settings.md".into(), reference.settings()?)]);
     let mut index = format!("{NOTE}\n# Reference\n\nThe editor has the same help under F1.\n\n| | |\n|---|---|\n");
     for (class, base) in reference.lines("class").filter_map(|line| line.split_once(" extends ")) {
@@ -73,8 +75,10 @@ impl Reference<'_> {
 
     fn rows(&self, prefix: &str, class: &str) -> Result<String> {
         let row = |line: &str| {
-            let (declaration, remark) =
-                line.split_once("  # ").map_or((line, String::new()), |(it, remark)| (it, format!(" ({remark})")));
+            let (declaration, remark) = match line.split_once("  # ") {
+                Some((declaration, remark)) => (declaration, format!(" ({remark})")),
+                None => (line, String::new()),
+            };
             let name = declaration.trim_start_matches("static ").split(['(', ':', ' ']).next().unwrap_or_default();
             Ok(format!("| `{declaration}`{remark} | {} |\n", self.help(class, name)?.replace('\n', " ")))
         };

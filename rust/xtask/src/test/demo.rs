@@ -1,6 +1,6 @@
 //! The demo: its scripts' types, its tour, each of its levels, and its release export on a display.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::addon::Addon;
 use crate::export::Export;
@@ -17,9 +17,8 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     let project = workspace.demo();
     let levels = levels(workspace)?;
     let level_check = |level: &str| format!("demo/level/{level}");
-    if !([TYPES, TOUR, SCREENSHOT].iter().any(|name| tally.wants(name))
-        || levels.iter().any(|it| tally.wants(&level_check(it))))
-    {
+    let wants_a_level = levels.iter().any(|it| tally.wants(&level_check(it)));
+    if !wants_a_level && ![TYPES, TOUR, SCREENSHOT].iter().any(|name| tally.wants(name)) {
         return Ok(());
     }
     godot.prepare(workspace, &project, addon)?;
@@ -33,7 +32,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
         tally.check(&level_check(&level), || {
             let mut command = godot.headless(&project);
             command.args(["--fixed-fps", "60", "--quit-after", "300", "--"]).arg(format!("--level=res://{level}"));
-            run_cleanly(command, 120).map(drop)
+            run_cleanly(command, 120)
         });
     }
     if which::which("xvfb-run").is_err() {
@@ -42,12 +41,12 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     }
     tally.check(SCREENSHOT, || {
         let folder = workspace.scratch("demo")?;
-        let (mut command, picture) =
-            (Export::release(godot, &project, &folder)?.command("")?, folder.join("valley.png"));
+        let picture = folder.join("valley.png");
+        let mut command = Export::release(godot, &project, &folder)?.command("")?;
         command
             .args(["--fixed-fps", "60", "--", "--tour", "--after=1500"])
             .arg(format!("--screenshot={}", picture.display()));
-        on_virtual_display(&command).map(|command| run_cleanly(command, 300)).transpose()?;
+        run_cleanly(on_virtual_display(&command).context("xvfb-run is not installed")?, 300)?;
         ensure!(picture.exists(), "no picture was taken");
         Ok(())
     });
@@ -60,5 +59,7 @@ fn levels(workspace: &Workspace) -> Result<Vec<String>> {
     let relative =
         |file: std::path::PathBuf| Some(file.strip_prefix(workspace.demo()).ok()?.to_str()?.replace('\\', "/"));
     let files = files_below(&workspace.demo())?.into_iter().filter_map(relative);
-    Ok(files.filter(|file| file.ends_with(".tscn") && menu.contains(file)).collect())
+    let levels: Vec<_> = files.filter(|file| file.ends_with(".tscn") && menu.contains(file)).collect();
+    ensure!(!levels.is_empty(), "the demo's menu names no level");
+    Ok(levels)
 }

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::addon::{self, Addon, read_folder};
 use crate::godot::Godot;
+use crate::rename::in_2d;
 use crate::tally::Tally;
 use crate::workspace::{Workspace, files_below};
 use crate::{lint, reference};
@@ -43,7 +44,12 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
         ensure!(is_current, "the reference is out of date. Run: cargo xtask docs");
         Ok(())
     });
-    tally.check("docs/links", || pages.iter().try_for_each(check_links));
+    tally.check("docs/links", || {
+        for page in &pages {
+            check_links(page)?;
+        }
+        Ok(())
+    });
     tally.check("docs/csharp", || check_csharp_names(workspace, &pages));
     tally.check("docs/snippets", || check_snippets(workspace, godot, addon, &pages));
     Ok(())
@@ -74,7 +80,7 @@ fn check_snippets(workspace: &Workspace, godot: &Godot, addon: &Addon, pages: &[
             count += 1;
             let name = format!("{}_{count}.gd", page.path.file_stem().unwrap_or_default().display());
             let is_2d = ["2D", "2d", "Vector2"].iter().any(|word| snippet.contains(word));
-            let prelude = if is_2d { crate::twins::in_2d(PRELUDE) } else { PRELUDE.into() };
+            let prelude = if is_2d { in_2d(PRELUDE) } else { PRELUDE.into() };
             fs::write(project.join(name), prelude + &as_functions(snippet, "snippet"))?;
         }
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::suites::run_runner;
+use super::runner;
 use crate::addon::Addon;
 use crate::godot::Godot;
 use crate::tally::Tally;
@@ -26,7 +26,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     let project = workspace.scratch("editor")?;
     fs::write(project.join("project.godot"), "config_version=5\n")?;
     godot.prepare(workspace, &project, addon)?;
-    run_runner("editor", with_driver(workspace, godot, &project, "editor_test.gd")?, tally)
+    runner::run("editor", with_driver(workspace, godot, &project, "editor_test.gd")?, runner::TIME_LIMIT, tally)
 }
 
 /// Opens the editor with a script of `tests/editor` as a plugin, which does what a person would.

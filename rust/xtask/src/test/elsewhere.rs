@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow, ensure};
 use tiny_http::{Header, Response, Server};
 
-use super::suites::{CHECKED, is_wanted, run_runner};
+use super::runner;
+use super::suites::{CHECKED, wanted};
 use crate::addon::Addon;
+use crate::copies_2d;
 use crate::export::Preset;
 use crate::godot::{Godot, run_cleanly};
 use crate::library::Library;
@@ -20,32 +22,36 @@ use crate::workspace::Workspace;
 
 const CANNOT_RUN: [(&str, &str); 3] = [
     ("display/", "there is no display"),
-    ("spawner/multiplayer", "this Godot has no ENet"),
-    ("toughness/self_checks", "it needs the checked library"),
+    ("sources/multiplayer", "this Godot has no ENet"),
+    ("server/self_checks", "it needs the checked library"),
 ];
 
 pub fn run(workspace: &Workspace, platform: Platform, filter: &str) -> Result<bool> {
-    let (godot, mut tally) = (Godot::find(workspace)?, Tally::new(filter));
+    let godot = Godot::find(workspace)?;
+    let mut tally = Tally::new(filter);
     let folder = export(workspace, &godot, platform)?;
-    CANNOT_RUN.iter().for_each(|(suite, why)| tally.skip(suite, why));
-    let address = platform.is_web().then(|| serve(folder.clone())).transpose()?;
+    for (suite, why) in CANNOT_RUN {
+        tally.skip(suite, why);
+    }
+    let address = if platform.is_web() { Some(serve(folder.clone())?) } else { None };
     let has_threads = platform != Platform::Web;
-    for setup in CHECKED.iter().filter(|it| is_wanted(filter, it) && (has_threads || !it.starts_with("threaded"))) {
+    for setup in wanted(CHECKED, filter).into_iter().filter(|it| has_threads || !it.starts_with("threaded")) {
         fs::write(folder.join("override.cfg"), format!("_custom_features=\"{}\"\n", setup.replace('-', ",")))?;
         let arguments = format!("--headless --verbose --fixed-fps 60 -- --setup={setup} --filter={filter}");
         let command = match &address {
             Some(address) => in_chromium(workspace, address, &arguments)?,
             None => under_wine(workspace, &folder, &arguments)?,
         };
-        run_runner(setup, command, &mut tally)?;
+        runner::run(setup, command, runner::TIME_LIMIT, &mut tally)?;
     }
     Ok(tally.finish())
 }
 
 fn export(workspace: &Workspace, godot: &Godot, platform: Platform) -> Result<PathBuf> {
-    let (project, folder) = (workspace.tests(), workspace.scratch("elsewhere")?);
+    let project = workspace.tests();
+    let folder = workspace.scratch("elsewhere")?;
     let libraries = [Library::build(workspace)?, Toolchain::find(workspace, platform)?.build(workspace)?];
-    crate::twins::write(workspace)?;
+    copies_2d::write(workspace)?;
     godot.prepare(workspace, &project, &Addon::with(workspace, &libraries)?)?;
     let options = format!(
         "custom_template/debug=\"{}\"\nbinary_format/architecture=\"x86_64\"\n\
@@ -104,7 +110,9 @@ fn in_chromium(workspace: &Workspace, address: &str, arguments: &str) -> Result<
     browser.arg("--js-flags=--stack-size=7000");
     // Chromium does not start as root with its sandbox.
     let is_root = crate::process::output_of(Command::new("id").arg("-u"))?.trim() == "0";
-    browser.args(is_root.then_some("--no-sandbox"));
+    if is_root {
+        browser.arg("--no-sandbox");
+    }
     // Without threads the dummy driver never mixes, and so never frees a sound that has stopped.
     let arguments = arguments.replace("--headless", "--headless --audio-driver AudioWorklet");
     browser.arg(format!("http://{address}/index.html#{}", arguments.replace(' ', "&")));
@@ -128,9 +136,13 @@ fn serve(folder: PathBuf) -> Result<String> {
             let isolation =
                 [("Cross-Origin-Opener-Policy", "same-origin"), ("Cross-Origin-Embedder-Policy", "require-corp")];
             for (field, value) in isolation.into_iter().chain([("Content-Type", kind)]) {
-                Header::from_bytes(field, value).into_iter().for_each(|header| response.add_header(header));
+                if let Ok(header) = Header::from_bytes(field, value) {
+                    response.add_header(header);
+                }
             }
-            drop(request.respond(response));
+            if let Err(error) = request.respond(response) {
+                eprintln!("warning: {} was not sent: {error}", name.display());
+            }
         }
     });
     Ok(address)

@@ -33,7 +33,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, tally: &mut Tally) -> Result<()
         Err(missing) => tally.skip(WINDOWS, &missing.to_string()),
         Ok(toolchain) => tally.check(WINDOWS, || {
             libraries.push(toolchain.build(workspace)?);
-            package::inspect(&libraries[1]).map(drop)
+            package::inspect(&libraries[1])
         }),
     }
     let zip = package::write(workspace, &libraries, &workspace.scratch("package")?)?;
@@ -54,13 +54,18 @@ fn from_the_zip(game: &Game, zip: &Path) -> Result<()> {
     game.export_and_play()?;
     game.export_to_another_platform()?;
     game.open_where_no_library_fits()?;
-    for example in read_folder(&game.project().join(EXAMPLES))?.keys().filter(|name| name.ends_with(".tscn")) {
+    let files = read_folder(&game.project().join(EXAMPLES))?;
+    let examples: Vec<_> = files.keys().filter(|name| name.ends_with(".tscn")).collect();
+    ensure!(!examples.is_empty(), "the zip holds no example");
+    for example in examples {
         let mut command = game.godot.headless(&game.project());
         command.args(["--fixed-fps", "60", "--quit-after", "120"]).arg(format!("res://{EXAMPLES}/{example}"));
         run_cleanly(command, 120)?;
     }
 
-    [addon::FOLDER, EXAMPLES].iter().try_for_each(|folder| fs::remove_dir_all(game.project().join(folder)))?;
+    for folder in [addon::FOLDER, EXAMPLES] {
+        fs::remove_dir_all(game.project().join(folder))?;
+    }
     unzip()?;
     // Nothing may depend on the examples.
     fs::remove_dir_all(game.project().join(EXAMPLES))?;
@@ -73,9 +78,9 @@ fn from_a_clone(game: &Game) -> Result<()> {
     process::run(Command::new("git").args(["clone", "--quiet", &url]).arg(&clone))?;
     // Apart from ours: cargo would take the clone's build for this checkout's.
     let target = game.workspace.target.join("clone");
-    ["debug", "release"]
-        .iter()
-        .try_for_each(|it| copy_dependencies(&game.workspace.target.join(it), &target.join(it)))?;
+    for profile in ["debug", "release"] {
+        copy_dependencies(&game.workspace.target.join(profile), &target.join(profile))?;
+    }
     let install = || {
         let mut cargo = game.workspace.cargo("xtask install");
         cargo.current_dir(&clone).env("CARGO_TARGET_DIR", &target);
@@ -106,15 +111,17 @@ fn copy_dependencies(from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
-        let (name, metadata) = (entry.file_name(), entry.metadata()?);
-        match to.join(&name) {
-            _ if ["spawn_budget", "xtask", "incremental"].iter().any(|ours| name.to_string_lossy().contains(ours)) => {}
-            folder if metadata.is_dir() => copy_dependencies(&entry.path(), &folder)?,
-            file if file.exists() => {}
-            file => {
-                fs::copy(entry.path(), &file)?;
-                File::options().write(true).open(file)?.set_modified(metadata.modified()?)?;
-            }
+        let name = entry.file_name();
+        if ["spawn_budget", "xtask", "incremental"].iter().any(|ours| name.to_string_lossy().contains(ours)) {
+            continue;
+        }
+        let metadata = entry.metadata()?;
+        let copy = to.join(&name);
+        if metadata.is_dir() {
+            copy_dependencies(&entry.path(), &copy)?;
+        } else if !copy.exists() {
+            fs::copy(entry.path(), &copy)?;
+            File::options().write(true).open(copy)?.set_modified(metadata.modified()?)?;
         }
     }
     Ok(())
