@@ -1,0 +1,214 @@
+class_name ReuseTwin
+extends Twin
+## Stocked and reused instances, against `instantiate`, `add_child` and `queue_free`.
+##
+## A game is a list of scenes, each `{way, nodes}`. Its root comes first, and a node is
+## `{name, kind, parent, properties, has_script, groups, heard_by}`, less what it does not need.
+
+## What the addon is known to get wrong, as `Class`, `Class.property`, `Class.script` or `Class.below_a_plain_node`.
+## A class stands for those that extend it too.
+## These are dropped after they are drawn, so a seed gives the same game but for them. Delete a line to see its fault.
+const LEFT_OUT_AS_FAULTY = [
+	# A prewarmed one's first life logs that `ready` is connected already.
+	"Control.script",
+	# A new one takes its scroll offset as it enters the tree, and a reused one does not.
+	"Parallax2D",
+	"ParallaxBackground",
+	# A reused one does not emit `finished`.
+	"RichTextLabel",
+	# A reused one is laid out less often in its first frame, and a prewarmed one starts with another size.
+	"GraphNode",
+	# A stocked one is laid out as soon as it is added, and a new one a frame later.
+	"TabContainer",
+	# With a Timer or another plain Node above it, a reused one is at its last life's place in the physics server.
+	"RigidBody3D.below_a_plain_node",
+	# Saved as true, it reads true in a new body's first frame and false in a reused one's.
+	"RigidBody2D.sleeping",
+	"RigidBody3D.sleeping",
+	# Set in the frame of the spawn, it reaches the physics server at once only in a reused body.
+	"AnimatableBody2D.scale",
+	# Below a falling body, a reused one ends up elsewhere.
+	"AnimatableBody3D",
+	# They are kept in the shared shape, so restoring a parked instance changes the living ones.
+	"CollisionShape3D.debug_color",
+	"CollisionShape3D.debug_fill",
+	# With no skeleton, the first outlasts the life and the second logs an error when it is parked.
+	"BoneAttachment3D.bone_idx",
+	"BoneAttachment3D.override_pose",
+]
+const ACTIONS = 40
+const MOST_ALIVE = 3
+## With its weight.
+const ACTION_KINDS = {
+	spawn = 6,
+	end = 5,
+	wait = 6,
+	edit = 8,
+	act = 4,
+	add_child = 1,
+	group = 1,
+	meta = 1,
+	listen = 2,
+	ping = 1,
+	prewarm = 1
+}
+
+var _material = NodeMaterial.new()
+var _roots
+var _parts
+var _usual_parts
+## Compiled once for all plays, by the class that they extend.
+var _scripts = {}
+
+
+func _init(is_2d):
+	may_upset_the_engine = true
+	# An enabler acts on its parent, which for a root is outside the scene.
+	_roots = _material.classes("Node2D" if is_2d else "Node3D").filter(func(kind): return not "Enabler" in kind)
+	_parts = _material.classes("Node", "Node3D" if is_2d else "CanvasItem")
+	var usual = ["Node", "MeshInstance", "Area", "CharacterBody", "RigidBody", "CollisionShape"]
+	_usual_parts = usual.map(func(kind): return kind + ("2D" if is_2d else "3D")) + ["Timer", "Timer"]
+
+
+func generate(random):
+	var ways = ["release", NodeMaterial.pick(random, ["queue_free", "instantiate"])]
+	var game = ways.map(func(way): return {way = way, nodes = _draw_nodes(random)})
+	var actions = []
+	var alive = {}
+	while actions.size() < ACTIONS:
+		var action = _draw_action(random, game, alive, actions.size())
+		if action:
+			actions.append(action)
+	# The plain side does not prewarm, so only a spawn earns it the complaints that the engine has about a scene.
+	for scene in game.size():
+		actions.append({do = "spawn", life = actions.size(), scene = scene})
+	for scene in game:
+		for node in scene.nodes:
+			_leave_out_of(node, scene.nodes)
+	actions = actions.filter(func(it): return not (it.do == "edit" and _is_left_out(it.kind, it.property)))
+	return {game = game, actions = actions}
+
+
+func plain_side():
+	return ReuseSide.new(_scripts)
+
+
+func addon_side():
+	return ReuseAddonSide.new(_scripts)
+
+
+func smaller_games(game):
+	var games = []
+	for scene in game.size():
+		for index in game[scene].nodes.size():
+			var node = game[scene].nodes[index]
+			if index > 0 and not game[scene].nodes.any(func(it): return it.get("parent") == node.name):
+				games.append(game.duplicate(true))
+				games[-1][scene].nodes.remove_at(index)
+			for key in ["has_script", "groups", "heard_by", "properties"].filter(func(it): return it in node):
+				games.append(game.duplicate(true))
+				games[-1][scene].nodes[index].erase(key)
+			for property in node.get("properties", {}):
+				games.append(game.duplicate(true))
+				games[-1][scene].nodes[index].properties.erase(property)
+	return games
+
+
+func _draw_nodes(random):
+	var nodes = []
+	for index in random.randi_range(1, 5):
+		var usual = _usual_parts if index > 0 else _usual_parts.filter(_roots.has)
+		var kind = NodeMaterial.pick(random, usual if random.randi() % 2 else (_parts if index > 0 else _roots))
+		var node = {name = "N%d" % index, kind = kind, properties = {}, has_script = random.randi() % 2 == 0}
+		if index > 0:
+			node.parent = NodeMaterial.pick(random, nodes).name
+			# Each moves the lower one, in an order that the engine does not fix.
+			if _is_rigid(kind) and _kinds_above(node, nodes).any(_is_rigid):
+				kind = _usual_parts[0]
+				node.kind = kind
+		if kind == "Timer":
+			node.properties = {wait_time = random.randi_range(1, 6) / 40.0, autostart = random.randi() % 2 == 0}
+		elif kind.begins_with("CollisionShape"):
+			node.properties.shape = {resource = "CircleShape2D" if kind.ends_with("2D") else "BoxShape3D"}
+		for count in random.randi() % 4:
+			var property = _material.draw_property(random, kind)
+			node.properties[property.name] = property.value
+		node.groups = ReuseSide.GROUPS.filter(func(_group): return random.randi() % 4 == 0)
+		node.heard_by = "N%d" % (random.randi() % (index + 1))
+		nodes.append(node)
+	return nodes
+
+
+## `alive` has the scene of each life that the actions so far leave alive. Null if the drawn kind does not fit.
+func _draw_action(random, game, alive, number):
+	var kind = str(ACTION_KINDS.keys()[random.rand_weighted(ACTION_KINDS.values())])
+	var action = {do = kind}
+	match kind:
+		"spawn":
+			if alive.size() == MOST_ALIVE:
+				return null
+			action.merge({life = number, scene = NodeMaterial.pick(random, [0, 0, 1])})
+			alive[number] = action.scene
+		"prewarm":
+			action.scene = random.randi() % game.size()
+		"wait":
+			action.frames = NodeMaterial.pick(random, [1, 2, 3, 4, 8])
+		"ping":
+			pass
+		_:
+			if alive.is_empty():
+				return null
+			action.life = NodeMaterial.pick(random, alive.keys())
+			if kind == "end":
+				alive.erase(action.life)
+			else:
+				action.merge(_draw_change(random, kind, NodeMaterial.pick(random, game[alive[action.life]].nodes)))
+	return action
+
+
+func _draw_change(random, kind, node):
+	var change = {node = node.name}
+	match kind:
+		"edit":
+			var property = _material.draw_property(random, node.kind)
+			change.merge({kind = node.kind, property = property.name, value = property.value})
+		"act":
+			change.method = NodeMaterial.pick(random, ["start", "stop"] if node.kind == "Timer" else ReuseSide.METHODS)
+		"add_child":
+			change.kind = NodeMaterial.pick(random, _usual_parts.filter(func(it): return not _is_rigid(it)))
+		"group":
+			change.group = NodeMaterial.pick(random, ReuseSide.GROUPS)
+	return change
+
+
+func _is_rigid(kind):
+	return ClassDB.is_parent_class(kind, "RigidBody2D") or ClassDB.is_parent_class(kind, "RigidBody3D")
+
+
+func _has_a_place(kind):
+	return ClassDB.is_parent_class(kind, "CanvasItem") or ClassDB.is_parent_class(kind, "Node3D")
+
+
+func _kinds_above(node, nodes):
+	if not "parent" in node:
+		return []
+	var parent = nodes[node.parent.to_int()]
+	return [parent.kind] + _kinds_above(parent, nodes)
+
+
+func _leave_out_of(node, nodes):
+	node.has_script = node.has_script and not _is_left_out(node.kind, "script")
+	for property in node.properties.keys():
+		if _is_left_out(node.kind, property):
+			node.properties.erase(property)
+	var is_below_a_plain_node = _kinds_above(node, nodes).any(func(kind): return not _has_a_place(kind))
+	if _is_left_out(node.kind, "below_a_plain_node" if is_below_a_plain_node else ""):
+		node.kind = _usual_parts[0]
+
+
+func _is_left_out(kind, property):
+	for entry in LEFT_OUT_AS_FAULTY:
+		var parts = entry.split(".")
+		if ClassDB.is_parent_class(kind, parts[0]) and (parts.size() == 1 or parts[1] == property):
+			return true
+	return false
