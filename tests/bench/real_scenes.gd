@@ -29,6 +29,21 @@ func _ready() -> void:
 	apply_central_impulse(Vector3.UP)
 """
 const RAGDOLL = "extends Node3D\nfunc _ready() -> void:\n\t$Rig/Skeleton3D/Bones.physical_bones_start_simulation()\n"
+const DOOR = """extends AnimatableBody3D
+@onready var _closed := rotation.y
+func _ready() -> void:
+	$Timer.timeout.connect(close)
+func close() -> void:
+	rotation.y = _closed
+"""
+const COIN = """extends Area3D
+func _ready() -> void:
+	collision_mask = 2
+	body_entered.connect(_on_body_entered)
+func _on_body_entered(body: Node3D) -> void:
+	Bus.event.emit(body, "picked up")
+	queue_free()
+"""
 
 
 static func all(pooled):
@@ -61,6 +76,27 @@ static func chunk(node_count):
 			Make.node(script.new(), {position = Vector3(index % 12, 0, index / 12) * 8}, parts + [body]), true
 		)
 	return Make.scene(root)
+
+
+## Houses of scenery, of which every tenth has a scripted door, and scripted pickups after them.
+static func village(node_count):
+	var mesh = BoxMesh.new()
+	var shape = BoxShape3D.new()
+	var door = Make.script(DOOR)
+	var pickup = Make.script(COIN)
+	var model = func(height): return Make.node(MeshInstance3D.new(), {mesh = mesh, position = Vector3.UP * height})
+	var collider = func(): return Make.node(CollisionShape3D.new(), {name = "Shape", shape = shape})
+	var houses = _named(Node3D.new(), "Houses")
+	var pickups = _named(Node3D.new(), "Pickups")
+	for index in node_count / 21:
+		var place = {position = Vector3(index % 12, 0, index / 12) * 8}
+		var parts = range(17).map(model) + [Make.node(StaticBody3D.new(), {}, [collider.call()])]
+		if index % 10 == 0:
+			parts.insert(5, Make.node(door.new(), {}, [collider.call(), model.call(0), _named(Timer.new(), "Timer")]))
+		if index % 7 == 0:
+			pickups.add_child(Make.node(pickup.new(), place, [collider.call(), model.call(0), OmniLight3D.new()]), true)
+		houses.add_child(Make.node(Node3D.new(), place, parts), true)
+	return Make.scene(Make.node(Node3D.new(), {}, [houses, pickups]))
 
 
 static func _named(node, name, properties = {}, children = []):

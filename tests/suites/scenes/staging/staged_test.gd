@@ -1,48 +1,58 @@
 extends TestCase
 ## With a budget that nothing fits, so that each frame does one step.
+## Runs in 2D too.
 
-const TELLER = """extends Node3D
+const DOOR = """extends Node3D
 @export var friend: Node
 @export var number = 1
 signal called
 func _tell(what):
-	Bus.event.emit(self, "%s %s %d %d %s" % [name, what, get_child_count(), number, friend.name if friend else ""])
-func _enter_tree(): _tell("enter")
+	Engine.get_meta("story").append("%s %s %d %d" % [name, what, get_child_count(), number])
 func _ready(): _tell("ready")
-func _exit_tree(): _tell("exit")
-func _process(_delta):
-	if not is_node_ready(): _tell("processed too early")
-func hear(): _tell("heard")
+func hear(): _tell("heard by " + friend.name)
 """
+## It could tell if its scenery came first, or stayed behind.
+const WATCHFUL = DOOR + 'func _enter_tree(): _tell("enter")\nfunc _exit_tree(): _tell("exit")\n'
+
+var _told = []
 
 
 func setups():
 	return BOTH_ENGINES
 
 
-func _chunk(extra = []):
-	var teller = Make.script(TELLER)
-	var root = Make.node(teller.new(), {name = "Chunk", number = 7}, extra)
+func open_level():
+	super()
+	Engine.set_meta("story", _told)
+
+
+func clean_up():
+	super()
+	Engine.remove_meta("story")
+
+
+func _chunk(extra = [], root = Node3D.new()):
+	var script = Make.script(DOOR)
 	for index in 4:
-		var house = Make.node(teller.new(), {name = "House%d" % index, position = Vector3.RIGHT * 5 * index})
+		var house = Make.node(Node3D.new(), {name = "House%d" % index, position = Vector3.RIGHT * 5 * index})
 		var walls = range(30).map(func(_wall): return MeshInstance3D.new())
-		var door = Make.node(teller.new(), {name = "Door%d" % index, friend = root, unique_name_in_owner = true})
-		Make.node(house, {}, [Timer.new(), Make.block(Vector3.ONE)] + walls + [door])
-		house.add_to_group("houses", true)
-		Make.node(root, {friend = door}, [house])
-		door.called.connect(house.hear, CONNECT_PERSIST)
-	return Make.scene(root)
+		var bell = Make.node(Timer.new(), {name = "Bell"})
+		var door = Make.node(script.new(), {name = "Door%d" % index, friend = bell, unique_name_in_owner = true}, [bell])
+		door.add_to_group("doors", true)
+		door.called.connect(door.hear, CONNECT_PERSIST)
+		Make.node(root, {}, [Make.node(house, {}, [door, Make.block(Vector3.ONE)] + walls)])
+	return Make.scene(Make.node(root, {name = "Chunk"}, extra))
 
 
 func _submit(scene, properties = {}):
 	SpawnBudget.max_milliseconds_per_frame = 1e-9
-	var request = Make.request(scene, properties.merged({staged = true}), Vector3(0, 0, 9))
+	var request = Make.request(scene, properties.merged({staged = true}))
 	check(SpawnBudget.submit(request))
 	return request
 
 
 func _outline(root):
-	var describe = func(it): return [root.get_path_to(it), it.get_class(), it.owner == root, it.is_in_group("houses")]
+	var describe = func(it): return [root.get_path_to(it), it.get_class(), it.owner == root, it.is_in_group("doors")]
 	return Make.below(root).map(describe)
 
 
@@ -50,40 +60,76 @@ func _nodes():
 	return Make.below(level).size()
 
 
-func _story(events):
-	var story = events.map(func(it): return it[1])
-	events.clear()
+func _story():
+	var story = _told.duplicate()
+	_told.clear()
 	return story
 
 
-func test_it_arrives_bit_by_bit_and_ends_up_as_instantiate_would_have_it():
-	var scene = _chunk()
-	var events = record(Bus.event)
-	var plain = add(scene.instantiate())
-	plain.get_node("%Door1").called.emit()
-	var expected = [_outline(plain), _story(events)]
-	plain.free()
-	var ending = _story(events)
+func _outline_and_story(chunk):
+	chunk.get_node("%Door1").called.emit()
+	return [_outline(chunk), _story()]
 
-	var request = _submit(scene)
+
+## Returns how many different numbers of nodes the level had meanwhile.
+func _wait_for(request):
 	var counts = {}
 	while request.is_pending():
 		counts[_nodes()] = true
-		equal([events, SpawnBudget.get_population()], [[], 0], "before it is whole")
+		equal([_told, SpawnBudget.get_population()], [[], 0], "before it is whole")
 		await frames()
-	check(counts.size() > 5, "%s" % counts)
+	return counts.size()
+
+
+func test_scenery_comes_and_goes_bit_by_bit_and_all_that_acts_at_once():
+	var scene = _chunk()
+	var plain = add(scene.instantiate())
+	var expected = _outline_and_story(plain)
+	plain.free()
+
+	var request = _submit(scene)
+	check(await _wait_for(request) > 5)
 	var chunk = request.get_instance()
-	chunk.get_node("%Door1").called.emit()
-	equal([_outline(chunk), _story(events)], expected)
+	equal(_outline_and_story(chunk), expected)
 	await frames(2)
-	var hit = await cast_ray(Vector3(10, 5, 9), Vector3(10, -5, 9))
+	var hit = await cast_ray(Vector3(10, 5, 0), Vector3(10, -5, 0))
 	equal(hit.collider.get_parent().name, &"House2")
 
 	SpawnBudget.release(chunk)
 	await frames(2)
-	equal([_story(events), get_tree().get_nodes_in_group("houses"), SpawnBudget.is_alive(chunk)], [ending, [], false])
+	equal([get_tree().get_nodes_in_group("doors"), SpawnBudget.is_alive(chunk)], [[], false])
 	check(_nodes() > 50, "%d nodes" % _nodes())
 	await until(func(): return _nodes() == 1)
+
+
+func test_one_that_could_tell_is_built_and_freed_bit_by_bit_outside_the_tree():
+	var scene = _chunk([], Make.script(WATCHFUL).new())
+	var plain = add(scene.instantiate())
+	var expected = _outline_and_story(plain)
+	plain.free()
+	var ending = _story()
+	var orphans = func(): return Performance.get_monitor(Performance.OBJECT_ORPHAN_NODE_COUNT)
+	var before = orphans.call()
+
+	var request = _submit(scene)
+	await until(func(): return orphans.call() > before + 100)
+	equal(await _wait_for(request), 1)
+	equal(_outline_and_story(request.get_instance()), expected)
+
+	SpawnBudget.release(request.get_instance())
+	await frames(2)
+	equal([_story(), _nodes()], [ending, 1])
+	check(orphans.call() > before + 50)
+	await until(func(): return orphans.call() <= before)
+
+
+func test_scenery_does_not_come_first_while_the_game_hears_of_every_node():
+	var sizes = []
+	var note = func(node): sizes.append(node.get_child_count() if node.name == "Chunk" else 0)
+	get_tree().node_added.connect(note)
+	await _submit(_chunk()).finished
+	get_tree().node_added.disconnect(note)
+	equal(sizes.max(), 4)
 
 
 func test_a_scenes_options_stage_it_for_a_source():
@@ -96,7 +142,6 @@ func test_a_scenes_options_stage_it_for_a_source():
 
 
 func test_one_that_is_called_off_half_way_leaves_nothing():
-	var events = record(Bus.event)
 	for call_off in [
 		func(request): request.cancel(),
 		func(_request): SpawnBudget.clear_all(),
@@ -109,7 +154,7 @@ func test_one_that_is_called_off_half_way_leaves_nothing():
 		call_off.call(request)
 		await until(func(): return _nodes() <= 1 and ends)
 		equal(ends, [[null]])
-	equal(events, [])
+	equal(_told, [])
 	SpawnBudget.max_milliseconds_per_frame = 0
 
 
@@ -151,6 +196,7 @@ func test_a_scene_that_fits_the_budget_comes_in_one_go():
 	equal(SpawnBudget.get_stats().parked, 1)
 
 
+## 3D only.
 func test_every_scene_of_the_zoo_comes_out_as_instantiate_makes_it():
 	for file in Array(ResourceLoader.list_directory("res://zoo")).filter(func(it): return it.ends_with(".tscn")):
 		var scene = load("res://zoo/" + file)
@@ -161,5 +207,4 @@ func test_every_scene_of_the_zoo_comes_out_as_instantiate_makes_it():
 		equal(_outline(staged).map(func(it): return it.slice(1)), expected, file)
 		equal(staged.scene_file_path, scene.resource_path)
 		staged.free()
-	contains(expect_message('brute.tscn" arrives in one go'), "_init")
-	contains(expect_message('turret.tscn" arrives in one go'), "ViewportTexture")
+	contains(expect_message('brute.tscn" arrives in one go'), "Local to Scene")
