@@ -8,12 +8,11 @@ func setups():
 
 func _compare(is_streamed):
 	var seeds = Arguments.seeds(8, 40, 500)
-	StagingAddonSide.ways.clear()
-	await TwinHarness.new(self, StagingTwin.new(level is Node2D, is_streamed)).check(seeds)
+	var twin = StagingTwin.new(level is Node2D, is_streamed)
+	await TwinHarness.new(self, twin).check(seeds)
 	Engine.remove_meta("staging_log")
-	var ways = StagingAddonSide.ways
 	for way in ["scenery first", "whole"]:
-		check(ways.get(way, 0) >= seeds.size() / 10, "%s in %d seeds" % [ways, seeds.size()])
+		check(twin.ways.get(way, 0) >= seeds.size() / 10, "%s in %d seeds" % [twin.ways, seeds.size()])
 
 
 func test_staged_instances_are_as_plain_ones():

@@ -9,9 +9,8 @@ transform = %s
 """
 const MOST_FRAMES = 20000
 
-## How many scenes have come in each way, for the suite to check that all were tried.
-static var ways = {}
-
+## The twin's.
+var ways
 var _viewer
 
 

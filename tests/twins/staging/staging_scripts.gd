@@ -52,14 +52,11 @@ const NOSY = {
 	setting = "@export var pal: Node:\n\tset(node):\n\t\tpal = node\n\t\ttell(state_of(node))",
 }
 
-static var _scripts = {}
-
 
 ## The script's file, which is written on first use.
 static func path_of(kind):
 	var path = "user://staging_%s.gd" % kind
-	if not kind in _scripts:
-		var file = FileAccess.open(path, FileAccess.WRITE)
-		file.store_string(HEAD + CALM.merged(NOSY)[kind] + "\n")
-		_scripts[kind] = true
+	var source = HEAD + CALM.merged(NOSY)[kind] + "\n"
+	if not FileAccess.file_exists(path) or FileAccess.get_file_as_string(path) != source:
+		FileAccess.open(path, FileAccess.WRITE).store_string(source)
 	return path

@@ -9,6 +9,8 @@ const ACTORS = ["Timer", "Area3D", "CharacterBody3D", "AnimationPlayer", "Remote
 const SIGNALS = ["called", "called", "ready", "tree_entered", "tree_exiting", "child_entered_tree", "renamed"]
 const MEDDLINGS = ["add child", "free node", "take node", "give script", "listen", "visit", "call"]
 
+## How many scenes have come in each way, for the suite to check that all were tried.
+var ways = {}
 var _is_2d
 var _is_streamed
 var _material = NodeMaterial.new()
@@ -50,7 +52,7 @@ func plain_side():
 
 
 func addon_side():
-	return StagingAddonSide.new()
+	return Make.node(StagingAddonSide.new(), {ways = ways})
 
 
 func smaller_games(game):
