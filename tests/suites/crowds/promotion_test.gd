@@ -116,3 +116,24 @@ func test_one_that_is_demoted_with_no_health_left_dies():
 	await until(func(): return crowd.get_promoted_count() == 1)
 	Make.node(crowd.get_member_instance(id), {health = -5, position = _at(50, 0)})
 	await until(func(): return not crowd.has_member(id), 10)
+
+
+func test_a_whole_health_is_rounded_up_so_that_only_the_dead_have_none():
+	add(Make.viewer())
+	var crowd = _standing()
+	var id = crowd.add_member(_at(3, 0))
+	await frames(8)
+	crowd.damage(id, 9.5)
+	equal([crowd.get_member_instance(id).health, crowd.get_member_health(id)], [1, 0.5])
+
+
+func test_one_that_is_demoted_before_promoted_was_emitted_gets_neither_signal():
+	add(Make.viewer())
+	var crowd = _standing()
+	var news = [record(crowd.promoted), record(crowd.demoted)]
+	var ends = record(SpawnBudget.despawned)
+	SpawnBudget.spawned.connect(func(_node, _source): SpawnBudget.clear_all())
+	crowd.add_member(_at(3, 0))
+	await until(func(): return not ends.is_empty())
+	await frames()
+	equal(news, [[], []])

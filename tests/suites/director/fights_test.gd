@@ -166,3 +166,18 @@ func test_relocating_keeps_the_state_and_touches_nothing_on_the_way():
 
 func setups():
 	return BOTH_ENGINES
+
+
+func test_a_seeded_wave_is_the_same_however_little_room_there_is():
+	var kinds = []
+	for room in [100, 1]:
+		SpawnBudget.max_population = room
+		var entries = Make.entries({A = {}, B = {}, C = {}, D = {}})
+		var director = add(_wave({random_seed = 3, entries = entries, initial_batch = 12}))
+		var names = []
+		director.spawned.connect(func(node): names.append(Make.kinds([node])))
+		director.spawned.connect(SpawnBudget.release_after.bind(0.1))
+		await until(director.is_cleared)
+		kinds.append([names.map(str).reduce(func(all, one): return all.merged({one: all.get(one, 0) + 1}, true), {})])
+		kinds[-1].append(JSON.parse_string(director.save_state()).random)
+	equal(kinds[1], kinds[0])

@@ -118,3 +118,32 @@ func test_one_that_is_marked_while_it_is_born_is_told_of_in_order():
 	var body = SpawnBudget.spawn_now(Make.mortal_scene(), Transform3D())
 	await frames(3)
 	equal([events, body.is_visible_in_tree(), SpawnBudget.get_population()], [[true, 0], true, 0])
+
+
+func test_a_corpse_is_not_listened_to():
+	var source = await _camp({}, {death_signal_name = &"died"})
+	var body = source.get_instances()[0]
+	equal(body.died.get_connections().size(), 1)
+	body.died.emit(null)
+	equal([SpawnBudget.is_alive(body), body.died.get_connections()], [false, []])
+
+
+func test_a_viewer_that_goes_and_returns_in_a_pause_finds_the_corpse():
+	var body = (await _camp()).get_instances()[0]
+	SpawnBudget.mark_dead(body)
+	get_tree().paused = true
+	for x in [500, 0]:
+		get_tree().call_group("spawn_viewers", "set_position", Vector3(x, 0, 0))
+		await frames(3)
+	get_tree().paused = false
+	await frames(3)
+	check(is_instance_valid(body) and body.is_visible_in_tree())
+
+
+func test_one_that_waits_to_be_freed_is_a_kill_whatever_removes_it_first():
+	var source = await _camp()
+	var ends = record(source.despawned)
+	source.get_instances()[0].queue_free()
+	SpawnBudget.clear_all()
+	var reasons = ends.map(func(it): return it[1])
+	equal([reasons.count(SpawnBudget.REASON_FREED), reasons.size(), source.get_killed_slot_count()], [1, 3, 1])

@@ -99,6 +99,8 @@ func test_reaching_jolts_limit_on_bodies_is_said_once():
 	var most = ProjectSettings.get_setting("physics/jolt_physics_3d/limits/max_bodies")
 	var sensors = range(most / 4 + 1).map(func(index): return Make.node(Area3D.new(), {name = str(index)}))
 	var scene = Make.scene(Make.node(Node3D.new(), {process_mode = PROCESS_MODE_DISABLED}, sensors))
+	range(5).map(func(_index): SpawnBudget.spawn_now(scene, Transform3D()).free())
+	equal(errors.take("Jolt's limit"), [], "one at a time")
 	range(5).map(func(_index): SpawnBudget.spawn_now(scene, Transform3D()))
 	equal(errors.take("Jolt's limit").size(), int(OS.has_feature("jolt") or Arguments.value("setup") == "jolt"))
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use regex::Regex;
 
-use crate::twins::in_2d;
+use crate::rename::in_2d;
 use crate::workspace::{Workspace, files_below};
 
 /// By class and member. A class's own text has an empty member, and a setting has an empty class.

@@ -257,3 +257,27 @@ func test_a_scene_may_opt_out_of_pooling():
 	await frames()
 	equal([is_instance_valid(node), SpawnBudget.check_scene(scene)], [false, PackedStringArray()])
 	contains(SpawnBudget.run_command("pools"), "pooled off")
+
+
+func test_release_after_on_a_child_does_not_reach_the_next_life():
+	var scene = Make.scene(Make.node(Node3D.new(), {}, [Make.node(Node3D.new(), {name = "Shield"})]))
+	var node = _spawn(scene)
+	SpawnBudget.release_after(node.get_node("Shield"), 0.5)
+	SpawnBudget.release(node)
+	await frames()
+	equal(_spawn(scene), node)
+	await seconds(1)
+	check(node.has_node("Shield"))
+
+
+func test_processing_that_a_life_switched_on_is_off_in_the_next():
+	var scene = Make.scene(Make.node(Node3D.new(), {script = Make.script("extends Node3D")}))
+	await analyse(scene)
+	var node = _spawn(scene)
+	var kinds = ["", "_input", "_shortcut_input", "_unhandled_input", "_unhandled_key_input"]
+	for kind in kinds:
+		node.call("set_process" + kind, true)
+	SpawnBudget.release(node)
+	await frames()
+	equal(_spawn(scene), node)
+	equal(kinds.filter(func(kind): return node.call("is_processing" + kind)), [])

@@ -1,6 +1,6 @@
 //! State that no stored property shows. An instance in which it has changed is retired.
 //!
-//! The suite `pool/every_method` calls every method of every class, and fails on a getter that is missing here.
+//! The suite `reuse/every_method` calls every method of every class, and fails on a getter that is missing here.
 
 use godot::prelude::*;
 
