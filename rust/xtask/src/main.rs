@@ -29,7 +29,6 @@ use clap::Parser;
 
 use crate::addon::Addon;
 use crate::package::cross::Platform;
-// The name that `reference/help.rs` imports it by.
 use crate::test::Seeds;
 use crate::workspace::Workspace;
 
