@@ -77,7 +77,7 @@ fn all_find_the_way_through_a_maze_and_none_leaves_it_whatever_shoves_them() {
         }
         let late: Vec<_> =
             ids.iter().filter_map(|id| crowd.position(*id)).filter(|at| at.distance(target) > 14.0).collect();
-        assert!(late.is_empty(), "seed {seed}: {late:?}");
+        assert!(late.is_empty() && crowd.count() == ids.len(), "seed {seed}: {late:?}");
     }
 }
 
@@ -229,6 +229,7 @@ fn thousands_on_one_spot_spread_out() {
     let (mut crowd, _) = crowd_of([Vec3::ZERO; 2000], Rules { behavior: Behavior::Manual, ..Rules::default() });
     walk(&mut crowd, 900, Vec3::ZERO, None);
     assert!(crowd.within(Vec3::ZERO, 3.0).len() < 100);
+    assert_eq!(crowd.within(Vec3::ZERO, 1000.0).len(), 2000);
 }
 
 #[test]
@@ -237,6 +238,7 @@ fn a_member_takes_at_most_128_bytes() {
         let positions = scattered(capacity, 500.0, &mut Random::seed_from_u64(1));
         let (mut crowd, _) = crowd_of(positions, Rules { capacity, ..Rules::default() });
         step(&mut crowd, Vec3::ZERO, None);
+        assert_eq!(crowd.count(), capacity);
         assert!(crowd.bytes() <= 128 * capacity, "{}", crowd.bytes() / capacity);
     }
 }

@@ -99,6 +99,7 @@ fn pacing_goes_round_and_spawns_only_in_build_up_and_peak() {
         }
         assert!(spawn_wanted(&mut encounter, &rules) == 0 || matches!(encounter.phase(), Phase::BuildUp | Phase::Peak));
     }
+    assert!(encounter.total_spawned() > 0);
     play(&mut encounter, &rules, 6, 60);
     assert_eq!((changes[0], changes[1].0, changes[2].0), ((Phase::Peak, 15.0), Phase::Fade, Phase::Relax));
     assert!((18.0..=20.01).contains(&changes[1].1) && (changes[2].1 - 30.0).abs() < 0.03);

@@ -61,7 +61,7 @@ proptest! {
     }
 
     #[test]
-    fn the_atlas_finds_what_a_scan_finds(seed in 0_u64..1000) {
+    fn the_grid_finds_what_a_scan_finds(seed in 0_u64..1000) {
         let mut random = Random::seed_from_u64(seed);
         let mut any = || {
             let centre = Vec3::from([(); 3].map(|()| random.random_range(-2000.0..2000.0))).with_y(0.0);
@@ -75,7 +75,8 @@ proptest! {
         for (id, bounds) in all.drain(..200) {
             grid.remove(id, bounds);
         }
-        for region in [(); 10].map(|()| any()) {
+        // The bounds of one that it holds, so that there is something to find.
+        for region in [(); 10].map(|()| any()).into_iter().chain([all[0].1]) {
             let mut found = Vec::new();
             grid.for_each_touching(region, |id, _| found.push(id));
             found.sort_unstable();
