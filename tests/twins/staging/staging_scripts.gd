@@ -48,7 +48,8 @@ const NOSY = {
 	born = "func _init():\n\ttell('made')",
 	notified = "func _notification(what):\n\tif what in [10, 13, 18, 20]:\n\t\ttell(what)",
 	deferring = "@export var tint = 0:\n\tset(value):\n\t\ttint = value\n\t\tlater.call_deferred()",
-	awaiting = "@export var tint = 0:\n\tset(value):\n\t\ttint = value\n\t\tawait ready\n\t\ttell(0 if is_top else get_index())",
+	awaiting =
+	"@export var tint = 0:\n\tset(value):\n\t\ttint = value\n\t\tawait ready\n\t\ttell(0 if is_top else get_index())",
 	setting = "@export var pal: Node:\n\tset(node):\n\t\tpal = node\n\t\ttell(state_of(node))",
 }
 

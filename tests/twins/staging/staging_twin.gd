@@ -61,7 +61,10 @@ func smaller_games(game):
 		var nodes = game.files[file].nodes
 		for index in range(nodes.size() - 1, 0, -1):
 			var path = _path_of(nodes[index])
-			if path != "Options" and not nodes.any(func(other): return (other.get("parent", "") + "/").begins_with(path + "/")):
+			if (
+				path != "Options"
+				and not nodes.any(func(other): return (other.get("parent", "") + "/").begins_with(path + "/"))
+			):
 				games.append(game.duplicate(true))
 				games[-1].files[file].nodes.remove_at(index)
 	return games

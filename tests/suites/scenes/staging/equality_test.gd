@@ -83,7 +83,9 @@ func test_a_joint_holds_a_body_that_is_listed_after_it():
 	var beam = Make.solid(StaticBody3D.new(), Vector3.ONE * 0.2, {name = "Beam", position = Vector3(0, 5, 0)})
 	var ends = {node_a = ^"../Beam", node_b = ^"../Lantern", position = Vector3(0, 5, 0)}
 	var lantern = Make.solid(RigidBody3D.new(), Vector3.ONE * 0.2, {name = "Lantern", position = Vector3(0, 4, 0)})
-	var tavern = await _staged(_with_rocks(Make.node(Node3D.new(), {}, [beam, Make.node(PinJoint3D.new(), ends), lantern])))
+	var tavern = await _staged(
+		_with_rocks(Make.node(Node3D.new(), {}, [beam, Make.node(PinJoint3D.new(), ends), lantern]))
+	)
 	await seconds(1)
 	near(tavern.get_node("Lantern").position, Vector3(0, 4, 0), 0.1)
 
@@ -116,7 +118,9 @@ func test_a_streamed_scene_gets_its_dictionary_of_nodes():
 targets = {"opens": NodePath("../../Gate")}
 """
 	add(Make.viewer())
-	var yard = add(ResourceLoader.load(_write("yard.tscn", text), "", ResourceLoader.CACHE_MODE_IGNORE_DEEP).instantiate())
+	var yard = add(
+		ResourceLoader.load(_write("yard.tscn", text), "", ResourceLoader.CACHE_MODE_IGNORE_DEEP).instantiate()
+	)
 	await SpawnBudget.settle()
 	equal(yard.get_node("Props/Lever").targets.get("opens"), yard.get_node("Gate"))
 
@@ -132,7 +136,9 @@ func test_a_scene_that_is_packed_again_arrives_as_it_is_then():
 
 func test_a_script_that_leaves_sees_all_its_scene():
 	var source = "func _exit_tree():\n\tBus.event.emit(self, get_parent().get_child_count())"
-	var camp = await _staged(_with_rocks(_named(Node3D.new(), "Camp", [_scripted(source, "A"), _scripted(source, "B")])))
+	var camp = await _staged(
+		_with_rocks(_named(Node3D.new(), "Camp", [_scripted(source, "A"), _scripted(source, "B")]))
+	)
 	var counts = []
 	Bus.event.connect(func(guard, count): counts.append([str(guard.name), count]))
 	SpawnBudget.release(camp)

@@ -37,7 +37,9 @@ func _chunk(extra = [], root = Node3D.new()):
 		var house = Make.node(Node3D.new(), {name = "House%d" % index, position = Vector3.RIGHT * 5 * index})
 		var walls = range(30).map(func(_wall): return MeshInstance3D.new())
 		var bell = Make.node(Timer.new(), {name = "Bell"})
-		var door = Make.node(script.new(), {name = "Door%d" % index, friend = bell, unique_name_in_owner = true}, [bell])
+		var door = Make.node(
+			script.new(), {name = "Door%d" % index, friend = bell, unique_name_in_owner = true}, [bell]
+		)
 		door.add_to_group("doors", true)
 		door.called.connect(door.hear, CONNECT_PERSIST)
 		Make.node(root, {}, [Make.node(house, {}, [door, Make.block(Vector3.ONE)] + walls)])
