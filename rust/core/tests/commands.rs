@@ -87,6 +87,7 @@ proptest! {
         let name = COMMANDS[index].name();
         let padded = format!("{gap}Spawn.{}{gap}{argument}{gap}", name.to_uppercase());
         prop_assert_eq!(parse(&padded), parse(&format!("{name} {argument}")));
-        prop_assert!(parse(&format!("{gap}Spawn.HELP{gap}")).is_ok());
+        let help = format!("{gap}Spawn.HELP{gap}");
+        prop_assert!(parse(&help).is_ok());
     }
 }
