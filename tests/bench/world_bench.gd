@@ -75,6 +75,24 @@ func bench_idle():
 	)
 
 
+func _cost_of_far_streamers(count):
+	var prop = _prop("prop")
+	var world = add(Node3D.new())
+	for index in count:
+		world.add_child(SpawnBudgetStreamer.new())
+		world.get_child(-1).add_record(prop, Make.at(Vector3(1000 + index * 10, 0, 0)))
+	await frames(60)
+	var cost = await typical_frame(200)
+	world.free()
+	return cost
+
+
+func bench_idle_streamers():
+	add(Make.viewer())
+	var costs = await in_turns(3, [_cost_of_far_streamers.bind(1000), _cost_of_far_streamers.bind(0)])
+	report_figure("1,000 idle streamers, per frame", maxf(costs[0] - costs[1], 0), "ms", 0.05)
+
+
 func bench_driving():
 	var viewer = add(Make.viewer(Vector3(-1500, 0, 0)))
 	var streamer = _streamer(100000, range(20).map(func(index): return _prop("prop%d" % index)))
@@ -102,7 +120,10 @@ func _milliseconds(action):
 ## Saving, loading, and Godot's stringify and parse of the same data.
 func _saving_costs(count):
 	SpawnBudget.forget_world()
-	var streamer = _streamer(count, [_prop("prop")], 12.3)
+	var prop = _prop("prop")
+	var streamer = _streamer(count, [prop], 12.3)
+	# A save holds every dropped item, and only those generated records that differ.
+	streamer.addable_scenes = [prop]
 	var text = SpawnBudget.save_world()
 	var actions = [SpawnBudget.save_world, SpawnBudget.load_world.bind(text)]
 	var data = JSON.parse_string(text)

@@ -38,6 +38,10 @@ impl<Key: Copy + Hash + Ord> Timers<Key> {
         self.due.remove(&key);
     }
 
+    pub fn due_time(&self, key: Key) -> Option<f64> {
+        self.due.get(&key).copied().map(f64::from_bits)
+    }
+
     /// In no order.
     pub fn keys(&self) -> impl ExactSizeIterator<Item = Key> {
         self.due.keys().copied()

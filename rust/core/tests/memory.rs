@@ -40,10 +40,10 @@ fn each_limit_and_fault_has_its_cause() {
     let many = |count| with(&vec![r#"{"name":"","scene":0}"#; count].join(","));
     let cause = |text: &str| read_world(text).err();
     assert_eq!(cause(&many(MOST_RECORDS + 1)), Some(WorldError::TooMany));
-    assert_eq!(cause(&with(&"{},".repeat(2 * MOST_RECORDS))), Some(WorldError::TooMany));
+    assert_eq!(cause(&with(&"{},".repeat(3 * MOST_RECORDS))), Some(WorldError::TooMany));
     assert_eq!(cause(&"[".repeat(1 << 20)), Some(WorldError::TooDeep));
     assert_eq!(cause(&RELEASED[..RELEASED.len() / 2]), Some(WorldError::Truncated));
-    assert_eq!(cause(r#"{"format":2.0,"places":{}}"#), Some(WorldError::Newer(2.0)));
+    assert_eq!(cause(r#"{"format":3.0,"places":{}}"#), Some(WorldError::Newer(3.0)));
     assert!(matches!(cause(&with(r#"{"name":"","scene":1}"#)), Some(WorldError::Damaged(_))));
     assert_eq!(cause(&format!("\u{feff}{}", RELEASED.replace('\n', "\r\n"))), None);
 }

@@ -33,7 +33,8 @@ fn cut(nodes: &[(&str, i32, Has)]) -> (Cut, Wiring) {
         numbers.push(0);
     }
     let mut wiring = Wiring::default();
-    let cut = Cut::of(Bundle::decode(numbers, &[], None).unwrap(), &facts, &[], &mut wiring).unwrap();
+    let cut = Bundle::decode(numbers, &[], None).and_then(|bundle| Cut::of(bundle, &facts, &[], &mut wiring));
+    let Some(cut) = cut else { panic!("the scene cannot be cut") };
     (cut, wiring)
 }
 

@@ -74,6 +74,8 @@ impl Runtime {
             if !is_paused() {
                 spawner.lives.advance_time(delta);
                 self.directors.tick(spawner, delta);
+            } else if spawner.settling.is_active() {
+                self.directors.bring_back_in_a_pause(spawner);
             }
             let is_held = spawner.settling.is_held_by_a_pause();
             if !is_held {
@@ -123,6 +125,7 @@ impl Runtime {
         }
         self.projectiles.shift_origin(offset, dimension);
         self.crowds.shift_origin(offset, dimension);
+        self.memories.shift_origin(offset, dimension);
         self.ticks.finish_glides();
     }
 
@@ -167,7 +170,8 @@ impl Runtime {
         if settling.is_active()
             && let Some(to_stream) = self.streamers.left()
         {
-            settling.note_frame(to_stream + sources.lacking() + spawning.arrival_steps_left() + prewarming.left());
+            let to_ask_for = to_stream + self.directors.yet_to_return(&self.spawner) + sources.lacking();
+            settling.note_frame(to_ask_for + spawning.arrival_steps_left() + prewarming.left());
         }
     }
 

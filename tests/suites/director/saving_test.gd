@@ -60,7 +60,7 @@ func test_bad_text_is_refused_with_its_cause_and_changes_nothing():
 		[_format_1.replace('"killed":7', '"killed":-7'), '"killed" has an impossible value'],
 		[_format_1.replace('"owed"', '"odd"'), "missing field `owed`"],
 		[_format_1 + " ".repeat(70000), "longer than"],
-		[_format_1.replace('"format":1', '"format":3'), "format 3"],
+		[_format_1.replace('"format":1', '"format":4'), "format 4"],
 	]
 	for case in cases:
 		check(director.load_state(case[0]) != OK)

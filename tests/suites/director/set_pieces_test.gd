@@ -86,6 +86,7 @@ func test_an_adopted_instance_is_saved_if_an_entry_has_its_scene():
 	loaded.load_state(director.save_state())
 	await frames(10)
 	equal([Make.kinds(director.get_instances()), Make.kinds(loaded.get_instances())], ["BMU", "BM"])
+	expect_message('cannot bring back its instances of "U"')
 
 
 func test_a_fight_that_is_left_lies_dormant_and_comes_back_as_it_was():

@@ -48,8 +48,9 @@ func test_one_that_fell_out_of_the_world_returns_to_its_source():
 
 
 func test_one_that_flees_wounded_keeps_its_slot_and_is_found_where_it_was_left():
-	var camp = _camp({}, {remembered_properties = ["health", "Pack:wait_time", "gone"]})
+	var camp = _camp({}, {remembered_properties = ["health", "Pack:wait_time", "gone" + level.get_class()]})
 	await frames(5)
+	expect_message('has the remembered property "gone')
 	var fugitive = Make.node(camp.get_instances()[0], {health = 4, secret = [1], global_position = Vector3(200, 0, 0)})
 	fugitive.get_node("Pack").wait_time = 7
 	await frames(20)
@@ -128,7 +129,7 @@ func test_bad_text_is_refused_with_its_cause_and_changes_nothing():
 	await frames(5)
 	var saved = SpawnBudget.save_world()
 	var texts = {
-		"cut short": saved.left(-5), "format 2": '{"format":2}', "more deeply": "[".repeat(99999), "damaged": "7"
+		"cut short": saved.left(-5), "format 3": '{"format":3}', "more deeply": "[".repeat(99999), "damaged": "7"
 	}
 	texts["impossible"] = saved.replace('"i:', '"i:x')
 	for cause in texts:

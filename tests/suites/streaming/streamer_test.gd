@@ -137,7 +137,7 @@ func test_added_records_are_neither_lost_nor_doubled_by_a_load():
 			equal([streamer.remove_record(generated[1]), streamer.remove_record(generated[1])], [true, false])
 			var arrivals = record(streamer.spawned)
 			await _arrive(900)
-			equal(arrivals.map(func(it): return it[0].health), [7])
+			equal(arrivals.map(func(it): return it[0].health_when_ready), [7])
 		streamer.free()
 		SpawnBudget.load_world(saved)
 

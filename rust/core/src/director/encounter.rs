@@ -85,7 +85,8 @@ impl Encounter {
             return false;
         }
         if self.cleared {
-            *self = Self { turn: self.turn, ..Self::new(self.random.clone()) };
+            let roster = Roster { names: std::mem::take(&mut self.roster.names), ..Roster::default() };
+            *self = Self { turn: self.turn, roster, ..Self::new(self.random.clone()) };
         }
         if rules.mode == Mode::OneShot {
             self.roster.begin_wave(self.batch > 0);
@@ -116,6 +117,11 @@ impl Encounter {
     /// Whether it may ask for anything.
     pub fn is_active(&self) -> bool {
         self.running || self.returning > 0 || self.adopted_owed() > 0
+    }
+
+    /// How many were alive, and have yet to be asked for again.
+    pub fn yet_to_return(&self) -> usize {
+        self.returning.saturating_sub(self.pending).min(self.owed) + self.adopted_owed()
     }
 
     /// Call it once a frame. It gives `Started` or `PhaseChanged`, and [`Self::next_event`] the others.

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use super::encounter::Encounter;
 use super::rules::{Mode, Rules};
+use crate::saves::EntryName;
 use crate::sources::{Candidate, Draw, EntryRules, NoDrawReason};
 
+/// The row of an entry. It is where that entry stood when the encounter first met it, unless another has that row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct EntryKey {
     /// 0 is the director's own list, and its sources' follow from 1.
@@ -19,7 +21,7 @@ pub struct EntryKey {
 pub enum Role {
     /// The encounter asked for it.
     Member(EntryKey),
-    /// It joined through `adopt_instance`. It can be brought back only if an entry has its scene.
+    /// It joined through `adopt_instance`. One without a key is its own source's to bring back.
     Adopted(Option<EntryKey>),
 }
 
@@ -61,6 +63,8 @@ impl Row {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Roster {
     pub rows: BTreeMap<EntryKey, Row>,
+    /// A row from a save of format 2 has none, and belongs to the entry at its position.
+    pub names: BTreeMap<EntryKey, EntryName>,
     /// How many batches of the One Shot mode the rows count for.
     pub waves: usize,
 }
@@ -110,6 +114,11 @@ impl Encounter {
         }
         let key = self.roster.first_with(|row| row.returning).or_else(|| self.roster.first_with(|row| row.owed))?;
         Some(Role::Member(key))
+    }
+
+    /// Whether one of that entry is owed that was alive.
+    pub fn has_one_returning(&self, key: EntryKey) -> bool {
+        self.roster.rows.get(&key).is_some_and(|row| row.returning + row.adopted_owed > 0)
     }
 
     /// For an entry that cannot be had any more. Its members are still owed, as whatever is drawn.

@@ -11,11 +11,16 @@ use super::pacing::Pacing;
 use super::roster::{EntryKey, Row};
 use crate::Random;
 use crate::population::MOST_INSTANCES;
+use crate::saves::{EntryName, FileName};
 
-const FORMAT: f64 = 2.0;
+const FORMAT: f64 = 3.0;
 /// So that every save fits the limit below, even after another program has indented it.
 const MOST_ROWS: usize = 300;
-/// In bytes. A real save has about 300, and 80 more for each entry.
+/// Rows have names until those take this many bytes. The others go by their position.
+const MOST_BYTES_OF_NAMES: usize = 12_000;
+/// What a name takes besides its texts.
+const BYTES_AROUND_A_NAME: usize = 100;
+/// In bytes. A real save has about 300, and 180 more for each entry.
 pub const LONGEST_SAVE: usize = 65_536;
 /// The largest whole number that survives a JSON parser that knows only floats, as Godot's does.
 const MOST_KILLS: f64 = 9e15;
@@ -64,10 +69,17 @@ struct SavedRow {
     owed: f64,
     alive: f64,
     adopted: f64,
+    /// With the next two, its entry's name. Format 2 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    scene: Option<FileName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    order: Option<f64>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    source: String,
 }
 
 impl SavedRow {
-    fn of((key, row): (&EntryKey, &Row)) -> Self {
+    fn of(key: EntryKey, row: &Row, name: Option<&EntryName>) -> Self {
         Self {
             list: saved_count(key.list),
             entry: saved_count(key.entry),
@@ -75,13 +87,23 @@ impl SavedRow {
             owed: saved_count(row.owed + row.waiting + row.alive),
             alive: saved_count(row.returning + row.alive),
             adopted: saved_count(row.adopted + row.adopted_owed),
+            scene: name.map(|name| name.scene.clone()),
+            order: name.map(|name| saved_count(name.order)),
+            source: name.map(|name| name.source.clone()).unwrap_or_default(),
         }
+    }
+
+    fn name(&self) -> Option<(EntryKey, EntryName)> {
+        let name = EntryName { scene: self.scene.clone()?, order: self.order? as usize, source: self.source.clone() };
+        Some((self.read()?.0, name))
     }
 
     fn read(&self) -> Option<(EntryKey, Row)> {
         let all = [self.list, self.entry, self.ordered, self.owed, self.alive, self.adopted];
         let [list, entry, ordered, owed, returning, adopted_owed] = all.map(|count| count as usize);
-        if !all.into_iter().all(is_instance_count) || returning > owed {
+        // Godot cuts a text short at a zero, and complains.
+        let has_a_zero = self.scene.as_ref().is_some_and(|it| it.path.contains('\0') || it.uid.contains('\0'));
+        if !all.into_iter().chain(self.order).all(is_instance_count) || returning > owed || has_a_zero {
             return None;
         }
         Some((EntryKey { list, entry }, Row { ordered, owed, returning, adopted_owed, ..Row::default() }))
@@ -112,7 +134,6 @@ fn migrate_from_1(mut json: Value) -> Value {
 impl Encounter {
     /// What is alive or waiting is saved as owed.
     pub fn save(&self, begun: bool) -> String {
-        let rows_in_use = self.roster.rows.iter().filter(|(_, row)| **row != Row::default());
         let saved = Saved {
             format: FORMAT,
             begun,
@@ -129,9 +150,22 @@ impl Encounter {
             delay: self.delay,
             turn: (self.turn % MOST_INSTANCES) as f64,
             waves: saved_count(self.roster.waves),
-            entries: rows_in_use.take(MOST_ROWS).map(SavedRow::of).collect(),
+            entries: self.saved_rows(),
         };
         serde_json::to_string(&saved).unwrap_or_default()
+    }
+
+    fn saved_rows(&self) -> Vec<SavedRow> {
+        let mut rows = Vec::new();
+        let mut bytes_of_names = 0;
+        for (key, row) in self.roster.rows.iter().filter(|(_, row)| **row != Row::default()).take(MOST_ROWS) {
+            let name = self.name_of(*key);
+            if let Some(EntryName { scene, source, .. }) = name {
+                bytes_of_names += scene.path.len() + scene.uid.len() + source.len() + BYTES_AROUND_A_NAME;
+            }
+            rows.push(SavedRow::of(*key, row, if bytes_of_names <= MOST_BYTES_OF_NAMES { name } else { None }));
+        }
+        rows
     }
 
     /// The encounter, and whether it had begun.
@@ -145,7 +179,7 @@ impl Encounter {
         let json: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)?;
         match json["format"].as_f64() {
             Some(1.0) => serde_json::from_value::<Saved>(migrate_from_1(json)).map_err(damaged)?.into_encounter(),
-            Some(FORMAT) => serde_json::from_value::<Saved>(json).map_err(damaged)?.into_encounter(),
+            Some(2.0 | FORMAT) => serde_json::from_value::<Saved>(json).map_err(damaged)?.into_encounter(),
             Some(newer) if newer > FORMAT => Err(LoadError::Newer(newer)),
             _ => Err(LoadError::Damaged("it has no valid \"format\"".into())),
         }
@@ -189,6 +223,7 @@ impl Saved {
         encounter.delay = self.delay;
         encounter.turn = self.turn as usize;
         encounter.roster.rows = rows.unwrap_or_default();
+        encounter.roster.names = self.entries.iter().filter_map(SavedRow::name).collect();
         encounter.roster.waves = self.waves as usize;
         Ok((encounter, self.begun))
     }

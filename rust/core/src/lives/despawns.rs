@@ -74,9 +74,15 @@ impl<H: Host> Population<H> {
         if life.ring != DespawnRing::OfSource {
             return if was_in_charge { DespawnRing::ProjectDefault } else { life.ring };
         }
+        self.ring_of_source(id)
+    }
+
+    /// The despawn ring of the source that it came through, in a form that outlasts that source.
+    pub fn ring_of_source(&self, id: LifeId) -> DespawnRing {
+        let Some(life) = self.lives.get(id) else { return DespawnRing::ProjectDefault };
         let nobody = WorldViewers::default();
         let viewers = self.viewers.of(life.place.world).unwrap_or(&nobody);
-        let metres = self.sources.despawn_ring(life.ring, life.source, &self.limits, viewers);
+        let metres = self.sources.despawn_ring(DespawnRing::OfSource, life.source, &self.limits, viewers);
         metres.map_or(DespawnRing::ProjectDefault, DespawnRing::Metres)
     }
 

@@ -66,6 +66,11 @@ impl<T> Life<T> {
     pub fn holds_a_slot(&self) -> bool {
         self.ring == DespawnRing::OfSource
     }
+
+    /// The entry whose slot it holds.
+    pub fn slot(&self) -> Option<usize> {
+        if self.holds_a_slot() { self.entry } else { None }
+    }
 }
 
 impl<H: Host> Population<H> {

@@ -1,11 +1,17 @@
-//! The saved world: what each memory holds, as versioned JSON.
+//! The saved world: what each memory holds, whose it is, and its text.
 //!
-//! `memory.rs` has what is saved, and `world.rs` writes the text and reads it back with its checks. Every number is
-//! read as a float (`numbers.rs`) and every remembered value is text, so a save may pass through Godot's own JSON.
+//! `memory` has the data. `world` writes and reads it as JSON, with `numbers` and `checks`. `archive` keeps the
+//! memories whose owner is not loaded, and finds the right one when an owner comes.
 
+mod archive;
+mod checks;
 mod memory;
 mod numbers;
 mod world;
 
-pub use memory::{DEEPEST_VALUE, FileName, LONGEST_STATE, Memory, Record, State};
+pub use archive::{Archive, Identity};
+pub use memory::{
+    Address, DEEPEST_VALUE, EntryName, Extra, FileName, IN_FILE, LONGEST_STATE, Memory, MemoryWriter, PartPose, Place,
+    Record, State, UNIQUE_ID,
+};
 pub use world::{LONGEST_WORLD, MOST_RECORDS, WorldError, read_world, write_world};

@@ -29,7 +29,25 @@ pub mod count {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
         let number = f64::deserialize(deserializer)?;
-        let count = number as usize;
-        if count as f64 == number { Ok(count) } else { Err(D::Error::custom("expected a count")) }
+        // No larger than a `unique_id` can be, so that adding to it cannot overflow on any platform.
+        let count = number as i32;
+        if f64::from(count) == number && count >= 0 {
+            Ok(count as usize)
+        } else {
+            Err(D::Error::custom("expected a count"))
+        }
+    }
+}
+
+/// The same, for a field that is left out when it is `None`.
+pub mod optional_count {
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(count: &Option<usize>, serializer: S) -> Result<S::Ok, S::Error> {
+        super::count::serialize(&count.unwrap_or_default(), serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<usize>, D::Error> {
+        super::count::deserialize(deserializer).map(Some)
     }
 }

@@ -1,19 +1,24 @@
 //! The text of a saved world: writing it, and reading one that may be damaged, hostile or from a newer version.
+//!
+//! Format 2 only adds to format 1, so the same types read both.
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::checks::check_memory;
 use super::memory::{DEEPEST_VALUE, Memory};
 use super::numbers::count;
 
-const FORMAT: f64 = 1.0;
+const FORMAT: f64 = 2.0;
 /// In bytes.
 pub const LONGEST_WORLD: usize = 256 << 20;
 pub const MOST_RECORDS: usize = 1_000_000;
 /// How deeply a record is nested: the world, its list, a memory, its list, and the record.
 const RECORD_DEPTH: usize = 5;
 /// The objects and lists besides the records: memories, their lists and their scenes.
-const MOST_OTHER_PARTS: usize = 500_000;
+const MOST_OTHER_PARTS: usize = 1_500_000;
+/// A record's `extra`, a state, and a resource inside the deepest value.
+const DEPTH_AROUND_A_VALUE: usize = 3;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum WorldError {
@@ -58,9 +63,10 @@ pub fn read_world(text: &str) -> Result<Vec<Memory>, WorldError> {
     }
     check_shape(text)?;
     let memories = parse(text)?;
-    let mut keys = FxHashSet::default();
+    let mut owners = FxHashSet::default();
     for (index, memory) in memories.iter().enumerate() {
-        let checked = if keys.insert(&memory.key) { memory.check() } else { Err("its key comes twice".into()) };
+        let is_new = owners.insert((&memory.key, &memory.ids, &memory.copy));
+        let checked = if is_new { check_memory(memory) } else { Err("its key comes twice".into()) };
         checked.map_err(|cause| WorldError::Damaged(format!("in memory {index}, {cause}")))?;
     }
     if has_too_many_records(&memories) { Err(WorldError::TooMany) } else { Ok(memories) }
@@ -73,7 +79,7 @@ fn parse(text: &str) -> Result<Vec<Memory>, WorldError> {
     }
 
     let error = match serde_json::from_str::<World<Vec<Memory>>>(text) {
-        Ok(world) if world.format == FORMAT as usize => return Ok(world.memories),
+        Ok(world) if (1..=FORMAT as usize).contains(&world.format) => return Ok(world.memories),
         Ok(_) => WorldError::Damaged("it has no valid \"format\"".into()),
         Err(error) if error.is_eof() => WorldError::Truncated,
         Err(error) => WorldError::Damaged(error.to_string().chars().take(200).collect()),
@@ -97,7 +103,9 @@ fn check_shape(text: &str) -> Result<(), WorldError> {
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => skip_string(&mut bytes),
-            b'[' | b'{' if depth > RECORD_DEPTH + DEEPEST_VALUE + 2 => return Err(WorldError::TooDeep),
+            b'[' | b'{' if depth > RECORD_DEPTH + DEEPEST_VALUE + DEPTH_AROUND_A_VALUE => {
+                return Err(WorldError::TooDeep);
+            }
             b'[' | b'{' if parts > MOST_RECORDS + MOST_OTHER_PARTS => return Err(WorldError::TooMany),
             b'[' | b'{' => {
                 if depth < RECORD_DEPTH {

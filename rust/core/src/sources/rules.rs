@@ -32,7 +32,7 @@ impl SourceRules {
         Some(1.5 * (furthest_corner + 3.0 * margin))
     }
 
-    pub(crate) fn may_process(&self, is_settling: bool) -> bool {
+    pub fn may_process(&self, is_settling: bool) -> bool {
         if is_settling { self.can_process_unpaused } else { self.can_process }
     }
 }

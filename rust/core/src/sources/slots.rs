@@ -100,7 +100,8 @@ impl<T> Source<T> {
         }
     }
 
-    pub(crate) fn lacks(&self) -> usize {
+    /// How many slots are neither held, kept nor emptied by a kill.
+    pub fn lacks(&self) -> usize {
         self.rules.max_alive.saturating_sub(self.live() + self.pending + self.slots.kills.len() + self.slots.kept)
     }
 
@@ -145,6 +146,28 @@ impl<H: Host> Population<H> {
         } else {
             slots.give_up(Some(entry));
             slots.kept -= 1;
+        }
+    }
+
+    /// Empties further slots, as kills at these times would have.
+    pub fn add_kills(&mut self, id: SourceId, kills: Vec<(f64, usize)>) {
+        let earlier = self.swap_kills(id, Kills::default());
+        self.swap_kills(id, Kills::of(earlier.0.into_iter().chain(kills)));
+    }
+
+    /// For one that counted as killed and is back.
+    pub fn take_back_kill(&mut self, id: SourceId, entry: usize) {
+        let mut kills = self.swap_kills(id, Kills::default());
+        if let Some(latest) = kills.0.iter().rposition(|(_, other)| *other == entry) {
+            kills.0.remove(latest);
+        }
+        self.swap_kills(id, kills);
+    }
+
+    /// Leaves the slot empty, as a kill does, for an instance that has passed to a director.
+    pub fn write_off_slot(&mut self, id: SourceId, entry: usize) {
+        if let Some(source) = self.sources.edit(Some(id)) {
+            source.note_kill(self.now, entry);
         }
     }
 

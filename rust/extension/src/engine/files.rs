@@ -4,7 +4,6 @@ use godot::classes::{ResourceLoader, ResourceUid};
 use godot::prelude::*;
 use spawn_budget_core::saves::FileName;
 
-use super::messages;
 use super::tree::muted;
 
 /// From a path or a UID.
@@ -17,11 +16,6 @@ pub fn file_named(path: &GString) -> FileName {
     let id = if is_a_file { muted(|| ResourceLoader::singleton().get_resource_uid(path)) } else { -1 };
     let uid = if id >= 0 { ResourceUid::singleton().id_to_text(id).to_string() } else { String::new() };
     FileName { path: text, uid }
-}
-
-/// One that has no file goes by its root's name.
-pub fn name_of_scene(scene: &PackedScene) -> FileName {
-    file_named(&GString::from(&messages::scene_label(scene)))
 }
 
 /// Where a file that was saved under this name is now.

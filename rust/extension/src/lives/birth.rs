@@ -31,17 +31,23 @@ impl Lives {
         parent: &Rc<SpawnParent>,
         is_direct_child: bool,
     ) -> Result<LifeId, Refusal> {
+        let is_corpse = options.returning.as_ref().is_some_and(|returning| returning.is_corpse);
+        let request = options.handle.as_ref().map(|handle| handle.object.clone());
         let rest = Box::new(InstanceLife {
             instance: instance.clone(),
             parent: parent.clone(),
             group: options.group.clone(),
             is_direct_child,
             death_listener: None,
-            notices: Notices::new(options.handle.as_ref().map(|handle| handle.object.clone())),
+            notices: if is_corpse { Notices::none() } else { Notices::new(request) },
+            is_gone_for_good: false,
         });
         let life = self.begin(admission, options, Body::Instance { located_at: instance.body, rest })?;
         self.colliders.update(|count| count + instance.colliders());
         self.by_root.borrow_mut().insert(instance.id, life);
+        if is_corpse {
+            self.mark_dead(life);
+        }
         Ok(life)
     }
 
@@ -85,7 +91,8 @@ impl Lives {
 
     /// Runs no user code.
     fn begin(&self, admission: Admission, options: &SpawnOptions, body: Body) -> Result<LifeId, Refusal> {
-        let data = LifeData { body, observer: options.observer.clone(), source: self.source_node_for(admission) };
+        let source = self.source_node_for(admission);
+        let data = LifeData { body, observer: options.observer.clone(), follower: None, source };
         let life = match admission {
             Admission::Waiting(request) => {
                 let begun = self.population.borrow_mut().begin_life(request, data);
@@ -97,8 +104,11 @@ impl Lives {
         if let Some(slot) = options.returning.as_ref().and_then(|returning| returning.slot) {
             self.give_kept_slot(life, slot);
         }
-        for observer in options.observers() {
+        if let Some(observer) = &options.observer {
             observer.born(life);
+        }
+        if let Some(follower) = options.follower() {
+            self.set_follower(life, follower.clone());
         }
         if let Some(handle) = &options.handle {
             handle.progress.set(Progress::Spawned(life));

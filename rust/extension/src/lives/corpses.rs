@@ -6,7 +6,7 @@ use godot::prelude::*;
 use spawn_budget_core::lives::{DespawnRing, End, LifeId, LifeState, Reason};
 use spawn_budget_core::{Offer, Place};
 
-use super::{LifeData, Lives, death_listener};
+use super::{CorpseRing, LifeData, Lives, death_listener};
 use crate::engine::{StateCell, name};
 use crate::scheduler::{Payer, Worker};
 
@@ -103,9 +103,15 @@ impl Lives {
 
     /// Call it while the life still counts, and so still has its own ring.
     pub(super) fn add_corpse(&self, life: LifeId) {
+        let follower = self.known_follower(life);
         let population = self.population.borrow();
         let was_observed = population.row(life).is_some_and(|row| row.data.observer_node().is_some());
-        self.corpses.all.borrow_mut().push((life, population.ring_after_death(life, was_observed)));
+        let ring = match follower.map_or(CorpseRing::Usual, |follower| follower.corpse_ring()) {
+            CorpseRing::Usual => population.ring_after_death(life, was_observed),
+            CorpseRing::OfSource => population.ring_of_source(life),
+            CorpseRing::Never => DespawnRing::Never,
+        };
+        self.corpses.all.borrow_mut().push((life, ring));
     }
 
     fn is_corpse(&self, life: LifeId) -> bool {

@@ -118,15 +118,18 @@ impl Lives {
                     reason = Reason::Freed;
                     next = LifeState::Ended(reason);
                 }
-                if reason.is_remembered() {
-                    self.tell_memory(life);
-                }
+                self.tell_follower(life, next, reason);
                 if !self.is_counted(life) {
                     return false;
                 }
                 self.stop_counting(life, next, reason);
             }
-            _ => self.population.borrow_mut().set_life_state(life, next),
+            _ => {
+                if state == LifeState::Corpse {
+                    self.tell_follower(life, next, if self.is_doomed(life) { Reason::Freed } else { end.reason() });
+                }
+                self.population.borrow_mut().set_life_state(life, next);
+            }
         }
         if let LifeState::Ended(reason) = next {
             self.plan_for_body(life, end, reason);

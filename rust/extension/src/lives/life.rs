@@ -9,7 +9,7 @@ use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::requests::RequestId;
 
 use super::notices::Notices;
-use super::{LifeMemory, MemberHost, SpawnParent};
+use super::{Follower, MemberHost, SlotMemory, SpawnParent};
 use crate::engine::NodeRef;
 use crate::scenes::{Carried, Instance};
 use crate::scheduler::BudgetGroup;
@@ -18,6 +18,7 @@ use crate::space::Spatial;
 pub struct LifeData {
     pub(super) body: Body,
     pub(super) observer: Option<Rc<dyn LifeObserver>>,
+    pub(super) follower: Option<Rc<dyn Follower>>,
     /// Its source's node, which is still told of its end after it has left the tree.
     pub(super) source: NodeRef<Node>,
 }
@@ -40,6 +41,8 @@ pub(super) struct InstanceLife {
     /// The signal of its root that makes it a corpse, and what listens to it.
     pub death_listener: Option<(StringName, Callable)>,
     pub notices: Notices,
+    /// Its body has left, and no memory will bring it back.
+    pub is_gone_for_good: bool,
 }
 
 impl LifeData {
@@ -82,7 +85,7 @@ impl LifeData {
 /// What a source's lives need to know of it.
 pub struct SourceData {
     pub node: NodeRef<Node>,
-    pub memory: Option<Rc<dyn LifeMemory>>,
+    pub memory: Option<Rc<dyn SlotMemory>>,
 }
 
 /// A feature that orders spawns and follows what becomes of them. It runs no user code.
@@ -92,7 +95,8 @@ pub trait LifeObserver {
         None
     }
 
-    fn memory(&self) -> Option<Rc<dyn LifeMemory>> {
+    /// For a life that did not come back from its memory.
+    fn follow(&self) -> Option<Rc<dyn Follower>> {
         None
     }
 
@@ -107,7 +111,7 @@ pub trait LifeObserver {
     }
 
     fn accepted(&self, _request: RequestId) {}
-    fn cancelled(&self);
-    fn born(&self, life: LifeId);
-    fn ended(&self, life: LifeId, reason: Reason);
+    fn cancelled(&self) {}
+    fn born(&self, _life: LifeId) {}
+    fn ended(&self, _life: LifeId, _reason: Reason) {}
 }

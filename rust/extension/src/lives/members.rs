@@ -42,7 +42,7 @@ impl Lives {
     pub fn is_doomed(&self, life: LifeId) -> bool {
         match self.member(life) {
             Some((host, member)) => host.is_doomed(self, member),
-            None => self.root(life).is_some_and(|root| root.is_queued_for_deletion()),
+            None => self.present_instance(life).and_then(|it| it.root()).is_some_and(|it| it.is_queued_for_deletion()),
         }
     }
 

@@ -37,7 +37,7 @@ pub use birth::Admission;
 pub use classes::{SpawnBudgetGroup, apply_group_changes, death_listener};
 pub use life::{LifeData, LifeObserver, SourceData};
 pub use members::{MemberHost, MemberHostNode};
-pub use memory::{LifeMemory, LifeSnapshot, Returning};
+pub use memory::{CorpseRing, Follower, LifeSnapshot, Returning, SlotMemory};
 pub use node_in_life::NodeInLife;
 pub use options::{Kept, Progress, RequestHandle, SharedProgress, SpawnOptions};
 pub use parent::SpawnParent;

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use spawn_budget_core::lives::{LifeId, Reason};
 
-use super::{LifeMemory, Lives};
+use super::{Follower, Lives};
 use crate::engine::{NodeRef, direct, emit, name, scoped};
 use crate::scenes::Instance;
 use crate::space::RootKind;
@@ -47,12 +47,17 @@ pub(super) struct Notices {
     /// Kept alive until it has emitted `finished`.
     request: Option<Gd<RefCounted>>,
     /// It reads the instance's state before anyone is told that it has left.
-    pub memory: Option<Rc<dyn LifeMemory>>,
+    pub unread: Option<Rc<dyn Follower>>,
 }
 
 impl Notices {
     pub fn new(request: Option<Gd<RefCounted>>) -> Self {
-        Self { sent: 0, request, memory: None }
+        Self { sent: 0, request, unread: None }
+    }
+
+    /// For a corpse that comes back. The game has been told of its spawn and of its death already.
+    pub fn none() -> Self {
+        Self { sent: Notice::ReturnedHooks as usize, request: None, unread: None }
     }
 }
 
@@ -81,11 +86,11 @@ impl Lives {
     }
 
     fn send_notices_up_to(&self, life: LifeId, last: Notice) {
-        let read = self.edit_instance(life, |it| (it.instance.clone(), it.parent.kind, it.notices.memory.take()));
-        let Some((instance, kind, memory)) = read else { return };
+        let read = self.edit_instance(life, |it| (it.instance.clone(), it.parent.kind, it.notices.unread.take()));
+        let Some((instance, kind, unread)) = read else { return };
         let _depth = scoped(&self.notice_depth, self.notice_depth.get() + 1);
-        if let Some(memory) = memory {
-            memory.read_leavers();
+        if let Some(follower) = unread {
+            follower.read_state();
         }
         while let Some(due) = self.take_notice(life, last) {
             send(&due, &instance, kind);

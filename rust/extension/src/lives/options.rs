@@ -7,7 +7,7 @@ use godot::prelude::*;
 use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::requests::RequestId;
 
-use super::{LifeObserver, MemberHost, Returning};
+use super::{Follower, LifeObserver, MemberHost, Returning};
 use crate::engine::NodeRef;
 use crate::scenes::SpawnProperties;
 use crate::scheduler::BudgetGroup;
@@ -81,9 +81,8 @@ impl SpawnOptions {
         Self { essential: true, is_incidental: true, kept: Kept::RotationAndScale, ..Self::plain(scene, pose) }
     }
 
-    /// All who hear what becomes of the request.
-    pub fn observers(&self) -> impl Iterator<Item = &Rc<dyn LifeObserver>> {
-        self.observer.iter().chain(self.returning.as_ref().map(|returning| &returning.observer))
+    pub fn follower(&self) -> Option<&Rc<dyn Follower>> {
+        Some(&self.returning.as_ref()?.follower)
     }
 }
 

@@ -19,7 +19,7 @@ impl Lives {
     }
 
     /// As [`Self::life_of`], or a corpse.
-    pub(super) fn present_life_of(&self, root: InstanceId) -> Option<LifeId> {
+    pub fn present_life_of(&self, root: InstanceId) -> Option<LifeId> {
         self.by_root.borrow().get(&root).copied().filter(|life| self.state(*life).is_some_and(LifeState::is_present))
     }
 
@@ -35,6 +35,12 @@ impl Lives {
     /// `None` for a member, and once the life counts no more.
     pub fn instance(&self, life: LifeId) -> Option<Rc<Instance>> {
         Some(self.population.borrow().get_life(life)?.data.of_instance()?.instance.clone())
+    }
+
+    /// As [`Self::instance`], or a corpse's.
+    pub fn present_instance(&self, life: LifeId) -> Option<Rc<Instance>> {
+        let population = self.population.borrow();
+        Some(population.row(life).filter(|row| row.state().is_present())?.data.of_instance()?.instance.clone())
     }
 
     pub fn root(&self, life: LifeId) -> Option<Gd<Node>> {

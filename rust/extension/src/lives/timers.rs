@@ -16,6 +16,10 @@ pub(super) struct ReleaseTimers {
 }
 
 impl ReleaseTimers {
+    pub fn due_time(&self, node: InstanceId) -> Option<f64> {
+        self.due.borrow().due_time(node)
+    }
+
     pub fn cancel(&self, node: InstanceId) {
         self.due.borrow_mut().cancel(node);
         self.set_in.borrow_mut().remove(&node);

@@ -1,48 +1,35 @@
-//! Every memory of the running game by its key, whether its level is loaded or not.
+//! The SpawnBudgetMemory nodes in the tree, what those outside it have left behind, and the saved world of both.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use godot::prelude::*;
+use glam::Vec3;
 use spawn_budget_core::Odometer;
-use spawn_budget_core::saves::{Memory, WorldError, read_world, write_world};
+use spawn_budget_core::saves::{Address, Archive, Memory, WorldError, read_world, write_world};
 
-use super::subject::{Subject, ViewerTravel};
+use super::active_memory::{ActiveMemory, Name, now};
+use super::identity::{Found, Identities};
+use super::reporting::Reporting;
+use super::{Owner, Surroundings};
 use crate::engine::files::path_of_uid;
-use crate::engine::{NodeRef, StateCell, lineage, messages};
+use crate::engine::{StateCell, messages};
+use crate::space::Dimension;
 use crate::spawner::Spawner;
-
-/// In a key that was made from a level's file, it stands between that file's path and the node's path within it.
-pub(super) const KEY_SEPARATOR: char = '#';
-
-/// A memory whose node is in the tree.
-pub(super) struct ActiveMemory {
-    pub key: String,
-    /// Of the level's file, where the key starts with that.
-    pub uid: String,
-    pub node: NodeRef<Node>,
-    pub subject: Rc<dyn Subject>,
-    pub forget_after: Cell<f64>,
-    /// For how long no viewer has been there.
-    pub seconds_away: Cell<f64>,
-}
-
-/// A memory whose level is not loaded.
-#[derive(Clone)]
-struct StoredMemory {
-    memory: Memory,
-    /// In game time.
-    stored_at: f64,
-}
 
 #[derive(Default)]
 pub struct Memories {
-    active: StateCell<BTreeMap<String, Rc<ActiveMemory>>>,
-    stored: StateCell<BTreeMap<String, StoredMemory>>,
+    pub(super) active: StateCell<BTreeMap<Name, Rc<ActiveMemory>>>,
+    /// Those of sources that have left the tree, and whose instances live on.
+    left_behind: StateCell<Vec<Rc<ActiveMemory>>>,
+    pub(super) archive: StateCell<Archive>,
+    pub(super) reporting: Reporting,
+    identities: Identities,
     odometer: StateCell<Odometer>,
     /// How often the world has been loaded or forgotten.
     load_count: Cell<u64>,
+    has_a_new_shift: Cell<bool>,
+    has_lost_some: Cell<bool>,
 }
 
 impl Memories {
@@ -50,89 +37,132 @@ impl Memories {
         self.load_count.get()
     }
 
-    /// Gives the subject what is stored under the memory's key. False, with a warning, where another has that key.
-    ///
-    /// `has_missed_a_load` means that the world was loaded while the node was outside the tree. Runs user code.
-    pub(super) fn attach(&self, spawner: &Spawner, active: &Rc<ActiveMemory>, has_missed_a_load: bool) -> bool {
-        if !self.free_key_for(spawner, active) {
+    /// False, with a warning, where another has its `key`. `has_missed_a_load` is for one that was outside the tree
+    /// meanwhile. Runs user code.
+    pub(super) fn attach(
+        &self,
+        spawner: &Spawner,
+        active: &Rc<ActiveMemory>,
+        key: String,
+        has_missed_a_load: bool,
+    ) -> bool {
+        let Some(owner) = active.node.get().and_then(|node| node.get_parent()) else { return false };
+        let has_own_key = !key.is_empty();
+        let Found { identity, tables } =
+            if has_own_key { Identities::with_key(key, &owner) } else { self.identities.of(&owner, &spawner.lives) };
+        self.retire_predecessors(spawner, &identity.address.key);
+        let namesakes = self.with_key(&identity.address.key);
+        if has_own_key && let Some(holder) = namesakes.first() {
+            let describe = |it: &ActiveMemory| it.node.get().map(|node| messages::describe(&node)).unwrap_or_default();
+            messages::warn(format!(
+                "{} remembers nothing, because {} has its key \"{}\". Give it another.",
+                describe(active),
+                describe(holder),
+                identity.address.key
+            ));
             return false;
         }
-        self.active.borrow_mut().insert(active.key.clone(), active.clone());
-        let stored = self.stored.borrow_mut().remove(&active.key);
-        let stored = stored.map(|stored| stored.aged_until_now(spawner));
-        active.subject.clone().attach(spawner);
-        let forget_after = active.forget_after.get();
-        match stored {
-            Some(memory) if forget_after <= 0.0 || memory.away < forget_after => {
-                active.restore(spawner, Some(memory), has_missed_a_load);
-            }
-            None if !has_missed_a_load => {}
-            _ => active.start_afresh(spawner),
+        if !owner.is_instance_valid() {
+            return false;
+        }
+
+        let copies: Vec<_> = namesakes.iter().map(|other| other.copy.borrow().clone()).collect();
+        let copies: Vec<_> = copies.iter().map(String::as_str).collect();
+        let has_id = |id| tables.iter().any(|table| table.has_id(id));
+        let stored = self.archive.borrow_mut().claim(&identity, &copies, has_id, now(spawner));
+        let copy = match &stored {
+            _ if has_own_key => String::new(),
+            Some(memory) if identity.level_name.is_none() && !copies.contains(&&*memory.copy) => memory.copy.clone(),
+            _ => identity.new_copy(&copies),
+        };
+        active.identity.replace(identity.clone());
+        active.copy.replace(copy);
+        active.tables.replace(tables);
+        self.active.borrow_mut().insert(active.name(), active.clone());
+        if identity.inside.is_empty() {
+            self.reporting.note_owner(&identity.address.key, &owner);
+            self.reporting.look_soon();
+        }
+
+        let tables = &self.identities.tables;
+        active.subject.clone().attach(spawner, &Owner { identity: &identity, node: &owner, tables });
+        let is_remembered = |it: &Memory| active.forget_after.get() <= 0.0 || it.away < active.forget_after.get();
+        if stored.is_some() || has_missed_a_load {
+            active.restore(spawner, stored.filter(is_remembered));
         }
         true
     }
 
-    /// False, with a warning, if another memory has the key and is staying. Runs user code.
-    fn free_key_for(&self, spawner: &Spawner, newcomer: &ActiveMemory) -> bool {
-        let Some(holder) = self.active.borrow().get(&newcomer.key).cloned() else { return true };
-        let Some(holder_node) = holder.node.get() else { return true };
-        // A level may be loaded again before its last copy has been freed.
-        if lineage(holder_node.clone()).any(|node| node.is_queued_for_deletion()) {
-            self.detach(spawner, &holder);
-            return true;
-        }
-        let this = newcomer.node.get().map(|node| messages::describe(&node)).unwrap_or_default();
-        let other = messages::describe(&holder_node);
-        messages::warn(format!(
-            "{this} remembers nothing, because {other} has its key \"{}\". Give it another.",
-            newcomer.key
-        ));
-        false
-    }
-
-    /// Stores what the subject has, until a memory with the same key enters the tree. Runs user code.
+    /// Runs user code.
     pub(super) fn detach(&self, spawner: &Spawner, active: &Rc<ActiveMemory>) {
-        if !self.is_attached(active) {
+        if !self.holds(active) {
             return;
         }
         let memory = active.snapshot(spawner);
-        // The snapshot ran scripts, which may have detached it.
-        if !self.is_attached(active) {
+        if !self.holds(active) {
             return;
         }
-        self.active.borrow_mut().remove(&active.key);
-        let stored_at = spawner.population.borrow().now();
-        self.stored.borrow_mut().insert(active.key.clone(), StoredMemory { memory, stored_at });
+        self.active.borrow_mut().remove(&active.name());
+        self.has_lost_some.set(true);
+        let is_in_an_instance = !memory.inside.is_empty();
+        if is_in_an_instance && active.node.get().is_some_and(|node| spawner.lives.is_part_of_a_kill(&node)) {
+            // Its owner goes for good, with the instance that it is part of.
+        } else if active.subject.leaves_instances_behind(spawner) {
+            self.left_behind.borrow_mut().push(active.clone());
+        } else {
+            self.archive.borrow_mut().insert(memory, now(spawner), true);
+        }
         active.subject.detach(spawner);
     }
 
-    fn is_attached(&self, active: &Rc<ActiveMemory>) -> bool {
-        self.active.borrow().get(&active.key).is_some_and(|holder| Rc::ptr_eq(holder, active))
-    }
-
     pub fn tick(&self, spawner: &Spawner, seconds: f64) {
-        let all = self.all_active();
-        if all.is_empty() {
+        if self.has_lost_some.take() {
+            self.identities.forget_those_unloaded();
+        }
+        self.archive_those_left_behind(spawner, |active| !active.subject.is_attended(spawner));
+        self.report_now_and_then(spawner);
+        if self.has_a_new_shift.take() {
+            for active in self.all() {
+                if let Some((anchor, _)) = active.subject.anchor() {
+                    anchor.settle_shift();
+                }
+            }
+        }
+        if self.active.borrow().is_empty() {
             return;
         }
-        let has_restarted = !self.odometer.borrow_mut().follow(&spawner.population.borrow().viewers);
-        let travel = ViewerTravel { metres: self.odometer.borrow().metres, has_restarted };
-        for active in all {
-            active.subject.clone().tick(spawner, travel);
+        let are_readings_void = !self.odometer.borrow_mut().follow(&spawner.population.borrow().viewers);
+        let around = Surroundings { spawner, travelled: self.odometer.borrow().metres, are_readings_void };
+        let busy: Vec<_> = self.active.borrow().values().filter(|active| active.has_work()).cloned().collect();
+        for active in busy {
+            active.subject.clone().tick(around);
+            let settings = active.settings.borrow().clone();
+            settings.report_missing_properties(|| active.subject.scenes(spawner));
             active.count_time_away(spawner, seconds);
+        }
+    }
+
+    pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
+        self.has_a_new_shift.set(true);
+        for active in self.all() {
+            if let Some((anchor, own)) = active.subject.anchor()
+                && own.kind() == dimension.kind()
+            {
+                anchor.note_shift(offset);
+            }
         }
     }
 
     /// Runs user code.
     pub fn save(&self, spawner: &Spawner) -> String {
-        let mut memories = BTreeMap::new();
-        for active in &self.all_active() {
-            memories.insert(active.key.clone(), active.snapshot(spawner));
+        let left_behind = self.left_behind.borrow().clone();
+        let mut by_owner = BTreeMap::new();
+        let live: Vec<_> = self.all().iter().chain(&left_behind).map(|active| active.snapshot(spawner)).collect();
+        // What is archived comes last: during a load it is the new world, which its owners have yet to take.
+        for memory in live.into_iter().chain(self.archive.borrow().all(now(spawner))) {
+            by_owner.insert((memory.key.clone(), memory.ids.clone(), memory.copy.clone()), memory);
         }
-        for (key, stored) in self.stored.borrow().iter() {
-            memories.insert(key.clone(), stored.clone().aged_until_now(spawner));
-        }
-        let (text, problem) = write_world(&memories.into_values().collect::<Vec<_>>());
+        let (text, problem) = write_world(&by_owner.into_values().collect::<Vec<_>>());
         if let Some(cause) = problem {
             messages::error(format!(
                 "SpawnBudget.save_world: load_world will refuse this save, because {cause}. Remember less."
@@ -147,72 +177,95 @@ impl Memories {
         Ok(())
     }
 
-    /// Makes these the whole world. A subject that has none among them starts afresh. Runs user code.
+    /// Runs user code.
     pub fn replace(&self, spawner: &Spawner, memories: Vec<Memory>) {
         self.load_count.update(|count| count + 1);
-        let stored_at = spawner.population.borrow().now();
-        let mut stored = BTreeMap::new();
+        let load = self.load_count();
+        let mut archive = Archive::default();
         for mut memory in memories {
-            memory.key = present_key(&memory);
-            stored.insert(memory.key.clone(), StoredMemory { memory, stored_at });
+            memory.set_address(at_present_path(memory.address()));
+            memory.alone = memory.alone.into_iter().map(at_present_path).collect();
+            archive.insert(memory, now(spawner), false);
         }
-        // All are stored before any is restored, so that a signal handler which saves finds the new world.
-        self.stored.replace(stored);
-        for active in self.all_active() {
-            let stored = self.stored.borrow_mut().remove(&active.key);
-            active.restore(spawner, stored.map(|stored| stored.memory), true);
+        self.archive.replace(archive);
+        self.reporting.look_soon();
+        for active in self.left_behind.take() {
+            active.restore(spawner, None);
         }
-    }
-
-    /// A copy, because user code may add and remove memories.
-    fn all_active(&self) -> Vec<Rc<ActiveMemory>> {
-        self.active.borrow().values().cloned().collect()
-    }
-}
-
-/// The key with the path that its level's file has today, which may have been moved since the save.
-fn present_key(memory: &Memory) -> String {
-    if let Some(path) = path_of_uid(&memory.uid)
-        && let Some((_, node_path)) = memory.key.split_once(KEY_SEPARATOR)
-    {
-        return format!("{path}{KEY_SEPARATOR}{node_path}");
-    }
-    memory.key.clone()
-}
-
-impl ActiveMemory {
-    /// Runs user code.
-    pub fn start_afresh(&self, spawner: &Spawner) {
-        self.restore(spawner, None, false);
-    }
-
-    fn restore(&self, spawner: &Spawner, memory: Option<Memory>, is_a_load: bool) {
-        self.seconds_away.set(memory.as_ref().map_or(0.0, |it| it.away));
-        self.subject.clone().restore(spawner, memory, is_a_load);
-    }
-
-    fn snapshot(&self, spawner: &Spawner) -> Memory {
-        let away = self.seconds_away.get();
-        Memory { key: self.key.clone(), uid: self.uid.clone(), away, ..self.subject.snapshot(spawner) }
-    }
-
-    /// The subject starts afresh in the frame in which `forget_after` is reached. Runs user code.
-    fn count_time_away(&self, spawner: &Spawner, seconds: f64) {
-        if self.forget_after.get() > 0.0 {
-            let is_attended = self.subject.is_attended(spawner);
-            let before = self.seconds_away.get();
-            let after = if is_attended { 0.0 } else { before + seconds };
-            self.seconds_away.set(after);
-            if (before..=after).contains(&self.forget_after.get()) {
-                self.subject.clone().restore(spawner, None, false);
+        // The outer ones first. They replace their instances, and the memories inside the new ones claim their own.
+        let mut all = self.all();
+        all.sort_by_cached_key(|active| active.identity.borrow().inside.len());
+        for active in all {
+            // A handler may have loaded another game, or freed the level.
+            if self.load_count() != load || !self.holds(&active) {
+                continue;
+            }
+            let is_in_an_instance = !active.identity.borrow().inside.is_empty();
+            if is_in_an_instance && active.is_leaving(spawner) {
+                self.active.borrow_mut().remove(&active.name());
+                active.restore(spawner, None);
+                active.subject.detach(spawner);
+            } else {
+                let memory = self.claim_again(spawner, &active);
+                active.restore(spawner, memory);
             }
         }
     }
+
+    pub(super) fn all(&self) -> Vec<Rc<ActiveMemory>> {
+        self.active.borrow().values().cloned().collect()
+    }
+
+    pub(super) fn with_key(&self, key: &str) -> Vec<Rc<ActiveMemory>> {
+        let active = self.active.borrow();
+        let from_there = active.range((key.to_owned(), String::new())..);
+        from_there.take_while(|((other, _), _)| other == key).map(|(_, active)| active.clone()).collect()
+    }
+
+    fn holds(&self, active: &Rc<ActiveMemory>) -> bool {
+        self.active.borrow().get(&active.name()).is_some_and(|other| Rc::ptr_eq(other, active))
+    }
+
+    fn claim_again(&self, spawner: &Spawner, active: &Rc<ActiveMemory>) -> Option<Memory> {
+        let own_copy = active.copy.borrow().clone();
+        let mut identity = active.identity.borrow().clone();
+        let others = self.with_key(&identity.address.key).into_iter().filter(|other| !Rc::ptr_eq(other, active));
+        let others: Vec<_> = others.map(|other| other.copy.borrow().clone()).collect();
+        let others: Vec<_> = others.iter().map(String::as_str).collect();
+        identity.level_name = Some(own_copy);
+        let tables = active.tables.borrow().clone();
+        self.archive.borrow_mut().claim(&identity, &others, |id| tables.iter().any(|it| it.has_id(id)), now(spawner))
+    }
+
+    /// A level may be loaded again before its last copy has gone.
+    fn retire_predecessors(&self, spawner: &Spawner, key: &str) {
+        for other in self.with_key(key) {
+            if other.is_leaving(spawner) {
+                self.detach(spawner, &other);
+            }
+        }
+        self.archive_those_left_behind(spawner, |it| it.identity.borrow().address.key == key);
+    }
+
+    /// What is still alive of them is despawned, and will come back from the archive. Runs user code.
+    fn archive_those_left_behind(&self, spawner: &Spawner, is_due: impl Fn(&ActiveMemory) -> bool) {
+        if self.left_behind.borrow().is_empty() {
+            return;
+        }
+        let (due, others): (Vec<_>, _) = self.left_behind.take().into_iter().partition(|active| is_due(active));
+        self.left_behind.replace(others);
+        for active in due {
+            let memory = active.snapshot(spawner);
+            self.archive.borrow_mut().insert(memory, now(spawner), true);
+            active.restore(spawner, None);
+        }
+    }
 }
 
-impl StoredMemory {
-    fn aged_until_now(mut self, spawner: &Spawner) -> Memory {
-        self.memory.age_by(spawner.population.borrow().now() - self.stored_at);
-        self.memory
+/// A level's file may have been moved since the save.
+fn at_present_path(mut address: Address) -> Address {
+    if let Some(path) = path_of_uid(&address.uid) {
+        address.set_file(&path);
     }
+    address
 }

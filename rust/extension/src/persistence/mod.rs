@@ -1,22 +1,37 @@
-//! Memories: what sources, directors and streamers keep across distance, level changes and save games.
+//! What sources, directors and streamers keep across distance, level changes and save games.
 //!
-//! A SpawnBudgetMemory (`classes/`) joins `Memories` (`memories.rs`), which holds every memory by its key, and saves
-//! and loads the world. The memory's parent is a `Subject` (`subject.rs`), which turns its own state into a saved
-//! `Memory` and back. That of a source is in `source_memory.rs`, and those of directors and streamers are in their
-//! features.
-//!
-//! `absentees.rs` follows the instances of a source or a director that left alive. `instance_state.rs` reads and sets
-//! the remembered properties of one instance, and `values.rs` turns each value into JSON and back.
+//! - A `Ledger` has one `Thing` for each instance or member that is followed, and knows whether it is away, on its way,
+//!   there or gone. Every feature that brings things back has one. `by_entry` is that of sources and directors.
+//! - A `follower` goes with one thing through one life. It notes what the instance began with, reads what differs when
+//!   it leaves, and gives that to the next instance: its `poses`, and its values (`instance_state`).
+//! - `Memories` has the SpawnBudgetMemory nodes, finds out whose each is (`identity`), and makes the saved world.
 
-mod absentees;
+mod active_memory;
+mod anchor;
+mod by_entry;
 mod classes;
+mod fingerprint;
+mod first_values;
+mod follower;
+mod identity;
 mod instance_state;
+mod ledger;
 mod memories;
+mod node_ids;
+mod poses;
+mod properties;
+mod reporting;
+mod saved_values;
 mod source_memory;
 mod subject;
+mod unclaimed;
 mod values;
 
-pub use absentees::{Absentee, Absentees, scenes_of};
-pub use instance_state::{MemorySettings, RememberedState};
+pub use anchor::Anchor;
+pub use by_entry::{ByEntry, Entry};
+pub use instance_state::MemorySettings;
+pub use ledger::{Filing, Ledger, Status, Thing, ThingId, end_all};
 pub use memories::Memories;
-pub use subject::{MemoryCounts, Subject, SubjectNode};
+pub use node_ids::NodeIds;
+pub use subject::{Loaded, MemoryCounts, Owner, Subject, SubjectNode, Surroundings};
+pub use unclaimed::Unclaimed;

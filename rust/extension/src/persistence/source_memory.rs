@@ -1,271 +1,345 @@
-//! A source's memory: its kills, and the instances that keep their slots while they are away.
+//! A source's memory: its kills, its corpses, and those that keep their slots while they are away.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use glam::Vec3;
 use godot::prelude::*;
-use spawn_budget_core::lives::Reason;
-use spawn_budget_core::saves::{FileName, Memory, Record};
+use rustc_hash::FxHashMap;
+use spawn_budget_core::lives::{LifeId, Reason};
+use spawn_budget_core::saves::{EntryName, FileName, Memory, MemoryWriter, Record};
 use spawn_budget_core::sources::{Kills, SourceId};
-use spawn_budget_core::{Bounds, Place};
 
-use super::absentees::{Absentee, AbsenteeStatus, Absentees, InstancesToSave, scenes_of};
-use super::instance_state::MemorySettings;
-use super::subject::{MemoryCounts, Subject, ViewerTravel};
-use crate::lives::LifeMemory;
-use crate::sources::Choice;
+use super::{
+    Anchor, ByEntry, Entry, Ledger, Loaded, MemoryCounts, MemorySettings, Owner, Status, Subject, Surroundings, Thing,
+    Unclaimed, end_all,
+};
+use crate::engine::StateCell;
+use crate::lives::{Follower, SlotMemory};
+use crate::sources::{NamedChoice, OrderOptions, Sources};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
-const MOST_RETURNS_PER_FRAME: usize = 256;
-/// Even with viewers that stand still, it searches this often, because rings may be edited and levels moved.
-const FRAMES_PER_SEARCH: u32 = 30;
+/// Even with viewers that stand still, it looks this often, because rings may be edited and levels moved.
+const FRAMES_PER_LOOK: u32 = 30;
 
 pub(super) struct SourceMemory {
     id: SourceId,
-    absentees: Rc<Absentees>,
+    dimension: &'static dyn Dimension,
+    ledger: Rc<Ledger<ByEntry>>,
+    unclaimed: Unclaimed,
+    sources: StateCell<Weak<Sources>>,
+    /// By slot, and kept for the slots whose entry has gone.
+    names: StateCell<FxHashMap<usize, Rc<EntryName>>>,
+    /// Its kills as of the last snapshot, for when the source has left the tree.
+    last_kills: StateCell<Vec<(f64, usize)>>,
     /// The odometer's reading before which no viewer can be near one that is away.
     asleep_until: Cell<f64>,
     frames: Cell<u32>,
 }
 
-/// One of the source's entries.
-struct Entry {
-    /// Its place in the source's list, as text.
-    name: String,
-    scene: Rc<FileName>,
-    choice: Choice,
-}
-
-/// What a search among those that are away has found.
-struct Search {
-    near: Vec<NearAbsentee>,
-    /// How far the viewers can go before one is near.
-    least_gap: f32,
-}
-
-/// One that is within the spawn ring of a viewer.
-struct NearAbsentee {
-    number: u64,
-    slot: usize,
-    place: Place,
-}
-
 impl SourceMemory {
     pub fn new(id: SourceId, dimension: &'static dyn Dimension, level: Option<Gd<Node>>) -> Self {
-        Self { id, absentees: Absentees::new(dimension, level), asleep_until: Cell::new(0.0), frames: Cell::new(0) }
+        let ledger = Rc::<Ledger<ByEntry>>::default();
+        ledger.anchor.set(level.and_then(|level| dimension.spatial(&level)));
+        Self {
+            id,
+            dimension,
+            ledger,
+            unclaimed: Unclaimed::default(),
+            sources: StateCell::default(),
+            names: StateCell::default(),
+            last_kills: StateCell::default(),
+            asleep_until: Cell::default(),
+            frames: Cell::default(),
+        }
     }
 
-    fn entries(&self, spawner: &Spawner) -> Vec<Entry> {
-        let mut entries = Vec::new();
-        for (place, choice) in spawner.sources.numbered_choices(self.id) {
-            let scene = if spawner.sources.has_a_crowd(self.id) { None } else { Some(&choice.scene) };
-            entries.push(Entry { name: place.to_string(), scene: self.absentees.name_of(scene), choice });
+    /// Also notes the name of each slot.
+    fn entries(&self, sources: &Sources) -> Vec<NamedChoice> {
+        let entries = sources.named_choices(self.id);
+        for NamedChoice { name, slot, .. } in &entries {
+            let known = self.name_of(*slot);
+            if known.is_none_or(|known| known.order != name.order || known.scene.path != name.scene.path) {
+                let name = self.ledger.name_for(name);
+                self.names.borrow_mut().insert(*slot, name);
+            }
         }
         entries
     }
 
-    fn give_up_slot(&self, spawner: &Spawner, absentee: &Absentee) {
-        // The slot of one that is arriving has passed to its new life.
-        if !absentee.is_arriving()
-            && let Some(slot) = absentee.slot
+    /// As of the last call of [`Self::entries`].
+    fn name_of(&self, slot: usize) -> Option<Rc<EntryName>> {
+        self.names.borrow().get(&slot).cloned()
+    }
+
+    fn give_up_slot(&self, spawner: &Spawner, thing: &Thing<Entry>) {
+        if matches!(thing.status, Status::Away | Status::Waiting(_))
+            && !thing.is_corpse()
+            && let Some(slot) = thing.own.slot
         {
             spawner.population.borrow_mut().keep_slot(self.id, slot, false);
         }
     }
 
-    /// The caller has to announce the cancelled requests.
-    fn forget_absentees(&self, spawner: &Spawner) {
-        for absentee in self.absentees.cancel_all(spawner) {
-            self.give_up_slot(spawner, &absentee);
+    /// Empties the ledger, and returns the requests and lives that are yet to be ended.
+    fn clear(&self, spawner: &Spawner) -> Vec<Status> {
+        let things = self.ledger.clear();
+        for thing in &things {
+            self.give_up_slot(spawner, thing);
         }
+        things.into_iter().map(|thing| thing.status).collect()
     }
 
-    /// Who is told when one of the source's instances leaves alive.
-    fn set_life_memory(&self, spawner: &Spawner, memory: Option<Rc<dyn LifeMemory>>) {
-        if let Some(data) = spawner.population.borrow_mut().source_data_mut(self.id) {
-            data.memory = memory;
-        }
-    }
-
-    /// `None` if the source is disabled or outside the tree, or its world has no viewer.
-    fn search(&self, spawner: &Spawner) -> Option<Search> {
-        let up = spawner.sources.up_of(self.id);
-        let level_frame = self.absentees.level_frame();
-        let population = spawner.population.borrow();
-        let rules = population.get_source(self.id).map(|it| it.rules).filter(|it| it.enabled)?;
-        let home = population.source_place(self.id)?;
-        let ring = rules.rings.in_force(population.limits.ring_scale as f32).spawn_in;
-        let mut search = Search { near: Vec::new(), least_gap: f32::INFINITY };
-        for (&number, absentee) in self.absentees.all.borrow_mut().iter_mut() {
-            if absentee.status != AbsenteeStatus::Away {
+    /// Gives the records that wait to their entries, as far as those are there and `max_alive` has room.
+    fn claim(&self, spawner: &Spawner) {
+        let entries = self.entries(&spawner.sources);
+        let mut kills = Vec::new();
+        let mut room = spawner.population.borrow().get_source(self.id).map_or(0, |source| source.lacks());
+        for (scene, record) in self.unclaimed.take() {
+            let needs_room = !record.is_corpse();
+            let Some(entry) = entry_for(&entries, &scene, &record).filter(|_| room > 0 || !needs_room) else {
+                self.unclaimed.add(scene, record);
+                continue;
+            };
+            let slot = entry.slot;
+            room -= usize::from(needs_room);
+            if let Some(time) = record.killed {
+                kills.push((time, slot));
                 continue;
             }
-            let mut place = home;
-            if let Some(frame) = absentee.place {
-                let position = level_frame.transform_point3(frame.translation.into());
-                // No viewer may ever come near one that fell out of the world, so it returns to its source.
-                if up.is_some_and(|up| has_fallen(position - home.position, up, ring)) {
-                    absentee.place = None;
-                } else {
-                    place.position = position;
+            if needs_room {
+                spawner.population.borrow_mut().keep_slot(self.id, slot, true);
+            }
+            self.ledger.insert(Entry { name: self.ledger.name_for(&entry.name), slot: Some(slot) }, Some(record));
+        }
+        if !kills.is_empty() {
+            spawner.population.borrow_mut().add_kills(self.id, kills);
+        }
+    }
+
+    /// Whether the source could fill a slot in this frame, which belongs to a record that waits.
+    fn may_fill_now(&self, spawner: &Spawner) -> bool {
+        let population = spawner.population.borrow();
+        let Some(source) = population.get_source(self.id) else { return false };
+        let ring = source.rules.rings.in_force(population.limits.ring_scale as f32).keep_alive;
+        let distance = population.source_place(self.id).and_then(|place| population.viewers.distance(place));
+        source.lacks() > 0 && (source.rules.screen_margin.is_some() || distance.is_some_and(|it| it <= ring))
+    }
+
+    fn bring_back_the_near(&self, Surroundings { spawner, travelled, .. }: Surroundings) {
+        let is_enabled = spawner.population.borrow().get_source(self.id).is_some_and(|it| it.rules.enabled);
+        let (near, leeway) =
+            if is_enabled { self.ledger.near_ones(spawner, self.id, false) } else { (Vec::new(), f32::INFINITY) };
+        self.asleep_until.set(travelled + f64::from(leeway));
+        let entries = if near.is_empty() { Vec::new() } else { self.entries(&spawner.sources) };
+        for id in near {
+            let now = spawner.population.borrow().now();
+            let Some(own) = self.ledger.entry_of(id).filter(|_| !self.ledger.drop_if_expired(id, now)) else {
+                continue;
+            };
+            let is_its_entry =
+                |it: &&NamedChoice| Some(it.slot) == own.slot && it.name.scene.path == own.name.scene.path;
+            if let Some(entry) = entries.iter().find(is_its_entry) {
+                if let Some(returning) = self.ledger.returning_through(spawner, self.id, id) {
+                    let options = OrderOptions { returning: Some(returning), ..OrderOptions::default() };
+                    spawner.sources.bring_back(self.id, &entry.choice, options);
                 }
+            } else if let Some(thing) = self.ledger.remove(id) {
+                self.give_up_slot(spawner, &thing);
+                let record = Record { order: Some(own.name.order), ..*thing.kept.unwrap_or_default() };
+                self.unclaimed.add(Rc::new(own.name.scene.clone()), record);
+                self.claim(spawner);
             }
-            let gap = population.viewers.distance(place)? - ring;
-            search.least_gap = search.least_gap.min(gap);
-            if gap <= 0.0
-                && search.near.len() < MOST_RETURNS_PER_FRAME
-                && let Some(slot) = absentee.slot
+        }
+    }
+
+    fn take_back_those_put_back(&self, spawner: &Spawner) {
+        for taken in self.ledger.find_those_put_back(|parent| spawner.sources.spawns_under(self.id, parent)) {
+            let slot = self.ledger.entry_of(taken.thing).and_then(|entry| entry.slot);
+            let Some((slot, life)) = slot.zip(spawner.sources.take_back(self.id, slot, &taken.instance)) else {
+                self.ledger.remove(taken.thing);
+                continue;
+            };
+            spawner.lives.set_follower(life, taken.follower);
+            spawner.population.borrow_mut().take_back_kill(self.id, slot);
+            spawner.lives.finish_birth(life, &taken.instance, false);
+        }
+    }
+
+    /// Follows all that hold a slot. Returns the slots of those that a director has adopted, and saves as its own.
+    fn follow_the_living(&self, spawner: &Spawner) -> Vec<usize> {
+        let slot_of = |life: LifeId| spawner.population.borrow().get_life(life)?.slot();
+        let lives = spawner.population.borrow().lives_of(self.id);
+        let own_id = Rc::as_ptr(&self.ledger).cast();
+        let mut adopted = Vec::new();
+        for life in lives {
+            if let Some(slot) = slot_of(life)
+                && spawner.lives.follower_of(life).is_some_and(|follower| follower.memory_id() != own_id)
             {
-                search.near.push(NearAbsentee { number, slot, place });
+                adopted.push(slot);
             }
         }
-        Some(search)
-    }
-
-    /// Runs user code.
-    fn bring_back(&self, spawner: &Spawner, near: NearAbsentee, entries: &[Entry]) {
-        let NearAbsentee { number, slot, place } = near;
-        let Some(entry) = entry_of_slot(entries, slot) else {
-            let without_an_entry = self.absentees.all.borrow_mut().remove(&number);
-            if let Some(absentee) = without_an_entry {
-                self.give_up_slot(spawner, &absentee);
-            }
-            return;
-        };
-        let body = Bounds::between(place.position - Vec3::ONE, place.position + Vec3::ONE);
-        if spawner.sources.placer.has_floor_under(place.world, body)
-            && let Some(returning) = self.absentees.returning(number)
-        {
-            spawner.sources.bring_back(self.id, &entry.choice, returning);
-        }
+        adopted
     }
 }
 
-/// Whether it is further below its source than the spawn ring, and than it is to the side.
-fn has_fallen(offset: Vec3, up: Vec3, ring: f32) -> bool {
-    -offset.dot(up) > ring.max(offset.reject_from_normalized(up).length())
-}
-
-fn entry_of_slot(entries: &[Entry], slot: usize) -> Option<&Entry> {
-    entries.iter().find(|entry| entry.choice.index == slot)
-}
-
-/// A patch of the game may have reordered the entries or removed some, so the scene decides before the place does.
-fn entry_of_record<'a>(entries: &'a [Entry], record: &Record, scene: &FileName) -> Option<&'a Entry> {
-    entries.iter().filter(|entry| entry.scene.path == scene.path).min_by_key(|entry| *entry.name != *record.name)
+impl SlotMemory for SourceMemory {
+    fn follow(&self, slot: usize) -> Option<Rc<dyn Follower>> {
+        let sources = self.sources.borrow().upgrade()?;
+        self.entries(&sources);
+        Some(self.ledger.follow_new(Entry { name: self.name_of(slot)?, slot: Some(slot) }))
+    }
 }
 
 impl Subject for SourceMemory {
     fn set_settings(&self, settings: Rc<MemorySettings>) {
-        self.absentees.settings.replace(settings);
+        self.ledger.settings.replace(Some(settings));
     }
 
-    fn attach(self: Rc<Self>, spawner: &Spawner) {
-        self.set_life_memory(spawner, Some(self.absentees.clone()));
+    fn attach(self: Rc<Self>, spawner: &Spawner, owner: &Owner) {
+        self.ledger.open(spawner, self.dimension);
+        self.ledger.identity.replace(Some(owner.identity.clone()));
+        self.sources.replace(Rc::downgrade(&spawner.sources));
+        if let Some(data) = spawner.population.borrow_mut().source_data_mut(self.id) {
+            data.memory = Some(self.clone());
+        }
+    }
+
+    fn leaves_instances_behind(&self, spawner: &Spawner) -> bool {
+        let has_instances = self.ledger.active().iter().any(|(_, status)| matches!(status, Status::Live(_)));
+        has_instances && spawner.sources.keeps_instances_on_exit(self.id)
     }
 
     fn detach(&self, spawner: &Spawner) {
-        self.set_life_memory(spawner, None);
-        self.forget_absentees(spawner);
-        spawner.requests.announce_cancellations();
+        let leaves_instances_behind = self.leaves_instances_behind(spawner);
+        let _itself = spawner.population.borrow_mut().source_data_mut(self.id).and_then(|data| data.memory.take());
+        self.sources.take();
+        let mut statuses: Vec<_> = self.ledger.active().into_iter().map(|(_, status)| status).collect();
+        if leaves_instances_behind {
+            self.ledger.keeps_the_gone.set(true);
+            let away: Vec<_> = self.ledger.things().keys().collect();
+            for id in away {
+                if let Some(thing) = self.ledger.things().get(id) {
+                    self.give_up_slot(spawner, thing);
+                }
+                self.ledger.edit(id, |thing| thing.own.slot = None);
+            }
+        } else {
+            self.clear(spawner);
+        }
+        statuses.retain(|status| matches!(status, Status::Waiting(_)));
+        end_all(spawner, statuses, Reason::Unloaded);
     }
 
-    fn tick(self: Rc<Self>, spawner: &Spawner, travel: ViewerTravel) {
+    fn has_work(&self) -> bool {
+        self.ledger.has_some_away() || !self.unclaimed.is_empty() || self.ledger.has_some_taken_away()
+    }
+
+    fn tick(self: Rc<Self>, around: Surroundings) {
+        let spawner = around.spawner;
         self.frames.update(|frames| frames.wrapping_add(1));
-        if self.absentees.all.borrow().is_empty() {
-            return;
+        let is_its_turn = self.frames.get().is_multiple_of(FRAMES_PER_LOOK);
+        self.take_back_those_put_back(spawner);
+        if !self.unclaimed.is_empty() && (is_its_turn || self.may_fill_now(spawner)) {
+            self.claim(spawner);
         }
-        let is_due = self.absentees.has_changed.take()
-            || travel.has_restarted
-            || travel.metres >= self.asleep_until.get()
-            || self.frames.get().is_multiple_of(FRAMES_PER_SEARCH);
-        if !is_due || !spawner.sources.may_run(self.id) {
-            return;
-        }
-        let Some(search) = self.search(spawner) else {
-            self.asleep_until.set(f64::INFINITY);
-            return;
-        };
-        self.asleep_until.set(travel.metres + f64::from(search.least_gap));
-        if search.near.is_empty() {
-            return;
-        }
-        let entries = self.entries(spawner);
-        for near in search.near {
-            self.bring_back(spawner, near, &entries);
+        let is_due = around.are_readings_void || around.travelled >= self.asleep_until.get() || is_its_turn;
+        if self.ledger.has_some_away() && (is_due || self.ledger.has_changed.get()) && spawner.sources.may_run(self.id)
+        {
+            self.ledger.has_changed.set(false);
+            self.bring_back_the_near(around);
         }
     }
 
     fn snapshot(&self, spawner: &Spawner) -> Memory {
-        let entries = self.entries(spawner);
-        let population = spawner.population.borrow();
-        let Some(source) = population.get_source(self.id) else { return Memory::default() };
-        let respawn_delay = source.rules.respawn_delay;
-        let lives = population.lives_of(self.id);
-        let mut kills: Vec<_> = source.kills().ages(population.now(), respawn_delay).collect();
-        drop(population);
-
-        let InstancesToSave { survivors, doomed } = self.absentees.with_the_living(spawner, &lives);
-        if respawn_delay != 0.0 {
-            kills.extend(doomed.iter().filter_map(|snapshot| Some((0.0, snapshot.slot?))));
-        }
-        let mut memory = Memory::default();
-        for absentee in survivors {
-            if let Some(entry) = absentee.slot.and_then(|slot| entry_of_slot(&entries, slot)) {
-                absentee.add_to(&mut memory, entry.name.clone());
+        let now = spawner.population.borrow().now();
+        let mut writer = MemoryWriter::new(now);
+        let mut kills = self.last_kills.borrow().clone();
+        let mut counts_kills = true;
+        if self.sources.borrow().strong_count() > 0 {
+            self.entries(&spawner.sources);
+            self.take_back_those_put_back(spawner);
+            let adopted = self.follow_the_living(spawner);
+            if let Some(source) = spawner.population.borrow().get_source(self.id) {
+                counts_kills = source.rules.respawn_delay != 0.0;
+                kills =
+                    source.kills().ages(now, source.rules.respawn_delay).map(|(age, slot)| (now - age, slot)).collect();
             }
+            kills.extend(adopted.into_iter().map(|slot| (now, slot)));
+            self.last_kills.replace(kills.clone());
         }
-        for (age, slot) in kills {
-            let Some(entry) = entry_of_slot(&entries, slot) else { continue };
-            let name = entry.name.as_str().into();
-            let scene = memory.scene_index(&entry.scene);
-            memory.records.push(Record { name, scene, killed: Some(age), ..Record::default() });
+        let mut killed: Vec<_> =
+            kills.into_iter().filter_map(|(time, slot)| Some((self.name_of(slot)?, time))).collect();
+        self.ledger.write_to(&spawner.lives, &mut writer, |entry, time| {
+            if counts_kills {
+                killed.push((entry.name.clone(), time));
+            }
+        });
+        for (name, time) in killed {
+            writer.add_of_entry(&name, Record { killed: Some(time), ..Record::default() });
         }
-        memory
+        self.unclaimed.write_to(&mut writer);
+        writer.finish()
     }
 
-    fn restore(self: Rc<Self>, spawner: &Spawner, memory: Option<Memory>, _is_a_load: bool) {
-        let entries = self.entries(spawner);
-        let memory = memory.unwrap_or_default();
-        self.forget_absentees(spawner);
-        let mut population = spawner.population.borrow_mut();
-        let Some(max_alive) = population.get_source(self.id).map(|it| it.rules.max_alive) else { return };
-        let scenes = scenes_of(&memory);
-        let now = population.now();
-        population.cancel_where(|request| request.order.source == Some(self.id) && request.order.entry.is_some());
-        let mut replaced = population.lives_of(self.id);
-        replaced.retain(|life| population.take_slot(*life));
-
-        let with_entry = |record: Record| Some((entry_of_record(&entries, &record, &scenes[record.scene])?, record));
-        let mut kills = Vec::new();
-        for (entry, record) in memory.records.into_iter().filter_map(with_entry).take(max_alive) {
-            let slot = entry.choice.index;
-            if let Some(age) = record.killed {
-                kills.push((now - age, slot));
-            } else {
-                population.keep_slot(self.id, slot, true);
-                self.absentees.insert(Absentee::from_record(record, entry.scene.clone(), Some(slot)));
-            }
+    fn restore(self: Rc<Self>, spawner: &Spawner, memory: Option<Loaded>) {
+        let mut statuses = self.clear(spawner);
+        self.unclaimed.take();
+        if self.sources.borrow().strong_count() > 0 {
+            let mut population = spawner.population.borrow_mut();
+            population.cancel_where(|request| request.order.source == Some(self.id) && request.order.entry.is_some());
+            let lives = population.lives_of(self.id).into_iter().filter(|life| population.take_slot(*life));
+            statuses.extend(lives.map(Status::Live).collect::<Vec<_>>());
+            population.swap_kills(self.id, Kills::default());
+            drop(population);
+            statuses.extend(spawner.sources.corpses_of(self.id).into_iter().map(Status::Live));
         }
-        population.swap_kills(self.id, Kills::of(kills));
-        drop(population);
-
-        spawner.lives.remove_corpses(spawner.sources.corpses_of(self.id));
-        spawner.lives.end_all(&replaced, Reason::Cleared);
-        spawner.requests.announce_cancellations();
+        for (scene, record) in memory.unwrap_or_default().records {
+            self.unclaimed.add(scene, record);
+        }
+        end_all(spawner, statuses, Reason::Cleared);
+        if !self.unclaimed.is_empty() {
+            self.claim(spawner);
+        }
     }
 
     fn counts(&self, spawner: &Spawner) -> MemoryCounts {
+        let away = self.ledger.away_count();
         let population = spawner.population.borrow();
-        let source = population.get_source(self.id);
-        let killed = source.map_or(0, |it| it.kills().count_at(population.now(), it.rules.respawn_delay));
-        MemoryCounts { away: self.absentees.all.borrow().len(), killed }
+        let kills =
+            population.get_source(self.id).map(|it| it.kills().count_at(population.now(), it.rules.respawn_delay));
+        MemoryCounts { away, killed: kills.unwrap_or(0) }
     }
 
     fn is_attended(&self, spawner: &Spawner) -> bool {
+        let has_some_live = || self.ledger.active().iter().any(|(_, it)| matches!(it, Status::Live(_)));
         let population = spawner.population.borrow();
-        population.is_source_in_range(self.id) || population.get_source(self.id).is_some_and(|it| it.live() > 0)
+        match population.get_source(self.id) {
+            Some(source) => population.is_source_in_range(self.id) || source.live() > 0,
+            None => has_some_live(),
+        }
     }
+
+    fn scenes(&self, spawner: &Spawner) -> Vec<String> {
+        self.entries(&spawner.sources).iter().map(|entry| entry.choice.scene.get_path().to_string()).collect()
+    }
+
+    fn unclaimed(&self, spawner: &Spawner, _with_generated: bool) -> Vec<String> {
+        let entries = if self.unclaimed.is_empty() { Vec::new() } else { self.entries(&spawner.sources) };
+        self.unclaimed.names(|scene, record| entry_for(&entries, scene, record).is_none().then(|| scene.path.clone()))
+    }
+
+    fn anchor(&self) -> Option<(&Anchor, &'static dyn Dimension)> {
+        Some((&self.ledger.anchor, self.dimension))
+    }
+}
+
+/// The one with its scene and its order. Where a patch has removed that, another with its scene will do.
+fn entry_for<'a>(entries: &'a [NamedChoice], scene: &FileName, record: &Record) -> Option<&'a NamedChoice> {
+    let is_the_one = |entry: &NamedChoice| match record.order {
+        Some(order) => entry.name.order == order,
+        // Format 1 has the entry's position as the record's name.
+        None => record.name.parse() == Ok(entry.choice.index),
+    };
+    entries.iter().filter(|entry| entry.name.scene.path == scene.path).min_by_key(|entry| !is_the_one(entry))
 }

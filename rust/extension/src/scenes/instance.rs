@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::{Rc, Weak};
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::Vec3;
 use godot::prelude::*;
 
 use super::findings::{AuthoredNode, InstanceObjects, NodeTemplate, SceneTemplate};
@@ -120,13 +120,6 @@ impl Instance {
     /// Its body's, or its root's once that has gone.
     pub fn position(&self) -> Option<Vec3> {
         self.body?.position().or_else(|| self.spatial?.position())
-    }
-
-    /// Its root's global transform, moved horizontally to where its body is.
-    pub fn frame(&self) -> Option<Affine3A> {
-        let mut frame = self.spatial?.frame()?;
-        frame.translation += Vec3A::from(self.position()? - Vec3::from(frame.translation)).with_y(0.0);
-        frame.is_finite().then_some(frame)
     }
 
     pub fn has_particles(&self) -> bool {

@@ -29,6 +29,7 @@ mod hooks;
 mod instance;
 mod local_resources;
 mod parking;
+mod parts;
 mod pool;
 mod reuse;
 mod scene;
@@ -40,7 +41,9 @@ mod tweens;
 
 pub use check::{check_root, check_scene};
 pub use dimensions::{WarmUp, new_warm_up};
-pub use findings::{Misfit, fits, misfit, property_misfit, root_class, set_as_authored, typed_like};
+pub use findings::{
+    Misfit, Property, ScriptFacts, fits, misfit, property_misfit, root_class, set_as_authored, typed_like,
+};
 pub use instance::Instance;
 pub use pool::Pool;
 pub use reuse::FreeList;

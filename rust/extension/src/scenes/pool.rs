@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::Vec3;
+use godot::classes::Script;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::findings::Classes;
+use super::findings::{Classes, ScriptFacts};
 use super::freeing::Freeing;
 use super::handlers::HandlerContext;
 use super::parking::Parking;
@@ -51,6 +52,10 @@ pub struct Pool {
 impl Pool {
     pub fn scene(&self, packed: &Gd<PackedScene>) -> Rc<Scene> {
         self.scenes.borrow_mut().entry(packed.instance_id()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
+    }
+
+    pub fn facts_of(&self, script: Gd<Script>) -> Rc<ScriptFacts> {
+        self.classes.of_script(script)
     }
 
     pub fn scenes(&self) -> Vec<Rc<Scene>> {

@@ -25,7 +25,8 @@ pub trait Carried {
 
 #[derive(Clone, Default)]
 pub struct SpawnProperties {
-    pub carried: Option<Rc<dyn Carried>>,
+    /// A later one knows better than an earlier one.
+    pub carried: Vec<Rc<dyn Carried>>,
     values: Vec<(StringName, Variant)>,
     /// The source that they came from. Node paths start there, and messages name it.
     source: Option<Gd<Node>>,
@@ -59,7 +60,7 @@ impl SpawnProperties {
 
     /// False where one of the setters would tell a reused instance from a new one.
     pub fn allow_reuse(&self, scene: &Scene) -> bool {
-        let carried = self.carried.as_ref().map(|carried| carried.names()).unwrap_or_default();
+        let carried: Vec<_> = self.carried.iter().flat_map(|carried| carried.names()).collect();
         let Some(report) = scene.template.get().and_then(|template| template.report()) else { return true };
         !self.values.iter().map(|(name, _)| name).chain(&carried).any(|name| report.unsafe_to_set.contains(name))
     }
@@ -74,10 +75,17 @@ impl SpawnProperties {
                 Err(problem) => self.warn_of_skipped(instance, name, &problem),
             }
         }
-        if let Some(carried) = &self.carried
-            && let Some(root) = instance.root()
-        {
+        for carried in &self.carried {
+            let Some(root) = instance.root() else { return };
             carried.set_on(&root);
+        }
+    }
+
+    /// After `_ready`. Runs user code.
+    pub fn finish(&self, instance: &Instance) {
+        for carried in &self.carried {
+            let Some(root) = instance.root() else { return };
+            carried.finish(&root);
         }
     }
 

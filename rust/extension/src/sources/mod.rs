@@ -7,6 +7,7 @@ mod ordering;
 mod placement;
 mod placing;
 mod point_filter;
+mod returning;
 mod source;
 
 use std::rc::Rc;
@@ -25,10 +26,11 @@ use crate::spawning::{Parents, Prewarming, Requests, Settling, Spawning};
 use source::SourceState;
 
 pub use classes::{
-    SpawnBudgetEntry, SpawnSource, SpawnSource2D, Warnings, entries_where, exact_total, too_many_exact, usable_entries,
+    SpawnBudgetEntry, SpawnSource, SpawnSource2D, Warnings, all_entries, exact_total, too_many_exact, usable_entries,
 };
 pub use ordering::{OrderOptions, ReadySource};
 pub use placement::{Floors, Placer};
+pub use returning::NamedChoice;
 pub use source::{Alarm, Choice, SourceNode};
 
 /// The sources in the tree.

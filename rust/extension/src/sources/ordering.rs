@@ -53,18 +53,6 @@ impl Sources {
         self.find(id).map(|(link, _)| link.choices()).unwrap_or_default()
     }
 
-    /// With the numbers that its slots go by, each after its place in the list.
-    pub fn numbered_choices(&self, id: SourceId) -> Vec<(usize, Choice)> {
-        let mut choices = self.choices_of(id);
-        let places: Vec<_> = choices.iter().map(|choice| choice.index).collect();
-        self.renumber(id, &mut choices);
-        places.into_iter().zip(choices).collect()
-    }
-
-    pub fn has_a_crowd(&self, id: SourceId) -> bool {
-        self.find(id).and_then(|(link, _)| link.read(|it| it.options().crowd.is_set())).unwrap_or(false)
-    }
-
     /// `choices` replace the source's own entries, unless there are none.
     pub fn ready(&self, id: SourceId, choices: Vec<Choice>) -> Result<ReadySource, Blocker> {
         let (link, spatial) = self.find(id).ok_or(Blocker::NotInTree)?;
@@ -100,15 +88,6 @@ impl Sources {
         ordered.is_ok()
     }
 
-    /// For a memory. False where the source cannot take it now. Runs user code.
-    pub fn bring_back(&self, id: SourceId, choice: &Choice, returning: Returning) -> bool {
-        let Ok(source) = self.ready(id, Vec::new()) else { return false };
-        let has_room = self.room_for_members(&source) > 0
-            && self.population.borrow().room_in_queue(source.essential, source.options.group.id).is_ok();
-        let options = OrderOptions { returning: Some(returning), ..OrderOptions::default() };
-        has_room && self.order(&source, choice, self.next_random(id), options).is_ok()
-    }
-
     /// The generator for one request, from the source's own sequence.
     pub fn next_random(&self, id: SourceId) -> Random {
         Random::seed_from_u64(self.states.borrow_mut().get_mut(id).map_or(0, |state| state.random.next_u64()))
@@ -125,11 +104,12 @@ impl Sources {
             return Err(Refusal::NoParent);
         }
         let pose = returning.as_ref().and_then(|returning| returning.pose);
+        let position = returning.as_ref().and_then(|returning| returning.position);
         let fills_a_slot = observer.is_none() && returning.is_none();
         let is_member = source.makes_members();
         let order = Order {
             destination: match pose {
-                Some(pose) => Destination::At(Place { position: pose.position(), ..source.place }),
+                Some(pose) => Destination::At(Place { position: position.unwrap_or(pose.position()), ..source.place }),
                 None => Destination::Around(source.place),
             },
             weight: self.spawning.rank_weight(source.parent.kind, source.weight),

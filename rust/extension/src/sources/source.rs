@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
+use spawn_budget_core::saves::{EntryName, FileName};
 use spawn_budget_core::sources::{Blocker, EntryRules, pick_weighted};
 use spawn_budget_core::{Odometer, Random};
 
@@ -17,6 +18,8 @@ use crate::space::Spatial;
 pub trait SourceNode {
     /// The entries that can be picked, and what is wrong with others.
     fn choices(&self) -> (Vec<Choice>, Vec<String>);
+    /// With those that are off or have no weight.
+    fn all_choices(&self) -> Vec<Choice>;
     fn placement(&self) -> Placement;
     fn options(&self) -> SourceOptions;
 }
@@ -28,6 +31,7 @@ pub struct SourceOptions {
     pub group: BudgetGroup,
     pub is_direct_child: bool,
     pub is_seeded: bool,
+    pub keeps_instances_on_exit: bool,
     pub crowd: TargetCrowd,
 }
 
@@ -82,6 +86,17 @@ impl Choice {
         pick_weighted(weights, random)
             .or_else(|| pick_weighted(choices.iter().map(|it| it.rules.exact_count as f32), random))
             .unwrap_or(0)
+    }
+
+    /// What a save knows each of one list's entries by. The UIDs are left for whoever saves.
+    pub fn names_of(choices: &[Self], source: &str) -> Vec<EntryName> {
+        let mut names = Vec::<EntryName>::with_capacity(choices.len());
+        for choice in choices {
+            let path = messages::scene_label(&choice.scene);
+            let order = names.iter().filter(|earlier| earlier.scene.path == path).count();
+            names.push(EntryName { scene: FileName { path, uid: String::new() }, order, source: source.into() });
+        }
+        names
     }
 
     /// Says once what is wrong with the node's other entries.

@@ -28,7 +28,7 @@ pub use dimensions::{
 pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
 pub use movers::{Mover, Movers};
 pub use root_kind::RootKind;
-pub use spatial::{Pose, Spatial, spatial_2d, spatial_3d};
+pub use spatial::{Pose, Spatial, Turn, spatial_2d, spatial_3d};
 pub use viewers::ViewerReader;
 
 pub const THREE_D: &dyn Dimension = &dimensions::ThreeD;

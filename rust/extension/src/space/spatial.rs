@@ -12,6 +12,9 @@ use super::dimension::Dimension;
 use super::root_kind::RootKind;
 use crate::engine::NodeRef;
 
+/// A node's `rotation` and `scale`. In 2D the first number is the angle, and the scale is the fourth and the fifth.
+pub type Turn = [f32; 6];
+
 /// A transform as the game gave it, so that it comes back to the last bit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pose {
@@ -140,6 +143,10 @@ pub trait SpatialNode {
 
     fn local_pose(&self) -> Option<Pose>;
     fn set_local_pose(&self, pose: Pose);
+    fn is_top_level(&self) -> bool;
+    /// Its rotation and its scale, where its transform would come apart into others, as a flipped sprite's does.
+    fn unusual_turn(&self) -> Option<Turn>;
+    fn set_turn(&self, turn: Turn);
     /// `location` is the 3D setting, whose down is down the screen in 2D.
     fn park_at(&self, location: Vec3);
     fn scale(&self) -> Vec3;

@@ -85,6 +85,7 @@ impl Spawning {
         (options.is_staged || data.scene.wants_stages())
             && (!options.is_direct_child || options.name.is_some())
             && options.crowd.is_none()
+            && options.returning.as_ref().is_none_or(|returning| !returning.has_moved)
             && data.scene.dimension().is_some_and(|it| it.kind() == data.parent.kind)
             && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().ceiling())
             && !data.parent.replicates(&data.scene)

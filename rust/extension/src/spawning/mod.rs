@@ -16,6 +16,7 @@ mod settling;
 mod shader_warming;
 mod spawn;
 mod submitting;
+mod taking_back;
 mod telegraphs;
 mod worker;
 

@@ -38,8 +38,11 @@ impl Requests {
         if let Some(handle) = &options.handle {
             handle.progress.set(Progress::Waiting(request));
         }
-        for observer in options.observers() {
+        if let Some(observer) = &options.observer {
             observer.accepted(request);
+        }
+        if let Some(follower) = options.follower() {
+            follower.accepted(request);
         }
         Ok(request)
     }
@@ -70,8 +73,11 @@ impl Requests {
     pub fn announce_cancellations(&self) {
         let cancelled = self.population.borrow_mut().take_cancelled();
         for data in &cancelled {
-            for observer in data.options.observers() {
+            if let Some(observer) = &data.options.observer {
                 observer.cancelled();
+            }
+            if let Some(follower) = data.options.follower() {
+                follower.cancelled();
             }
             if let Some(handle) = &data.options.handle {
                 handle.progress.set(Progress::Cancelled);

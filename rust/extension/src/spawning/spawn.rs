@@ -87,6 +87,11 @@ impl Spawning {
                 return Err(refusal);
             }
         };
+        if spawn.options.returning.is_none()
+            && let Some(follower) = self.lives.follower_of(life)
+        {
+            properties.carried.push(follower);
+        }
         if !death_signal.is_empty() {
             properties.listener = Some(self.lives.new_death_listener(life, death_signal));
         }
@@ -101,11 +106,7 @@ impl Spawning {
             spawn.parent.renew_exit_marker();
         }
         properties.listen_or_warn(&instance, || self.lives.is_counted(life));
-        if let Some(carried) = &properties.carried
-            && let Some(root) = instance.root()
-        {
-            carried.finish(&root);
-        }
+        properties.finish(&instance);
         self.lives.note_entered(life);
 
         self.requests.remove_marker(spawn.marker);
@@ -134,6 +135,8 @@ impl Spawning {
         let options = &spawn.options;
         let properties_of = |object: &Object| object.get(name!(c"properties")).try_to().ok();
         let mut properties = match (&spawn.entry, &options.handle, spawn.pose) {
+            // A summon that comes back has its scene in place of an entry.
+            (Some(entry), ..) if entry.is_class("PackedScene") => SpawnProperties::default(),
             (Some(entry), ..) => {
                 let source = self.lives.source_node_for(spawn.admission).get()?;
                 let layers = [&properties_of(&source)?, &properties_of(entry)?];
@@ -142,8 +145,10 @@ impl Spawning {
             (None, Some(handle), Pose::Nowhere) => SpawnProperties::of_request(&properties_of(&handle.object)?),
             _ => options.properties.clone(),
         };
-        // A memory's observer comes last, and knows better than the one that ordered the spawn.
-        properties.carried = options.observers().last().and_then(|observer| observer.carried());
+        properties.carried.extend(options.observer.as_ref().and_then(|observer| observer.carried()));
+        if let Some(follower) = options.follower() {
+            properties.carried.push(follower.clone());
+        }
         Some(properties)
     }
 

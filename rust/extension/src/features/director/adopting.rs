@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use godot::prelude::*;
-use spawn_budget_core::director::{EntryKey, Role};
+use spawn_budget_core::director::Role;
 
 use super::observer::EncounterObserver;
 use super::state::DirectorState;
 use crate::engine::messages;
+use crate::lives::LifeObserver;
 use crate::scenes::Instance;
-use crate::sources::Choice;
 use crate::spawner::Spawner;
 
 impl DirectorState {
@@ -26,29 +26,33 @@ impl DirectorState {
             warn_of_another_dimension(&director, &instance);
             return false;
         }
-        // One that has a source of its own is that source's to bring back.
-        let can_bring_it_back =
-            |choice: &Choice| choice.scene == instance.scene.packed && spawner.lives.source_of(life).is_none();
-        let choice = self.choices_for_adopted().into_iter().find(can_bring_it_back);
-        let key = choice.as_ref().map(|choice| EntryKey { list: 0, entry: choice.index });
-        let role = Role::Adopted(key);
         if !self.is_present.get() || self.encounter.borrow().is_cleared() {
             return false;
         }
-        if !spawner.lives.observe(life, EncounterObserver::new(self, role)) {
+        let Some(setup) = self.setup() else { return false };
+        let listed = self.listed(spawner, &setup);
+        let entry = listed.iter().find(|entry| entry.list == 0 && entry.choice.scene == instance.scene.packed);
+        // Without a memory of the director's, one that has a source of its own is that source's to bring back.
+        let is_its_to_keep = self.ledger.borrow().is_some() || spawner.lives.source_of(life).is_none();
+        let key =
+            is_its_to_keep.then(|| entry.map_or_else(|| self.key_for_summon(&instance.scene.packed), |it| it.key));
+        let role = Role::Adopted(key);
+        let observer = EncounterObserver::new(self, role, false);
+        if !spawner.lives.observe(life, observer.clone()) {
             return false;
         }
         self.encounter.borrow_mut().adopted(key);
         self.roles.borrow_mut().insert(life, role);
         self.alarm.ring();
-        if let Some(choice) = choice {
-            spawner.lives.listen_for_death(life, &choice.entry);
+        if let Some(follower) = observer.follow() {
+            spawner.lives.replace_follower(life, follower);
+        }
+        if let Some(entry) = entry
+            && spawner.lives.source_of(life).is_none()
+        {
+            spawner.lives.listen_for_death(life, &entry.choice.entry);
         }
         true
-    }
-
-    pub(super) fn choices_for_adopted(&self) -> Vec<Choice> {
-        self.link.get().and_then(|link| link.read(|node| node.choices_for_adopted())).unwrap_or_default()
     }
 
     fn warn_if_not_spawned(&self, spawner: &Spawner, id: InstanceId) {

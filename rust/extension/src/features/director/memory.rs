@@ -1,79 +1,193 @@
-//! A director as the subject of a memory: its encounter, and the places and states of the instances that it owes.
+//! A director as the subject of a memory: its encounter, and the places and states of its instances and corpses.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use serde_json::value::RawValue;
+use spawn_budget_core::director::EntryKey;
 use spawn_budget_core::lives::Reason;
-use spawn_budget_core::saves::Memory;
+use spawn_budget_core::saves::{EntryName, Memory, MemoryWriter};
 use spawn_budget_core::sources::SourceId;
 
+use super::observer::CorpseObserver;
 use super::state::DirectorState;
-use crate::persistence::{Absentee, Absentees, MemoryCounts, MemorySettings, Subject, scenes_of};
+use crate::persistence::{
+    Anchor, ByEntry, Entry, Ledger, Loaded, MemoryCounts, MemorySettings, Owner, Status, Subject, Surroundings, end_all,
+};
+use crate::sources::OrderOptions;
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
+/// Even with viewers that stand still, it looks for near corpses this often.
+const FRAMES_PER_LOOK: u32 = 30;
+
 pub(super) struct DirectorMemory {
     director: Rc<DirectorState>,
-    absentees: Rc<Absentees>,
+    dimension: &'static dyn Dimension,
+    ledger: Rc<Ledger<ByEntry>>,
+    /// The odometer's reading before which no viewer can be near a corpse that is away.
+    asleep_until: Cell<f64>,
+    frames: Cell<u32>,
+}
+
+impl DirectorState {
+    /// A member of a crowd has no scene, whatever entry it counts for.
+    pub(super) fn name_in_ledger(
+        &self,
+        ledger: &Ledger<ByEntry>,
+        key: EntryKey,
+        is_a_member: bool,
+    ) -> Option<Rc<EntryName>> {
+        if is_a_member {
+            return Some(Rc::default());
+        }
+        let name = self.encounter.borrow().name_of(key)?.clone();
+        Some(ledger.name_for(&name))
+    }
 }
 
 impl DirectorMemory {
     pub fn new(director: Rc<DirectorState>, dimension: &'static dyn Dimension, level: Option<Gd<Node>>) -> Self {
-        Self { director, absentees: Absentees::new(dimension, level) }
+        let ledger = Rc::<Ledger<ByEntry>>::default();
+        ledger.anchor.set(level.and_then(|level| dimension.spatial(&level)));
+        Self { director, dimension, ledger, asleep_until: Cell::default(), frames: Cell::default() }
+    }
+
+    /// The living come back when the encounter asks for them, and a corpse when a viewer is near. Runs user code.
+    fn bring_back_near_corpses(&self, Surroundings { spawner, travelled, .. }: Surroundings) {
+        let Some(setup) = self.director.setup_if_present() else { return };
+        let can_spawn = |source: &SourceId| spawner.sources.may_run(*source) && !spawner.sources.has_a_crowd(*source);
+        let Some(source) = setup.sources.iter().copied().find(can_spawn) else { return };
+        let (near, leeway) = self.ledger.near_ones(spawner, source, true);
+        self.asleep_until.set(travelled + f64::from(leeway));
+        let listed = if near.is_empty() { Vec::new() } else { self.director.listed(spawner, &setup) };
+        for id in near {
+            let now = spawner.population.borrow().now();
+            if !self.ledger.drop_if_expired(id, now)
+                && let Some(entry) = self.ledger.entry_of(id)
+                && let Some(choice) = self.director.choice_named(&entry.name, &listed, &setup)
+                && let Some(returning) = self.ledger.returning_through(spawner, source, id)
+            {
+                let observer = Rc::new(CorpseObserver(self.director.node_id()));
+                let options =
+                    OrderOptions { observer: Some(observer), returning: Some(returning), ..Default::default() };
+                spawner.sources.bring_back(source, &choice, options);
+            }
+        }
+    }
+
+    /// Its kill has been counted, so one that is put back joins the wave as a summon does. Runs user code.
+    fn take_back_those_put_back(&self, spawner: &Spawner) {
+        if !self.ledger.has_some_taken_away() {
+            return;
+        }
+        let sources = self.director.driven.borrow().clone();
+        let source_for =
+            |parent: &Gd<Node>| sources.iter().copied().find(|it| spawner.sources.spawns_under(*it, parent));
+        for taken in self.ledger.find_those_put_back(|parent| source_for(parent).is_some()) {
+            let source = taken.instance.root().and_then(|root| source_for(&root.get_parent()?));
+            if !self.director.encounter.borrow().is_cleared()
+                && let Some(life) = source.and_then(|source| spawner.sources.take_back(source, None, &taken.instance))
+            {
+                self.director.adopt(spawner, taken.instance.id);
+                spawner.lives.replace_follower(life, taken.follower);
+                spawner.lives.finish_birth(life, &taken.instance, false);
+            } else {
+                self.ledger.remove(taken.thing);
+            }
+        }
     }
 }
 
 impl Subject for DirectorMemory {
     fn set_settings(&self, settings: Rc<MemorySettings>) {
-        self.absentees.settings.replace(settings);
+        self.ledger.settings.replace(Some(settings));
     }
 
-    fn attach(self: Rc<Self>, _spawner: &Spawner) {
-        self.director.absentees.replace(Some(self.absentees.clone()));
+    fn attach(self: Rc<Self>, spawner: &Spawner, owner: &Owner) {
+        self.ledger.open(spawner, self.dimension);
+        self.ledger.identity.replace(Some(owner.identity.clone()));
+        self.director.ledger.replace(Some(self.ledger.clone()));
     }
 
     fn detach(&self, _spawner: &Spawner) {
-        self.director.absentees.take();
+        self.director.ledger.take();
+        self.ledger.clear();
+    }
+
+    fn has_work(&self) -> bool {
+        self.ledger.has_a_corpse_away() || self.ledger.has_some_taken_away()
+    }
+
+    fn tick(self: Rc<Self>, around: Surroundings) {
+        self.take_back_those_put_back(around.spawner);
+        self.frames.update(|frames| frames.wrapping_add(1));
+        let is_due = self.ledger.has_changed.take()
+            || around.are_readings_void
+            || around.travelled >= self.asleep_until.get()
+            || self.frames.get().is_multiple_of(FRAMES_PER_LOOK);
+        if is_due && self.ledger.has_a_corpse_away() {
+            self.bring_back_near_corpses(around);
+        }
     }
 
     fn snapshot(&self, spawner: &Spawner) -> Memory {
-        let director = RawValue::from_string(self.director.save(Some(spawner))).ok();
-        let mut memory = Memory { director, ..Memory::default() };
-        let instances = self.absentees.with_the_living(spawner, &self.director.lives());
-        // An adopted one that holds a slot is its source's to remember.
-        for absentee in instances.survivors.into_iter().filter(|absentee| absentee.slot.is_none()) {
-            absentee.add_to(&mut memory, String::new());
+        self.take_back_those_put_back(spawner);
+        // Members of crowds, and those that came before the memory, have no follower until one is asked for.
+        for life in self.director.lives() {
+            spawner.lives.follower_of(life);
         }
-        memory
+        let director = RawValue::from_string(self.director.save(Some(spawner))).ok();
+        let mut writer = MemoryWriter::new(spawner.population.borrow().now());
+        // The encounter counts the kills.
+        self.ledger.write_to(&spawner.lives, &mut writer, |_, _| {});
+        Memory { director, ..writer.finish() }
     }
 
-    fn restore(self: Rc<Self>, spawner: &Spawner, memory: Option<Memory>, _is_a_load: bool) {
-        let memory = memory.unwrap_or_default();
-        let replaced = self.director.lives();
-        let is_loaded = match &memory.director {
-            Some(json) => self.director.load(Some(spawner), json.get()).is_ok(),
-            None => false,
-        };
-        if !is_loaded {
+    fn restore(self: Rc<Self>, spawner: &Spawner, memory: Option<Loaded>) {
+        let Loaded { director, records } = memory.unwrap_or_default();
+        let mut replaced = self.director.lives();
+        replaced.extend(self.director.corpses(spawner));
+        if director.is_none_or(|json| self.director.load(Some(spawner), &json).is_err()) {
             self.director.start_afresh(spawner);
         }
-        let scenes = scenes_of(&memory);
-        for record in memory.records.into_iter().filter(|record| record.killed.is_none()) {
-            let scene = scenes[record.scene].clone();
-            self.absentees.insert(Absentee::from_record(record, scene, None));
+        for (scene, record) in records.into_iter().filter(|(_, record)| record.killed.is_none()) {
+            let order = record.order.unwrap_or(0);
+            let name =
+                self.ledger.name_for(&EntryName { scene: (*scene).clone(), order, source: (*record.name).into() });
+            self.ledger.insert(Entry { name, slot: None }, Some(record));
         }
         // At once and not under the budget, so that none stands beside the one that returns in its place.
-        spawner.lives.end_all(&replaced, Reason::Cleared);
+        end_all(spawner, replaced.into_iter().map(Status::Live), Reason::Cleared);
     }
 
     fn counts(&self, _spawner: &Spawner) -> MemoryCounts {
-        MemoryCounts { away: self.absentees.all.borrow().len(), killed: self.director.encounter.borrow().killed() }
+        MemoryCounts { away: self.ledger.away_count(), killed: self.director.encounter.borrow().killed() }
     }
 
     fn is_attended(&self, spawner: &Spawner) -> bool {
         let is_running = self.director.encounter.borrow().is_running() && !self.director.is_dormant();
         let is_near = |source: &SourceId| spawner.population.borrow().is_source_in_range(*source);
         is_running || self.director.setup().is_some_and(|setup| setup.sources.iter().any(is_near))
+    }
+
+    fn scenes(&self, spawner: &Spawner) -> Vec<String> {
+        let listed = self.director.setup().map(|setup| self.director.listed(spawner, &setup)).unwrap_or_default();
+        listed.iter().map(|entry| entry.choice.scene.get_path().to_string()).collect()
+    }
+
+    fn unclaimed(&self, spawner: &Spawner, _with_generated: bool) -> Vec<String> {
+        let away = self.ledger.entries_away();
+        let Some(setup) = self.director.setup().filter(|_| !away.is_empty()) else { return Vec::new() };
+        let listed = self.director.listed(spawner, &setup);
+        let has_no_scene = |name: &&Rc<EntryName>| {
+            !name.scene.path.is_empty() && self.director.choice_named(name, &listed, &setup).is_none()
+        };
+        away.iter().filter(has_no_scene).map(|name| name.scene.path.clone()).collect()
+    }
+
+    fn anchor(&self) -> Option<(&Anchor, &'static dyn Dimension)> {
+        Some((&self.ledger.anchor, self.dimension))
     }
 }

@@ -1,13 +1,14 @@
 //! Directors: the engine's side of the core's `Encounter`, which decides how many to spawn and when.
 //!
-//! `state.rs` has one director's state and its tick. `orders.rs` turns what the encounter wants into requests,
-//! `adopting.rs` takes in instances from elsewhere, and `observer.rs` reports what becomes of both. `recycler.rs`
-//! brings back those that have fallen behind, and `falls.rs` replaces those that fell out of the world. `sleep.rs`
-//! spares the ticks of idle directors, `memory.rs` saves one, and `blocker.rs` says why one spawns nothing.
+//! `state.rs` has one director's state and its tick. `orders.rs` turns what the encounter wants into requests for its
+//! `entries.rs`, `adopting.rs` takes in instances from elsewhere, and `observer.rs` reports what becomes of both.
+//! `recycler.rs` brings back those that have fallen behind, and `falls.rs` replaces those that fell out of the world.
+//! `sleep.rs` spares the ticks of idle directors, `memory.rs` saves one, and `blocker.rs` says why one spawns nothing.
 
 mod adopting;
 mod blocker;
 mod classes;
+mod entries;
 mod falls;
 mod memory;
 mod observer;
@@ -54,6 +55,23 @@ impl Directors {
             }
         }
         self.awake.replace(awake);
+    }
+
+    /// For a pause that `settle` lifts. No time passes and nothing starts, but those that were alive come back.
+    pub fn bring_back_in_a_pause(&self, spawner: &Spawner) {
+        for state in self.all() {
+            let Some(setup) = state.setup_if_present() else { continue };
+            state.drive(spawner, &setup.sources);
+            if state.yet_to_return(spawner) > 0 {
+                state.encounter.borrow_mut().advance(0.0, &setup.rules);
+                state.request_wanted(spawner);
+            }
+        }
+    }
+
+    /// How many were alive and are about to be asked for again.
+    pub fn yet_to_return(&self, spawner: &Spawner) -> usize {
+        self.all().iter().map(|state| state.yet_to_return(spawner)).sum()
     }
 
     pub fn physics_tick(&self, spawner: &Spawner) {

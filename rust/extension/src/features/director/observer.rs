@@ -8,17 +8,20 @@ use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::requests::RequestId;
 
 use super::state::DirectorState;
-use crate::lives::{LifeMemory, LifeObserver};
+use crate::lives::{Follower, LifeObserver};
+use crate::persistence::Entry;
 
 pub(super) struct EncounterObserver {
     state: Rc<DirectorState>,
     generation: u32,
     role: Role,
+    /// Of a crowd.
+    is_a_member: bool,
 }
 
 impl EncounterObserver {
-    pub fn new(state: &Rc<DirectorState>, role: Role) -> Rc<Self> {
-        Rc::new(Self { state: state.clone(), generation: state.generation.get(), role })
+    pub fn new(state: &Rc<DirectorState>, role: Role, is_a_member: bool) -> Rc<Self> {
+        Rc::new(Self { state: state.clone(), generation: state.generation.get(), role, is_a_member })
     }
 
     /// False once the director has been reset or loaded, which gives it another encounter.
@@ -32,11 +35,10 @@ impl LifeObserver for EncounterObserver {
         self.state.node_id()
     }
 
-    fn memory(&self) -> Option<Rc<dyn LifeMemory>> {
-        if !self.is_current() || self.role.entry().is_none() {
-            return None;
-        }
-        Some(self.state.absentees.borrow().clone()?)
+    fn follow(&self) -> Option<Rc<dyn Follower>> {
+        let ledger = self.state.ledger().filter(|_| self.is_current())?;
+        let name = self.state.name_in_ledger(&ledger, self.role.entry()?, self.is_a_member)?;
+        Some(ledger.follow_new(Entry { name, slot: None }))
     }
 
     fn accepted(&self, _request: RequestId) {
@@ -67,5 +69,14 @@ impl LifeObserver for EncounterObserver {
             _ => self.state.encounter.borrow_mut().ended(self.role, reason.is_kill()),
         }
         self.state.roles.borrow_mut().swap_remove(&life);
+    }
+}
+
+/// Marks a corpse that comes back as the director's, so that it goes with that.
+pub(super) struct CorpseObserver(pub Option<InstanceId>);
+
+impl LifeObserver for CorpseObserver {
+    fn node(&self) -> Option<InstanceId> {
+        self.0
     }
 }

@@ -8,9 +8,10 @@ use spawn_budget_core::Random;
 use spawn_budget_core::director::{EntryKey, Role};
 use spawn_budget_core::sources::{EntryRules, SourceId};
 
+use super::entries::Listed;
 use super::observer::EncounterObserver;
 use super::state::{DirectorState, Setup};
-use crate::lives::{Returning, Telegraph};
+use crate::lives::Telegraph;
 use crate::scenes::fits;
 use crate::sources::{Choice, OrderOptions, ReadySource};
 use crate::spawner::Spawner;
@@ -29,6 +30,7 @@ struct Supply {
     sources: Vec<UsableSource>,
     /// Its own entries first. If it has none, a list for each of its sources follows.
     lists: Vec<Vec<Choice>>,
+    listed: Vec<Listed>,
 }
 
 /// One request that is about to be made.
@@ -46,9 +48,18 @@ impl Supply {
     /// The lists as `Encounter::draws` takes them.
     fn entries(&self) -> Vec<Vec<(EntryKey, EntryRules)>> {
         let entries_of = |(list, choices): (usize, &Vec<Choice>)| {
-            choices.iter().map(|choice| (EntryKey { list, entry: choice.index }, choice.rules)).collect()
+            choices.iter().map(|choice| (self.key_of(list, choice), choice.rules)).collect()
         };
         self.lists.iter().enumerate().map(entries_of).collect()
+    }
+
+    fn key_of(&self, list: usize, choice: &Choice) -> EntryKey {
+        let listed = self.listed.iter().find(|entry| entry.list == list && entry.choice.index == choice.index);
+        listed.map_or(EntryKey { list, entry: choice.index }, |entry| entry.key)
+    }
+
+    fn can_draw(&self, entry: &Listed) -> bool {
+        self.lists.get(entry.list).is_some_and(|list| list.iter().any(|choice| choice.index == entry.choice.index))
     }
 }
 
@@ -82,7 +93,7 @@ impl DirectorState {
             }
             let random_before = self.encounter.borrow().random.clone();
             let turn_before = self.encounter.borrow().turn;
-            let next = self.next_owed(&supply).or_else(|| self.draw_next(spawner, &setup, &supply, &entries));
+            let next = self.next_owed(&setup, &supply).or_else(|| self.draw_next(spawner, &setup, &supply, &entries));
             let Some(order) = next else { break };
             let generation = self.generation.get();
             let index = order.source;
@@ -103,7 +114,7 @@ impl DirectorState {
         self.encounter.borrow_mut().draws(&entries, &setup.rules);
     }
 
-    /// False where there is no room. Runs user code.
+    /// False where there is no room, or no floor yet for one that returns. Runs user code.
     fn place_order(
         self: &Rc<Self>,
         spawner: &Spawner,
@@ -112,47 +123,75 @@ impl DirectorState {
         order: Order,
         warning_scene: &Option<Gd<PackedScene>>,
     ) -> bool {
-        let returning = if order.is_owed { self.returning_as(source, &order.choice) } else { None };
+        let mut returning = None;
+        if order.is_owed
+            && let Some(ledger) = self.ledger()
+            && let Some(name) =
+                order.role.entry().and_then(|key| self.name_in_ledger(&ledger, key, source.makes_members()))
+            && let Some(thing) = ledger.first_away(&name)
+        {
+            returning = ledger.returning_through(spawner, source.id, thing);
+            if returning.is_none() {
+                return false;
+            }
+        }
         // One that comes back as itself is not announced.
         let telegraph =
             if returning.is_some() { None } else { Telegraph::new(setup.warning_seconds, warning_scene.clone()) };
-        let observer = EncounterObserver::new(self, order.role);
+        let observer = EncounterObserver::new(self, order.role, source.makes_members());
         let options = OrderOptions { observer: Some(observer), essential: setup.essential, telegraph, returning };
         spawner.sources.order_if_room(source, &order.choice, order.random, options)
     }
 
-    /// One that its memory has kept, and that this order can bring back.
-    fn returning_as(&self, source: &ReadySource, choice: &Choice) -> Option<Returning> {
-        let absentees = self.absentees.borrow().clone()?;
-        let scene = if source.makes_members() { None } else { Some(&choice.scene) };
-        absentees.returning(absentees.first_away(scene)?)
-    }
-
     /// One that is owed comes back as the entry that it was, and uses up nothing of the random sequence.
-    fn next_owed(&self, supply: &Supply) -> Option<Order> {
-        let Supply { sources, lists } = supply;
-        if sources.is_empty() {
+    fn next_owed(&self, setup: &Setup, supply: &Supply) -> Option<Order> {
+        if supply.sources.is_empty() {
             return None;
         }
         loop {
             let role = self.encounter.borrow().next_owed()?;
             let key = role.entry()?;
-            let choices = match role {
-                Role::Adopted(_) => &self.choices_for_adopted()[..],
-                Role::Member(_) => lists.get(key.list).map_or(&[][..], Vec::as_slice),
-            };
             let number = self.replacements.get().wrapping_add(1);
             self.replacements.set(number);
-            let mut in_turn = (0..sources.len()).map(|turn| (turn + number) % sources.len());
-            // The director's own entries can come from any source.
-            if let Some(source) = in_turn.find(|index| key.list == 0 || sources[*index].list == key.list)
-                && let Some(choice) = choices.iter().find(|choice| choice.index == key.entry)
-            {
+            if let Some((source, choice)) = self.supply_for(role, key, number, setup, supply) {
                 let random = self.random_for_replacement(number);
-                return Some(Order { source, role, choice: choice.clone(), random, is_owed: true });
+                return Some(Order { source, role, choice, random, is_owed: true });
             }
             self.encounter.borrow_mut().give_up_entry(key);
         }
+    }
+
+    /// The source and the entry for one that is owed. One that was alive comes back even if its entry is off.
+    fn supply_for(
+        &self,
+        role: Role,
+        key: EntryKey,
+        number: usize,
+        setup: &Setup,
+        supply: &Supply,
+    ) -> Option<(usize, Choice)> {
+        let sources = &supply.sources;
+        let in_turn = || (0..sources.len()).map(|turn| (turn + number) % sources.len());
+        let for_an_instance = || in_turn().find(|index| !sources[*index].ready.makes_members());
+        let entry = supply.listed.iter().find(|entry| entry.key == key);
+        let was_alive = self.encounter.borrow().has_one_returning(key);
+        if let Some(entry) = entry.filter(|entry| was_alive || supply.can_draw(entry)) {
+            // The director's own entries can come from any source.
+            let own = in_turn().find(|index| entry.list == 0 || sources[*index].list == entry.list);
+            let is_an_instance = entry.choice.entry != entry.choice.scene.clone().upcast();
+            let source = match role {
+                Role::Adopted(_) => for_an_instance().or(own),
+                Role::Member(_) if was_alive && is_an_instance => own.or_else(for_an_instance),
+                Role::Member(_) => own,
+            };
+            return Some((source?, entry.choice.clone()));
+        }
+        let name = self.encounter.borrow().name_of(key).filter(|_| was_alive)?.clone();
+        let found = for_an_instance().zip(self.choice_named(&name, &supply.listed, setup));
+        if found.is_none() {
+            self.warn_of_lost(&name);
+        }
+        found
     }
 
     /// A new one, from the next source in turn whose list can give one.
@@ -175,7 +214,7 @@ impl DirectorState {
                 Random::seed_from_u64(seed)
             };
             let choice = supply.lists[*list][draw.index(&mut random)].clone();
-            let role = Role::Member(EntryKey { list: *list, entry: choice.index });
+            let role = Role::Member(supply.key_of(*list, &choice));
             return Some(Order { source, role, choice, random, is_owed: false });
         }
         None
@@ -197,14 +236,14 @@ impl DirectorState {
 
     fn supply(&self, spawner: &Spawner, setup: &Setup) -> Supply {
         let own = self.own_choices().unwrap_or_default();
-        let mut supply = Supply { sources: Vec::new(), lists: vec![own.clone()] };
+        let mut supply = Supply { sources: Vec::new(), lists: vec![own.clone()], listed: self.listed(spawner, setup) };
         for &id in &setup.sources {
             let population = spawner.population.borrow();
             let enabled = population.get_source(id).filter(|source| source.rules.enabled);
             let setback = population.setback(id);
             let is_enabled = enabled.is_some();
             let may_be_tried = enabled.is_some_and(|source| {
-                source.rules.can_process
+                source.rules.may_process(spawner.settling.is_active())
                     && setback.is_none_or(|(_, is_time_to_retry)| is_time_to_retry && source.pending == 0)
             });
             drop(population);

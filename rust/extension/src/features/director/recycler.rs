@@ -152,7 +152,7 @@ impl DirectorState {
             self.recycler.cursor.update(|cursor| (cursor + 1) % roles.len());
             let Some((&life, role)) = roles.get_index(self.recycler.cursor.get()) else { return };
             // What cannot be spawned again is not taken away.
-            if recycling.respawns && role.entry().is_none() {
+            if recycling.respawns && !self.has_an_entry_for(*role) {
                 continue;
             }
             if is_straggling(spawner, life, recycling) && stragglers.iter().all(|known| known.life != life) {

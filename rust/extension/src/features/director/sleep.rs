@@ -77,8 +77,8 @@ impl DirectorState {
     pub(super) fn lie_dormant(&self, spawner: &Spawner) {
         self.cancel_requests(spawner);
         for (life, role) in self.roles.borrow().iter() {
-            // What cannot be brought back stays, or walking away would clear the encounter.
-            if role.entry().is_some() {
+            // Any other stays, because it would not come back as it was.
+            if self.has_an_entry_for(*role) {
                 spawner.population.borrow_mut().banish(*life);
             }
         }

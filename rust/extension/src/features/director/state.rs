@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use indexmap::IndexMap;
 use rand::{Rng, SeedableRng};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use spawn_budget_core::Random;
 use spawn_budget_core::director::{Encounter, Event, LoadError, Role, Rules};
 use spawn_budget_core::lives::{LifeId, Reason};
@@ -14,8 +14,9 @@ use spawn_budget_core::sources::SourceId;
 
 use super::falls::Falls;
 use super::recycler::{Recycler, Recycling};
+use crate::engine::files::{file_named, present_path};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
-use crate::persistence::Absentees;
+use crate::persistence::{ByEntry, Ledger};
 use crate::sources::{Alarm, Choice};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
@@ -25,8 +26,8 @@ pub trait DirectorNode {
     fn setup(&self) -> Setup;
     /// The entries that can be picked, and what is wrong with others.
     fn choices(&self) -> (Vec<Choice>, Vec<String>);
-    /// The entries that an adopted instance may come back as, which are those without a weight too.
-    fn choices_for_adopted(&self) -> Vec<Choice>;
+    /// With those that are off or have no weight.
+    fn all_choices(&self) -> Vec<Choice>;
     /// One that is outside the tree has no id.
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)>;
 }
@@ -59,8 +60,10 @@ pub struct DirectorState {
     pub(super) is_present: Cell<bool>,
     /// Its live instances. The recycler goes through them by index.
     pub(super) roles: StateCell<IndexMap<LifeId, Role, FxBuildHasher>>,
-    /// Those that left alive, if it has a SpawnBudgetMemory.
-    pub(super) absentees: StateCell<Option<Rc<Absentees>>>,
+    /// Its SpawnBudgetMemory's, if it has one.
+    pub(super) ledger: StateCell<Option<Rc<Ledger<ByEntry>>>>,
+    /// By path: the scenes that it has adopted an instance of, and that no entry of its has.
+    pub(super) summoned_scenes: StateCell<FxHashMap<String, Gd<PackedScene>>>,
     /// The sources that have been told not to fill themselves.
     pub(super) driven: StateCell<Vec<SourceId>>,
     pub(super) alarm: Rc<Alarm>,
@@ -90,7 +93,8 @@ impl Default for DirectorState {
             link: Cell::default(),
             is_present: Cell::default(),
             roles: StateCell::default(),
-            absentees: StateCell::default(),
+            ledger: StateCell::default(),
+            summoned_scenes: StateCell::default(),
             driven: StateCell::default(),
             alarm: Rc::default(),
             wakes_within: Cell::default(),
@@ -126,8 +130,22 @@ impl DirectorState {
         self.roles.borrow().keys().copied().collect()
     }
 
+    pub(super) fn ledger(&self) -> Option<Rc<Ledger<ByEntry>>> {
+        self.ledger.borrow().clone()
+    }
+
     pub(super) fn is_dormant(&self) -> bool {
         self.is_dormant.get()
+    }
+
+    /// Those that were alive, unless something keeps it from asking for them.
+    pub(super) fn yet_to_return(&self, spawner: &Spawner) -> usize {
+        let count = self.encounter.borrow().yet_to_return();
+        let may_ask = || {
+            self.node().is_some_and(|node| spawner.settling.may_run(&node))
+                && self.setup().is_some_and(|setup| setup.may_run_here && !self.update_dormancy(spawner, &setup))
+        };
+        if count > 0 && may_ask() { count } else { 0 }
     }
 
     /// The distance at which `auto_start` will trigger it, if that is still to come.
@@ -209,8 +227,8 @@ impl DirectorState {
         self.is_seeded.set(true);
         self.alarm.ring();
         self.encounter.replace(encounter);
-        if let Some(absentees) = &*self.absentees.borrow() {
-            absentees.all.take();
+        if let Some(ledger) = self.ledger() {
+            ledger.clear();
         }
         if let Some(spawner) = spawner {
             for life in self.roles.take().into_keys() {
@@ -231,11 +249,17 @@ impl DirectorState {
                 }
             }
         }
+        for scene in encounter.scenes_mut() {
+            *scene = file_named(&GString::from(&scene.path));
+        }
         encounter.save(self.has_been_directed.get())
     }
 
     pub(super) fn load(&self, spawner: Option<&Spawner>, json: &str) -> Result<(), LoadError> {
-        let (encounter, has_been_directed) = Encounter::load(json)?;
+        let (mut encounter, has_been_directed) = Encounter::load(json)?;
+        for scene in encounter.scenes_mut() {
+            scene.path = present_path(scene);
+        }
         self.replace_encounter(spawner, encounter);
         self.has_been_directed.set(has_been_directed);
         self.is_seeded.set(has_been_directed);
@@ -279,7 +303,7 @@ impl DirectorState {
         Random::seed_from_u64(next_seed.wrapping_add(number as u64))
     }
 
-    fn corpses(&self, spawner: &Spawner) -> Vec<LifeId> {
+    pub(super) fn corpses(&self, spawner: &Spawner) -> Vec<LifeId> {
         spawner.lives.corpses_where(|corpse| corpse.observer_node() == self.node_id())
     }
 
@@ -297,7 +321,8 @@ impl DirectorState {
     }
 
     pub(super) fn cancel_requests(&self, spawner: &Spawner) {
-        if self.encounter.borrow().pending() > 0 {
+        // A corpse that is on its way back is not among the encounter's.
+        if self.encounter.borrow().pending() > 0 || self.ledger.borrow().is_some() {
             spawner.requests.cancel_observed_by(self.node_id());
         }
     }

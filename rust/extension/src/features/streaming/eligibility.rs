@@ -1,6 +1,6 @@
 //! Which of a streamer's children can be streamed, and why another cannot.
 
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{AnimationMixer, ClassDb, Script};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +10,8 @@ use crate::engine::{direct, lineage, nodes_from, object_from};
 use crate::space::RootKind;
 
 /// The types of the properties that can lead to a node.
-const REFERRING_TYPES: [VariantType; 3] = [VariantType::OBJECT, VariantType::NODE_PATH, VariantType::ARRAY];
+const REFERRING_TYPES: [VariantType; 4] =
+    [VariantType::DICTIONARY, VariantType::OBJECT, VariantType::NODE_PATH, VariantType::ARRAY];
 
 /// The instanced scenes below a streamer, at any depth of plain grouping nodes.
 #[derive(Default)]
@@ -146,8 +147,11 @@ fn referring_properties(node: &Gd<Node>, script: Option<Gd<Script>>) -> Vec<Stri
     properties.into_iter().filter(|it| REFERRING_TYPES.contains(&it.kind)).map(|it| it.name).collect()
 }
 
-/// An array's items, or any other value by itself.
+/// An array's items, a dictionary's keys and values, or any other value by itself.
 fn items_of(value: Variant) -> Vec<Variant> {
+    if let Ok(pairs) = value.try_to::<AnyDictionary>() {
+        return pairs.iter_shared().flat_map(|(key, item)| [key, item]).collect();
+    }
     match value.try_to::<AnyArray>() {
         Ok(items) => items.iter_shared().collect(),
         Err(_) => vec![value],

@@ -3,27 +3,24 @@
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use godot::classes::resource_loader::ThreadLoadStatus;
-use godot::classes::{Os, ResourceLoader};
+use godot::classes::ResourceLoader;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::saves::FileName;
 
+use super::loader::Loader;
 use crate::engine::files::file_named;
-use crate::engine::{StateCell, Stopwatch, messages};
+use crate::engine::{StateCell, messages};
 use crate::scenes::{Measures, Measuring, PhysicsRole, misfit};
 use crate::space::RootKind;
-
-/// The engine never frees a file that `load_threaded_get` takes in the instant that its thread finishes.
-const MILLISECONDS_BEFORE_TAKING: f64 = 8.0;
 
 #[derive(Clone, Default)]
 enum Loading {
     #[default]
     Unloaded,
     Requested,
-    /// Its thread has finished, this long ago. The engine holds the file until it is taken.
-    Finished(Stopwatch),
+    /// The loader has handed it over, and it is yet to be checked.
+    Arrived(Option<Gd<Resource>>),
     Loaded(Gd<PackedScene>),
     Failed,
 }
@@ -31,6 +28,8 @@ enum Loading {
 pub(super) struct SceneFile {
     pub name: FileName,
     pub measures: OnceCell<Measures>,
+    /// The `stream_distance` of its root, in metres.
+    pub distance: Cell<Option<f32>>,
     /// The streamer's frame in which a record last needed it.
     pub needed_in: Cell<u32>,
     /// Its added records are dropped items: each is a new one, and only a save brings it back.
@@ -45,6 +44,7 @@ impl SceneFile {
         Self {
             name,
             measures: OnceCell::new(),
+            distance: Cell::new(None),
             needed_in: Cell::new(0),
             is_addable: Cell::new(false),
             is_to_be_checked: Cell::new(false),
@@ -65,21 +65,27 @@ impl SceneFile {
         matches!(*self.loading.borrow(), Loading::Failed)
     }
 
-    /// Starts loading it, and gives it once it is there, or with `waits` at once. Loading may run a script.
-    pub fn scene(&self, streamer: &Node, kind: RootKind, waits: bool) -> Option<Gd<PackedScene>> {
-        let mut loader = ResourceLoader::singleton();
+    /// Gives it once the loader has loaded it, or without one at once. Loading may run a script.
+    pub fn scene(
+        self: &Rc<Self>,
+        streamer: &Node,
+        kind: RootKind,
+        on_a_thread: Option<&Loader>,
+    ) -> Option<Gd<PackedScene>> {
+        let mut engine = ResourceLoader::singleton();
         let path = &self.name.path;
-        let loaded = match self.poll(waits) {
-            Loading::Loaded(scene) => return Some(scene),
-            Loading::Failed | Loading::Requested => return None,
-            Loading::Unloaded if !loader.exists(path) => None,
-            Loading::Unloaded if waits || loader.has_cached(path) => loader.load(path),
-            Loading::Unloaded => {
-                self.call_loader("load_threaded_request");
+        let loading = self.loading.borrow().clone();
+        let loaded = match (loading, on_a_thread.filter(|_| cfg!(feature = "threads"))) {
+            (Loading::Loaded(scene), _) => return Some(scene),
+            (Loading::Failed, _) | (Loading::Requested, Some(_)) => return None,
+            (Loading::Arrived(loaded), _) => loaded,
+            (Loading::Unloaded, _) if !engine.exists(path) => None,
+            (Loading::Unloaded, Some(loader)) if !engine.has_cached(path) => {
+                loader.request(self);
                 self.loading.replace(Loading::Requested);
                 return None;
             }
-            Loading::Finished(_) => self.call_loader("load_threaded_get").try_to().ok(),
+            (Loading::Unloaded | Loading::Requested, _) => engine.load(path),
         };
         match usable_scene(loaded, kind) {
             Ok(scene) => {
@@ -95,48 +101,24 @@ impl SceneFile {
         }
     }
 
-    /// Without `waits`, one that is still being loaded is left alone.
-    pub fn let_go(&self, waits: bool) {
-        match self.poll(waits) {
-            Loading::Finished(_) => {
-                // Taken only so that the engine stops holding it.
-                self.call_loader("load_threaded_get");
-            }
-            Loading::Loaded(_) => {}
-            Loading::Unloaded | Loading::Requested | Loading::Failed => return,
+    pub fn is_requested(&self) -> bool {
+        matches!(*self.loading.borrow(), Loading::Requested)
+    }
+
+    pub fn is_held(&self) -> bool {
+        !matches!(*self.loading.borrow(), Loading::Unloaded | Loading::Failed)
+    }
+
+    pub fn note_loaded(&self, loaded: Option<Gd<Resource>>) {
+        if self.is_requested() {
+            self.loading.replace(Loading::Arrived(loaded));
         }
-        self.loading.replace(Loading::Unloaded);
     }
 
-    /// By name, as gdext leaves the threaded methods out of a build without threads. There Godot loads the file when it
-    /// is requested.
-    fn call_loader(&self, method: &str) -> Variant {
-        ResourceLoader::singleton().call(method, vslice![self.name.path.as_str()])
-    }
-
-    /// Gives `Finished` only once the file may be taken.
-    fn poll(&self, waits: bool) -> Loading {
-        while self.is_loading() {
-            if !waits {
-                return Loading::Requested;
-            }
-            Os::singleton().delay_msec(1);
-        }
-        self.loading.borrow().clone()
-    }
-
-    /// Also notes when its thread has finished.
-    fn is_loading(&self) -> bool {
-        let loading = self.loading.borrow().clone();
-        match loading {
-            Loading::Requested => {
-                if self.call_loader("load_threaded_get_status") != ThreadLoadStatus::IN_PROGRESS.to_variant() {
-                    self.loading.replace(Loading::Finished(Stopwatch::start()));
-                }
-                true
-            }
-            Loading::Finished(since) => since.milliseconds() < MILLISECONDS_BEFORE_TAKING,
-            Loading::Unloaded | Loading::Loaded(_) | Loading::Failed => false,
+    /// If it is still being loaded, the loader will drop it.
+    pub fn let_go(&self) {
+        if self.is_held() {
+            self.loading.replace(Loading::Unloaded);
         }
     }
 }
@@ -156,7 +138,6 @@ fn usable_scene(loaded: Option<Gd<Resource>>, kind: RootKind) -> Result<Gd<Packe
 pub(super) struct Files {
     /// A file is here under its path, and under each other name, such as a UID, that it has been called by.
     by_name: StateCell<FxHashMap<GString, Rc<SceneFile>>>,
-    has_grown: Cell<bool>,
     /// The last is measured first.
     pub to_measure: StateCell<Vec<(Rc<SceneFile>, Measuring)>>,
 }
@@ -171,26 +152,20 @@ impl Files {
         let mut by_name = self.by_name.borrow_mut();
         let file = by_name.entry(GString::from(&name.path)).or_insert_with(|| Rc::new(SceneFile::new(name))).clone();
         by_name.insert(path.clone(), file.clone());
-        self.has_grown.set(true);
         file
     }
 
     /// Only one that the level or a script has named.
     pub fn known(&self, path: &str) -> Option<Rc<SceneFile>> {
-        self.by_name.borrow().values().find(|file| file.name.path == path).cloned()
-    }
-
-    /// Whether one has been named since the last call.
-    pub fn take_has_grown(&self) -> bool {
-        self.has_grown.take()
+        self.by_name.borrow().get(&GString::from(path)).filter(|file| file.name.path == path).cloned()
     }
 
     pub fn all(&self) -> Vec<Rc<SceneFile>> {
         self.by_name.borrow().values().cloned().collect()
     }
 
-    pub fn is_loading(&self) -> bool {
-        self.all().iter().any(|file| file.is_loading())
+    pub fn holds_any(&self) -> bool {
+        self.by_name.borrow().values().any(|file| file.is_held())
     }
 
     pub fn has_one_to_measure(&self) -> bool {

@@ -5,8 +5,9 @@ use godot::obj::Singleton;
 use spawn_budget_core::{Bounds, Place, WorldId};
 
 use super::Streamers;
-use super::records::{Record, RecordStatus};
+use super::records::Record;
 use super::state::{Location, StreamerState};
+use crate::persistence::Thing;
 use crate::sources::Floors;
 use crate::spawner::Spawner;
 
@@ -71,15 +72,20 @@ impl StreamerState {
             return true;
         }
         let below = location.space_below(body).transformed(location.frame.inverse());
-        let records = self.records.borrow();
+        let things = self.records.things();
+        let index = self.records.filing();
+        if !index.extent.is_some_and(|extent| extent.touches(&below)) {
+            return true;
+        }
         let mut are_all_there = true;
-        records.grid.for_each_touching(below, |id, _| {
-            let record = &records.all[id];
+        index.grid.for_each_touching(below, |id, _| {
+            let record = &things[id].own;
             if !record.file.may_be_a_floor() || record.file.has_failed() {
                 return;
             }
             self.floor_needed_in.borrow_mut().insert(id, self.frames.get());
-            if !matches!(record.status, RecordStatus::Live(_)) {
+            if things[id].life().is_none() {
+                self.wake();
                 are_all_there = false;
                 let mut missing = self.missing_floors.borrow_mut();
                 if !missing.contains(&id) {
@@ -100,12 +106,12 @@ impl StreamerState {
         if location.world != world {
             return false;
         }
-        let is_a_body_on_it = |record: &Record| {
-            record.file.needs_a_floor()
-                && record.status.is_active()
-                && location.space_below(self.global_bounds_of(spawner, record)).touches(&floor)
+        let is_a_body_on_it = |thing: &Thing<Record>| {
+            thing.own.file.needs_a_floor()
+                && thing.status.is_active()
+                && location.space_below(self.global_bounds_of(spawner, thing)).touches(&floor)
         };
-        let records = self.records.borrow();
-        self.active.borrow().iter().filter_map(|id| records.all.get(*id)).any(is_a_body_on_it)
+        let things = self.records.things();
+        self.active.borrow().iter().filter_map(|id| things.get(*id)).any(is_a_body_on_it)
     }
 }

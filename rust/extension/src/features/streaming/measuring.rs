@@ -8,6 +8,7 @@ use spawn_budget_core::Offer;
 use super::Streamers;
 use super::files::SceneFile;
 use super::placeholders::are_alike;
+use super::records::distance_from;
 use super::state::StreamerState;
 use crate::engine::messages;
 use crate::scenes::{Measures, Measuring, Pool};
@@ -24,12 +25,12 @@ struct MeasuringWorker<'a> {
 
 impl Worker for MeasuringWorker<'_> {
     fn offer(&self) -> Option<Offer> {
-        let has_work = self.streamers.all.borrow().iter().any(|state| state.files.has_one_to_measure());
+        let has_work = self.streamers.awake.borrow().iter().any(|state| state.files.has_one_to_measure());
         has_work.then(|| Offer::costing(MILLISECONDS_PER_STEP))
     }
 
     fn work(&self) -> Payer {
-        let state = self.streamers.all.borrow().iter().find(|state| state.files.has_one_to_measure()).cloned();
+        let state = self.streamers.awake.borrow().iter().find(|state| state.files.has_one_to_measure()).cloned();
         if let Some(state) = state {
             state.measure_a_step(self.spawner);
         }
@@ -48,6 +49,9 @@ impl StreamerState {
     pub(super) fn measure_if_needed(&self, spawner: &Spawner, file: &Rc<SceneFile>, scene: &Gd<PackedScene>) {
         let is_queued = || self.files.to_measure.borrow().iter().any(|(other, _)| Rc::ptr_eq(other, file));
         if file.is_to_be_checked.take() || (file.measures.get().is_none() && !is_queued()) {
+            if let Some(node) = self.spatial() {
+                file.distance.set(distance_of(scene, node.dimension()));
+            }
             let measuring = Measuring::of(&spawner.pool.scene(scene));
             self.files.to_measure.borrow_mut().insert(0, (file.clone(), measuring));
         }
@@ -65,7 +69,7 @@ impl StreamerState {
             Some(_) => self.warn_of_stale_measures(&file),
             None => {
                 file.measures.get_or_init(|| measures);
-                self.records.borrow_mut().update_bounds_of(&file);
+                self.records.refile_where(|record| Rc::ptr_eq(&record.file, &file));
                 self.search_again();
             }
         }
@@ -82,12 +86,27 @@ impl StreamerState {
     }
 }
 
-/// Loads a scene and takes every step, whatever the budget.
-pub(super) fn measure_at_once(pool: &Pool, path: &GString, dimension: &dyn Dimension) -> Option<Measures> {
-    let mut measuring = Measuring::of(&pool.scene(&try_load::<PackedScene>(path).ok()?));
+/// Loads a scene and takes every step, whatever the budget. It comes with its `stream_distance`.
+pub(super) fn measure_at_once(
+    pool: &Pool,
+    path: &GString,
+    dimension: &dyn Dimension,
+) -> Option<(Measures, Option<f32>)> {
+    let scene = try_load::<PackedScene>(path).ok()?;
+    let mut measuring = Measuring::of(&pool.scene(&scene));
     loop {
         if let Some(measures) = measuring.step(pool, dimension) {
-            return Some(measures);
+            return Some((measures, distance_of(&scene, dimension)));
         }
+    }
+}
+
+/// The metadata `stream_distance` of the scene's root, in metres.
+pub(super) fn distance_of(scene: &Gd<PackedScene>, dimension: &dyn Dimension) -> Option<f32> {
+    let state = scene.get_state().filter(|state| state.get_node_count() > 0)?;
+    let is_the_one = |index: &i32| state.get_node_property_name(0, *index) == "metadata/stream_distance";
+    match (0..state.get_node_property_count(0)).find(is_the_one) {
+        Some(index) => distance_from(&state.get_node_property_value(0, index), dimension),
+        None => distance_of(&state.get_node_instance(0)?, dimension),
     }
 }

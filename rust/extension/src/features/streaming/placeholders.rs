@@ -16,7 +16,8 @@ use crate::engine::files::file_named;
 use crate::scenes::{Measures, PhysicsRole, Pool};
 use crate::space::Dimension;
 
-/// A scene's measures are saved as numbers: 6 for its bounds, 12 for its root's transform, and its place in `PHYSICS_ROLES`.
+/// A scene's measures are saved as numbers: 6 for its bounds, 12 for its root's transform, and its place in
+/// `PHYSICS_ROLES`. Its `stream_distance` follows, if it has one.
 const NUMBERS_PER_SCENE: usize = 19;
 const PHYSICS_ROLES: [PhysicsRole; 3] = [PhysicsRole::Free, PhysicsRole::Floor, PhysicsRole::Body];
 
@@ -59,7 +60,7 @@ impl EditorNotes {
     pub fn measures_of(&self, scene_name: &GString) -> Option<Measures> {
         let numbers = self.measures.get(scene_name)?.try_to::<PackedFloat32Array>().ok()?;
         let numbers = numbers.as_slice();
-        if numbers.len() != NUMBERS_PER_SCENE || !numbers.iter().all(|number| number.is_finite()) {
+        if numbers.len() < NUMBERS_PER_SCENE || !numbers.iter().all(|number| number.is_finite()) {
             return None;
         }
         Some(Measures {
@@ -69,13 +70,20 @@ impl EditorNotes {
         })
     }
 
+    pub fn distance_of(&self, scene_name: &GString) -> Option<f32> {
+        let numbers = self.measures.get(scene_name)?.try_to::<PackedFloat32Array>().ok()?;
+        numbers.get(NUMBERS_PER_SCENE).filter(|distance| *distance > 0.0)
+    }
+
     /// Measures a scene, and returns the name that it is saved under.
     fn add_scene(&mut self, path: &GString, pool: &Pool, dimension: &dyn Dimension) -> GString {
         // By its UID, because the editor does not correct a placeholder's path when the file is moved.
         let uid = file_named(path).uid;
         let name = if uid.is_empty() { path.clone() } else { GString::from(&uid) };
-        if let Some(measures) = measure_at_once(pool, path, dimension) {
-            self.measures.set(&name, &numbers_of(&measures));
+        if let Some((measures, distance)) = measure_at_once(pool, path, dimension) {
+            let mut numbers = numbers_of(&measures);
+            numbers.extend(distance);
+            self.measures.set(&name, &numbers);
         }
         name
     }

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use glam::Affine3A;
-use godot::builtin::AnyArray;
+use godot::builtin::{AnyArray, AnyDictionary};
 use godot::classes::{InstancePlaceholder, Os};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
@@ -14,12 +14,14 @@ use spawn_budget_core::Unit;
 
 use super::eligibility::Children;
 use super::files::{Files, SceneFile};
+use super::groups::Group;
 use super::measuring::measure_at_once;
 use super::placeholders::{EditorNotes, instantiate};
 use super::records::{Overrides, Record};
 use super::state::{StreamerState, frame_of};
 use super::stored::{is_within, outgoing_connections, outgoing_connections_of, stored_properties};
 use crate::engine::{Valid, object_from};
+use crate::persistence::Anchor;
 use crate::scenes::Pool;
 use crate::space::{Dimension, Pose, Spatial};
 
@@ -36,8 +38,9 @@ impl StreamerState {
         let mut taken = Vec::new();
         for child in Children::of(&node, dimension.kind()).streamed {
             let Some(parent) = child.valid().and_then(|child| child.get_parent()) else { continue };
-            let group = groups.entry(parent.instance_id()).or_insert_with(|| GroupPlace::of(streamer, &parent));
-            let name: Rc<str> = format!("{}{}", group.path_prefix, child.get_name()).into();
+            let (place, group) =
+                groups.entry(parent.instance_id()).or_insert_with(|| self.new_group(streamer, &parent));
+            let name: Rc<str> = format!("{}{}", place.path_prefix, child.get_name()).into();
             let read = match child.clone().try_cast::<InstancePlaceholder>() {
                 Ok(placeholder) => Some(reader.read_placeholder(&placeholder, &name)),
                 Err(instance) => reader.read_instance(&instance),
@@ -45,8 +48,8 @@ impl StreamerState {
             if let Some(ReadChild { file, local_frame, overrides }) = read
                 && local_frame.is_finite()
             {
-                let record = Record::new(name, file, (&parent).into(), group.frame * local_frame, overrides);
-                self.records.borrow_mut().insert(record);
+                let record = Record::new(name, file, group.clone(), place.frame * local_frame);
+                self.records.insert(record.with_overrides(overrides, dimension), None);
                 taken.push(child);
             }
         }
@@ -56,6 +59,17 @@ impl StreamerState {
                 node.free();
             }
         }
+    }
+
+    fn new_group(&self, streamer: Spatial, node: &Gd<Node>) -> (GroupPlace, Rc<Group>) {
+        let place = GroupPlace::of(streamer, node);
+        if streamer.node().as_ref() == Some(node) {
+            return (place, self.own_group());
+        }
+        let anchor = Anchor::following(streamer.dimension().spatial(node), place.frame);
+        let group = Rc::new(Group { node: node.into(), anchor: Rc::new(anchor), ..Group::default() });
+        self.groups.borrow_mut().push(group.clone());
+        (place, group)
     }
 }
 
@@ -131,6 +145,7 @@ impl Reader<'_> {
         for key in child.get_meta_list().iter_shared() {
             overrides.values.push((StringName::from(&format!("metadata/{key}")), child.get_meta(&key)));
         }
+        overrides.turn = self.scratch.unusual_turn();
         let local_frame = self.scratch.local_pose().map(Pose::frame).unwrap_or_default();
         ReadChild { file, local_frame, overrides }
     }
@@ -141,6 +156,7 @@ impl Reader<'_> {
             && let Some(measures) = self.notes.measures_of(scene_name)
         {
             file.measures.get_or_init(|| measures);
+            file.distance.set(self.notes.distance_of(scene_name));
             // Only a game that is run from the editor can have a scene that is newer than its level.
             file.is_to_be_checked.set(Os::singleton().has_feature("editor"));
         }
@@ -152,7 +168,8 @@ impl Reader<'_> {
         let path = child.get_scene_file_path();
         let file = self.files.get(&path);
         if !self.originals.contains_key(&path) {
-            if let Some(measures) = measure_at_once(self.pool, &path, self.dimension) {
+            if let Some((measures, distance)) = measure_at_once(self.pool, &path, self.dimension) {
+                file.distance.set(distance);
                 file.measures.get_or_init(|| measures);
             }
             let root = instantiate(&path)?;
@@ -162,8 +179,10 @@ impl Reader<'_> {
         let original = self.originals.get(&path)?;
         let values = self.overridden_values(child, original);
         let groups = child.get_groups().iter_shared().filter(|group| !original.root.is_in_group(group)).collect();
-        let local_frame = self.dimension.spatial(child)?.local_pose()?.frame();
-        let overrides = Overrides { values, groups, connections: outgoing_connections(child) };
+        let spatial = self.dimension.spatial(&child.valid()?)?;
+        let local_frame = spatial.local_pose()?.frame();
+        let connections = outgoing_connections(child);
+        let overrides = Overrides { values, groups, connections, turn: spatial.unusual_turn() };
         Some(ReadChild { file, local_frame, overrides })
     }
 
@@ -203,6 +222,12 @@ fn as_stored(child: &Gd<Node>, value: &Variant) -> Option<Variant> {
         && items.iter_shared().any(|item| object_from::<Node>(&item).is_some())
     {
         return Some(items.iter_shared().map(node_as_path).collect::<VarArray>().to_variant());
+    }
+    if let Ok(pairs) = value.try_to::<AnyDictionary>()
+        && pairs.iter_shared().any(|pair| [pair.0, pair.1].iter().any(|it| object_from::<Node>(it).is_some()))
+    {
+        let pairs = pairs.iter_shared().map(|(key, item)| (node_as_path(key), node_as_path(item)));
+        return Some(pairs.collect::<VarDictionary>().to_variant());
     }
     let local_scene = object_from::<Resource>(value).and_then(|resource| resource.get_local_scene());
     if local_scene.is_some_and(|scene| is_within(child, &scene)) {

@@ -1,58 +1,39 @@
 //! What a streamer knows of each thing that it may spawn, and how to find that by name or by place.
 
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHasher};
-use slotmap::{Key, KeyData, SlotMap};
+use slotmap::{Key, KeyData};
 use spawn_budget_core::Bounds;
-use spawn_budget_core::lives::LifeId;
-use spawn_budget_core::requests::RequestId;
-use spawn_budget_core::saves::State;
 use spawn_budget_core::streaming::BoundsGrid;
 
 use super::files::SceneFile;
+use super::groups::Group;
 use super::stored::Connection;
-use crate::engine::NodeRef;
+use crate::engine::name;
+use crate::persistence::{Anchor, Filing, Ledger, Status, Thing, ThingId};
+use crate::space::{Dimension, Turn};
 
 /// Starts the name of a record that a script added. No node's name can have it.
 pub(super) const ADDED_PREFIX: char = '@';
 /// In metres. A scene that has not been measured is taken for large, so that it is loaded and measured early.
 const UNMEASURED_RADIUS: f32 = 128.0;
 
-slotmap::new_key_type! { pub(super) struct RecordId; }
+pub(super) type Records = Ledger<Index>;
 
-impl RecordId {
-    /// As scripts see it.
-    pub fn number(self) -> i64 {
-        self.data().as_ffi() as i64
-    }
-
-    /// A number that no id has gives an id that finds nothing.
-    pub fn from_number(number: i64) -> Self {
-        let id = Self::from(KeyData::from_ffi(number as u64));
-        if id.number() == number { id } else { Self::default() }
-    }
+/// A record's id as scripts see it.
+pub(super) fn number_of(id: ThingId) -> i64 {
+    id.data().as_ffi() as i64
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RecordStatus {
-    Away,
-    Waiting(RequestId),
-    Live(LifeId),
-    Killed,
-}
-
-impl RecordStatus {
-    pub fn is_active(self) -> bool {
-        matches!(self, Self::Waiting(_) | Self::Live(_))
-    }
-
-    pub fn life(self) -> Option<LifeId> {
-        if let Self::Live(life) = self { Some(life) } else { None }
-    }
+/// A number that no id has gives an id that finds nothing.
+pub(super) fn id_from(number: i64) -> ThingId {
+    let id = ThingId::from(KeyData::from_ffi(number as u64));
+    if number_of(id) == number { id } else { ThingId::default() }
 }
 
 /// What the level or a script says of a record besides its place. Most have none.
@@ -61,55 +42,73 @@ pub(super) struct Overrides {
     pub values: Vec<(StringName, Variant)>,
     pub groups: Vec<StringName>,
     pub connections: Vec<Connection>,
+    /// See `SpatialNode::unusual_turn`.
+    pub turn: Option<Turn>,
 }
 
 impl Overrides {
-    fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.groups.is_empty() && self.connections.is_empty()
+    pub fn shared(self) -> Option<Rc<Self>> {
+        let is_empty = self.values.is_empty() && self.groups.is_empty() && self.connections.is_empty();
+        if is_empty && self.turn.is_none() { None } else { Some(Rc::new(self)) }
+    }
+
+    /// Its metadata `stream_distance`, in metres.
+    pub fn distance(&self, dimension: &dyn Dimension) -> Option<f32> {
+        let (_, value) = self.values.iter().find(|(name, _)| name == name!(c"metadata/stream_distance"))?;
+        distance_from(value, dimension)
     }
 }
 
+/// In metres. `None` for anything but a number above 0.
+pub(super) fn distance_from(value: &Variant, dimension: &dyn Dimension) -> Option<f32> {
+    let distance = value.try_to_relaxed::<f32>().ok().filter(|distance| *distance > 0.0)?;
+    Some(distance / dimension.kind().unit().per_metre())
+}
+
+/// What the level or a script says of a record. What the game has made of it is in its [`Thing`].
 pub(super) struct Record {
     /// Its path below the streamer.
     pub name: Rc<str>,
     pub file: Rc<SceneFile>,
-    pub parent: NodeRef<Node>,
-    /// Where it was placed. This is in the streamer's space, as are its other places.
+    pub group: Rc<Group>,
+    /// Where it was placed. Like its other places, this is in the streamer's space as the level was made.
     pub authored: Affine3A,
-    /// Where its instance was when it left, if that was somewhere else.
-    pub moved_to: Option<Box<Affine3A>>,
     pub overrides: Option<Rc<Overrides>>,
-    pub state: Option<State>,
-    pub status: RecordStatus,
-    /// It came from a save, and no script has added it in this run.
-    pub is_only_saved: bool,
+    /// In place of the streamer's `ring_spawn_in`.
+    pub own_distance: Option<f32>,
     /// It has not been added since the last load, so a script that adds its scene at its place means this one.
-    pub is_unclaimed: bool,
-    /// `None` while it is not in the grid.
-    bounds_in_grid: Option<Bounds>,
+    pub may_be_added_again: bool,
+    /// It is in the streamer's `active`.
+    pub is_listed_as_active: bool,
+    filed: Option<Filed>,
+}
+
+/// How a record stands in the [`Index`].
+#[derive(Clone, Copy, PartialEq)]
+struct Filed {
+    /// `None` for one that is gone.
+    bounds: Option<Bounds>,
+    distance: Option<f32>,
+    is_killed: bool,
 }
 
 impl Record {
-    pub fn new(
-        name: Rc<str>,
-        file: Rc<SceneFile>,
-        parent: NodeRef<Node>,
-        authored: Affine3A,
-        overrides: Overrides,
-    ) -> Self {
+    pub fn new(name: Rc<str>, file: Rc<SceneFile>, group: Rc<Group>, authored: Affine3A) -> Self {
         Self {
             name,
             file,
-            parent,
+            group,
             authored,
-            moved_to: None,
-            overrides: if overrides.is_empty() { None } else { Some(Rc::new(overrides)) },
-            state: None,
-            status: RecordStatus::Away,
-            is_only_saved: false,
-            is_unclaimed: false,
-            bounds_in_grid: None,
+            overrides: None,
+            own_distance: None,
+            may_be_added_again: false,
+            is_listed_as_active: false,
+            filed: None,
         }
+    }
+
+    pub fn with_overrides(self, overrides: Overrides, dimension: &dyn Dimension) -> Self {
+        Self { own_distance: overrides.distance(dimension), overrides: overrides.shared(), ..self }
     }
 
     /// Whether it is from `add_record`, and not from the level.
@@ -122,106 +121,131 @@ impl Record {
         self.is_added() && self.file.is_addable.get()
     }
 
-    /// A script has added this record again, as `added`. What a save said of it holds.
-    pub fn claim(&mut self, added: Record) {
-        let has_moved = self.frame() != added.authored && self.status != RecordStatus::Killed;
-        self.moved_to = if has_moved { Some(Box::new(self.frame())) } else { None };
-        self.authored = added.authored;
-        self.overrides = added.overrides;
-        self.is_unclaimed = false;
-        self.is_only_saved = false;
+    /// Its own `stream_distance`, or its scene's.
+    pub fn distance(&self) -> Option<f32> {
+        self.own_distance.or(self.file.distance.get())
     }
 
-    pub fn frame(&self) -> Affine3A {
-        self.moved_to.as_deref().copied().unwrap_or(self.authored)
-    }
-
-    pub fn bounds_at(&self, frame: Affine3A) -> Bounds {
-        if let Some(measures) = self.file.measures.get() {
-            return measures.bounds.transformed(frame);
-        }
+    /// With its root at `frame`, and its body at `body` if that has left the root.
+    pub fn bounds_at(&self, frame: Affine3A, body: Option<Vec3>) -> Bounds {
         let origin = Vec3::from(frame.translation);
-        Bounds::between(origin, origin).grown(UNMEASURED_RADIUS)
+        let of_root = match self.file.measures.get() {
+            Some(measures) => measures.bounds.transformed(frame),
+            None => Bounds::between(origin, origin).grown(UNMEASURED_RADIUS),
+        };
+        body.map_or(of_root, |body| of_root.with(Bounds::between(body, body)))
     }
+}
+
+/// Where it was left, in the streamer's space as it is now.
+pub(super) fn bounds_of(thing: &Thing<Record>) -> Bounds {
+    let drift = thing.own.group.drift.get();
+    let body = thing.kept.as_ref().and_then(|kept| kept.extra.as_ref()?.body);
+    let frame = drift * thing.place().unwrap_or(thing.own.authored);
+    thing.own.bounds_at(frame, body.map(|body| drift.transform_point3(body.into())))
 }
 
 #[derive(Default)]
-pub(super) struct Records {
-    pub all: SlotMap<RecordId, Record>,
-    pub by_name: FxHashMap<Rc<str>, RecordId>,
-    /// Those that are not killed.
-    pub grid: BoundsGrid<RecordId>,
-    pub unkilled_count: usize,
+pub(super) struct Index {
+    pub by_name: FxHashMap<Rc<str>, ThingId>,
+    /// Those that are not gone.
+    pub grid: BoundsGrid<ThingId>,
+    /// Holds all that the grid has ever held.
+    pub extent: Option<Bounds>,
+    /// Those in the grid that have a distance of their own. The bits of a positive float sort as its value does.
+    pub by_distance: BTreeSet<(u32, ThingId)>,
+    /// Those that are gone, and the corpses.
+    pub killed_count: usize,
+}
+
+impl Index {
+    fn take_out(&mut self, id: ThingId, filed: Filed) {
+        if let Some(bounds) = filed.bounds {
+            self.grid.remove(id, bounds);
+        }
+        if let Some(distance) = filed.distance {
+            self.by_distance.remove(&(distance.to_bits(), id));
+        }
+        self.killed_count -= usize::from(filed.is_killed);
+    }
+
+    fn put_in(&mut self, id: ThingId, filed: Filed) {
+        if let Some(bounds) = filed.bounds {
+            self.grid.insert(id, bounds);
+            self.extent = Some(self.extent.map_or(bounds, |extent| extent.with(bounds)));
+        }
+        if let Some(distance) = filed.distance {
+            self.by_distance.insert((distance.to_bits(), id));
+        }
+        self.killed_count += usize::from(filed.is_killed);
+    }
+}
+
+impl Filing for Index {
+    type Own = Record;
+    const IS_PLACED: bool = true;
+
+    fn refile(&mut self, id: ThingId, thing: &mut Thing<Record>, is_removed: bool) {
+        let is_gone = thing.status == Status::Gone;
+        let now = (!is_removed).then(|| Filed {
+            bounds: (!is_gone).then(|| bounds_of(thing)),
+            distance: if is_gone { None } else { thing.own.distance() },
+            is_killed: is_gone || thing.is_corpse(),
+        });
+        let before = std::mem::replace(&mut thing.own.filed, now);
+        if before == now {
+            return;
+        }
+        match before {
+            Some(before) => self.take_out(id, before),
+            None => _ = self.by_name.insert(thing.own.name.clone(), id),
+        }
+        match now {
+            Some(now) => self.put_in(id, now),
+            None => _ = self.by_name.remove(&thing.own.name),
+        }
+    }
+
+    fn slot(_own: &Record) -> Option<usize> {
+        None
+    }
+
+    fn authored_place(own: &Record) -> Option<Affine3A> {
+        Some(own.authored)
+    }
+
+    fn anchor(own: &Record) -> Option<&Rc<Anchor>> {
+        Some(&own.group.anchor)
+    }
 }
 
 impl Records {
-    pub fn status_of(&self, id: RecordId) -> Option<RecordStatus> {
-        self.all.get(id).map(|record| record.status)
+    pub(super) fn named(&self, name: &str) -> Option<ThingId> {
+        self.filing().by_name.get(name).copied()
     }
 
-    pub fn insert(&mut self, record: Record) -> RecordId {
-        let name = record.name.clone();
-        let id = self.all.insert(record);
-        self.by_name.insert(name, id);
-        self.update_grid(id);
-        id
-    }
-
-    pub fn remove(&mut self, id: RecordId) -> Option<Record> {
-        // This takes it out of the grid.
-        self.edit(id, |record| record.status = RecordStatus::Killed);
-        let record = self.all.remove(id)?;
-        self.by_name.remove(&record.name);
-        Some(record)
-    }
-
-    /// Changes a record, if there is one, and keeps the grid in step.
-    pub fn edit(&mut self, id: RecordId, change: impl FnOnce(&mut Record)) {
-        if let Some(record) = self.all.get_mut(id) {
-            change(record);
-            self.update_grid(id);
-        }
-    }
-
-    /// For a scene that has just been measured.
-    pub fn update_bounds_of(&mut self, file: &Rc<SceneFile>) {
-        let of_the_file = self.all.iter().filter(|(_, record)| Rc::ptr_eq(&record.file, file));
-        let ids: Vec<_> = of_the_file.map(|(id, _)| id).collect();
+    /// Files again those whose bounds have changed, as when their scene has been measured.
+    pub(super) fn refile_where(&self, has_changed: impl Fn(&Record) -> bool) {
+        let ids: Vec<_> = self.things().iter().filter(|(_, thing)| has_changed(&thing.own)).map(|(id, _)| id).collect();
         for id in ids {
-            self.update_grid(id);
+            self.edit(id, |_| {});
         }
-    }
-
-    fn update_grid(&mut self, id: RecordId) {
-        let Some(record) = self.all.get_mut(id) else { return };
-        let bounds = (record.status != RecordStatus::Killed).then(|| record.bounds_at(record.frame()));
-        if bounds == record.bounds_in_grid {
-            return;
-        }
-        if let Some(before) = record.bounds_in_grid {
-            self.grid.remove(id, before);
-            self.unkilled_count -= 1;
-        }
-        if let Some(bounds) = bounds {
-            self.grid.insert(id, bounds);
-            self.unkilled_count += 1;
-        }
-        record.bounds_in_grid = bounds;
     }
 
     /// A name that is made from the place, so that it is the same in every run. It is either new, or that of a record
-    /// from a save which the script means.
-    pub fn name_for_added(&self, file: &Rc<SceneFile>, frame: Affine3A) -> Option<String> {
+    /// which the script is adding again after a load.
+    pub(super) fn name_for_added(&self, file: &Rc<SceneFile>, frame: Affine3A) -> Option<String> {
         let centimetres = (frame.translation * 100.0).round().to_array().map(|it| it as i64);
         let mut hasher = FxHasher::default();
         centimetres.hash(&mut hasher);
         let hash = hasher.finish();
+        let things = self.things();
         let can_be_used = |name: &String| {
-            let known = self.by_name.get(name.as_str()).map(|id| &self.all[*id]);
-            known.is_none_or(|known| known.is_unclaimed && !known.is_dropped_item() && Rc::ptr_eq(&known.file, file))
+            let known = self.named(name).map(|id| &things[id].own);
+            known.is_none_or(|it| it.may_be_added_again && !it.is_dropped_item() && Rc::ptr_eq(&it.file, file))
         };
         // After a few on one spot it counts on from the number of records, or a heap of n coins would take n² tries.
-        let offsets = (0..8).chain(self.all.len()..);
+        let offsets = (0..8).chain(things.len()..);
         offsets.map(|offset| format!("{ADDED_PREFIX}{:x}", hash.wrapping_add(offset as u64))).find(can_be_used)
     }
 }

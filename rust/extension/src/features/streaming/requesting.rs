@@ -2,33 +2,26 @@
 
 use std::rc::Rc;
 
-use glam::Affine3A;
 use godot::prelude::*;
-use spawn_budget_core::Bounds;
+use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::requests::RequestId;
+use spawn_budget_core::saves::Record as SavedRecord;
 
 use super::files::SceneFile;
 use super::observer::RecordObserver;
-use super::records::{ADDED_PREFIX, RecordId, RecordStatus};
+use super::records::{ADDED_PREFIX, bounds_of};
 use super::state::StreamerState;
 use super::ticking::TickContext;
-use crate::engine::{NodeRef, Valid};
+use crate::engine::Valid;
 use crate::lives::SpawnOptions;
+use crate::persistence::{Status, ThingId};
+use crate::scenes::Instance;
 use crate::sources::Floors;
+use crate::space::Pose;
+use crate::spawner::Spawner;
 
 const MOST_REQUESTED_PER_FRAME: usize = 32;
 const MOST_POSTPONED_PER_FRAME: usize = 256;
-
-/// What a request needs of a record, copied out because loading its scene may run a script.
-struct WantedRecord {
-    id: RecordId,
-    name: Rc<str>,
-    file: Rc<SceneFile>,
-    parent: NodeRef<Node>,
-    /// This and the next are in the streamer's space.
-    frame: Affine3A,
-    bounds: Bounds,
-}
 
 impl StreamerState {
     /// The missing floors first, and then the nearest records. Runs user code.
@@ -51,76 +44,109 @@ impl StreamerState {
     }
 
     /// False if it has to wait: for its file, its floor or room. True also for one that needs no request.
-    fn try_to_request(self: &Rc<Self>, tick: &TickContext, id: RecordId) -> bool {
-        let Some(record) = self.wanted_record(id) else { return true };
-        let Some(scene) = self.measured_scene(tick, &record.file) else { return false };
-        let Some(request) = self.enqueue(tick, &record, scene) else { return false };
-        self.records.borrow_mut().edit(id, |record| record.status = RecordStatus::Waiting(request));
-        let mut active = self.active.borrow_mut();
-        if !active.contains(&id) {
-            active.push(id);
+    fn try_to_request(self: &Rc<Self>, tick: &TickContext, id: ThingId) -> bool {
+        let Some(file) = self.file_if_wanted(id) else { return true };
+        let Some(scene) = self.measured_scene(tick, &file) else { return false };
+        // Loading may have run a script.
+        if self.file_if_wanted(id).is_some() && !self.drop_if_expired(tick, id) {
+            if self.enqueue(tick, id, scene).is_none() {
+                return false;
+            }
+            self.list_as_active(id);
         }
         true
     }
 
     /// `None` for one that is not away, or can never be spawned.
-    fn wanted_record(&self, id: RecordId) -> Option<WantedRecord> {
-        let records = self.records.borrow();
-        let record = records.all.get(id)?;
-        if record.status != RecordStatus::Away || record.file.has_failed() || record.parent.get().is_none() {
-            return None;
+    fn file_if_wanted(&self, id: ThingId) -> Option<Rc<SceneFile>> {
+        let things = self.records.things();
+        let thing = things.get(id)?;
+        let can_come = !thing.own.file.has_failed() && thing.own.group.node.get().is_some();
+        (thing.status == Status::Away && can_come).then(|| thing.own.file.clone())
+    }
+
+    /// One whose `release_after` has run out while it was away is gone. True if it was.
+    fn drop_if_expired(&self, tick: &TickContext, id: ThingId) -> bool {
+        let now = tick.spawner.population.borrow().now();
+        let expires = self.records.things().get(id).and_then(|thing| thing.kept.as_ref()?.extra.as_ref()?.expires);
+        let has_expired = expires.is_some_and(|expires| expires <= now);
+        if has_expired {
+            self.records.reset(id, Some(SavedRecord { killed: expires, ..SavedRecord::default() }));
         }
-        Some(WantedRecord {
-            id,
-            name: record.name.clone(),
-            file: record.file.clone(),
-            parent: record.parent,
-            frame: record.frame(),
-            bounds: record.bounds_at(record.frame()),
-        })
+        has_expired
     }
 
     /// Starts loading it and then measuring it, and gives it once both are done. Runs user code.
     fn measured_scene(&self, tick: &TickContext, file: &Rc<SceneFile>) -> Option<Gd<PackedScene>> {
         file.needed_in.set(self.frames.get());
         let node = tick.node.valid()?;
-        let scene = file.scene(&node, tick.setup.node.dimension().kind(), false)?;
+        let scene = file.scene(&node, tick.setup.node.dimension().kind(), Some(&tick.streamers.loader))?;
         self.measure_if_needed(tick.spawner, file, &scene);
         file.measures.get().is_some().then_some(scene)
     }
 
     /// `None` if its floor is missing, there is no room, or the streamer has left the tree.
-    fn enqueue(
-        self: &Rc<Self>,
-        tick: &TickContext,
-        record: &WantedRecord,
-        scene: Gd<PackedScene>,
-    ) -> Option<RequestId> {
+    fn enqueue(&self, tick: &TickContext, id: ThingId, scene: Gd<PackedScene>) -> Option<RequestId> {
         let TickContext { spawner, streamers, setup, node, viewers } = *tick;
         let location = self.location.get();
-        let bounds = record.bounds.transformed(location.frame);
-        if record.file.needs_a_floor() && !streamers.has_floor_under(location.world, bounds) {
+        let things = self.records.things();
+        let thing = things.get(id)?;
+        let bounds = bounds_of(thing).transformed(location.frame);
+        let file = thing.own.file.clone();
+        let parent = thing.own.group.node;
+        let node_name = thing.own.name.rsplit('/').next()?.replace(ADDED_PREFIX, "Added_");
+        let observer = RecordObserver::new(self.node_id(), &thing.own);
+        drop(things);
+
+        if !self.is_present.get() || (file.needs_a_floor() && !streamers.has_floor_under(location.world, bounds)) {
             return None;
         }
         let nearest_viewer = viewers.iter().min_by_key(|viewer| bounds.distance_to(**viewer).to_bits())?;
-        let streamer = node.valid()?;
-        if !self.is_present.get() {
-            return None;
-        }
-        let pose = setup.node.dimension().pose_of(location.frame * record.frame);
-        let node_name = record.name.rsplit('/').next()?.replace(ADDED_PREFIX, "Added_");
+        let returning = self.records.returning(id)?;
+        let pose = returning.pose?;
         let options = SpawnOptions {
-            parent: record.parent,
+            parent,
             is_direct_child: true,
             name: Some(GString::from(&node_name)),
             weight: setup.weight,
             group: setup.group.clone(),
             is_staged: setup.is_staged,
             // `max_population` must not take the ground from under anyone.
-            essential: record.file.may_be_a_floor(),
-            observer: Some(RecordObserver::new(self, record.id)),
+            essential: file.may_be_a_floor(),
+            observer: Some(observer),
+            returning: Some(returning),
             ..SpawnOptions::plain(Some(scene), pose)
         };
-        spawner.spawning.enqueue_observed(options, &streamer, bounds.nearest_to(*nearest_viewer))
+        spawner.spawning.enqueue_observed(options, &node.valid()?, bounds.nearest_to(*nearest_viewer))
+    }
+
+    /// A thing that the game carried off and has put back below the streamer is its record again. Runs user code.
+    pub(super) fn take_back_those_put_back(&self, spawner: &Spawner) {
+        let Some(streamer) = self.node().filter(|_| self.records.has_some_taken_away()) else { return };
+        let is_a_group = |parent: &Gd<Node>| {
+            *parent == streamer
+                || self.groups.borrow().iter().any(|group| group.node.id() == Some(parent.instance_id()))
+        };
+        for taken in self.records.find_those_put_back(is_a_group) {
+            let Some(life) = self.begin_life_again(spawner, taken.thing, &taken.instance) else {
+                // It goes on as the game's own node.
+                self.records.reset(taken.thing, Some(SavedRecord { killed: Some(0.0), ..SavedRecord::default() }));
+                continue;
+            };
+            spawner.lives.set_follower(life, taken.follower);
+            self.list_as_active(taken.thing);
+            spawner.lives.finish_birth(life, &taken.instance, false);
+        }
+    }
+
+    fn begin_life_again(&self, spawner: &Spawner, id: ThingId, instance: &Rc<Instance>) -> Option<LifeId> {
+        let observer = RecordObserver::new(self.node_id(), &self.records.things().get(id)?.own);
+        let options = SpawnOptions {
+            parent: instance.root()?.get_parent().into(),
+            group: self.setup()?.group,
+            observer: Some(observer),
+            ..SpawnOptions::plain(None, Pose::Nowhere)
+        };
+        spawner.spawning.take_back(instance, &options, None)
     }
 }

@@ -1,21 +1,24 @@
 //! One streamer's running state, and what a script may do with it.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spawn_budget_core::lives::Reason;
-use spawn_budget_core::saves::{FileName, MOST_RECORDS, Record as SavedRecord};
-use spawn_budget_core::{Bounds, Odometer, WorldId};
+use spawn_budget_core::saves::MOST_RECORDS;
+use spawn_budget_core::{Bounds, WorldId};
 
 use super::files::Files;
-use super::records::{Overrides, Record, RecordId, RecordStatus, Records};
-use crate::engine::{Link, NodeRef, StateCell};
-use crate::persistence::MemorySettings;
+use super::groups::Group;
+use super::memory::UnclaimedRecords;
+use super::records::{Overrides, Record, Records, bounds_of};
+use crate::engine::{Link, StateCell};
+use crate::persistence::{Anchor, NodeIds, Thing, ThingId, end_all};
 use crate::scheduler::BudgetGroup;
-use crate::space::Spatial;
+use crate::sources::Alarm;
+use crate::space::{Spatial, spatial};
 use crate::spawner::Spawner;
 
 /// A streamer's node as its state sees it, whatever its class.
@@ -59,29 +62,31 @@ pub(super) struct StreamerState {
     pub location: Cell<Location>,
     /// Counts its ticks.
     pub frames: Cell<u32>,
-    pub records: StateCell<Records>,
+    pub records: Rc<Records>,
+    /// The grouping nodes below it.
+    pub groups: StateCell<Vec<Rc<Group>>>,
+    own_group: OnceCell<Rc<Group>>,
     pub files: Files,
 
-    pub odometer: StateCell<Odometer>,
+    pub alarm: Alarm,
     pub last_search: Cell<Option<Search>>,
     /// The records that are near and have no request yet, the nearest last.
-    pub to_request: StateCell<Vec<RecordId>>,
+    pub to_request: StateCell<Vec<ThingId>>,
     /// The records that wait or are live. One that has gone stays until `remove_far_records` comes to it.
-    pub active: StateCell<Vec<RecordId>>,
+    pub active: StateCell<Vec<ThingId>>,
     /// The place in `active` that `remove_far_records` has come to.
     pub cursor: Cell<usize>,
 
     /// Floors that a body waits for, however far they are.
-    pub missing_floors: StateCell<Vec<RecordId>>,
+    pub missing_floors: StateCell<Vec<ThingId>>,
     /// Floors that something is about to be put on, each with the frame in which it last asked.
-    pub floor_needed_in: StateCell<FxHashMap<RecordId, u32>>,
+    pub floor_needed_in: StateCell<FxHashMap<ThingId, u32>>,
 
-    /// Those of its SpawnBudgetMemory, if it has one.
-    pub memory_settings: StateCell<Option<Rc<MemorySettings>>>,
-    /// The records and roots of those whose state `read_leavers` has yet to read.
-    pub leavers: StateCell<Vec<(RecordId, NodeRef<Node>)>>,
-    /// Records from a save whose scene neither the level nor a script has named yet. A save alone loads no scene.
-    pub awaiting_scene: StateCell<Vec<(FileName, SavedRecord)>>,
+    /// These three are for its SpawnBudgetMemory.
+    pub node_ids: StateCell<NodeIds>,
+    pub unclaimed: StateCell<UnclaimedRecords>,
+    /// Dropped items that a script added before the memory had entered the tree, and which that cannot know.
+    pub added_without_a_memory: StateCell<FxHashSet<ThingId>>,
 }
 
 impl StreamerState {
@@ -93,62 +98,95 @@ impl StreamerState {
         self.link.get().map(|link| link.id)
     }
 
+    /// Unlike [`Self::setup`], this works while the node is bound.
+    pub fn spatial(&self) -> Option<Spatial> {
+        spatial(&self.node()?)
+    }
+
     pub fn setup(&self) -> Option<Setup> {
         self.link.get()?.read(|node| node.setup())
     }
 
+    /// The group of the children that are right under it.
+    pub fn own_group(&self) -> Rc<Group> {
+        let new = || {
+            let anchor = Anchor::following(self.spatial(), Affine3A::IDENTITY);
+            Rc::new(Group { node: self.node().into(), anchor: Rc::new(anchor), ..Group::default() })
+        };
+        self.own_group.get_or_init(new).clone()
+    }
+
     pub fn record_count(&self) -> usize {
-        self.records.borrow().unkilled_count
+        self.records.things().len() - self.records.filing().killed_count
     }
 
     pub fn live_count(&self) -> usize {
-        let records = self.records.borrow();
-        let is_live = |id: &&RecordId| matches!(records.status_of(**id), Some(RecordStatus::Live(_)));
-        self.active.borrow().iter().filter(is_live).count()
+        let things = self.records.things();
+        let is_alive = |thing: &&Thing<Record>| thing.life().is_some() && !thing.is_corpse();
+        self.active.borrow().iter().filter_map(|id| things.get(*id)).filter(is_alive).count()
     }
 
     pub fn instance_at(&self, spawner: &Spawner, path: &str) -> Option<Gd<Node>> {
-        let records = self.records.borrow();
-        let id = *records.by_name.get(path.trim_start_matches("./"))?;
-        spawner.lives.root(records.all[id].status.life()?)
+        let id = self.records.named(path.trim_start_matches("./"))?;
+        spawner.lives.root(self.records.things()[id].life()?)
     }
 
     /// Lets a save bring back records of this scene.
     pub fn make_addable(&self, path: &GString) {
-        self.files.get(path).is_addable.set(true);
-        self.admit_records_of_new_scenes();
+        let file = self.files.get(path);
+        if !file.is_addable.replace(true) {
+            self.claim_dropped_items(&file);
+        }
     }
 
     /// Adds a record at a global frame. `None` at the limit.
     ///
     /// Dropped items aside, the same scene at the same place is the same record in every run.
-    pub fn add(&self, path: &GString, frame: Affine3A, values: Vec<(StringName, Variant)>) -> Option<RecordId> {
-        let node = self.setup()?.node;
+    pub fn add(&self, path: &GString, frame: Affine3A, values: Vec<(StringName, Variant)>) -> Option<ThingId> {
+        let node = self.spatial()?;
         let file = self.files.get(path);
-        self.admit_records_of_new_scenes();
         let frame = frame_of(node).inverse() * frame;
-        let mut records = self.records.borrow_mut();
-        let name = records.name_for_added(&file, frame)?;
+        let name = self.records.name_for_added(&file, frame)?;
         let overrides = Overrides { values, ..Overrides::default() };
-        let new = Record::new(name.into(), file, node.node().into(), frame, overrides);
+        let mut new =
+            Record::new(name.into(), file, self.own_group(), frame).with_overrides(overrides, node.dimension());
         self.search_again();
-        if let Some(&id) = records.by_name.get(&new.name) {
-            records.edit(id, |known| known.claim(new));
+        if let Some(id) = self.records.named(&new.name) {
+            // What a save said of it holds. Its earlier overrides are dropped with `new`, after the borrow.
+            self.records.edit(id, |known| {
+                std::mem::swap(&mut known.own.overrides, &mut new.overrides);
+                known.own.own_distance = new.own_distance;
+                known.own.authored = frame;
+                known.own.may_be_added_again = false;
+            });
             return Some(id);
         }
-        if records.all.len() >= MOST_RECORDS {
+        if self.records.things().len() >= MOST_RECORDS {
             return None;
         }
-        Some(records.insert(new))
+        let saved = self.claim_generated(&new.name, &new.file);
+        let id = self.records.insert(new, saved);
+        if !self.is_present.get() {
+            self.added_without_a_memory.borrow_mut().insert(id);
+        }
+        Some(id)
     }
 
     /// False for a stale id. Runs user code.
-    pub fn remove(&self, spawner: Option<&Spawner>, id: RecordId) -> bool {
-        let Some(status) = self.records.borrow().status_of(id) else { return false };
-        // Dropped after the borrow: its values may hold the last reference to a resource.
-        let _removed = self.records.borrow_mut().remove(id);
+    pub fn remove(&self, spawner: Option<&Spawner>, id: ThingId) -> bool {
+        let Some(removed) = self.records.remove(id) else { return false };
         if let Some(spawner) = spawner {
-            end_all(spawner, &[status], Reason::Cleared);
+            end_all(spawner, [removed.status], Reason::Cleared);
+        }
+        true
+    }
+
+    /// Notes where it is. False outside the tree.
+    pub fn locate(&self, setup: &Setup) -> bool {
+        let Some(place) = setup.node.place() else { return false };
+        let location = Location { world: place.world, frame: frame_of(setup.node), up: setup.node.dimension().up() };
+        if self.location.replace(location) != location {
+            self.search_again();
         }
         true
     }
@@ -156,31 +194,34 @@ impl StreamerState {
     /// Makes the next tick search for near records, even if no viewer has moved.
     pub fn search_again(&self) {
         self.last_search.set(None);
+        self.wake();
     }
 
     /// The streamer is leaving the tree. Runs user code.
     pub fn unload(&self, spawner: &Spawner) {
-        end_all(spawner, &self.active_statuses(), Reason::Unloaded);
+        end_all(spawner, self.records.active().into_iter().map(|(_, status)| status), Reason::Unloaded);
         self.to_request.take();
         self.files.to_measure.take();
-        // Every file is polled before any is waited for, so that the waits overlap.
-        for waits in [false, true] {
-            for file in &self.files.all() {
-                file.let_go(waits);
-            }
+        for file in &self.files.all() {
+            file.let_go();
         }
     }
 
-    pub fn active_statuses(&self) -> Vec<RecordStatus> {
-        let records = self.records.borrow();
-        self.active.borrow().iter().filter_map(|id| records.status_of(*id)).collect()
+    /// Where its instance is, if it has one.
+    pub fn global_bounds_of(&self, spawner: &Spawner, thing: &Thing<Record>) -> Bounds {
+        if let Some(instance) = thing.life().and_then(|life| spawner.lives.present_instance(life))
+            && let Some(frame) = instance.spatial.and_then(|root| root.frame()).filter(Affine3A::is_finite)
+        {
+            return thing.own.bounds_at(frame, instance.position().filter(|body| body.is_finite()));
+        }
+        bounds_of(thing).transformed(self.location.get().frame)
     }
 
-    /// Where its instance is, if it has one.
-    pub fn global_bounds_of(&self, spawner: &Spawner, record: &Record) -> Bounds {
-        let instance = record.status.life().and_then(|life| spawner.lives.instance(life));
-        let frame = instance.and_then(|instance| instance.frame());
-        record.bounds_at(frame.unwrap_or(self.location.get().frame * record.frame()))
+    /// Adds it to `active`, unless it is still there.
+    pub fn list_as_active(&self, id: ThingId) {
+        if self.records.edit(id, |thing| std::mem::replace(&mut thing.own.is_listed_as_active, true)) == Some(false) {
+            self.active.borrow_mut().push(id);
+        }
     }
 }
 
@@ -188,20 +229,4 @@ impl StreamerState {
 pub(super) fn frame_of(node: Spatial) -> Affine3A {
     let frame = node.frame().or_else(|| Some(node.local_pose()?.frame()));
     frame.filter(|frame| frame.inverse().is_finite()).unwrap_or_default()
-}
-
-/// Cancels the requests of those that wait, and ends the lives of those that are live. Runs user code.
-pub(super) fn end_all(spawner: &Spawner, statuses: &[RecordStatus], reason: Reason) {
-    let mut lives = Vec::new();
-    for status in statuses {
-        match *status {
-            RecordStatus::Waiting(request) => {
-                spawner.population.borrow_mut().cancel(request);
-            }
-            RecordStatus::Live(life) => lives.push(life),
-            RecordStatus::Away | RecordStatus::Killed => {}
-        }
-    }
-    spawner.lives.end_all(&lives, reason);
-    spawner.requests.announce_cancellations();
 }

@@ -7,9 +7,10 @@ use godot::prelude::*;
 use spawn_budget_core::Bounds;
 
 use super::Streamers;
-use super::records::{RecordId, RecordStatus};
-use super::state::{Location, Search, Setup, StreamerState, frame_of};
+use super::records::{Record, bounds_of};
+use super::state::{Search, Setup, StreamerState};
 use crate::engine::Valid;
+use crate::persistence::{Status, ThingId};
 use crate::spawner::Spawner;
 
 /// It searches once the viewers have moved this share of its ring, or after this many frames if they moved at all.
@@ -32,6 +33,23 @@ pub(super) struct TickContext<'a> {
     pub viewers: &'a [Vec3],
 }
 
+/// A streamer's rings, in metres and scaled.
+#[derive(Clone, Copy)]
+struct Rings {
+    spawn_in: f32,
+    despawn: f32,
+    scale: f32,
+}
+
+impl Rings {
+    /// One with a distance of its own has the same gap between the two.
+    fn of(self, record: &Record) -> Self {
+        let Some(distance) = record.distance() else { return self };
+        let spawn_in = distance * self.scale;
+        Self { spawn_in, despawn: spawn_in + self.despawn - self.spawn_in, ..self }
+    }
+}
+
 impl StreamerState {
     pub(super) fn tick(self: &Rc<Self>, spawner: &Spawner, streamers: &Streamers) {
         let Some(setup) = self.setup() else { return };
@@ -39,25 +57,30 @@ impl StreamerState {
             return;
         }
         let Some(node) = setup.node.node().filter(|node| spawner.settling.may_run(node)) else { return };
-        let Some(place) = setup.node.place() else { return };
-        let location = Location { world: place.world, frame: frame_of(setup.node), up: setup.node.dimension().up() };
-        if self.location.replace(location) != location {
-            self.search_again();
+        if !self.locate(&setup) {
+            return;
         }
         self.frames.update(|frames| frames.wrapping_add(1));
-
-        let population = spawner.population.borrow();
-        if !self.odometer.borrow_mut().follow(&population.viewers) {
+        self.added_without_a_memory.take();
+        let has_a_moving_group = self.follow_groups();
+        self.take_back_those_put_back(spawner);
+        if self.records.has_changed.take() {
             self.search_again();
         }
-        let Some(viewers) = population.viewers.of(place.world).map(|it| it.positions().to_vec()) else { return };
-        let ring_scale = population.limits.ring_scale as f32;
+
+        let population = spawner.population.borrow();
+        let Some(viewers) = population.viewers.of(self.location.get().world).map(|it| it.positions().to_vec()) else {
+            return;
+        };
+        let scale = population.limits.ring_scale as f32;
         drop(population);
 
+        let despawn = setup.ring_despawn.max(setup.ring_spawn_in) * scale;
+        let rings = Rings { spawn_in: setup.ring_spawn_in * scale, despawn, scale };
         let tick = TickContext { spawner, streamers, setup: &setup, node: &node, viewers: &viewers };
-        self.remove_far_records(&tick, setup.ring_despawn.max(setup.ring_spawn_in) * ring_scale);
+        self.remove_far_records(&tick, rings);
         if setup.is_enabled {
-            self.find_near_records(&viewers, setup.ring_spawn_in * ring_scale);
+            self.find_near_records(&viewers, rings, streamers.odometer.borrow().metres);
             self.request_near_records(&tick);
         } else {
             self.to_request.take();
@@ -66,12 +89,18 @@ impl StreamerState {
         if node.is_instance_valid() && self.frames.get() % FRAMES_TO_KEEP_A_FILE == 1 {
             self.load_or_release_files(&tick);
         }
+        let has_files_to_release = || setup.loads_on_demand && self.files.holds_any();
+        if !has_a_moving_group && self.active.borrow().is_empty() && !has_files_to_release() {
+            let widest_own = self.records.filing().by_distance.last().map_or(0.0, |(bits, _)| f32::from_bits(*bits));
+            self.try_to_sleep(&streamers.odometer.borrow(), &viewers, rings.spawn_in.max(widest_own * scale));
+        }
     }
 
     /// Fills `to_request`, if a search is due.
-    fn find_near_records(&self, viewers: &[Vec3], ring: f32) {
-        let odometer_reading = self.odometer.borrow().metres;
-        let any_move_counts = self.frames.get().is_multiple_of(FRAMES_PER_SEARCH);
+    fn find_near_records(&self, viewers: &[Vec3], rings: Rings, odometer_reading: f64) {
+        let ring = rings.spawn_in;
+        // With nothing active, a search is what lets it sleep.
+        let any_move_counts = self.frames.get().is_multiple_of(FRAMES_PER_SEARCH) || self.active.borrow().is_empty();
         let ignored_travel = if any_move_counts { 0.0 } else { ring * RING_SHARE_PER_SEARCH };
         if let Some(last) = self.last_search.get()
             && odometer_reading - last.odometer_reading <= ignored_travel.into()
@@ -80,63 +109,74 @@ impl StreamerState {
             return;
         }
         self.last_search.set(Some(Search { odometer_reading, ring }));
-        let records = self.records.borrow();
+        let things = self.records.things();
+        let index = self.records.filing();
         let frame = self.location.get().frame;
+        let least_beyond_the_ring = ((ring / rings.scale).to_bits(), ThingId::default());
         let mut found = Vec::new();
         for &viewer in viewers {
-            let region = Bounds::between(viewer, viewer).grown(ring).transformed(frame.inverse());
-            records.grid.for_each_touching(region, |id, bounds| {
+            let mut consider = |id: ThingId, bounds: &Bounds| {
                 let distance = bounds.transformed(frame).distance_to(viewer);
-                if distance <= ring && records.all[id].status == RecordStatus::Away {
+                if things[id].status == Status::Away && distance <= rings.of(&things[id].own).spawn_in {
                     // The bits of a float that is not negative sort as its value does.
                     found.push((distance.to_bits(), id));
                 }
-            });
+            };
+            let region = Bounds::between(viewer, viewer).grown(ring).transformed(frame.inverse());
+            index.grid.for_each_touching(region, &mut consider);
+            for (_, id) in index.by_distance.range(least_beyond_the_ring..) {
+                consider(*id, &bounds_of(&things[*id]));
+            }
         }
         found.sort_unstable();
+        found.dedup();
         self.to_request.replace(found.into_iter().rev().map(|(_, id)| id).collect());
     }
 
     /// Checks the next few of `active`. Runs user code.
-    fn remove_far_records(&self, tick: &TickContext, ring: f32) {
+    fn remove_far_records(&self, tick: &TickContext, rings: Rings) {
         self.expire_floor_needs();
         let count = self.active.borrow().len();
         for _ in 0..CHECKS_PER_FRAME.max(count / FRAMES_PER_ROUND).min(count) {
             let cursor = (self.cursor.get() + 1) % self.active.borrow().len().max(1);
             self.cursor.set(cursor);
             let Some(id) = self.active.borrow().get(cursor).copied() else { break };
-            if self.records.borrow().status_of(id).is_some_and(RecordStatus::is_active) {
-                self.remove_if_far(tick, id, ring);
+            if self.records.status(id).is_some_and(Status::is_active) {
+                self.remove_if_far(tick, id, rings);
             } else {
+                self.records.edit(id, |thing| thing.own.is_listed_as_active = false);
                 self.active.borrow_mut().swap_remove(cursor);
             }
         }
     }
 
     /// Queues its despawn, or cancels its request. Runs user code.
-    fn remove_if_far(&self, tick: &TickContext, id: RecordId, ring: f32) {
+    fn remove_if_far(&self, tick: &TickContext, id: ThingId, rings: Rings) {
         let TickContext { spawner, streamers, viewers, .. } = *tick;
-        let records = self.records.borrow();
-        let Some(record) = records.all.get(id) else { return };
-        record.file.needed_in.set(self.frames.get());
-        let bounds = self.global_bounds_of(spawner, record);
-        let status = record.status;
-        let is_floor = record.file.may_be_a_floor();
-        drop(records);
+        let things = self.records.things();
+        let Some(thing) = things.get(id) else { return };
+        thing.own.file.needed_in.set(self.frames.get());
+        let bounds = self.global_bounds_of(spawner, thing);
+        let ring = rings.of(&thing.own).despawn;
+        let status = thing.status;
+        let is_floor = thing.own.file.may_be_a_floor();
+        let is_corpse = thing.is_corpse();
+        drop(things);
 
         let is_near = viewers.iter().any(|viewer| bounds.distance_to(*viewer) <= ring);
         if is_near || self.floor_needed_in.borrow().contains_key(&id) {
             return;
         }
         match status {
-            RecordStatus::Live(_) if is_floor && streamers.is_stood_on(spawner, self.location.get(), bounds) => {}
-            RecordStatus::Live(life) => spawner.population.borrow_mut().banish(life),
+            Status::Live(_) if is_floor && streamers.is_stood_on(spawner, self.location.get(), bounds) => {}
+            Status::Live(life) if is_corpse => spawner.lives.remove_corpses(vec![life]),
+            Status::Live(life) => spawner.population.borrow_mut().banish(life),
             // One of those that have yet to be requested may be waiting for this floor.
-            RecordStatus::Waiting(_) if is_floor && !self.to_request.borrow().is_empty() => {}
-            RecordStatus::Waiting(request) => {
+            Status::Waiting(_) if is_floor && !self.to_request.borrow().is_empty() => {}
+            Status::Waiting(request) => {
                 spawner.requests.cancel(request);
             }
-            RecordStatus::Away | RecordStatus::Killed => {}
+            Status::Away | Status::Gone => {}
         }
     }
 
@@ -145,10 +185,10 @@ impl StreamerState {
         for file in self.files.all() {
             if tick.setup.loads_on_demand {
                 if self.frames.get().wrapping_sub(file.needed_in.get()) > FRAMES_TO_KEEP_A_FILE {
-                    file.let_go(false);
+                    file.let_go();
                 }
             } else if let Some(node) = tick.node.valid() {
-                file.scene(&node, tick.setup.node.dimension().kind(), true);
+                file.scene(&node, tick.setup.node.dimension().kind(), None);
             }
         }
     }

@@ -1,6 +1,5 @@
 //! SpawnBudgetMemory: its properties, its key, and its joining and leaving `Memories`.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
@@ -8,10 +7,10 @@ use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::classes::{Membership, Presence, Running, missing_plugin_warning, refresh_in_editor, setters};
-use crate::engine::files::file_named;
 use crate::engine::{lineage, messages, nodes_from};
+use crate::persistence::active_memory::ActiveMemory;
 use crate::persistence::instance_state::MemorySettings;
-use crate::persistence::memories::{ActiveMemory, KEY_SEPARATOR, Memories};
+use crate::persistence::memories::Memories;
 use crate::persistence::source_memory::SourceMemory;
 use crate::persistence::subject::{MemoryCounts, Subject, SubjectNode};
 use crate::sources::{SpawnSource, SpawnSource2D};
@@ -35,8 +34,8 @@ const NO_PARENT: &str = "It remembers nothing here. Make it a child of a source,
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct SpawnBudgetMemory {
-    /// Its name in the saved world, as of entering the tree. Empty means the level's file and its parent's path in
-    /// that.
+    /// Its name in the saved world, as of entering the tree. Empty means its parent's place in the level,
+    /// which holds when that is renamed or moved in the editor.
     #[export]
     #[var(set)]
     key: GString,
@@ -73,7 +72,7 @@ setters!(SpawnBudgetMemory {
     #[func(gd_self)]
     fn forget(this: Gd<Self>) {
         let Some((memories, active)) = this.bind().open() else { return };
-        active.start_afresh(&memories.spawner);
+        active.restore(&memories.spawner, None);
     }
 
     /// How many are away, and will come back as themselves.
@@ -145,11 +144,8 @@ impl SpawnBudgetMemory {
         let Some((_, active)) = self.open() else { return };
         let listed = self.remembered_properties.as_slice();
         active.forget_after.set(self.forget_after);
-        active.subject.set_settings(Rc::new(MemorySettings {
-            node: active.node,
-            properties: listed.iter().map(|name| name.to_string().trim().to_owned()).collect(),
-            keeps_transform: self.remember_transform,
-        }));
+        let properties = listed.iter().map(|name| name.to_string().trim().to_owned()).collect();
+        active.set_settings(MemorySettings::new(active.node, properties, self.remember_transform));
     }
 
     fn join(&mut self) {
@@ -165,39 +161,19 @@ impl SpawnBudgetMemory {
             messages::warn(format!("{}: {NO_PARENT}", messages::describe(&node)));
             return;
         };
-        let (key, uid) = self.key_and_uid(&parent);
-        let active = Rc::new(ActiveMemory {
-            key,
-            uid,
-            node: (&node).into(),
-            subject,
-            forget_after: Cell::default(),
-            seconds_away: Cell::default(),
-        });
+        let active = ActiveMemory::new(&node, subject);
+        let key = self.key.to_string();
         self.membership = Some((Membership::new(&memories, ()), active.clone()));
         self.edited();
         let has_missed_a_load = self.load_count_at_leaving.is_some_and(|count| count != memories.load_count());
         let is_attached = {
             // Gives up the bind: restoring ends the parent's instances, and their handlers may use this memory.
             let _reentrant = self.base_mut();
-            memories.attach(&memories.spawner, &active, has_missed_a_load)
+            memories.attach(&memories.spawner, &active, key, has_missed_a_load)
         };
         if !is_attached {
             self.membership = None;
         }
-    }
-
-    /// Its key in the saved world, and the UID of the level's file if the key was made from that.
-    fn key_and_uid(&self, parent: &Gd<Node>) -> (String, String) {
-        if !self.key.is_empty() {
-            return (self.key.to_string(), String::new());
-        }
-        let level = level_of(parent.clone());
-        let file = file_named(&level.get_scene_file_path());
-        if file.path.is_empty() {
-            return (parent.get_path().to_string(), file.uid);
-        }
-        (format!("{}{KEY_SEPARATOR}{}", file.path, level.get_path_to(parent)), file.uid)
     }
 
     fn leave(&mut self) {

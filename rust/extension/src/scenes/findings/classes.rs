@@ -7,10 +7,11 @@ use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::scenes::Outline;
+use spawn_budget_core::scenes::{Outline, Variable};
 
+use super::values::is_reference;
 use crate::engine::internals::scripts::outline_of;
-use crate::engine::{StateCell, direct, name, names_in};
+use crate::engine::{StateCell, direct, is_object_class, name, names_in};
 use crate::scenes::handlers::HandlerSet;
 
 #[derive(Clone, Debug)]
@@ -85,6 +86,7 @@ pub(super) fn signals_of(class: &StringName) -> Vec<StringName> {
 pub struct ScriptFacts {
     pub script: Gd<Script>,
     outline: OnceCell<Result<Outline, &'static str>>,
+    moment_dependence: OnceCell<Option<String>>,
     variables: OnceCell<Vec<Property>>,
     signals: OnceCell<Vec<StringName>>,
 }
@@ -105,6 +107,25 @@ impl ScriptFacts {
 
     pub fn variables(&self) -> &[Property] {
         self.variables.get_or_init(|| Property::list(&self.script.get_script_property_list()))
+    }
+
+    /// The first callback or variable by which two new instances could differ. A script that cannot be read is taken
+    /// to have an `_init`.
+    pub fn moment_dependence(&self) -> Option<&str> {
+        self.moment_dependence.get_or_init(|| self.find_moment_dependence()).as_deref()
+    }
+
+    fn find_moment_dependence(&self) -> Option<String> {
+        let Ok(outline) = self.outline() else { return Some("_init".into()) };
+        let variable = |property: &Property| Variable {
+            name: property.name.to_string(),
+            is_exported: property.has(PropertyUsageFlags::STORAGE),
+            may_be_shared: property.kind == VariantType::NIL || is_reference(property.kind),
+        };
+        let variables: Vec<_> =
+            self.variables().iter().filter(|it| it.has(PropertyUsageFlags::SCRIPT_VARIABLE)).map(variable).collect();
+        let signals: Vec<_> = self.signals().iter().map(StringName::to_string).collect();
+        outline.moment_dependence(&variables, &signals, is_object_class)
     }
 
     pub fn signals(&self) -> &[StringName] {
@@ -145,6 +166,7 @@ impl Classes {
         let facts = Rc::new(ScriptFacts {
             script,
             outline: OnceCell::new(),
+            moment_dependence: OnceCell::new(),
             variables: OnceCell::new(),
             signals: OnceCell::new(),
         });

@@ -8,12 +8,11 @@ use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashSet;
-use spawn_budget_core::scenes::Variable;
 
 use super::classes::{Classes, Property, ScriptFacts};
 use super::state_walk::{Entry, StateWalk};
 use super::values::is_reference;
-use crate::engine::{is_object_class, name, object_from};
+use crate::engine::{name, object_from};
 use crate::scenes::handlers::is_addon_node;
 
 const ENTRIES_PER_STEP: usize = 16;
@@ -135,15 +134,7 @@ impl Survey {
         let outline = facts.outline().map_err(|_| "its script is no GDScript that can be read.")?;
         self.verdict.calls_queue_free |= outline.mentions("queue_free");
         self.verdict.knows_the_pool |= POOL_WORDS.iter().any(|it| outline.mentions(it));
-        let variable = |property: &Property| Variable {
-            name: property.name.to_string(),
-            is_exported: property.has(PropertyUsageFlags::STORAGE),
-            may_be_shared: property.kind == VariantType::NIL || is_reference(property.kind),
-        };
-        let variables: Vec<_> =
-            facts.variables().iter().filter(|it| it.has(PropertyUsageFlags::SCRIPT_VARIABLE)).map(variable).collect();
-        let signals: Vec<_> = facts.signals().iter().map(StringName::to_string).collect();
-        match outline.moment_dependence(&variables, &signals, is_object_class) {
+        match facts.moment_dependence() {
             Some(callback) if outline.early_callback().is_some() => {
                 Err(format!("its {callback} runs when it is made."))
             }

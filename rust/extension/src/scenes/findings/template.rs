@@ -1,6 +1,7 @@
 //! The shape of one scene, read from its first instance. It is quick to read, and enough to park an instance by.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use glam::Vec3;
@@ -38,7 +39,7 @@ pub struct NodeTemplate {
     /// Whether the engine keeps children of its own under it.
     pub has_internal_children: bool,
     /// A script added it while the scene was instantiated.
-    pub(super) is_unowned: bool,
+    pub is_unowned: bool,
 }
 
 pub struct SceneTemplate {
@@ -53,6 +54,8 @@ pub struct SceneTemplate {
     /// The part whose position counts as the instance's. It is the root, unless that is no collider and has one moving
     /// body as a child, which may leave it behind.
     pub body: usize,
+    /// The moving bodies below the root, and the parts between them and the root.
+    pub movable: Vec<usize>,
     pub root_scale: Vec3,
     pub root_pose: Option<Pose>,
     /// What restoring needs. The analysis fills it in, under the budget.
@@ -69,6 +72,7 @@ impl SceneTemplate {
         let options = parts[0].children.iter().find(|child| parts[**child].class.name == "SpawnBudgetPoolOptions");
         Self {
             body: body_of(&parts, nodes),
+            movable: movable_of(&parts, nodes),
             has_particles: parts.iter().any(|part| part.class.is_particles),
             ready_order: children_first(&parts),
             options: Options::of(options.map(|index| &nodes[*index])),
@@ -105,7 +109,7 @@ impl SceneTemplate {
     }
 
     /// From the root, or the root's name.
-    pub(super) fn path_to(&self, index: usize) -> String {
+    pub fn path_to(&self, index: usize) -> String {
         let upwards = std::iter::successors(Some(&self.parts[index]), |part| Some(&self.parts[part.parent?]));
         let mut names: Vec<_> =
             upwards.filter(|part| part.index > 0 || index == 0).map(|part| part.name.to_string()).collect();
@@ -162,11 +166,23 @@ fn read_parts(nodes: &[Gd<Node>], classes: &Classes) -> Vec<NodeTemplate> {
 
 /// See [`SceneTemplate::body`].
 fn body_of(parts: &[NodeTemplate], nodes: &[Gd<Node>]) -> usize {
-    let is_moving_body = |child: &usize| {
-        parts[*child].handlers.collides() && DIMENSIONS.iter().any(|it| it.is_moving_body(&nodes[*child]))
-    };
-    let bodies: Vec<_> = parts[0].children.iter().copied().filter(is_moving_body).collect();
+    let bodies: Vec<_> =
+        parts[0].children.iter().copied().filter(|child| is_moving_body(&parts[*child], nodes)).collect();
     if bodies.len() == 1 && !parts[0].handlers.collides() { bodies[0] } else { 0 }
+}
+
+/// See [`SceneTemplate::movable`].
+fn movable_of(parts: &[NodeTemplate], nodes: &[Gd<Node>]) -> Vec<usize> {
+    let mut movable = BTreeSet::new();
+    for body in parts.iter().filter(|part| is_moving_body(part, nodes)) {
+        movable.extend(std::iter::successors(Some(body.index), |index| parts[*index].parent));
+    }
+    movable.remove(&0);
+    movable.into_iter().collect()
+}
+
+fn is_moving_body(part: &NodeTemplate, nodes: &[Gd<Node>]) -> bool {
+    part.handlers.collides() && DIMENSIONS.iter().any(|it| it.is_moving_body(&nodes[part.index]))
 }
 
 fn children_first(parts: &[NodeTemplate]) -> Vec<usize> {

@@ -44,16 +44,21 @@ impl Pool {
     /// Moves a live instance as cleanly as a wake-up does, with its state intact.
     pub fn relocate(&self, instance: &Instance, position: Vec3) {
         let Some(root) = instance.spatial else { return };
+        let body_offset = match (instance.position(), root.position()) {
+            (Some(of_body), Some(of_root)) => (of_body - of_root).with_y(0.0),
+            _ => Vec3::ZERO,
+        };
+        self.move_cleanly(instance, || root.set_position(position - body_offset));
+    }
+
+    /// The same, for any change of its nodes' transforms. It touches nothing on the way.
+    pub fn move_cleanly(&self, instance: &Instance, set_transforms: impl FnOnce()) {
         let added = instance.added_nodes(&self.classes);
         let mut replaced = Vec::new();
         for (handlers, node) in instance.with_added(&added).rev() {
             handlers.set_parked_values(&node, Some(&mut replaced));
         }
-        let body_offset = match (instance.position(), root.position()) {
-            (Some(of_body), Some(of_root)) => (of_body - of_root).with_y(0.0),
-            _ => Vec3::ZERO,
-        };
-        root.set_position(position - body_offset);
+        set_transforms();
         self.reappear(instance, &added, &mut replaced, Waking::Relocated);
         reset_interpolation(instance);
     }

@@ -209,7 +209,13 @@ impl Assembly {
         let mut pieces = Pieces::default();
         for (node, planned) in nodes.into_iter().zip(frame) {
             let is_still = planned.is_holder && !planned.acts;
-            pieces.all.push(Piece { node, parent: planned.parent, is_sliced: false, is_still });
+            pieces.all.push(Piece {
+                name: direct::node::get_name(&node),
+                node,
+                parent: planned.parent,
+                is_sliced: false,
+                is_still,
+            });
         }
         Some(Self { cut, instance, pieces, owners, steps_done: 0 })
     }

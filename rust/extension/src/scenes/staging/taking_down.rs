@@ -1,7 +1,8 @@
 //! Ending the life of an instance that came in stages, so that the budget can free its scenery in pieces.
 //!
-//! All that acts leaves the tree at once, and its scripts end. The scenery stays in the tree meanwhile, unless something could tell: then the root is
-//! freed as any is, and the scenery is taken out of it between its leaving the tree and its children's end.
+//! All that acts leaves the tree at once, and its scripts end. The scenery stays in the tree meanwhile, unless
+//! something could tell: then the root is freed as any is, and the scenery is taken out of it between its leaving the
+//! tree and its children's end.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -22,6 +23,8 @@ use crate::space::Pose;
 
 pub(super) struct Piece {
     pub node: Gd<Node>,
+    /// As it was made, so that a memory can name it once it is gone.
+    pub name: StringName,
     /// Among the pieces. The root is its own.
     pub parent: usize,
     pub is_sliced: bool,
@@ -58,12 +61,44 @@ impl Pieces {
     pub(super) fn add_sliced(&mut self, node: Gd<Node>, parent: usize, is_still: bool) {
         let index = self.all.len();
         let children = direct::node::get_child_count(&node, false) as i32;
-        self.all.push(Piece { node, parent, is_sliced: true, is_still });
+        self.all.push(Piece { name: direct::node::get_name(&node), node, parent, is_sliced: true, is_still });
         for at in 0..children {
             if let Some(child) = self.all[index].node.get_child(at) {
                 self.add_sliced(child, index, is_still);
             }
         }
+    }
+
+    /// The paths of the sliced pieces that have been freed or taken out of the instance, without their children.
+    pub fn lost_slices(&self) -> Vec<String> {
+        let mut lost = Vec::new();
+        let mut is_there = vec![true; self.all.len()];
+        let Some(root) = self.all.first().and_then(|root| direct::alive(&root.node)) else { return lost };
+        for (index, piece) in self.all.iter().enumerate().skip(1) {
+            let is_in_place =
+                direct::node::get_parent(&piece.node) == Some(self.all[piece.parent].node.instance_id_unchecked());
+            let is_inside = is_in_place || direct::alive(&piece.node).is_some_and(|node| root.is_ancestor_of(&node));
+            is_there[index] =
+                is_there[piece.parent] && is_inside && !direct::object::is_queued_for_deletion(&piece.node);
+            if piece.is_sliced && is_there[piece.parent] && !is_there[index] {
+                lost.push(self.path_to(index));
+            }
+        }
+        lost
+    }
+
+    pub fn has_slice(&self, node: &Gd<Node>) -> bool {
+        self.all.iter().any(|piece| piece.is_sliced && piece.node.instance_id_unchecked() == node.instance_id())
+    }
+
+    fn path_to(&self, mut index: usize) -> String {
+        let mut names = Vec::new();
+        while index > 0 {
+            names.push(self.all[index].name.to_string());
+            index = self.all[index].parent;
+        }
+        names.reverse();
+        names.join("/")
     }
 
     /// Only pieces that `may_wait` count as scenery, and only if the game has not moved them or given them a script.
@@ -198,7 +233,8 @@ impl Instance {
 }
 
 impl Pool {
-    /// True if it has left the root and its scenery in the tree. Otherwise the caller frees the root, if it is still there.
+    /// True if it has left the root and its scenery in the tree. Otherwise the caller frees the root, if it is still
+    /// there.
     pub(in crate::scenes) fn begin_taking_down(&self, instance: &Instance) -> bool {
         let Some(mut pieces) = instance.pieces.take() else { return false };
         let Some(root) = instance.root().filter(|root| !root.is_queued_for_deletion()) else { return false };

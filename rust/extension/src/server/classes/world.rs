@@ -36,6 +36,14 @@ impl SpawnBudgetServer {
         }
     }
 
+    /// Names the saved state that belongs to a loaded level and has found no owner there. It stays in the next save.
+    #[func(gd_self)]
+    fn get_unclaimed_memories(_this: Gd<Self>) -> PackedStringArray {
+        with("SpawnBudget.get_unclaimed_memories", |service| {
+            service.memories.unclaimed(&service.spawner, true).iter().map(GString::from).collect()
+        })
+    }
+
     /// For a new game: every memory starts afresh, loaded or not.
     #[func(gd_self)]
     fn forget_world(_this: Gd<Self>) {

@@ -101,13 +101,19 @@ pub type ListOwner = (RootKind, &'static str);
 
 /// Entries that are empty, off or weightless are skipped in silence, and one whose scene cannot be spawned is reported.
 pub fn usable_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> (Vec<Choice>, Vec<String>) {
-    entries_where(entries, owner, EntryRules::is_usable)
+    entries_where(entries, owner, |entry| entry.enabled && entry.rules().is_usable())
 }
 
-pub fn entries_where(
+/// With those that are off or have no weight, whose instances may still have to come back.
+pub fn all_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> Vec<Choice> {
+    let (choices, _problems) = entries_where(entries, owner, |_| true);
+    choices
+}
+
+fn entries_where(
     entries: &ObjectList<SpawnBudgetEntry>,
     (kind, class): ListOwner,
-    wanted: fn(&EntryRules) -> bool,
+    wanted: fn(&SpawnBudgetEntry) -> bool,
 ) -> (Vec<Choice>, Vec<String>) {
     let mut choices = Vec::new();
     let mut problems = Vec::new();
@@ -115,7 +121,7 @@ pub fn entries_where(
         let Some(entry) = entry else { continue };
         let bound = entry.bind();
         let rules = bound.rules();
-        if !bound.enabled || !wanted(&rules) {
+        if !wanted(&bound) {
             continue;
         }
         let Some(scene) = bound.scene.clone() else { continue };

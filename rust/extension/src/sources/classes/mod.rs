@@ -4,6 +4,6 @@ mod entry;
 mod source;
 mod warnings;
 
-pub use entry::{SpawnBudgetEntry, entries_where, usable_entries};
+pub use entry::{SpawnBudgetEntry, all_entries, usable_entries};
 pub use source::{SpawnSource, SpawnSource2D};
 pub use warnings::{Warnings, exact_total, too_many_exact};

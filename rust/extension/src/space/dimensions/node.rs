@@ -1,5 +1,7 @@
 //! Reading and setting where a Node3D or a Node2D is.
 
+use std::f32::consts::{FRAC_PI_2, PI};
+
 use glam::{Affine3A, Vec3};
 use godot::classes::{CanvasItem, Curve2D, Curve3D, Path2D, Path3D, World2D, World3D};
 use godot::prelude::*;
@@ -7,12 +9,12 @@ use spawn_budget_paired::paired;
 
 use super::{ThreeD, TwoD};
 use crate::engine::direct::{node_2d, node_3d};
-use crate::engine::{NodeRef, cast, direct};
+use crate::engine::{NodeRef, cast, direct, name};
 use crate::space::convert::{
     METRE_2D, METRE_3D, ToCore, ToEngine, affine_2d, affine_3d, rotation_of, transform_2d, transform_3d,
 };
 use crate::space::dimension::Dimension;
-use crate::space::spatial::{Pose, Spatial, SpatialNode};
+use crate::space::spatial::{Pose, Spatial, SpatialNode, Turn};
 
 #[paired]
 pub fn world_3d(node: Spatial) -> Option<Gd<World3D>> {
@@ -76,6 +78,41 @@ impl SpatialNode for NodeRef<Node3D> {
     fn set_local_pose(&self, pose: Pose) {
         if let Pose::ThreeD(transform) = pose {
             node_3d::set_transform(self, transform);
+        }
+    }
+
+    fn is_top_level(&self) -> bool {
+        node_3d::is_set_as_top_level(self)
+    }
+
+    #[cfg(IS_3D)]
+    fn unusual_turn(&self) -> Option<Turn> {
+        let node = self.get()?;
+        let rotation: Vector3 = Object::get(node.upcast_ref(), name!(c"rotation")).try_to().ok()?;
+        let scale = node.get_scale();
+        let is_usual = rotation.x.abs() <= FRAC_PI_2
+            && rotation.y.abs().max(rotation.z.abs()) <= PI
+            && scale.x.min(scale.y).min(scale.z) >= 0.0;
+        let turn = [rotation.x, rotation.y, rotation.z, scale.x, scale.y, scale.z];
+        (!is_usual && rotation.is_finite() && scale.is_finite()).then_some(turn)
+    }
+
+    #[cfg(IS_2D)]
+    fn unusual_turn(&self) -> Option<Turn> {
+        let node = self.get()?;
+        let rotation: f32 = Object::get(node.upcast_ref(), name!(c"rotation")).try_to().ok()?;
+        let scale = node.get_scale();
+        let is_usual = rotation.abs() <= PI && scale.x >= 0.0;
+        (!is_usual && rotation.is_finite() && scale.is_finite()).then_some([rotation, 0.0, 0.0, scale.x, scale.y, 1.0])
+    }
+
+    fn set_turn(&self, turn: Turn) {
+        let rotation = by_dimension!(Vector3::new(turn[0], turn[1], turn[2]), turn[0]);
+        let scale = by_dimension!(Vector3::new(turn[3], turn[4], turn[5]), Vector2::new(turn[3], turn[4]));
+        for (property, value) in [(name!(c"rotation"), rotation.to_variant()), (name!(c"scale"), scale.to_variant())] {
+            if let Some(mut node) = self.get() {
+                node.set(property, &value);
+            }
         }
     }
 

@@ -20,7 +20,7 @@ use crate::features::director::memory::DirectorMemory;
 use crate::features::director::recycler::Recycling;
 use crate::features::director::state::{DirectorNode, DirectorState, Setup};
 use crate::persistence::{Subject, SubjectNode};
-use crate::sources::{Choice, SpawnBudgetEntry, SpawnSource, SpawnSource2D, entries_where, usable_entries};
+use crate::sources::{Choice, SpawnBudgetEntry, SpawnSource, SpawnSource2D, all_entries, usable_entries};
 use crate::space::{RootKind, THREE_D, TWO_D, metres_2d, metres_3d};
 use crate::spawner::Feature;
 
@@ -418,9 +418,8 @@ impl DirectorNode for SpawnBudgetDirector {
         usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
     }
 
-    fn choices_for_adopted(&self) -> Vec<Choice> {
-        let (choices, _problems) = entries_where(&self.entries, (RootKind::ThreeD, CLASS), |_| true);
-        choices
+    fn all_choices(&self) -> Vec<Choice> {
+        all_entries(&self.entries, (RootKind::ThreeD, CLASS))
     }
 
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)> {

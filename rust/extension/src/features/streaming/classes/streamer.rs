@@ -15,7 +15,7 @@ use crate::engine::{Link, messages};
 use crate::features::streaming::Streamers;
 use crate::features::streaming::eligibility::Children;
 use crate::features::streaming::placeholders::{EditorNotes, MarkedChildren};
-use crate::features::streaming::records::RecordId;
+use crate::features::streaming::records::{id_from, number_of};
 use crate::features::streaming::state::{Setup, StreamerNode, StreamerState};
 use crate::lives::SpawnBudgetGroup;
 use crate::persistence::{Subject, SubjectNode};
@@ -30,6 +30,8 @@ const SIGNALS: &str = "_signals";
 /// A hidden property that holds the streamer itself. The engine sets a node property once all of a level's nodes are
 /// made, and before it connects them, which is when the placeholders need their signals.
 const ITSELF: &str = "_itself";
+/// Node3D's and CanvasItem's `NOTIFICATION_TRANSFORM_CHANGED`.
+const TRANSFORM_CHANGED: i32 = 2000;
 /// Node's `NOTIFICATION_EDITOR_PRE_SAVE` and `NOTIFICATION_EDITOR_POST_SAVE`.
 const EDITOR_PRE_SAVE: i32 = 9001;
 const EDITOR_POST_SAVE: i32 = 9002;
@@ -158,7 +160,7 @@ setters!(SpawnBudgetStreamer {
         let cause = if !Pose::ThreeD(transform).is_in_reach() {
             "the transform holds NaN or infinity, or a number past 10^18. Pass a finite one"
         } else if let Some(id) = state.add(&scene_path, affine_3d(transform), values) {
-            return id.number();
+            return number_of(id);
         } else {
             "it has 1,000,000 records. Remove some"
         };
@@ -171,7 +173,7 @@ setters!(SpawnBudgetStreamer {
     fn remove_record(this: Gd<Self>, id: i64) -> bool {
         let Some(state) = Self::open(&this) else { return false };
         let streamers = Feature::<Streamers>::current();
-        state.remove(streamers.as_ref().map(|streamers| &*streamers.spawner), RecordId::from_number(id))
+        state.remove(streamers.as_ref().map(|streamers| &*streamers.spawner), id_from(id))
     }
 
     /// Its configuration warnings, each with its fix.
@@ -198,6 +200,7 @@ impl INode3D for SpawnBudgetStreamer {
             Some(Presence::Arrives) if Engine::singleton().is_editor_hint() => self.opened_in_editor(),
             Some(Presence::Arrives | Presence::Reborn) => self.join(),
             Some(Presence::Leaves) => self.leave(),
+            None if i32::from(what) == TRANSFORM_CHANGED => self.wake(),
             None if i32::from(what) == EDITOR_PRE_SAVE => self.before_editor_saves(),
             None if i32::from(what) == EDITOR_POST_SAVE => self.after_editor_saves(),
             None => {}
@@ -267,6 +270,12 @@ impl SpawnBudgetStreamer {
         }
     }
 
+    fn wake(&self) {
+        if godot::init::is_main_thread() {
+            self.state.wake();
+        }
+    }
+
     fn join(&mut self) {
         let Some(streamers) = Feature::<Streamers>::for_node(&self.base()) else { return };
         if self.membership.is_some() {
@@ -282,7 +291,13 @@ impl SpawnBudgetStreamer {
             let _reentrant = self.base_mut();
             state.take_children(node, &notes, &streamers.spawner.pool);
         }
-        streamers.add(&self.state);
+        self.base_mut().set_notify_transform(true);
+        let state = self.state.clone();
+        {
+            // Gives up the bind: its properties are read.
+            let _reentrant = self.base_mut();
+            streamers.add(&streamers.spawner, &state);
+        }
         self.membership = Some(Membership::new(&streamers, ()));
         self.edited();
     }

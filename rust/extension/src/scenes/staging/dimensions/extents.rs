@@ -7,10 +7,13 @@ use godot::classes::{
 use godot::prelude::*;
 use spawn_budget_core::Bounds;
 
-use crate::engine::cast;
+use crate::engine::{cast, object_from};
 use crate::space::ToCore;
 
 pub fn extent_3d(node: &Gd<Node>) -> Option<Bounds> {
+    if let Some(reach) = reach_3d(node) {
+        return Some(reach);
+    }
     // By name, because an export template may lack the class.
     if node.is_class("GridMap") {
         return of_grid_map(node.clone());
@@ -29,6 +32,9 @@ pub fn extent_3d(node: &Gd<Node>) -> Option<Bounds> {
 }
 
 pub fn extent_2d(node: &Gd<Node>) -> Option<Bounds> {
+    if let Some(reach) = reach_2d(node) {
+        return Some(reach);
+    }
     let of_a_sprite = cast::<Sprite2D>(node).map(|sprite| sprite.get_rect());
     let of_a_shape = || Some(cast::<CollisionShape2D>(node)?.get_shape()?.get_rect());
     if let Some(rect) = of_a_sprite.or_else(of_a_shape).or_else(|| rect_of_tiles(node)) {
@@ -39,6 +45,29 @@ pub fn extent_2d(node: &Gd<Node>) -> Option<Bounds> {
         None => cast::<CollisionPolygon2D>(node)?.get_polygon(),
     };
     around(polygon.to_vec())
+}
+
+/// As far as a light shines or a sound carries. A sound with no `max_distance` has no end, and is left out.
+fn reach_3d(node: &Gd<Node>) -> Option<Bounds> {
+    let ranges =
+        [("OmniLight3D", "omni_range"), ("SpotLight3D", "spot_range"), ("AudioStreamPlayer3D", "max_distance")];
+    let (_, property) = ranges.into_iter().find(|(class, _)| node.is_class(*class))?;
+    let range = Vector3::splat(node.get(property).try_to().ok()?);
+    around([-range, range])
+}
+
+fn reach_2d(node: &Gd<Node>) -> Option<Bounds> {
+    if node.is_class("AudioStreamPlayer2D") {
+        let range = Vector2::splat(node.get("max_distance").try_to().ok()?);
+        return around([-range, range]);
+    }
+    if !node.is_class("PointLight2D") {
+        return None;
+    }
+    let size: Vector2 = object_from::<Resource>(&node.get("texture"))?.call("get_size", &[]).try_to().ok()?;
+    let half = size * node.get("texture_scale").try_to::<f32>().ok()? / 2.0;
+    let offset: Vector2 = node.get("offset").try_to().ok()?;
+    around([offset - half, offset + half])
 }
 
 fn of_grid_map(mut grid: Gd<Node>) -> Option<Bounds> {

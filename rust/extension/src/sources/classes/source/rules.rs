@@ -8,6 +8,7 @@ use spawn_budget_paired::paired;
 use super::{SpawnSource, SpawnSource2D};
 use crate::engine::{can_process_unpaused, count_from};
 use crate::lives::SpawnBudgetGroup;
+use crate::sources::all_entries;
 use crate::sources::classes::entry::usable_entries;
 use crate::sources::placement::Placement;
 use crate::sources::source::{Choice, SourceNode, SourceOptions};
@@ -61,6 +62,14 @@ impl SourceNode for SpawnSource {
         (vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules }], Vec::new())
     }
 
+    fn all_choices(&self) -> Vec<Choice> {
+        if self.members_entry.is_some() {
+            self.choices().0
+        } else {
+            all_entries(&self.entries, (RootKind::ThreeD, CLASS))
+        }
+    }
+
     fn options(&self) -> SourceOptions {
         let Self { weight, authority_only, spawn_parent, .. } = *self;
         SourceOptions {
@@ -70,6 +79,7 @@ impl SourceNode for SpawnSource {
             group: SpawnBudgetGroup::in_use(&self.budget_group),
             is_direct_child: self.direct_child,
             is_seeded: self.random_seed != 0,
+            keeps_instances_on_exit: self.keep_instances_on_exit,
             crowd: self.target_crowd.read(),
         }
     }
