@@ -139,3 +139,33 @@ func bench_saving():
 	report_gain("`save_world` with 100,000 records, against `JSON.stringify`", many[2], many[0], "ms", 1)
 	report_gain("`load_world`, against `JSON.parse_string`", many[3], many[1], "ms", 1)
 	report_figure("Both, against 10,000 records", (many[0] + many[1]) / (few[0] + few[1]), "×", 12)
+
+
+## Each dropped item has a scene of its own.
+func _many_scenes(count):
+	var paths = range(count).map(func(index): return _prop("item%d" % index, 1))
+	return Make.node(_streamer(count, paths), {addable_scenes = paths})
+
+
+func _many_memories(count):
+	var scene = meshes(1)
+	var camp = func(_index): return Make.node(Make.source(scene), {}, [SpawnBudgetMemory.new()])
+	return add(Make.node(Node3D.new(), {}, range(count).map(camp)))
+
+
+func _cost_of_saving_and_loading(make_world, count):
+	SpawnBudget.forget_world()
+	var world = make_world.call(count)
+	await frames(2)
+	var both = func(): SpawnBudget.load_world(SpawnBudget.save_world())
+	var cost = (await in_turns(7, [_milliseconds.bind(both)]))[0]
+	world.free()
+	return cost
+
+
+func bench_growth_of_saves():
+	for kind in [["scenes", _many_scenes], ["memories", _many_memories]]:
+		var few = await _cost_of_saving_and_loading(kind[1], 500)
+		var many = await _cost_of_saving_and_loading(kind[1], 5000)
+		var title = "Saving and loading 5,000 %s, against 500" % kind[0]
+		report_figure(title, many / few, "×", 12, "%.1f and %.1f ms" % [many, few])

@@ -48,9 +48,8 @@ static func _members(kind):
 		members.append("property " + _declare(property, default) + ("" if setter else "  # read-only"))
 	if sample is Node:
 		sample.free()
-	var methods = ClassDB.class_get_method_list(kind, true).map(
-		func(it): return ("accessor " if it.name in accessors else "method ") + _signature(it)
-	)
+	var public = ClassDB.class_get_method_list(kind, true).filter(func(it): return not it.name.begins_with("_"))
+	var methods = public.map(func(it): return ("accessor " if it.name in accessors else "method ") + _signature(it))
 	methods.sort()
 	members += methods
 	for declared in ClassDB.class_get_signal_list(kind, true):

@@ -4,7 +4,7 @@ extends TestCase
 
 
 func _init():
-	Units2D.metre = get_script().get_script_constant_map().get("PIXELS_PER_METRE", 1.0)
+	Units2D.metre = get("PIXELS_PER_METRE") if "PIXELS_PER_METRE" in self else 1.0
 	metre = Units2D.metre
 
 

@@ -6,6 +6,7 @@ const Gizmo: GDScript = preload("gizmo.gd")
 const CanvasGizmos: GDScript = preload("canvas_gizmos.gd")
 const Debugger: GDScript = preload("debugger.gd")
 const ExportCheck: GDScript = preload("export_check.gd")
+const StreamedExport: GDScript = preload("streamed_export.gd")
 const AUTOLOAD: String = "SpawnBudget"
 const FOLDER: String = "res://addons/spawn_budget/editor/"
 
@@ -13,7 +14,7 @@ var _gizmos: Array[EditorNode3DGizmoPlugin] = []
 var _canvas_gizmos: CanvasGizmos
 var _inspector: EditorInspectorPlugin
 var _debugger: EditorDebuggerPlugin
-var _export_check: EditorExportPlugin
+var _export_plugins: Array[EditorExportPlugin] = []
 
 
 func _enable_plugin() -> void:
@@ -38,14 +39,15 @@ func _enter_tree() -> void:
 	_canvas_gizmos = CanvasGizmos.new(sketchers)
 	_inspector = (load(FOLDER + "inspector.gd") as GDScript).new()
 	_debugger = Debugger.new()
-	_export_check = ExportCheck.new()
+	_export_plugins = [ExportCheck.new(), StreamedExport.new()]
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		add_node_3d_gizmo_plugin(gizmo)
 	set_force_draw_over_forwarding_enabled()
 	get_undo_redo().version_changed.connect(update_overlays)
 	add_inspector_plugin(_inspector)
 	add_debugger_plugin(_debugger)
-	add_export_plugin(_export_check)
+	for plugin: EditorExportPlugin in _export_plugins:
+		add_export_plugin(plugin)
 	EditorInterface.get_inspector().property_edited.connect(_on_property_edited)
 	EditorInterface.get_selection().selection_changed.connect(_redraw_sources)
 
@@ -58,7 +60,8 @@ func _exit_tree() -> void:
 	get_undo_redo().version_changed.disconnect(update_overlays)
 	remove_inspector_plugin(_inspector)
 	remove_debugger_plugin(_debugger)
-	remove_export_plugin(_export_check)
+	for plugin: EditorExportPlugin in _export_plugins:
+		remove_export_plugin(plugin)
 	EditorInterface.get_inspector().property_edited.disconnect(_on_property_edited)
 	EditorInterface.get_selection().selection_changed.disconnect(_redraw_sources)
 

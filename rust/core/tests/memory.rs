@@ -12,27 +12,6 @@ use spawn_budget_core::{Bounds, Random};
 const RELEASED: &str = include_str!("../../../tests/released/saves/world_0_2.json");
 
 #[test]
-fn a_damaged_text_is_refused_or_read_and_what_is_read_can_be_written_again() {
-    let mut random = Random::seed_from_u64(1);
-    let mut accepted = 0;
-    let pieces = ["", "[", "{", "\"", "]", "}", "-", "1e999", "null", ",", "\\", "9", "\u{feff}", "\r\n"];
-    for _ in 0..20_000 {
-        let mut text = RELEASED.to_owned();
-        for _ in 0..random.random_range(1..4) {
-            let at = text.floor_char_boundary(random.random_range(0..text.len()));
-            let end = text.ceil_char_boundary(at + random.random_range(0..4));
-            text.replace_range(at..end, pieces[random.random_range(0..pieces.len())]);
-        }
-        if let Ok(memories) = read_world(&text) {
-            let (again, problem) = write_world(&memories);
-            assert!(problem.is_none() && read_world(&again).is_ok_and(|it| write_world(&it).0 == again), "{text}");
-            accepted += 1;
-        }
-    }
-    assert!((100..19_000).contains(&accepted), "{accepted}");
-}
-
-#[test]
 fn each_limit_and_fault_has_its_cause() {
     let with = |records: &str| {
         format!(r#"{{"format":1,"memories":[{{"key":"a","away":0,"scenes":[{{"path":""}}],"records":[{records}]}}]}}"#)

@@ -68,7 +68,7 @@ impl Translator {
         Ok(Self {
             only_in_3d: Regex::new(r"(?m)^## 3D only.*\n(?:#.*\n)*(?:static )?func .*\n(?:[\t)].*\n|\n)*")?,
             axis: Regex::new(r"\bVector3\.(ONE|UP|DOWN|LEFT|RIGHT)\b")?,
-            fixture: Regex::new(r"\b(Make|mortal|probe|soldier|wolf)\b")?,
+            fixture: Regex::new(r"\b(Make|mortal|probe|soldier|wolf|world_case)\b")?,
         })
     }
 

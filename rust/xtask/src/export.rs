@@ -17,6 +17,19 @@ pub struct Export {
 impl Export {
     /// The project must have been prepared.
     pub fn release(godot: &Godot, project: &Path, folder: &Path) -> Result<Self> {
+        Self::of(godot, project, folder, &all_files_but(""))
+    }
+
+    /// With only this scene and its dependencies.
+    pub fn selected(godot: &Godot, project: &Path, folder: &Path, scene: &str) -> Result<Self> {
+        let filters = format!(
+            "export_filter=\"scenes\"\nexport_files=PackedStringArray(\"{scene}\")\n\
+             include_filter=\"\"\nexclude_filter=\"\""
+        );
+        Self::of(godot, project, folder, &filters)
+    }
+
+    fn of(godot: &Godot, project: &Path, folder: &Path, filters: &str) -> Result<Self> {
         announce(&format!("Exporting {}", project.file_name().unwrap_or_default().display()));
         let (platform, file, inside) = match OS {
             "windows" => ("Windows Desktop", "game.exe", None),
@@ -34,7 +47,7 @@ impl Export {
             "custom_template/release=\"{}\"\nbinary_format/architecture=\"{architecture}\"",
             template.unwrap_or_default().display()
         );
-        let _preset = Preset::write(project, platform, &options, "")?;
+        let _preset = Preset::with_filters(project, platform, &options, filters)?;
         let mut command = godot.headless(project);
         command.args(["--export-release", "release"]).arg(folder.join(file));
         run_cleanly(command, 300)
@@ -67,9 +80,13 @@ pub struct Preset {
 impl Preset {
     /// `left_out` is a filter of files, as in the export dialog.
     pub fn write(project: &Path, platform: &str, options: &str, left_out: &str) -> Result<Self> {
+        Self::with_filters(project, platform, options, &all_files_but(left_out))
+    }
+
+    fn with_filters(project: &Path, platform: &str, options: &str, filters: &str) -> Result<Self> {
         let file = project.join("export_presets.cfg");
         let own = fs::read(&file).ok();
-        fs::write(&file, preset(platform, options, left_out))?;
+        fs::write(&file, preset(platform, options, filters))?;
         Ok(Self { file, own })
     }
 }
@@ -86,15 +103,17 @@ impl Drop for Preset {
     }
 }
 
-fn preset(platform: &str, options: &str, left_out: &str) -> String {
+fn all_files_but(left_out: &str) -> String {
+    format!("export_filter=\"all_resources\"\ninclude_filter=\"*.json,*.txt\"\nexclude_filter=\"{left_out}\"")
+}
+
+fn preset(platform: &str, options: &str, filters: &str) -> String {
     format!(
         r#"[preset.0]
 name="release"
 platform="{platform}"
 runnable=true
-export_filter="all_resources"
-include_filter="*.json,*.txt"
-exclude_filter="{left_out}"
+{filters}
 export_path=""
 script_export_mode=2
 

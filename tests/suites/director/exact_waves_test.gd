@@ -136,3 +136,11 @@ func test_format_2_loads():
 	var director = _director(CAMP.merged({M = {weight = 0}}), {initial_batch = 5})
 	equal(director.load_state(FileAccess.get_file_as_string("res://released/saves/format_2.json")), OK)
 	equal(await _kinds_until_cleared(director), "CGGM")
+
+
+func test_an_exact_entry_that_the_cap_kept_out_comes_late_also_after_a_load():
+	var kinds = {B = {exact_count = 2, active_from_seconds = 0.5, active_until_seconds = 1}, G = {}}
+	var director = _director(kinds, FINITE.merged({total_limit = 5, max_alive = 1}))
+	await seconds(2)
+	equal(director.load_state(director.save_state()), OK)
+	equal(await _kinds_until_cleared(director), "BBGGG")

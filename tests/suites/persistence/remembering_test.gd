@@ -1,25 +1,5 @@
-extends TestCase
+extends "res://fixtures/world_case.gd"
 ## Runs in 2D too.
-
-const PIXELS_PER_METRE = 32.0
-const WOLF = preload("res://fixtures/wolf.gd")
-
-var _viewer
-
-
-func open_level():
-	super()
-	lift_budget()
-	_viewer = add(Make.viewer())
-
-
-func _go(x):
-	_viewer.position = Vector3(x, 0, 0)
-	await frames(14)
-
-
-func _memory(properties = {}):
-	return Make.node(SpawnBudgetMemory.new(), properties.merged({name = "Memory", remembered_properties = ["health"]}))
 
 
 func setups():
@@ -30,12 +10,6 @@ func _camp(properties = {}, memory = {}):
 	var scene = Make.scene(Make.node(WOLF.new(), {name = "Wolf"}, [Make.node(Timer.new(), {name = "Pack"})]))
 	var source = Make.source(scene, properties.merged({name = "Camp", max_alive = 3, respawn_delay = -1}))
 	return add(Make.node(source, {}, [_memory(memory)]))
-
-
-func _healths(owner_of_them):
-	var all = Array(owner_of_them.get_instances()).map(func(it): return it.health)
-	all.sort()
-	return all
 
 
 ## 3D only.

@@ -47,3 +47,51 @@ func test_format_1_opens_whole():
 
 func test_format_2_opens_whole():
 	await _check_whole("level_format_2.json")
+
+
+func test_a_fight_of_each_format_goes_on_where_it_was():
+	for format in [1, 2, 3]:
+		var director = add(preload("res://released/fight.gd").director())
+		equal(
+			director.load_state(FileAccess.get_file_as_string("res://released/saves/fight_format_%d.json" % format)), OK
+		)
+		await seconds(1)
+		equal([director.get_instances().size(), director.get_total_spawned()], [8, 14], "format %d" % format)
+		director.free()
+
+
+## The core's fuzzing stops at reading. This gives what is accepted to a level.
+func test_a_save_with_odd_values_is_refused_whole_or_does_no_harm():
+	var odd = [
+		null, true, -1, 0, 0.5, 2, 1e7, 1e30, "", "#", ":", "@", "i:1", "Object:AAAA", "uid://a", "res://", [], {}
+	]
+	var text = FileAccess.get_file_as_string("res://released/saves/level_format_2.json")
+	var world = await _enter()
+	var random = RandomNumberGenerator.new()
+	var results = {}
+	for attempt in Arguments.by_effort(20, 60, 3000):
+		random.seed = attempt
+		var save = JSON.parse_string(text)
+		for change in random.randi_range(1, 3):
+			_damage(save, odd[random.randi() % odd.size()], random)
+		var before = SpawnBudget.save_world()
+		var result = SpawnBudget.load_world(JSON.stringify(save))
+		results[result == OK] = true
+		if result != OK:
+			equal(SpawnBudget.save_world(), before, "attempt %d" % attempt)
+			expect_message("load_world")
+		await frames(3)
+		errors.take("Spawn")
+		equal(SpawnBudget.load_world(SpawnBudget.save_world()), OK, "attempt %d" % attempt)
+	equal([results.size(), SpawnBudget.load_world(text)], [2, OK])
+	await frames(30)
+	equal(_state_of(world.get_node("Part1_0")), [[7, "grunt"], [100, "grunt"]])
+
+
+func _damage(holder, value, random):
+	var keys = holder.keys() if holder is Dictionary else range(holder.size())
+	var inner = keys.filter(func(key): return (holder[key] is Array or holder[key] is Dictionary) and holder[key])
+	if inner and random.randf() < 0.75:
+		_damage(holder[inner[random.randi() % inner.size()]], value, random)
+	elif keys:
+		holder[keys[random.randi() % keys.size()]] = value

@@ -1,25 +1,5 @@
-extends TestCase
+extends "res://fixtures/world_case.gd"
 ## Runs in 2D too.
-
-const PIXELS_PER_METRE = 32.0
-const WOLF = preload("res://fixtures/wolf.gd")
-
-var _viewer
-
-
-func open_level():
-	super()
-	lift_budget()
-	_viewer = add(Make.viewer())
-
-
-func _go(x):
-	_viewer.position = Vector3(x, 0, 0)
-	await frames(14)
-
-
-func _memory(properties = {}):
-	return Make.node(SpawnBudgetMemory.new(), properties.merged({name = "Memory", remembered_properties = ["health"]}))
 
 
 func setups():
@@ -202,18 +182,6 @@ func test_a_source_waits_for_a_streamed_floor_stands_on_it_and_keeps_it():
 	source.free()
 	await _arrive(200)
 	equal(streamer.get_live_count(), 0)
-
-
-func test_a_scene_that_grew_since_its_level_was_saved_gets_one_message():
-	if lacks("editor"):
-		return
-	var house = MakeWorld.file(Make.node(Node3D.new(), {}, [Make.block(Vector3(2, 2, 2))]), "house")
-	var path = MakeWorld.level(Make.node(Node3D.new(), {}, [_streamer([MakeWorld.child(house)])]), true)
-	var grown = Make.scene(Make.node(Node3D.new(), {}, [Make.block(Vector3(300, 2, 300))]))
-	grown.take_over_path(house)
-	add(load(path).instantiate())
-	await _arrive(0)
-	expect_message("Open the level and save it")
 
 
 func test_settling_waits_for_a_slow_file():

@@ -41,6 +41,19 @@ pub(super) struct Dying {
     pub since: f64,
 }
 
+/// All that a save keeps of a member.
+#[derive(Clone, Copy, Debug)]
+pub struct MemberState {
+    pub position: Vec3,
+    pub facing: Vec3,
+    pub health: f32,
+    /// What it wanders around.
+    pub home: Vec3,
+    /// The one that a script gave it.
+    pub velocity: Vec3,
+    pub color: [u8; 4],
+}
+
 #[derive(Debug, Default)]
 pub struct Crowd {
     pub rules: Rules,
@@ -100,6 +113,33 @@ impl Crowd {
         let facing = facing.and_then(|facing| flat(facing).try_normalize()).unwrap_or_else(any_way);
         self.append(Body::new(slot, position, facing));
         Some(self.id_in(slot))
+    }
+
+    pub fn state_of(&self, id: MemberId) -> Option<MemberState> {
+        let body = self.body(id)?;
+        let Record { health, home, manual_velocity, color, .. } = self.records[body.slot() as usize];
+        let at_height = |point: Vec2, y: f32| Vec3::new(point.x, y, point.y);
+        Some(MemberState {
+            position: body.position(),
+            facing: at_height(body.facing(), 0.0),
+            health,
+            home: at_height(home, body.y),
+            velocity: at_height(manual_velocity, 0.0),
+            color,
+        })
+    }
+
+    /// `None` when the crowd is full.
+    pub fn add_as(&mut self, state: &MemberState) -> Option<MemberId> {
+        let id = self.add(state.position, Some(state.facing))?;
+        if state.color != WHITE {
+            self.set_color(id, state.color);
+        }
+        let (_, record) = self.member_mut(id)?;
+        record.health = state.health;
+        record.home = flat(state.home);
+        record.manual_velocity = flat(state.velocity);
+        Some(id)
     }
 
     pub fn has(&self, id: MemberId) -> bool {

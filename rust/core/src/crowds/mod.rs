@@ -26,7 +26,7 @@ mod terrain;
 mod threads;
 
 pub use drawing::{Action, Appearance, Clip, Clips, DrawTime};
-pub use members::{Crowd, MOST_MEMBERS, MemberId};
+pub use members::{Crowd, MOST_MEMBERS, MemberId, MemberState};
 pub use navmesh::Navmesh;
 pub use navmesh_building::NavmeshBuilder;
 pub use queries::MemberHit;

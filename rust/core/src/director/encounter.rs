@@ -42,6 +42,8 @@ pub struct Encounter {
     /// Counts the turns that sources have taken.
     pub turn: usize,
     pub(super) roster: Roster,
+    /// When it reached its cap. It holds until a draw finds that the cap has made no exact entry late.
+    pub(super) full_since: Option<f64>,
     pub(super) no_draw_reason: Option<NoDrawReason>,
     /// Adopted instances. They count against the cap and hold off `Cleared`, but are no part of the total.
     adopted_live: usize,
@@ -71,6 +73,7 @@ impl Encounter {
             delay: 0.0,
             turn: 0,
             roster: Roster::default(),
+            full_since: None,
             no_draw_reason: None,
             adopted_live: 0,
             adopted_pending: 0,
@@ -142,6 +145,9 @@ impl Encounter {
         }
         // The rate at mid-frame, which makes the total the same at any frame rate.
         let earned = self.fraction + rules.rate_at(self.elapsed + seconds / 2.0) * seconds;
+        if rules.cap_at(self.elapsed).is_some_and(|cap| self.live() + self.pending() >= cap) {
+            self.full_since.get_or_insert(self.elapsed);
+        }
         self.elapsed += seconds;
         if !self.is_resting(rules) {
             let is_unmetered = rules.mode == Mode::Maintain && rules.spawn_rate <= 0.0;

@@ -129,7 +129,8 @@ impl Encounter {
     /// What to draw from each list, or why nothing can come of it now. It also notes [`Self::no_draw_reason`].
     pub fn draws(&mut self, lists: &[Vec<(EntryKey, EntryRules)>], rules: &Rules) -> Vec<Result<Draw, NoDrawReason>> {
         let candidate = |(key, entry): &(EntryKey, EntryRules)| self.roster.candidate(*key, *entry, rules.mode);
-        let lists: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(candidate).collect()).collect();
+        let mut lists: Vec<Vec<_>> = lists.iter().map(|list| list.iter().map(candidate).collect()).collect();
+        self.extend_the_time_of_late_entries(&mut lists, rules.mode);
         let clock = Some(self.elapsed);
         let room = self.left_in_wave(rules);
         let reserved_by =
@@ -143,6 +144,19 @@ impl Encounter {
         let reasons = draws.iter().filter_map(|draw| draw.as_ref().err().copied());
         self.no_draw_reason = if draws.iter().any(Result::is_ok) { None } else { reasons.max() };
         draws
+    }
+
+    /// An exact entry that the cap kept out until its time was over still comes, as soon as there is room.
+    fn extend_the_time_of_late_entries(&mut self, lists: &mut [Vec<Candidate>], mode: Mode) {
+        let Some(since) = self.full_since.take() else { return };
+        let counts_for_the_run = matches!(mode, Mode::Finite | Mode::Continuous);
+        for Candidate { rules, missing, .. } in lists.iter_mut().flatten() {
+            let ended_meanwhile = since < rules.active_until && rules.active_until <= self.elapsed;
+            if counts_for_the_run && *missing > 0 && ended_meanwhile && !rules.is_never_active() {
+                rules.active_until = 0.0;
+                self.full_since = Some(since);
+            }
+        }
     }
 
     /// Why no list could give another, at the last call of [`Self::draws`].

@@ -59,6 +59,8 @@ struct Saved {
     turn: f64,
     waves: f64,
     entries: Vec<SavedRow>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    full_since: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,7 +104,8 @@ impl SavedRow {
         let all = [self.list, self.entry, self.ordered, self.owed, self.alive, self.adopted];
         let [list, entry, ordered, owed, returning, adopted_owed] = all.map(|count| count as usize);
         // Godot cuts a text short at a zero, and complains.
-        let has_a_zero = self.scene.as_ref().is_some_and(|it| it.path.contains('\0') || it.uid.contains('\0'));
+        let has_a_zero = self.scene.as_ref().is_some_and(|it| it.path.contains('\0') || it.uid.contains('\0'))
+            || self.source.contains('\0');
         if !all.into_iter().chain(self.order).all(is_instance_count) || returning > owed || has_a_zero {
             return None;
         }
@@ -151,6 +154,7 @@ impl Encounter {
             turn: (self.turn % MOST_INSTANCES) as f64,
             waves: saved_count(self.roster.waves),
             entries: self.saved_rows(),
+            full_since: self.full_since,
         };
         serde_json::to_string(&saved).unwrap_or_default()
     }
@@ -221,6 +225,7 @@ impl Saved {
         encounter.fraction = self.fraction;
         encounter.pacing = self.pacing;
         encounter.delay = self.delay;
+        encounter.full_since = self.full_since;
         encounter.turn = self.turn as usize;
         encounter.roster.rows = rows.unwrap_or_default();
         encounter.roster.names = self.entries.iter().filter_map(SavedRow::name).collect();

@@ -70,6 +70,20 @@ impl Archive {
         } else {
             self.choose_copy(&found, owner, loaded_copies)?
         };
+        let stored = self.remove(number)?;
+        let mut memory = stored.memory;
+        memory.pass(now - stored.since);
+        Some(memory)
+    }
+
+    pub fn remove_where(&mut self, is_unwanted: impl Fn(&Memory) -> bool) {
+        let unwanted = self.stored.iter().filter(|(_, stored)| is_unwanted(&stored.memory));
+        for number in unwanted.map(|(number, _)| *number).collect::<Vec<_>>() {
+            self.remove(number);
+        }
+    }
+
+    fn remove(&mut self, number: u64) -> Option<Stored> {
         let stored = self.stored.remove(&number)?;
         self.never_claimed_count -= usize::from(!stored.was_claimed);
         for name in names_of(&stored.memory) {
@@ -77,9 +91,7 @@ impl Archive {
                 self.by_name.remove(&name);
             }
         }
-        let mut memory = stored.memory;
-        memory.pass(now - stored.since);
-        Some(memory)
+        Some(stored)
     }
 
     /// Copies of all, as they are now.

@@ -35,7 +35,12 @@ fn is_possible_extra(extra: &Extra) -> bool {
     let of_parts = extra.parts.iter().flat_map(|part| part.place.iter().chain(part.turn.iter().flatten()));
     let of_root = extra.home.iter().flatten().chain(extra.turn.iter().flatten()).chain(extra.body.iter().flatten());
     let mut paths = extra.freed.iter().chain(extra.parts.iter().map(|part| &part.path));
-    of_root.chain(of_parts).all(|number| number.is_finite())
+    let of_member = extra.member.iter().flat_map(|it| [&it.facing[..], &it.home, &it.velocity, &it.color]).flatten();
+    of_root
+        .chain(of_parts)
+        .chain(of_member)
+        .chain(extra.reach.iter().flatten().flatten())
+        .all(|number| number.is_finite())
         && !paths.any(|path| path.contains('\0'))
         && extra.expires.is_none_or(|seconds| seconds >= 0.0)
         && extra.initial.iter().chain(&extra.given).all(is_well_formed)

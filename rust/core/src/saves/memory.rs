@@ -82,12 +82,18 @@ pub struct Extra {
     /// Where it counts as being, if its body has moved away from its root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<[f32; 3]>,
+    /// Two corners of a box that holds a streamed thing's moving bodies, if one has moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reach: Option<[[f32; 3]; 2]>,
     /// The bodies inside it that have moved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<PartPose>,
     /// The paths of the authored children that the game has freed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub freed: Vec<String>,
+    /// For each path inside it that this record has: the `unique_id`s on the way there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ids: Vec<(String, String)>,
     /// Remembered values that nothing has changed, but that another `_ready` might set otherwise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub initial: Option<State>,
@@ -105,6 +111,18 @@ pub struct Extra {
     /// What the memories inside it know it by.
     #[serde(skip_serializing_if = "Option::is_none", with = "optional_count")]
     pub tag: Option<usize>,
+    /// For one that a script added to a crowd.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<MemberExtra>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MemberExtra {
+    pub facing: [f32; 3],
+    pub home: [f32; 3],
+    pub velocity: [f32; 3],
+    /// From 0 to 255.
+    pub color: [f32; 4],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,10 +136,25 @@ pub struct PartPose {
 
 impl Extra {
     pub fn is_empty(&self) -> bool {
-        let Self { home, turn, body, parts, freed, initial, stamp: _, given, corpse, expires, tag } = self;
+        let Self {
+            home,
+            turn,
+            body,
+            reach: _,
+            parts,
+            freed,
+            ids: _,
+            initial,
+            stamp: _,
+            given,
+            corpse,
+            expires,
+            tag,
+            member,
+        } = self;
         let has_a_pose = home.is_some() || turn.is_some() || body.is_some() || !parts.is_empty();
         let has_values = initial.is_some() || given.is_some() || !freed.is_empty();
-        !(has_a_pose || has_values || *corpse || expires.is_some() || tag.is_some())
+        !(has_a_pose || has_values || *corpse || expires.is_some() || tag.is_some() || member.is_some())
     }
 }
 

@@ -11,7 +11,7 @@ mod world;
 
 pub use archive::{Archive, Identity};
 pub use memory::{
-    Address, DEEPEST_VALUE, EntryName, Extra, FileName, IN_FILE, LONGEST_STATE, Memory, MemoryWriter, PartPose, Place,
-    Record, State, UNIQUE_ID,
+    Address, DEEPEST_VALUE, EntryName, Extra, FileName, IN_FILE, LONGEST_STATE, MemberExtra, Memory, MemoryWriter,
+    PartPose, Place, Record, State, UNIQUE_ID,
 };
 pub use world::{LONGEST_WORLD, MOST_RECORDS, WorldError, read_world, write_world};

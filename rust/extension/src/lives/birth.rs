@@ -11,7 +11,7 @@ use super::life::{Body, InstanceLife};
 use super::notices::Notices;
 use super::{LifeData, Lives, MemberHost, Progress, SpawnOptions, SpawnParent};
 use crate::engine::NodeRef;
-use crate::scenes::Instance;
+use crate::scenes::{Instance, SpawnProperties};
 
 #[derive(Clone, Copy)]
 pub enum Admission {
@@ -31,7 +31,7 @@ impl Lives {
         parent: &Rc<SpawnParent>,
         is_direct_child: bool,
     ) -> Result<LifeId, Refusal> {
-        let is_corpse = options.returning.as_ref().is_some_and(|returning| returning.is_corpse);
+        let is_corpse = options.is_corpse || options.returning.as_ref().is_some_and(|returning| returning.is_corpse);
         let request = options.handle.as_ref().map(|handle| handle.object.clone());
         let rest = Box::new(InstanceLife {
             instance: instance.clone(),
@@ -71,8 +71,9 @@ impl Lives {
         self.advance(life);
     }
 
-    /// Calls the hooks, tells the game, and then carries out an end that was asked for meanwhile.
-    pub fn finish_birth(&self, life: LifeId, instance: &Instance, was_pooled: bool) {
+    /// Calls the hooks, tells the game, and then carries out an end that was asked for meanwhile. A hook may reset
+    /// what the instance carries, so that is given to it again.
+    pub fn finish_birth(&self, life: LifeId, instance: &Instance, was_pooled: bool, properties: &SpawnProperties) {
         if !instance.root().is_some_and(|root| root.is_inside_tree()) {
             // A setter in `properties` freed it, or its parent, before it could enter the tree.
             self.notice_exit(instance.id);
@@ -80,7 +81,10 @@ impl Lives {
                 instance.queue_free();
             }
         }
-        instance.call_spawned_hooks(&self.source_of(life).to_variant(), was_pooled, || self.is_counted(life));
+        if instance.has_spawned_hooks() {
+            instance.call_spawned_hooks(&self.source_of(life).to_variant(), was_pooled, || self.is_counted(life));
+            properties.finish(instance);
+        }
         self.send_notices(life);
         let postponed = self.state(life).and_then(LifeState::postponed);
         self.advance(life);

@@ -47,8 +47,9 @@ pub enum CorpseRing {
 
 /// A source's memory.
 pub trait SlotMemory {
-    /// For a life that holds this slot, and did not come back from the memory. Runs no user code.
-    fn follow(&self, slot: usize) -> Option<Rc<dyn Follower>>;
+    /// For a life that holds this slot, and did not come back from the memory. A member of a crowd has no `scene`.
+    /// Runs no user code.
+    fn follow(&self, slot: usize, scene: Option<InstanceId>) -> Option<Rc<dyn Follower>>;
 }
 
 /// A life as it is now.
@@ -104,9 +105,10 @@ impl Lives {
         let source = row.source.and_then(|source| population.get_source(source));
         let of_source = source.and_then(|source| source.data.memory.clone()).zip(row.slot());
         let observer = row.data.observer.clone();
+        let scene = row.data.of_instance().map(|it| it.instance.scene.packed.instance_id_unchecked());
         drop(population);
         let follower = match of_source {
-            Some((memory, slot)) => memory.follow(slot)?,
+            Some((memory, slot)) => memory.follow(slot, scene)?,
             None => observer?.follow()?,
         };
         self.set_follower(life, follower.clone());

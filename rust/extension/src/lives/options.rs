@@ -45,6 +45,8 @@ pub struct SpawnOptions {
     pub observer: Option<Rc<dyn LifeObserver>>,
     /// For one that a memory brings back.
     pub returning: Option<Returning>,
+    /// For a corpse that the game took away and has put back.
+    pub is_corpse: bool,
     /// For a member of a crowd, whose scene is not used.
     pub crowd: Option<Rc<dyn MemberHost>>,
 }
@@ -72,6 +74,7 @@ impl SpawnOptions {
             handle: None,
             observer: None,
             returning: None,
+            is_corpse: false,
             crowd: None,
         }
     }

@@ -8,6 +8,7 @@ use spawn_budget_core::Random;
 use spawn_budget_core::lives::LifeId;
 
 use super::{SpawnOptions, SpawnParent};
+use crate::engine::NodeRef;
 use crate::scenes::Scene;
 use crate::scheduler::Payer;
 use crate::space::{Pose, Spatial};
@@ -49,6 +50,8 @@ impl RequestData {
 /// The search for a point.
 pub struct Placing {
     pub entry: Gd<Resource>,
+    /// See `Choice::summoner`.
+    pub summoner: NodeRef<Node>,
     /// Each request has its own, so its point does not depend on when the others are placed.
     pub random: Random,
     pub attempts: usize,

@@ -22,6 +22,8 @@ pub(super) struct ActiveMemory {
     pub tables: StateCell<Vec<Rc<Table>>>,
     /// See `Memory::copy`.
     pub copy: StateCell<String>,
+    /// Higher for one that entered the tree later.
+    pub arrival: Cell<u64>,
     away: Cell<f64>,
 }
 
@@ -38,6 +40,7 @@ impl ActiveMemory {
             identity: StateCell::default(),
             tables: StateCell::default(),
             copy: StateCell::default(),
+            arrival: Cell::default(),
             away: Cell::default(),
         })
     }
@@ -74,15 +77,14 @@ impl ActiveMemory {
         self.forget_after.get() > 0.0 || self.subject.has_work() || self.settings.borrow().has_news()
     }
 
-    pub fn count_time_away(&self, spawner: &Spawner, seconds: f64) {
+    /// True when that has just reached `forget_after`.
+    pub fn count_time_away(&self, spawner: &Spawner, seconds: f64) -> bool {
         if self.forget_after.get() <= 0.0 {
-            return;
+            return false;
         }
         let before = self.away.get();
         self.away.set(if self.subject.is_attended(spawner) { 0.0 } else { before + seconds });
-        if before < self.forget_after.get() && self.forget_after.get() <= self.away.get() {
-            self.subject.clone().restore(spawner, None);
-        }
+        before < self.forget_after.get() && self.forget_after.get() <= self.away.get()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The ledger of a source or a director, whose things came from entries and return through a source.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -9,11 +10,13 @@ use spawn_budget_core::sources::SourceId;
 use spawn_budget_core::{Bounds, Place, WorldId};
 
 use super::poses::FirstPoses;
-use super::{Anchor, Filing, Ledger, Status, Thing, ThingId};
+use super::{Anchor, Filing, Ledger, Status, Surroundings, Thing, ThingId};
 use crate::lives::{Lives, Returning};
 use crate::spawner::Spawner;
 
 const MOST_RETURNS_PER_FRAME: usize = 256;
+/// Even with viewers that stand still, a memory looks this often, because rings may be edited and levels moved.
+const FRAMES_PER_LOOK: u32 = 30;
 
 /// What a thing came from.
 #[derive(Clone)]
@@ -158,6 +161,33 @@ impl Ledger<ByEntry> {
             return None;
         }
         Some(position)
+    }
+}
+
+/// When a memory has to look for those that are away and near a viewer.
+#[derive(Default)]
+pub struct Lookout {
+    /// The odometer's reading before which no viewer can be near one.
+    asleep_until: Cell<f64>,
+    frames: Cell<u32>,
+}
+
+impl Lookout {
+    pub fn count_frame(&self) {
+        self.frames.update(|frames| frames.wrapping_add(1));
+    }
+
+    pub fn is_its_turn(&self) -> bool {
+        self.frames.get().is_multiple_of(FRAMES_PER_LOOK)
+    }
+
+    pub fn is_due(&self, around: Surroundings) -> bool {
+        around.are_readings_void || around.travelled >= self.asleep_until.get() || self.is_its_turn()
+    }
+
+    /// `leeway` is how far the viewers can go before one is near.
+    pub fn sleep(&self, around: Surroundings, leeway: f32) {
+        self.asleep_until.set(around.travelled + f64::from(leeway));
     }
 }
 

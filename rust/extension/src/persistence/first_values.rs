@@ -34,6 +34,7 @@ pub(super) struct FirstValues {
     pub stamp: Option<String>,
     /// The nodes whose script may begin otherwise the next time.
     pub unsteady: Vec<InstanceId>,
+    pub was_recalled: bool,
     pub built_ins: FxHashMap<InstanceId, u64>,
 }
 

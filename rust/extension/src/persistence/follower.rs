@@ -9,6 +9,7 @@ use spawn_budget_core::requests::RequestId;
 use spawn_budget_core::saves::{Identity, Record};
 
 use super::first_values::FirstValues;
+use super::inner_ids::inner_paths;
 use super::ledger::{Filing, Ledger, Status, TakenAway, Thing, ThingId};
 use super::poses::FirstPoses;
 use super::saved_values::SavedValues;
@@ -54,6 +55,19 @@ impl<F: Filing> ThingFollower<F> {
         })
     }
 
+    pub(super) fn thing(&self) -> Option<ThingId> {
+        self.thing.get()
+    }
+
+    /// Hands all that it knows to a new follower, for a thing of another ledger.
+    pub(super) fn moved_to(&self, ledger: &Rc<Ledger<F>>, thing: ThingId) -> Rc<Self> {
+        let new = Self::of_returning(ledger, thing);
+        new.first_poses.replace(self.first_poses.take());
+        new.first_values.replace(self.first_values.take());
+        new.kept_aside.set(self.kept_aside.take());
+        new
+    }
+
     /// How it differs now, but for its values, which are as they were last read. Runs no user code.
     pub(super) fn look(&self, snapshot: &LifeSnapshot) -> Record {
         let mut record = self.kept().unwrap_or_default();
@@ -92,6 +106,11 @@ impl<F: Filing> ThingFollower<F> {
         {
             let first = self.first_values.borrow().clone().unwrap_or_default();
             settings.capture(&root, &first, record);
+            if !inner_paths(record).is_empty()
+                && let Some(ledger) = self.ledger.upgrade()
+            {
+                ledger.inner_ids(&instance.scene.packed).note(record);
+            }
         }
     }
 
@@ -224,7 +243,6 @@ impl<F: Filing> Follower for ThingFollower<F> {
         if !reason.is_remembered() {
             self.go_for_good(&ledger, id);
             if reason == Reason::Freed
-                && !is_corpse
                 && let Some(instance) = snapshot.instance
             {
                 ledger.taken_away.borrow_mut().push(TakenAway { follower: itself, instance });
@@ -252,7 +270,10 @@ impl<F: Filing> Follower for ThingFollower<F> {
     }
 
     fn owner_and_tag(&self) -> Option<(Identity, usize)> {
-        let (ledger, id) = self.in_charge().filter(|_| !F::IS_PLACED)?;
+        if F::IS_PLACED {
+            return None;
+        }
+        let (ledger, id) = self.in_charge()?;
         let identity = ledger.identity.borrow().clone()?;
         let tag = ledger.edit(id, |thing| {
             *thing.kept.get_or_insert_default().extra_mut().tag.get_or_insert_with(|| {
@@ -276,13 +297,23 @@ impl<F: Filing> Carried for ThingFollower<F> {
     }
 
     fn set_on(&self, root: &Gd<Node>) {
-        let Some(((ledger, _), instance)) = self.in_charge().zip(self.instance()) else { return };
+        let Some(((ledger, id), instance)) = self.in_charge().zip(self.instance()) else { return };
+        if self.kept().and_then(|kept| kept.extra).is_some_and(|extra| !extra.ids.is_empty()) {
+            let ids = ledger.inner_ids(&instance.scene.packed);
+            ledger.edit(id, |thing| {
+                if let Some(kept) = &mut thing.kept {
+                    ids.follow_renames(kept);
+                }
+            });
+        }
         let saved = self.saved_values(&ledger);
         let settings = ledger.settings();
         if let Some(settings) = settings {
             saved.set_given(root, &settings);
             let mut first = self.first_values.take().unwrap_or_default();
-            if let Some(lives) = ledger.lives().filter(|_| instance.starts_as_authored()) {
+            if let Some(lives) = ledger.lives()
+                && instance.starts_as_authored()
+            {
                 first.begin(root, &settings, &lives.pool);
             }
             settings.before_ready(root, &saved, &mut first);

@@ -42,6 +42,11 @@ impl MemorySettings {
         Self { node, properties, keeps_transform, ..Self::default() }
     }
 
+    /// Whether the node has state that it would keep.
+    pub fn has_something_of(&self, root: &Gd<Node>) -> bool {
+        root.has_method(name!(c"_on_remember")) || self.properties.iter().any(|it| find_property(root, it).is_some())
+    }
+
     /// Runs user code.
     pub(super) fn before_ready(&self, root: &Gd<Node>, saved: &SavedValues, first: &mut FirstValues) {
         for listed in &self.properties {
@@ -73,7 +78,12 @@ impl MemorySettings {
         }
         let restored = saved.value_of(HOOK, first, self);
         if let Some((state, _)) = &restored {
-            self.call_recall_hook(root, state);
+            let number = |state: &Variant| Fingerprint::of(state).number();
+            let still_holds = || self.call_remember_hook(root).is_some_and(|now| number(&now) == number(state));
+            if !(first.was_recalled && still_holds()) {
+                self.call_recall_hook(root, state);
+            }
+            first.was_recalled = true;
         }
         if first.stamp.is_some()
             && !matches!(restored, Some((_, true)))
@@ -204,8 +214,11 @@ impl MemorySettings {
     /// Leaves out the largest values until it fits.
     fn state_of(&self, mut pairs: Vec<(String, Value)>) -> Option<State> {
         loop {
+            if pairs.is_empty() {
+                return None;
+            }
             let flat: Vec<_> = pairs.iter().flat_map(|(name, json)| [name.as_str().into(), json.clone()]).collect();
-            let state = serde_json::value::to_raw_value::<Vec<Value>>(&flat).ok().filter(|_| !pairs.is_empty())?;
+            let state = serde_json::value::to_raw_value::<Vec<Value>>(&flat).ok()?;
             // With room for another program's indentation.
             if state.get().len() <= LONGEST_STATE / 4 {
                 return Some(state);

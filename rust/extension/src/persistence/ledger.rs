@@ -12,11 +12,12 @@ use spawn_budget_core::requests::RequestId;
 use spawn_budget_core::saves::{FileName, Identity, Record};
 
 use super::follower::ThingFollower;
-use super::{Anchor, MemorySettings};
+use super::inner_ids::InnerIds;
+use super::{Anchor, MemorySettings, Owner};
 use crate::engine::files::file_named;
 use crate::engine::{StateCell, in_tree};
 use crate::lives::{Follower, Lives, Returning};
-use crate::scenes::Instance;
+use crate::scenes::{Instance, SpawnProperties};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
@@ -88,7 +89,16 @@ pub(super) struct TakenAway<F: Filing> {
 pub struct PutBack {
     pub thing: ThingId,
     pub instance: Rc<Instance>,
-    pub follower: Rc<dyn Follower>,
+    pub is_corpse: bool,
+    follower: Rc<dyn Follower>,
+}
+
+impl PutBack {
+    /// For the life that has been begun for it. Runs user code.
+    pub fn finish(self, lives: &Lives, life: LifeId) {
+        lives.replace_follower(life, self.follower);
+        lives.finish_birth(life, &self.instance, false, &SpawnProperties::default());
+    }
 }
 
 pub struct Ledger<F: Filing> {
@@ -97,7 +107,7 @@ pub struct Ledger<F: Filing> {
     /// `None` without a memory. Places and freed children are kept even then.
     pub settings: StateCell<Option<Rc<MemorySettings>>>,
     /// Whose it is, for the memories inside its instances.
-    pub identity: StateCell<Option<Identity>>,
+    pub(super) identity: StateCell<Option<Identity>>,
     /// One has gone away, or has lost its request.
     pub has_changed: Cell<bool>,
     /// The killed stay in it, as `Gone`.
@@ -113,6 +123,7 @@ pub struct Ledger<F: Filing> {
     lives: StateCell<Weak<Lives>>,
     /// By path: each scene that its owner has named.
     files: StateCell<FxHashMap<String, Rc<FileName>>>,
+    inner_ids: StateCell<FxHashMap<GString, Rc<InnerIds>>>,
 }
 
 impl<F: Filing> Default for Ledger<F> {
@@ -132,6 +143,7 @@ impl<F: Filing> Default for Ledger<F> {
             last_tag: Cell::default(),
             lives: StateCell::default(),
             files: StateCell::default(),
+            inner_ids: StateCell::default(),
         }
     }
 }
@@ -140,6 +152,14 @@ impl<F: Filing> Ledger<F> {
     pub fn open(&self, spawner: &Spawner, dimension: &'static dyn Dimension) {
         self.lives.replace(Rc::downgrade(&spawner.lives));
         self.dimension.set(Some(dimension));
+    }
+
+    /// From then on a save may name a resource that is built into the owner's level.
+    pub fn set_owner(&self, owner: &Owner) {
+        self.identity.replace(Some(owner.identity.clone()));
+        for path in owner.files() {
+            self.file_of(&path);
+        }
     }
 
     pub(super) fn lives(&self) -> Option<Rc<Lives>> {
@@ -225,10 +245,13 @@ impl<F: Filing> Ledger<F> {
         ids.into_iter().filter_map(|id| self.remove(id)).collect()
     }
 
-    /// For a load: those that have left or were taken away belong to another past.
+    /// For a load: those that have left belong to another past. A placed thing that is being carried can still be
+    /// put back, if it is gone in that past too.
     pub fn forget_leavers(&self) {
         self.unread.take();
-        self.taken_away.take();
+        if !F::IS_PLACED {
+            self.taken_away.take();
+        }
     }
 
     /// Of those that wait or are present, in a steady order.
@@ -286,7 +309,9 @@ impl<F: Filing> Ledger<F> {
                 records.insert(id, Record { killed: Some(now), ..Record::default() });
                 continue;
             };
-            if let Some(instance) = snapshot.instance.filter(|_| !snapshot.is_entering) {
+            if let Some(instance) = snapshot.instance
+                && !snapshot.is_entering
+            {
                 follower.read_values(&instance, &mut record);
             }
             records.insert(id, record);
@@ -311,10 +336,40 @@ impl<F: Filing> Ledger<F> {
             if !in_tree(&root).and_then(|root| root.get_parent()).is_some_and(|parent| is_back(&parent)) {
                 self.taken_away.borrow_mut().push(TakenAway { follower, instance });
             } else if let Some(thing) = follower.revive() {
-                found.push(PutBack { thing, instance, follower });
+                let is_corpse = self.things.borrow().get(thing).is_some_and(Thing::is_corpse);
+                found.push(PutBack { thing, instance, is_corpse, follower });
             }
         }
         found
+    }
+
+    /// Those that the game has taken away and not freed, as far as the ledger keeps the gone.
+    pub fn things_taken_away(&self) -> Vec<ThingId> {
+        let is_carried = |it: &&TakenAway<F>| it.instance.root().is_some_and(|root| !root.is_queued_for_deletion());
+        self.taken_away.borrow().iter().filter(is_carried).filter_map(|it| it.follower.thing()).collect()
+    }
+
+    /// Whether both have had a memory, and that is the same one.
+    pub fn has_the_owner_of(&self, other: &Self) -> bool {
+        match (&*self.identity.borrow(), &*other.identity.borrow()) {
+            (Some(own), Some(other)) => own.address.key == other.address.key,
+            _ => false,
+        }
+    }
+
+    /// Those that were taken away from an earlier copy of its level can be put back here, each as `own_for` it.
+    pub fn expect_back_from(self: &Rc<Self>, earlier: &Self, own_for: impl Fn(ThingId) -> Option<ThingId>) {
+        for TakenAway { follower, instance } in earlier.taken_away.take() {
+            if let Some(thing) = follower.thing().and_then(&own_for) {
+                self.taken_away.borrow_mut().push(TakenAway { follower: follower.moved_to(self, thing), instance });
+            }
+        }
+    }
+
+    /// Of the nodes inside that scene.
+    pub(super) fn inner_ids(&self, scene: &Gd<PackedScene>) -> Rc<InnerIds> {
+        let mut known = self.inner_ids.borrow_mut();
+        known.entry(scene.get_path()).or_insert_with(|| Rc::new(InnerIds::of(scene))).clone()
     }
 
     pub fn has_some_taken_away(&self) -> bool {

@@ -11,6 +11,7 @@ use spawn_budget_core::saves::{Address, Archive, Memory, WorldError, read_world,
 use super::active_memory::{ActiveMemory, Name, now};
 use super::identity::{Found, Identities};
 use super::reporting::Reporting;
+use super::succession::are_in_copies_of_a_level;
 use super::{Owner, Surroundings};
 use crate::engine::files::path_of_uid;
 use crate::engine::{StateCell, messages};
@@ -28,6 +29,7 @@ pub struct Memories {
     odometer: StateCell<Odometer>,
     /// How often the world has been loaded or forgotten.
     load_count: Cell<u64>,
+    arrivals: Cell<u64>,
     has_a_new_shift: Cell<bool>,
     has_lost_some: Cell<bool>,
 }
@@ -52,7 +54,7 @@ impl Memories {
             if has_own_key { Identities::with_key(key, &owner) } else { self.identities.of(&owner, &spawner.lives) };
         self.retire_predecessors(spawner, &identity.address.key);
         let namesakes = self.with_key(&identity.address.key);
-        if has_own_key && let Some(holder) = namesakes.first() {
+        if has_own_key && let Some(holder) = namesakes.iter().find(|it| !are_in_copies_of_a_level(it, active)) {
             let describe = |it: &ActiveMemory| it.node.get().map(|node| messages::describe(&node)).unwrap_or_default();
             messages::warn(format!(
                 "{} remembers nothing, because {} has its key \"{}\". Give it another.",
@@ -71,13 +73,15 @@ impl Memories {
         let has_id = |id| tables.iter().any(|table| table.has_id(id));
         let stored = self.archive.borrow_mut().claim(&identity, &copies, has_id, now(spawner));
         let copy = match &stored {
-            _ if has_own_key => String::new(),
+            _ if has_own_key && copies.is_empty() => String::new(),
             Some(memory) if identity.level_name.is_none() && !copies.contains(&&*memory.copy) => memory.copy.clone(),
             _ => identity.new_copy(&copies),
         };
         active.identity.replace(identity.clone());
         active.copy.replace(copy);
         active.tables.replace(tables);
+        self.arrivals.update(|count| count + 1);
+        active.arrival.set(self.arrivals.get());
         self.active.borrow_mut().insert(active.name(), active.clone());
         if identity.inside.is_empty() {
             self.reporting.note_owner(&identity.address.key, &owner);
@@ -107,6 +111,13 @@ impl Memories {
         let is_in_an_instance = !memory.inside.is_empty();
         if is_in_an_instance && active.node.get().is_some_and(|node| spawner.lives.is_part_of_a_kill(&node)) {
             // Its owner goes for good, with the instance that it is part of.
+        } else if let Some(successor) = self.successor_of(spawner, active).filter(|it| self.holds(it)) {
+            active.subject.detach(spawner);
+            self.active.borrow_mut().remove(&successor.name());
+            successor.copy.replace(memory.copy.clone());
+            self.active.borrow_mut().insert(successor.name(), successor.clone());
+            successor.restore(spawner, Some(memory));
+            return;
         } else if active.subject.leaves_instances_behind(spawner) {
             self.left_behind.borrow_mut().push(active.clone());
         } else {
@@ -138,8 +149,37 @@ impl Memories {
             active.subject.clone().tick(around);
             let settings = active.settings.borrow().clone();
             settings.report_missing_properties(|| active.subject.scenes(spawner));
-            active.count_time_away(spawner, seconds);
+            if active.count_time_away(spawner, seconds) {
+                self.forget(spawner, &active);
+            }
         }
+    }
+
+    /// Its parent starts afresh, and so do the memories inside that one's instances. Runs user code.
+    pub(super) fn forget(&self, spawner: &Spawner, active: &ActiveMemory) {
+        let (key, copy) = active.name();
+        // The key of a level's root ends in a dot.
+        let below = key.strip_suffix('.').map_or_else(|| format!("{key}/"), String::from);
+        let is_the_only_copy = self.with_key(&key).len() == 1;
+        let is_inside = |key: &str, inside: &str, of_copy: &str| {
+            key.starts_with(&below) && !inside.is_empty() && (is_the_only_copy || of_copy == copy)
+        };
+        for inner in self.all() {
+            let (key, copy) = inner.name();
+            let inside = inner.identity.borrow().inside.clone();
+            if is_inside(&key, &inside, &copy) && self.holds(&inner) {
+                self.discard(spawner, &inner);
+            }
+        }
+        self.archive.borrow_mut().remove_where(|memory| is_inside(&memory.key, &memory.inside, &memory.copy));
+        active.restore(spawner, None);
+    }
+
+    /// For one that goes with its instance, and is to leave nothing behind. Runs user code.
+    fn discard(&self, spawner: &Spawner, active: &ActiveMemory) {
+        self.active.borrow_mut().remove(&active.name());
+        active.restore(spawner, None);
+        active.subject.detach(spawner);
     }
 
     pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
@@ -202,9 +242,7 @@ impl Memories {
             }
             let is_in_an_instance = !active.identity.borrow().inside.is_empty();
             if is_in_an_instance && active.is_leaving(spawner) {
-                self.active.borrow_mut().remove(&active.name());
-                active.restore(spawner, None);
-                active.subject.detach(spawner);
+                self.discard(spawner, &active);
             } else {
                 let memory = self.claim_again(spawner, &active);
                 active.restore(spawner, memory);

@@ -4,7 +4,8 @@
 //!   there or gone. Every feature that brings things back has one. `by_entry` is that of sources and directors.
 //! - A `follower` goes with one thing through one life. It notes what the instance began with, reads what differs when
 //!   it leaves, and gives that to the next instance: its `poses`, and its values (`instance_state`).
-//! - `Memories` has the SpawnBudgetMemory nodes, finds out whose each is (`identity`), and makes the saved world.
+//! - `Memories` has the SpawnBudgetMemory nodes, finds out whose each is (`identity`, `succession`), and
+//!   makes the saved world.
 
 mod active_memory;
 mod anchor;
@@ -14,6 +15,7 @@ mod fingerprint;
 mod first_values;
 mod follower;
 mod identity;
+mod inner_ids;
 mod instance_state;
 mod ledger;
 mod memories;
@@ -24,13 +26,14 @@ mod reporting;
 mod saved_values;
 mod source_memory;
 mod subject;
+mod succession;
 mod unclaimed;
 mod values;
 
 pub use anchor::Anchor;
-pub use by_entry::{ByEntry, Entry};
+pub use by_entry::{ByEntry, Entry, Lookout};
 pub use instance_state::MemorySettings;
-pub use ledger::{Filing, Ledger, Status, Thing, ThingId, end_all};
+pub use ledger::{Filing, Ledger, PutBack, Status, Thing, ThingId, end_all};
 pub use memories::Memories;
 pub use node_ids::NodeIds;
 pub use subject::{Loaded, MemoryCounts, Owner, Subject, SubjectNode, Surroundings};

@@ -14,10 +14,12 @@ use crate::engine::{StateCell, muted};
 pub struct Table {
     by_path: FxHashMap<String, usize>,
     by_id: FxHashMap<usize, String>,
+    /// The scenes that it instances, by the id of each one's root. Only [`Table::of`] has them.
+    instances: FxHashMap<usize, Gd<PackedScene>>,
 }
 
 impl Table {
-    fn of(scene: &Gd<PackedScene>) -> Self {
+    pub(super) fn of(scene: &Gd<PackedScene>) -> Self {
         let Some(state) = scene.get_state().filter(|state| state.get_node_count() > 0) else { return Self::default() };
         let mut table = state.get_node_instance(0).map(|base| Self::of(&base)).unwrap_or_default();
         let bundled = scene.get("_bundled").try_to::<VarDictionary>().unwrap_or_default();
@@ -31,9 +33,17 @@ impl Table {
                 let path = state.get_node_path(index).to_string().trim_start_matches("./").to_owned();
                 table.by_path.insert(path.clone(), id);
                 table.by_id.insert(id, path);
+                if let Some(instance) = state.get_node_instance(index) {
+                    table.instances.insert(id, instance);
+                }
             }
         }
         table
+    }
+
+    /// The path and the id of each, and its scene if it is an instance.
+    pub(super) fn nodes(&self) -> Vec<(String, usize, Option<Gd<PackedScene>>)> {
+        self.by_id.iter().map(|(id, path)| (path.clone(), *id, self.instances.get(id).cloned())).collect()
     }
 
     pub fn id_of(&self, path: &str) -> Option<usize> {
@@ -82,7 +92,9 @@ fn read(file: &GString, cache_mode: CacheMode) -> Table {
         return Table::default();
     }
     let scene = muted(|| loader.load_ex(file).cache_mode(cache_mode).done());
-    scene.and_then(|scene| scene.try_cast().ok()).map(|scene| Table::of(&scene)).unwrap_or_default()
+    let table = scene.and_then(|scene| scene.try_cast().ok()).map(|scene| Table::of(&scene)).unwrap_or_default();
+    // Holding those scenes would keep their files loaded.
+    Table { instances: FxHashMap::default(), ..table }
 }
 
 /// The ids of the nodes that were saved below one node, by their path from it.

@@ -117,6 +117,8 @@ impl FirstPoses {
         }
         let body = if parts.is_empty() { None } else { instance.position() };
         let body = body.map(|body| anchor.frame().inverse().transform_point3(body)).filter(|body| body.is_finite());
+        let reach = if parts.is_empty() || !is_placed { None } else { instance.box_around_bodies() };
+        let reach = reach.map(|reach| reach.transformed(anchor.frame().inverse())).filter(|it| it.size().is_finite());
 
         if record.extra.is_some() || home.is_some() || turn.is_some() || !parts.is_empty() {
             let extra = record.extra_mut();
@@ -124,6 +126,7 @@ impl FirstPoses {
             extra.turn = turn;
             extra.parts = parts;
             extra.body = body.map(|body| body.to_array());
+            extra.reach = reach.map(|reach| [reach.min.into(), reach.max.into()]);
         }
     }
 
@@ -140,6 +143,7 @@ impl FirstPoses {
             extra.home = None;
             extra.turn = None;
             extra.body = None;
+            extra.reach = None;
             extra.parts.clear();
         }
     }

@@ -12,7 +12,9 @@ pub(super) fn find_property(root: &Gd<Node>, listed: &str) -> Option<(Gd<Node>, 
     let of_a_child = listed.split_once(':').and_then(|(path, property)| Some((root.get_node_or_null(path)?, property)));
     let (node, property) = of_a_child.unwrap_or((root, listed));
     let first_name = property.split(':').next()?.to_variant();
-    let has_it = first_name.evaluate(&node.to_variant(), VariantOperator::IN)?.booleanize();
+    // Metadata may be added at any time.
+    let has_it =
+        property.starts_with("metadata/") || first_name.evaluate(&node.to_variant(), VariantOperator::IN)?.booleanize();
     has_it.then(|| (node, NodePath::from(&format!(":{property}"))))
 }
 

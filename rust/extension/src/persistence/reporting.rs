@@ -83,7 +83,10 @@ impl Memories {
     fn memories_without_an_owner(&self) -> Vec<String> {
         let waiting: Vec<_> =
             self.archive.borrow().never_claimed().map(|it| (it.address(), it.inside.clone())).collect();
-        let Some(root) = scene_tree().and_then(|tree| tree.get_root()).filter(|_| !waiting.is_empty()) else {
+        if waiting.is_empty() {
+            return Vec::new();
+        }
+        let Some(root) = scene_tree().and_then(|tree| tree.get_root()) else {
             return Vec::new();
         };
         let mut levels = FxHashMap::default();

@@ -1,6 +1,5 @@
 //! A source's memory: its kills, its corpses, and those that keep their slots while they are away.
 
-use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
@@ -10,17 +9,14 @@ use spawn_budget_core::saves::{EntryName, FileName, Memory, MemoryWriter, Record
 use spawn_budget_core::sources::{Kills, SourceId};
 
 use super::{
-    Anchor, ByEntry, Entry, Ledger, Loaded, MemoryCounts, MemorySettings, Owner, Status, Subject, Surroundings, Thing,
-    Unclaimed, end_all,
+    Anchor, ByEntry, Entry, Ledger, Loaded, Lookout, MemoryCounts, MemorySettings, Owner, Status, Subject,
+    Surroundings, Thing, Unclaimed, end_all,
 };
 use crate::engine::StateCell;
 use crate::lives::{Follower, SlotMemory};
 use crate::sources::{NamedChoice, OrderOptions, Sources};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
-
-/// Even with viewers that stand still, it looks this often, because rings may be edited and levels moved.
-const FRAMES_PER_LOOK: u32 = 30;
 
 pub(super) struct SourceMemory {
     id: SourceId,
@@ -29,12 +25,15 @@ pub(super) struct SourceMemory {
     unclaimed: Unclaimed,
     sources: StateCell<Weak<Sources>>,
     /// By slot, and kept for the slots whose entry has gone.
-    names: StateCell<FxHashMap<usize, Rc<EntryName>>>,
+    names: StateCell<FxHashMap<usize, SlotName>>,
     /// Its kills as of the last snapshot, for when the source has left the tree.
     last_kills: StateCell<Vec<(f64, usize)>>,
-    /// The odometer's reading before which no viewer can be near one that is away.
-    asleep_until: Cell<f64>,
-    frames: Cell<u32>,
+    lookout: Lookout,
+}
+
+struct SlotName {
+    name: Rc<EntryName>,
+    scene: InstanceId,
 }
 
 impl SourceMemory {
@@ -49,27 +48,26 @@ impl SourceMemory {
             sources: StateCell::default(),
             names: StateCell::default(),
             last_kills: StateCell::default(),
-            asleep_until: Cell::default(),
-            frames: Cell::default(),
+            lookout: Lookout::default(),
         }
     }
 
-    /// Also notes the name of each slot.
     fn entries(&self, sources: &Sources) -> Vec<NamedChoice> {
         let entries = sources.named_choices(self.id);
-        for NamedChoice { name, slot, .. } in &entries {
-            let known = self.name_of(*slot);
-            if known.is_none_or(|known| known.order != name.order || known.scene.path != name.scene.path) {
-                let name = self.ledger.name_for(name);
-                self.names.borrow_mut().insert(*slot, name);
-            }
-        }
+        self.note_names(&entries);
         entries
     }
 
-    /// As of the last call of [`Self::entries`].
+    fn note_names(&self, entries: &[NamedChoice]) {
+        for NamedChoice { name, slot, choice } in entries {
+            let name = SlotName { name: self.ledger.name_for(name), scene: choice.scene.instance_id() };
+            self.names.borrow_mut().insert(*slot, name);
+        }
+    }
+
+    /// As of the last call of [`Self::note_names`].
     fn name_of(&self, slot: usize) -> Option<Rc<EntryName>> {
-        self.names.borrow().get(&slot).cloned()
+        Some(self.names.borrow().get(&slot)?.name.clone())
     }
 
     fn give_up_slot(&self, spawner: &Spawner, thing: &Thing<Entry>) {
@@ -97,7 +95,8 @@ impl SourceMemory {
         let mut room = spawner.population.borrow().get_source(self.id).map_or(0, |source| source.lacks());
         for (scene, record) in self.unclaimed.take() {
             let needs_room = !record.is_corpse();
-            let Some(entry) = entry_for(&entries, &scene, &record).filter(|_| room > 0 || !needs_room) else {
+            let entry = if needs_room && room == 0 { None } else { entry_for(&entries, &scene, &record) };
+            let Some(entry) = entry else {
                 self.unclaimed.add(scene, record);
                 continue;
             };
@@ -126,17 +125,19 @@ impl SourceMemory {
         source.lacks() > 0 && (source.rules.screen_margin.is_some() || distance.is_some_and(|it| it <= ring))
     }
 
-    fn bring_back_the_near(&self, Surroundings { spawner, travelled, .. }: Surroundings) {
+    fn bring_back_the_near(&self, around: Surroundings) {
+        let spawner = around.spawner;
         let is_enabled = spawner.population.borrow().get_source(self.id).is_some_and(|it| it.rules.enabled);
         let (near, leeway) =
             if is_enabled { self.ledger.near_ones(spawner, self.id, false) } else { (Vec::new(), f32::INFINITY) };
-        self.asleep_until.set(travelled + f64::from(leeway));
+        self.lookout.sleep(around, leeway);
         let entries = if near.is_empty() { Vec::new() } else { self.entries(&spawner.sources) };
         for id in near {
             let now = spawner.population.borrow().now();
-            let Some(own) = self.ledger.entry_of(id).filter(|_| !self.ledger.drop_if_expired(id, now)) else {
+            if self.ledger.drop_if_expired(id, now) {
                 continue;
-            };
+            }
+            let Some(own) = self.ledger.entry_of(id) else { continue };
             let is_its_entry =
                 |it: &&NamedChoice| Some(it.slot) == own.slot && it.name.scene.path == own.name.scene.path;
             if let Some(entry) = entries.iter().find(is_its_entry) {
@@ -155,14 +156,15 @@ impl SourceMemory {
 
     fn take_back_those_put_back(&self, spawner: &Spawner) {
         for taken in self.ledger.find_those_put_back(|parent| spawner.sources.spawns_under(self.id, parent)) {
-            let slot = self.ledger.entry_of(taken.thing).and_then(|entry| entry.slot);
-            let Some((slot, life)) = slot.zip(spawner.sources.take_back(self.id, slot, &taken.instance)) else {
+            let slot = if taken.is_corpse { None } else { self.ledger.entry_of(taken.thing).and_then(|it| it.slot) };
+            let Some(life) = spawner.sources.take_back(self.id, slot, &taken.instance, taken.is_corpse) else {
                 self.ledger.remove(taken.thing);
                 continue;
             };
-            spawner.lives.set_follower(life, taken.follower);
-            spawner.population.borrow_mut().take_back_kill(self.id, slot);
-            spawner.lives.finish_birth(life, &taken.instance, false);
+            if let Some(slot) = slot {
+                spawner.population.borrow_mut().take_back_kill(self.id, slot);
+            }
+            taken.finish(&spawner.lives, life);
         }
     }
 
@@ -184,9 +186,12 @@ impl SourceMemory {
 }
 
 impl SlotMemory for SourceMemory {
-    fn follow(&self, slot: usize) -> Option<Rc<dyn Follower>> {
+    fn follow(&self, slot: usize, scene: Option<InstanceId>) -> Option<Rc<dyn Follower>> {
         let sources = self.sources.borrow().upgrade()?;
-        self.entries(&sources);
+        let is_the_same = |known: &SlotName| scene.map_or(known.name.scene.path.is_empty(), |it| it == known.scene);
+        if !self.names.borrow().get(&slot).is_some_and(is_the_same) {
+            self.note_names(&sources.named_choices(self.id));
+        }
         Some(self.ledger.follow_new(Entry { name: self.name_of(slot)?, slot: Some(slot) }))
     }
 }
@@ -198,7 +203,7 @@ impl Subject for SourceMemory {
 
     fn attach(self: Rc<Self>, spawner: &Spawner, owner: &Owner) {
         self.ledger.open(spawner, self.dimension);
-        self.ledger.identity.replace(Some(owner.identity.clone()));
+        self.ledger.set_owner(owner);
         self.sources.replace(Rc::downgrade(&spawner.sources));
         if let Some(data) = spawner.population.borrow_mut().source_data_mut(self.id) {
             data.memory = Some(self.clone());
@@ -237,15 +242,13 @@ impl Subject for SourceMemory {
 
     fn tick(self: Rc<Self>, around: Surroundings) {
         let spawner = around.spawner;
-        self.frames.update(|frames| frames.wrapping_add(1));
-        let is_its_turn = self.frames.get().is_multiple_of(FRAMES_PER_LOOK);
+        self.lookout.count_frame();
         self.take_back_those_put_back(spawner);
-        if !self.unclaimed.is_empty() && (is_its_turn || self.may_fill_now(spawner)) {
+        if !self.unclaimed.is_empty() && (self.lookout.is_its_turn() || self.may_fill_now(spawner)) {
             self.claim(spawner);
         }
-        let is_due = around.are_readings_void || around.travelled >= self.asleep_until.get() || is_its_turn;
-        if self.ledger.has_some_away() && (is_due || self.ledger.has_changed.get()) && spawner.sources.may_run(self.id)
-        {
+        let is_due = self.lookout.is_due(around) || self.ledger.has_changed.get();
+        if self.ledger.has_some_away() && is_due && spawner.sources.may_run(self.id) {
             self.ledger.has_changed.set(false);
             self.bring_back_the_near(around);
         }
@@ -257,7 +260,7 @@ impl Subject for SourceMemory {
         let mut kills = self.last_kills.borrow().clone();
         let mut counts_kills = true;
         if self.sources.borrow().strong_count() > 0 {
-            self.entries(&spawner.sources);
+            self.note_names(&spawner.sources.named_choices(self.id));
             self.take_back_those_put_back(spawner);
             let adopted = self.follow_the_living(spawner);
             if let Some(source) = spawner.population.borrow().get_source(self.id) {

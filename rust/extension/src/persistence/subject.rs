@@ -42,6 +42,12 @@ pub struct Owner<'a> {
 }
 
 impl Owner<'_> {
+    /// The files of the scenes that it was saved in.
+    pub fn files(&self) -> Vec<String> {
+        let roots = std::iter::successors(Some(self.node.clone()), |node| node.get_owner());
+        roots.map(|root| root.get_scene_file_path().to_string()).filter(|file| !file.is_empty()).collect()
+    }
+
     pub fn ids_below(&self) -> NodeIds {
         NodeIds::below(self.node, self.tables)
     }
@@ -68,7 +74,7 @@ impl Loaded {
     }
 }
 
-/// A source, a director or a streamer. Those that take the spawner may run user code.
+/// A source, a director, a streamer or a crowd. Those that take the spawner may run user code.
 pub trait Subject {
     fn set_settings(&self, settings: Rc<MemorySettings>);
     fn attach(self: Rc<Self>, spawner: &Spawner, owner: &Owner);

@@ -7,6 +7,10 @@ use super::instance::Instance;
 use crate::engine::{messages, name};
 
 impl Instance {
+    pub fn has_spawned_hooks(&self) -> bool {
+        self.template.has_spawned_hooks
+    }
+
     /// Stops as soon as `goes_on` says that the life has ended.
     pub fn call_spawned_hooks(&self, source: &Variant, was_pooled: bool, goes_on: impl Fn() -> bool) {
         let arguments = [source.clone(), was_pooled.to_variant()];

@@ -1,6 +1,7 @@
 //! An instance's authored nodes as a memory sees them: which can move, which have gone, and their paths.
 
 use godot::prelude::*;
+use spawn_budget_core::Bounds;
 
 use super::instance::Instance;
 use super::staging::Pieces;
@@ -18,6 +19,12 @@ impl Instance {
         let is_in_place = |index: &&usize| self.is_under_its_parent(**index);
         let with_node = |index: &usize| Some((*index, spatial(&self.node(*index)?)?));
         self.template.movable.iter().filter(is_in_place).filter_map(with_node).collect()
+    }
+
+    /// In the world, around the origins of its moving bodies. `None` where it has none below its root.
+    pub fn box_around_bodies(&self) -> Option<Bounds> {
+        let origins = self.movable_parts().into_iter().filter_map(|(_, part)| part.position());
+        origins.filter(|origin| origin.is_finite()).map(|origin| Bounds::between(origin, origin)).reduce(Bounds::with)
     }
 
     /// The paths of the authored nodes that have been freed or taken out of it, sorted, and without their children.

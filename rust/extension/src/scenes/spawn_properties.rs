@@ -17,7 +17,7 @@ pub trait Carried {
     fn names(&self) -> Vec<StringName>;
     /// Runs user code. It may be called more than once.
     fn set_on(&self, root: &Gd<Node>);
-    /// Once, after `_ready`.
+    /// After `_ready`, and again after any `_on_spawned_from_pool`.
     fn finish(&self, root: &Gd<Node>) {
         self.set_on(root);
     }

@@ -134,7 +134,13 @@ impl Sources {
             scene: self.lives.pool.scene(&choice.scene),
             parent: source.parent.clone(),
             pose,
-            placing: Some(Placing { entry: choice.entry.clone(), random, attempts: 0, anchor: None }),
+            placing: Some(Placing {
+                entry: choice.entry.clone(),
+                summoner: choice.summoner,
+                random,
+                attempts: 0,
+                anchor: None,
+            }),
             telegraph,
         };
         let request = self.requests.add(order, data)?;

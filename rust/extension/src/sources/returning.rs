@@ -59,13 +59,21 @@ impl Sources {
     }
 
     /// As `Spawning::take_back`, for one that [`Self::spawns_under`] holds for. With an entry, it takes a slot.
-    pub fn take_back(&self, id: SourceId, entry: Option<usize>, instance: &Rc<Instance>) -> Option<LifeId> {
+    pub fn take_back(
+        &self,
+        id: SourceId,
+        entry: Option<usize>,
+        instance: &Rc<Instance>,
+        is_corpse: bool,
+    ) -> Option<LifeId> {
         let options = SpawnOptions {
             parent: self.parent_of(id)?.node().into(),
             group: self.options_of(id)?.group,
+            is_corpse,
             ..SpawnOptions::plain(None, Pose::Nowhere)
         };
-        self.spawning.take_back(instance, &options, entry.map(|entry| (id, entry)))
+        let source = (entry.is_some() || is_corpse).then_some(id);
+        self.spawning.take_back(instance, &options, source, entry)
     }
 
     fn options_of(&self, id: SourceId) -> Option<SourceOptions> {

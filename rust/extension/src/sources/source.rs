@@ -77,6 +77,8 @@ pub struct Choice {
     /// Its position in its list.
     pub index: usize,
     pub rules: EntryRules,
+    /// For a summon that comes back: the source that it first came from, whose `properties` it gets.
+    pub summoner: NodeRef<Node>,
 }
 
 impl Choice {

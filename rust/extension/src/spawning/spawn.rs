@@ -8,7 +8,7 @@ use spawn_budget_core::requests::{Refusal, RequestId};
 
 use super::Spawning;
 use super::obtaining::{Obtained, Supply};
-use crate::engine::{Stopwatch, messages, name};
+use crate::engine::{NodeRef, Stopwatch, messages, name};
 use crate::lives::{Admission, Kept, RequestData, SpawnOptions, SpawnParent};
 use crate::scenes::{Instance, Scene, SpawnProperties};
 use crate::space::Pose;
@@ -21,6 +21,7 @@ pub(super) struct Spawn {
     pub parent: Rc<SpawnParent>,
     pose: Pose,
     entry: Option<Gd<Resource>>,
+    summoner: NodeRef<Node>,
     marker: Option<LifeId>,
 }
 
@@ -34,6 +35,7 @@ impl Spawn {
             parent: data.parent.clone(),
             pose: data.pose?,
             entry: data.placing.as_ref().map(|placing| placing.entry.clone()),
+            summoner: data.placing.as_ref().map(|placing| placing.summoner).unwrap_or_default(),
             marker: data.marker(),
         })
     }
@@ -110,7 +112,7 @@ impl Spawning {
         self.lives.note_entered(life);
 
         self.requests.remove_marker(spawn.marker);
-        self.lives.finish_birth(life, &instance, supply.is_pooled());
+        self.lives.finish_birth(life, &instance, supply.is_pooled(), &properties);
         supply.meter(&spawn.scene).record(stopwatch);
         if instance.colliders() > 0 {
             self.note_new_body(&instance, stopwatch);
@@ -138,7 +140,7 @@ impl Spawning {
             // A summon that comes back has its scene in place of an entry.
             (Some(entry), ..) if entry.is_class("PackedScene") => SpawnProperties::default(),
             (Some(entry), ..) => {
-                let source = self.lives.source_node_for(spawn.admission).get()?;
+                let source = spawn.summoner.get().or_else(|| self.lives.source_node_for(spawn.admission).get())?;
                 let layers = [&properties_of(&source)?, &properties_of(entry)?];
                 SpawnProperties::of_source(source, layers)
             }

@@ -12,13 +12,14 @@ use crate::lives::{Admission, SpawnOptions};
 use crate::scenes::Instance;
 
 impl Spawning {
-    /// It stays where it is. `options` name its parent, and `slot` is the source and the entry whose slot it takes.
+    /// It stays where it is. `options` name its parent, and `entry` the one of its source whose slot it takes.
     /// Follow it with `Lives::finish_birth`.
     pub fn take_back(
         &self,
         instance: &Rc<Instance>,
         options: &SpawnOptions,
-        slot: Option<(SourceId, usize)>,
+        source: Option<SourceId>,
+        entry: Option<usize>,
     ) -> Option<LifeId> {
         let parent = self.parents.find(instance.kind(), options.parent, None)?;
         let is_direct_child = instance.root()?.get_parent()?.instance_id() == parent.id();
@@ -28,9 +29,9 @@ impl Spawning {
             weight: 1.0,
             // It is there already, so no ceiling can keep it out.
             essential: true,
-            ring: if slot.is_some() { DespawnRing::OfSource } else { DespawnRing::Never },
-            source: slot.map(|(source, _)| source),
-            entry: slot.map(|(_, entry)| entry),
+            ring: if source.is_some() { DespawnRing::OfSource } else { DespawnRing::Never },
+            source,
+            entry,
             group: options.group.id,
             is_member: false,
         };

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::runner;
-use crate::addon::Addon;
-use crate::godot::Godot;
+use crate::addon::{Addon, read_folder};
+use crate::export::Export;
+use crate::godot::{Godot, run_cleanly};
 use crate::tally::Tally;
 use crate::workspace::{Workspace, empty_folder};
 
@@ -20,6 +21,7 @@ enabled=PackedStringArray("res://addons/driver/plugin.cfg")
 "#;
 
 pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tally) -> Result<()> {
+    tally.check("editor/selected-scenes", || export_selected_scenes(workspace, godot, addon));
     if !tally.wants("editor/") {
         return Ok(());
     }
@@ -27,6 +29,22 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
     fs::write(project.join("project.godot"), "config_version=5\n")?;
     godot.prepare(workspace, &project, addon)?;
     runner::run("editor", with_driver(workspace, godot, &project, "editor_test.gd")?, runner::TIME_LIMIT, tally)
+}
+
+/// The export must hold what the one selected level streams, and know how large that is by now.
+fn export_selected_scenes(workspace: &Workspace, godot: &Godot, addon: &Addon) -> Result<()> {
+    let project = workspace.scratch("selected-scenes")?;
+    for (name, bytes) in read_folder(&workspace.tests().join("editor/selected_scenes"))? {
+        fs::write(project.join(name), bytes)?;
+    }
+    godot.prepare(workspace, &project, addon)?;
+    let folder = workspace.scratch("selected-scenes-export")?;
+    let mut command = Export::selected(godot, &project, &folder, "res://level.tscn")?.command("")?;
+    command.arg("--headless");
+    let transcript = run_cleanly(command, 60)?;
+    let is_whole = transcript.lines.iter().any(|line| line == "live: 2, wall: true, unused: false");
+    ensure!(is_whole, "the export is not as the level says:\n{}", transcript.tail());
+    Ok(())
 }
 
 /// Opens the editor with a script of `tests/editor` as a plugin, which does what a person would.

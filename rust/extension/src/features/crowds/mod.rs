@@ -4,7 +4,7 @@
 //!
 //! - `stepping.rs` is the physics tick, and `damage.rs` has health, death and removal.
 //! - `choosing.rs` picks who is promoted to an instance, and `promotion.rs` follows that instance.
-//! - `hosting.rs` shows the crowd to sources and projectiles.
+//! - `hosting.rs` shows the crowd to sources and projectiles, and `memory.rs` to a memory.
 //! - `look.rs` and `navigation.rs` say what it needs of the engine, and `dimensions/` does that in 2D and 3D.
 
 mod choosing;
@@ -13,6 +13,7 @@ mod damage;
 mod dimensions;
 mod hosting;
 mod look;
+mod memory;
 mod navigation;
 mod promotion;
 mod state;
@@ -83,6 +84,9 @@ impl Crowds {
         for (state, setup) in self.with_setups(|_| true) {
             if dimension.has_world(setup.world) {
                 state.members.borrow_mut().shift_origin(offset);
+                for target in state.targets.borrow_mut().iter_mut() {
+                    *target += offset;
+                }
             }
         }
     }

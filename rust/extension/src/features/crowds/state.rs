@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::crowds::{Action, Clips, Crowd, DrawTime, MemberId, Threads};
 use spawn_budget_core::lives::{LifeId, Reason};
+use spawn_budget_core::saves::Record;
 
 use super::look::{CrowdDrawing, CrowdLook};
 use super::promotion::{PromotionRules, Promotions};
@@ -45,6 +46,9 @@ pub struct CrowdState {
     pub(super) is_present: Cell<bool>,
     /// The lives of the members that came from a source.
     pub(super) lives: StateCell<FxHashMap<MemberId, LifeId>>,
+    /// Those that scripts added as its level was loaded, and that a new game has again. `None` until a memory has
+    /// looked.
+    pub(super) first_members: StateCell<Option<Vec<Record>>>,
     pub(super) promotions: Promotions,
     /// Where its targets were in the last tick.
     pub(super) targets: StateCell<Vec<Vec3>>,

@@ -34,8 +34,11 @@ impl DirectorState {
         let entry = listed.iter().find(|entry| entry.list == 0 && entry.choice.scene == instance.scene.packed);
         // Without a memory of the director's, one that has a source of its own is that source's to bring back.
         let is_its_to_keep = self.ledger.borrow().is_some() || spawner.lives.source_of(life).is_none();
-        let key =
-            is_its_to_keep.then(|| entry.map_or_else(|| self.key_for_summon(&instance.scene.packed), |it| it.key));
+        let key = match entry {
+            _ if !is_its_to_keep => None,
+            Some(entry) => Some(entry.key),
+            None => Some(self.key_for_summon(&instance.scene.packed, spawner.lives.source_of(life))),
+        };
         let role = Role::Adopted(key);
         let observer = EncounterObserver::new(self, role, false);
         if !spawner.lives.observe(life, observer.clone()) {

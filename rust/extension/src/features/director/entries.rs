@@ -7,12 +7,13 @@ use spawn_budget_core::saves::{EntryName, FileName};
 use spawn_budget_core::sources::{EntryRules, SourceId};
 
 use super::state::{DirectorState, Setup};
-use crate::engine::messages;
+use crate::engine::{NodeRef, in_tree, messages};
 use crate::scenes::misfit;
 use crate::sources::Choice;
 use crate::spawner::Spawner;
 
-/// The `source` in the name of a summon's scene. No node's name can have it.
+/// Starts the `source` in the name of a summon's scene, which no node's name can. The path from the director to the
+/// source that it came from follows, if there is one.
 const SUMMONED: &str = ":summoned";
 
 /// An entry of the director or of one of its sources, also if it is off.
@@ -45,35 +46,55 @@ impl DirectorState {
     }
 
     /// For a scene that no entry of the director's has. Call [`Self::listed`] first.
-    pub(super) fn key_for_summon(&self, scene: &Gd<PackedScene>) -> EntryKey {
+    pub(super) fn key_for_summon(&self, scene: &Gd<PackedScene>, summoner: Option<Gd<Node>>) -> EntryKey {
+        let ends = self.node().zip(summoner.as_ref().and_then(in_tree));
+        let way = ends.map(|(director, summoner)| director.get_path_to(&summoner).to_string()).unwrap_or_default();
         let path = messages::scene_label(scene);
         let _earlier = self.summoned_scenes.borrow_mut().insert(path.clone(), scene.clone());
-        let name = EntryName { scene: FileName { path, uid: String::new() }, order: 0, source: SUMMONED.into() };
+        let name =
+            EntryName { scene: FileName { path, uid: String::new() }, order: 0, source: format!("{SUMMONED}{way}") };
         self.encounter.borrow_mut().key_for_unlisted(&name)
     }
 
     /// Whether one that is removed can be spawned again as an entry says. A summon would lack what it was given.
     pub(super) fn has_an_entry_for(&self, role: Role) -> bool {
         let encounter = self.encounter.borrow();
-        role.entry().is_some_and(|key| encounter.name_of(key).is_none_or(|name| name.source != SUMMONED))
+        role.entry().is_some_and(|key| encounter.name_of(key).is_none_or(|name| !name.source.starts_with(SUMMONED)))
     }
 
     /// What brings back one that was saved under this name: an entry with its scene, or else a summon's scene.
     /// A save alone loads no scene, so the game must have that loaded.
-    pub(super) fn choice_named(&self, name: &EntryName, listed: &[Listed], setup: &Setup) -> Option<Choice> {
+    pub(super) fn choice_named(
+        &self,
+        spawner: &Spawner,
+        name: &EntryName,
+        listed: &[Listed],
+        setup: &Setup,
+    ) -> Option<Choice> {
         let path = &name.scene.path;
         if let Some(entry) = listed.iter().find(|entry| messages::scene_label(&entry.choice.scene) == *path) {
             return Some(entry.choice.clone());
         }
-        if name.source != SUMMONED {
-            return None;
+        let way = name.source.strip_prefix(SUMMONED)?;
+        if let Some(summoner) = self.node()?.get_node_or_null(way)
+            && let Some((source, _)) = spawner.sources.all().into_iter().find(|(_, node)| *node == summoner)
+            && let Some(choice) =
+                spawner.sources.all_choices(source).into_iter().find(|it| messages::scene_label(&it.scene) == *path)
+        {
+            return Some(Choice { summoner: (&summoner).into(), ..choice });
         }
         let adopted = self.summoned_scenes.borrow().get(path).cloned();
         let scene = adopted.or_else(|| loaded_scene(path))?;
         if misfit(&scene, setup.dimension.kind(), None).is_some() {
             return None;
         }
-        Some(Choice { entry: scene.clone().upcast(), scene, index: 0, rules: EntryRules::default() })
+        Some(Choice {
+            entry: scene.clone().upcast(),
+            scene,
+            index: 0,
+            rules: EntryRules::default(),
+            summoner: NodeRef::default(),
+        })
     }
 
     /// For a row whose instances were alive, and cannot come back.

@@ -1,6 +1,5 @@
 //! A director as the subject of a memory: its encounter, and the places and states of its instances and corpses.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -13,22 +12,19 @@ use spawn_budget_core::sources::SourceId;
 use super::observer::CorpseObserver;
 use super::state::DirectorState;
 use crate::persistence::{
-    Anchor, ByEntry, Entry, Ledger, Loaded, MemoryCounts, MemorySettings, Owner, Status, Subject, Surroundings, end_all,
+    Anchor, ByEntry, Entry, Ledger, Loaded, Lookout, MemoryCounts, MemorySettings, Owner, Status, Subject,
+    Surroundings, end_all,
 };
 use crate::sources::OrderOptions;
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
-/// Even with viewers that stand still, it looks for near corpses this often.
-const FRAMES_PER_LOOK: u32 = 30;
-
 pub(super) struct DirectorMemory {
     director: Rc<DirectorState>,
     dimension: &'static dyn Dimension,
     ledger: Rc<Ledger<ByEntry>>,
-    /// The odometer's reading before which no viewer can be near a corpse that is away.
-    asleep_until: Cell<f64>,
-    frames: Cell<u32>,
+    /// For corpses that are away.
+    lookout: Lookout,
 }
 
 impl DirectorState {
@@ -51,22 +47,23 @@ impl DirectorMemory {
     pub fn new(director: Rc<DirectorState>, dimension: &'static dyn Dimension, level: Option<Gd<Node>>) -> Self {
         let ledger = Rc::<Ledger<ByEntry>>::default();
         ledger.anchor.set(level.and_then(|level| dimension.spatial(&level)));
-        Self { director, dimension, ledger, asleep_until: Cell::default(), frames: Cell::default() }
+        Self { director, dimension, ledger, lookout: Lookout::default() }
     }
 
     /// The living come back when the encounter asks for them, and a corpse when a viewer is near. Runs user code.
-    fn bring_back_near_corpses(&self, Surroundings { spawner, travelled, .. }: Surroundings) {
+    fn bring_back_near_corpses(&self, around: Surroundings) {
+        let spawner = around.spawner;
         let Some(setup) = self.director.setup_if_present() else { return };
         let can_spawn = |source: &SourceId| spawner.sources.may_run(*source) && !spawner.sources.has_a_crowd(*source);
         let Some(source) = setup.sources.iter().copied().find(can_spawn) else { return };
         let (near, leeway) = self.ledger.near_ones(spawner, source, true);
-        self.asleep_until.set(travelled + f64::from(leeway));
+        self.lookout.sleep(around, leeway);
         let listed = if near.is_empty() { Vec::new() } else { self.director.listed(spawner, &setup) };
         for id in near {
             let now = spawner.population.borrow().now();
             if !self.ledger.drop_if_expired(id, now)
                 && let Some(entry) = self.ledger.entry_of(id)
-                && let Some(choice) = self.director.choice_named(&entry.name, &listed, &setup)
+                && let Some(choice) = self.director.choice_named(spawner, &entry.name, &listed, &setup)
                 && let Some(returning) = self.ledger.returning_through(spawner, source, id)
             {
                 let observer = Rc::new(CorpseObserver(self.director.node_id()));
@@ -87,12 +84,15 @@ impl DirectorMemory {
             |parent: &Gd<Node>| sources.iter().copied().find(|it| spawner.sources.spawns_under(*it, parent));
         for taken in self.ledger.find_those_put_back(|parent| source_for(parent).is_some()) {
             let source = taken.instance.root().and_then(|root| source_for(&root.get_parent()?));
-            if !self.director.encounter.borrow().is_cleared()
-                && let Some(life) = source.and_then(|source| spawner.sources.take_back(source, None, &taken.instance))
+            let may_join = taken.is_corpse || !self.director.encounter.borrow().is_cleared();
+            if may_join
+                && let Some(source) = source
+                && let Some(life) = spawner.sources.take_back(source, None, &taken.instance, taken.is_corpse)
             {
-                self.director.adopt(spawner, taken.instance.id);
-                spawner.lives.replace_follower(life, taken.follower);
-                spawner.lives.finish_birth(life, &taken.instance, false);
+                if !taken.is_corpse {
+                    self.director.adopt(spawner, taken.instance.id);
+                }
+                taken.finish(&spawner.lives, life);
             } else {
                 self.ledger.remove(taken.thing);
             }
@@ -107,7 +107,7 @@ impl Subject for DirectorMemory {
 
     fn attach(self: Rc<Self>, spawner: &Spawner, owner: &Owner) {
         self.ledger.open(spawner, self.dimension);
-        self.ledger.identity.replace(Some(owner.identity.clone()));
+        self.ledger.set_owner(owner);
         self.director.ledger.replace(Some(self.ledger.clone()));
     }
 
@@ -122,11 +122,8 @@ impl Subject for DirectorMemory {
 
     fn tick(self: Rc<Self>, around: Surroundings) {
         self.take_back_those_put_back(around.spawner);
-        self.frames.update(|frames| frames.wrapping_add(1));
-        let is_due = self.ledger.has_changed.take()
-            || around.are_readings_void
-            || around.travelled >= self.asleep_until.get()
-            || self.frames.get().is_multiple_of(FRAMES_PER_LOOK);
+        self.lookout.count_frame();
+        let is_due = self.ledger.has_changed.take() || self.lookout.is_due(around);
         if is_due && self.ledger.has_a_corpse_away() {
             self.bring_back_near_corpses(around);
         }
@@ -179,10 +176,13 @@ impl Subject for DirectorMemory {
 
     fn unclaimed(&self, spawner: &Spawner, _with_generated: bool) -> Vec<String> {
         let away = self.ledger.entries_away();
-        let Some(setup) = self.director.setup().filter(|_| !away.is_empty()) else { return Vec::new() };
+        if away.is_empty() {
+            return Vec::new();
+        }
+        let Some(setup) = self.director.setup() else { return Vec::new() };
         let listed = self.director.listed(spawner, &setup);
         let has_no_scene = |name: &&Rc<EntryName>| {
-            !name.scene.path.is_empty() && self.director.choice_named(name, &listed, &setup).is_none()
+            !name.scene.path.is_empty() && self.director.choice_named(spawner, name, &listed, &setup).is_none()
         };
         away.iter().filter(has_no_scene).map(|name| name.scene.path.clone()).collect()
     }

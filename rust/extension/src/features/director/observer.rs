@@ -36,7 +36,10 @@ impl LifeObserver for EncounterObserver {
     }
 
     fn follow(&self) -> Option<Rc<dyn Follower>> {
-        let ledger = self.state.ledger().filter(|_| self.is_current())?;
+        if !self.is_current() {
+            return None;
+        }
+        let ledger = self.state.ledger()?;
         let name = self.state.name_in_ledger(&ledger, self.role.entry()?, self.is_a_member)?;
         Some(ledger.follow_new(Entry { name, slot: None }))
     }

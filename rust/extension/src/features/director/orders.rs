@@ -93,7 +93,8 @@ impl DirectorState {
             }
             let random_before = self.encounter.borrow().random.clone();
             let turn_before = self.encounter.borrow().turn;
-            let next = self.next_owed(&setup, &supply).or_else(|| self.draw_next(spawner, &setup, &supply, &entries));
+            let next =
+                self.next_owed(spawner, &setup, &supply).or_else(|| self.draw_next(spawner, &setup, &supply, &entries));
             let Some(order) = next else { break };
             let generation = self.generation.get();
             let index = order.source;
@@ -144,7 +145,7 @@ impl DirectorState {
     }
 
     /// One that is owed comes back as the entry that it was, and uses up nothing of the random sequence.
-    fn next_owed(&self, setup: &Setup, supply: &Supply) -> Option<Order> {
+    fn next_owed(&self, spawner: &Spawner, setup: &Setup, supply: &Supply) -> Option<Order> {
         if supply.sources.is_empty() {
             return None;
         }
@@ -153,7 +154,7 @@ impl DirectorState {
             let key = role.entry()?;
             let number = self.replacements.get().wrapping_add(1);
             self.replacements.set(number);
-            if let Some((source, choice)) = self.supply_for(role, key, number, setup, supply) {
+            if let Some((source, choice)) = self.supply_for(spawner, role, key, number, setup, supply) {
                 let random = self.random_for_replacement(number);
                 return Some(Order { source, role, choice, random, is_owed: true });
             }
@@ -164,6 +165,7 @@ impl DirectorState {
     /// The source and the entry for one that is owed. One that was alive comes back even if its entry is off.
     fn supply_for(
         &self,
+        spawner: &Spawner,
         role: Role,
         key: EntryKey,
         number: usize,
@@ -186,8 +188,11 @@ impl DirectorState {
             };
             return Some((source?, entry.choice.clone()));
         }
-        let name = self.encounter.borrow().name_of(key).filter(|_| was_alive)?.clone();
-        let found = for_an_instance().zip(self.choice_named(&name, &supply.listed, setup));
+        if !was_alive {
+            return None;
+        }
+        let name = self.encounter.borrow().name_of(key)?.clone();
+        let found = for_an_instance().zip(self.choice_named(spawner, &name, &supply.listed, setup));
         if found.is_none() {
             self.warn_of_lost(&name);
         }

@@ -34,8 +34,6 @@ pub(super) struct SceneFile {
     pub needed_in: Cell<u32>,
     /// Its added records are dropped items: each is a new one, and only a save brings it back.
     pub is_addable: Cell<bool>,
-    /// Its measures were saved with the level, and it may have been edited since.
-    pub is_to_be_checked: Cell<bool>,
     loading: StateCell<Loading>,
 }
 
@@ -47,7 +45,6 @@ impl SceneFile {
             distance: Cell::new(None),
             needed_in: Cell::new(0),
             is_addable: Cell::new(false),
-            is_to_be_checked: Cell::new(false),
             loading: StateCell::default(),
         }
     }
@@ -75,7 +72,8 @@ impl SceneFile {
         let mut engine = ResourceLoader::singleton();
         let path = &self.name.path;
         let loading = self.loading.borrow().clone();
-        let loaded = match (loading, on_a_thread.filter(|_| cfg!(feature = "threads"))) {
+        let loader = if cfg!(feature = "threads") { on_a_thread } else { None };
+        let loaded = match (loading, loader) {
             (Loading::Loaded(scene), _) => return Some(scene),
             (Loading::Failed, _) | (Loading::Requested, Some(_)) => return None,
             (Loading::Arrived(loaded), _) => loaded,

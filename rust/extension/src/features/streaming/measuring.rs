@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
+use godot::classes::ResourceLoader;
 use godot::prelude::*;
 use spawn_budget_core::Offer;
 
 use super::Streamers;
 use super::files::SceneFile;
-use super::placeholders::are_alike;
 use super::records::distance_from;
 use super::state::StreamerState;
-use crate::engine::messages;
-use crate::scenes::{Measures, Measuring, Pool};
+use crate::scenes::{Measures, Measuring, Pool, misfit};
 use crate::scheduler::{Payer, Worker};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
@@ -45,10 +44,10 @@ impl Streamers {
 }
 
 impl StreamerState {
-    /// Queues the scene for the worker if it has no measures, or if those that the editor saved are to be checked.
+    /// Queues the scene for the worker if it has no measures.
     pub(super) fn measure_if_needed(&self, spawner: &Spawner, file: &Rc<SceneFile>, scene: &Gd<PackedScene>) {
         let is_queued = || self.files.to_measure.borrow().iter().any(|(other, _)| Rc::ptr_eq(other, file));
-        if file.is_to_be_checked.take() || (file.measures.get().is_none() && !is_queued()) {
+        if file.measures.get().is_none() && !is_queued() {
             if let Some(node) = self.spatial() {
                 file.distance.set(distance_of(scene, node.dimension()));
             }
@@ -64,25 +63,9 @@ impl StreamerState {
             self.files.to_measure.borrow_mut().push((file, measuring));
             return;
         };
-        match file.measures.get() {
-            Some(saved) if are_alike(saved, &measures) => {}
-            Some(_) => self.warn_of_stale_measures(&file),
-            None => {
-                file.measures.get_or_init(|| measures);
-                self.records.refile_where(|record| Rc::ptr_eq(&record.file, &file));
-                self.search_again();
-            }
-        }
-    }
-
-    fn warn_of_stale_measures(&self, file: &SceneFile) {
-        let Some(node) = self.node() else { return };
-        messages::warn(format!(
-            "{}: the size or place of scene \"{}\" has changed since this level was saved, so it comes at the wrong \
-             distance. Open the level and save it.",
-            messages::describe(&node),
-            file.name.path
-        ));
+        file.measures.get_or_init(|| measures);
+        self.records.refile_where(|record| Rc::ptr_eq(&record.file, &file));
+        self.search_again();
     }
 }
 
@@ -92,7 +75,10 @@ pub(super) fn measure_at_once(
     path: &GString,
     dimension: &dyn Dimension,
 ) -> Option<(Measures, Option<f32>)> {
-    let scene = try_load::<PackedScene>(path).ok()?;
+    if !ResourceLoader::singleton().exists(path) {
+        return None;
+    }
+    let scene = try_load::<PackedScene>(path).ok().filter(|scene| misfit(scene, dimension.kind(), None).is_none())?;
     let mut measuring = Measuring::of(&pool.scene(&scene));
     loop {
         if let Some(measures) = measuring.step(pool, dimension) {

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use glam::Affine3A;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spawn_budget_core::lives::Reason;
 use spawn_budget_core::saves::{FileName, MOST_RECORDS, Memory, MemoryWriter, Record as SavedRecord};
 
 use super::files::SceneFile;
+use super::groups::Group;
 use super::records::{ADDED_PREFIX, Record};
 use super::state::StreamerState;
+use crate::engine::lineage;
 use crate::persistence::{Loaded, MemoryCounts, MemorySettings, Owner, Status, Subject, Thing, ThingId, end_all};
 use crate::spawner::Spawner;
 
@@ -24,7 +26,9 @@ impl Subject for StreamerState {
     }
 
     fn attach(self: Rc<Self>, _spawner: &Spawner, owner: &Owner) {
+        self.records.set_owner(owner);
         self.node_ids.replace(owner.ids_below());
+        self.warn_of_ordinary_children();
     }
 
     fn detach(&self, _spawner: &Spawner) {
@@ -35,7 +39,9 @@ impl Subject for StreamerState {
     fn snapshot(&self, spawner: &Spawner) -> Memory {
         self.take_back_those_put_back(spawner);
         let mut live = self.records.read_the_live(&spawner.lives);
-        let mut writer = MemoryWriter::new(spawner.population.borrow().now());
+        let now = spawner.population.borrow().now();
+        self.kill_those_of_freed_groups(now, &mut live);
+        let mut writer = MemoryWriter::new(now);
         let differs = |(id, thing): &(ThingId, &Thing<Record>)| {
             thing.kept.is_some() || thing.own.is_dropped_item() || live.contains_key(id)
         };
@@ -59,12 +65,15 @@ impl Subject for StreamerState {
         let restored = self.restore_records(memory.unwrap_or_default());
 
         let came_before_the_memory = self.added_without_a_memory.take();
+        let carried = self.records.things_taken_away();
         let others: Vec<_> = self.records.things().keys().filter(|id| !restored.contains(id)).collect();
         // Dropped last: their values may hold the last reference to a resource, whose script then runs.
         let mut removed = Vec::new();
         for id in others {
             let is_dropped_item = self.records.things()[id].own.is_dropped_item();
-            if is_dropped_item && !came_before_the_memory.contains(&id) {
+            if is_dropped_item && carried.contains(&id) {
+                // It stays gone, and can still be put back.
+            } else if is_dropped_item && !came_before_the_memory.contains(&id) {
                 removed.push(self.records.remove(id));
             } else {
                 self.reset(id, None);
@@ -126,6 +135,35 @@ impl StreamerState {
             let Some((scene, saved)) = self.unclaimed.borrow_mut().remove(&key) else { continue };
             if let Err(saved) = self.insert_dropped_item(file, saved) {
                 self.unclaimed.borrow_mut().insert(key, (scene, *saved));
+            }
+        }
+    }
+
+    /// Freeing a group frees its children, also those that are away.
+    fn kill_those_of_freed_groups(&self, now: f64, live: &mut FxHashMap<ThingId, SavedRecord>) {
+        let streamer = self.node();
+        let is_freed = |group: &&Rc<Group>| {
+            let Some(node) = group.node.get() else { return true };
+            lineage(node).take_while(|it| Some(it) != streamer.as_ref()).any(|it| it.is_queued_for_deletion())
+        };
+        let freed: FxHashSet<_> = self.groups.borrow().iter().filter(is_freed).map(Rc::as_ptr).collect();
+        if freed.is_empty() {
+            return;
+        }
+        for (id, thing) in self.records.things().iter() {
+            if thing.status != Status::Gone && freed.contains(&Rc::as_ptr(&thing.own.group)) {
+                live.insert(id, SavedRecord { killed: Some(now), ..SavedRecord::default() });
+            }
+        }
+    }
+
+    /// A child that stays an ordinary node is no record, so nothing of it is kept.
+    fn warn_of_ordinary_children(&self) {
+        let Some(settings) = self.records.settings() else { return };
+        for (child, cause) in self.ordinary_children.take() {
+            if let Some(child) = child.get().filter(|child| settings.has_something_of(child)) {
+                settings
+                    .warn(&format!("\"{}\" is not streamed and not remembered, because it {cause}.", child.get_name()));
             }
         }
     }
@@ -207,10 +245,13 @@ impl StreamerState {
     }
 
     fn insert_dropped_item(&self, file: &Rc<SceneFile>, saved: SavedRecord) -> Result<ThingId, Box<SavedRecord>> {
+        if self.records.things().len() >= MOST_RECORDS {
+            return Err(Box::new(saved));
+        }
         let home = home_of(&saved);
         let is_taken = self.records.named(&saved.name).is_some();
         let name = if is_taken { self.records.name_for_added(file, home) } else { Some(saved.name.to_string()) };
-        let Some(name) = name.filter(|_| self.records.things().len() < MOST_RECORDS) else {
+        let Some(name) = name else {
             return Err(Box::new(saved));
         };
         Ok(self.records.insert(Record::new(name.into(), file.clone(), self.own_group(), home), Some(saved)))

@@ -2,14 +2,15 @@
 //!
 //! - From children to records: `eligibility.rs` tells which children can be streamed, `placeholders.rs` has the editor
 //!   save them as placeholders, and `reading.rs` turns them into records in the game. `stored.rs` reads what a scene
-//!   file holds of a node.
+//!   file holds of a node, and `saved_measures.rs` tells whether a scene's saved size still holds.
 //! - A streamer's state: `state.rs`, with its `records.rs`, their `groups.rs`, and their scenes in `files.rs`, which
 //!   `loader.rs` loads.
 //! - A frame: `ticking.rs` finds what is near and removes what is far, `requesting.rs` queues the spawns, and
 //!   `observer.rs` gives each what the level says. `measuring.rs` finds a scene's bounds, `floors.rs` keeps the ground
 //!   under bodies, and `sleep.rs` spares the ticks of idle streamers.
-//! - Saving and loading: `memory.rs`.
+//! - Saving and loading: `memory.rs`. `carrying.rs` takes back what the game has carried off.
 
+mod carrying;
 mod classes;
 mod eligibility;
 mod files;
@@ -23,6 +24,7 @@ mod placeholders;
 mod reading;
 mod records;
 mod requesting;
+mod saved_measures;
 mod sleep;
 mod state;
 mod stored;
@@ -38,6 +40,7 @@ use crate::scheduler::Payer;
 use crate::spawner::Spawner;
 use floors::ActorPlaces;
 use loader::Loader;
+use saved_measures::FileFacts;
 use state::StreamerState;
 
 /// The streamers in the tree.
@@ -46,8 +49,11 @@ pub struct Streamers {
     all: StateCell<Vec<Rc<StreamerState>>>,
     /// Those that were ticked in this frame.
     awake: StateCell<Vec<Rc<StreamerState>>>,
+    /// Those that have left the tree while the game carried one of their things.
+    carried_from: StateCell<Vec<Rc<StreamerState>>>,
     actors: StateCell<ActorPlaces>,
     loader: Loader,
+    file_facts: FileFacts,
     odometer: StateCell<Odometer>,
     ring_scale: Cell<f64>,
     ticks: Cell<usize>,
@@ -74,10 +80,15 @@ impl Streamers {
         }
         drop(all);
         state.unload(spawner);
+        if !state.records.things_taken_away().is_empty() {
+            self.carried_from.borrow_mut().push(state.clone());
+        }
     }
 
     pub fn tick(&self, spawner: &Spawner) {
+        self.file_facts.forget();
         self.loader.poll();
+        self.hand_over_carried_things(spawner);
         let awake = self.find_awake(spawner);
         for state in &awake {
             spawner.scheduler.charged(Payer::default(), || state.tick(spawner, self));

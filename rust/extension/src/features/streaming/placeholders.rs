@@ -3,23 +3,15 @@
 //! It saves a streamed child as Godot's own InstancePlaceholder, so that loading the level neither instantiates the
 //! child nor loads its file. What a placeholder cannot tell is saved with the streamer, as `EditorNotes`.
 
-use glam::{Affine3A, Vec3};
 use godot::classes::ClassDb;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::Bounds;
 
 use super::eligibility::Children;
-use super::measuring::measure_at_once;
+use super::saved_measures::{FileFacts, SavedMeasures};
 use super::stored::{is_a_placeholder, is_within, outgoing_connections, stored_properties};
 use crate::engine::files::file_named;
-use crate::scenes::{Measures, PhysicsRole, Pool};
 use crate::space::Dimension;
-
-/// A scene's measures are saved as numbers: 6 for its bounds, 12 for its root's transform, and its place in
-/// `PHYSICS_ROLES`. Its `stream_distance` follows, if it has one.
-const NUMBERS_PER_SCENE: usize = 19;
-const PHYSICS_ROLES: [PhysicsRole; 3] = [PhysicsRole::Free, PhysicsRole::Floor, PhysicsRole::Body];
 
 #[derive(Clone, Default)]
 pub(super) struct EditorNotes {
@@ -57,33 +49,17 @@ impl EditorNotes {
         signals
     }
 
-    pub fn measures_of(&self, scene_name: &GString) -> Option<Measures> {
-        let numbers = self.measures.get(scene_name)?.try_to::<PackedFloat32Array>().ok()?;
-        let numbers = numbers.as_slice();
-        if numbers.len() < NUMBERS_PER_SCENE || !numbers.iter().all(|number| number.is_finite()) {
-            return None;
-        }
-        Some(Measures {
-            bounds: Bounds::between(Vec3::from_slice(numbers), Vec3::from_slice(&numbers[3..])),
-            frame: Affine3A::from_cols_slice(&numbers[6..]),
-            physics_role: *PHYSICS_ROLES.get(numbers[18] as usize)?,
-        })
-    }
-
-    pub fn distance_of(&self, scene_name: &GString) -> Option<f32> {
-        let numbers = self.measures.get(scene_name)?.try_to::<PackedFloat32Array>().ok()?;
-        numbers.get(NUMBERS_PER_SCENE).filter(|distance| *distance > 0.0)
+    pub fn measures_of(&self, scene_name: &GString) -> Option<SavedMeasures> {
+        SavedMeasures::from_numbers(&self.measures.get(scene_name)?.try_to().ok()?)
     }
 
     /// Measures a scene, and returns the name that it is saved under.
-    fn add_scene(&mut self, path: &GString, pool: &Pool, dimension: &dyn Dimension) -> GString {
+    fn add_scene(&mut self, path: &GString, facts: &FileFacts, dimension: &dyn Dimension) -> GString {
         // By its UID, because the editor does not correct a placeholder's path when the file is moved.
         let uid = file_named(path).uid;
         let name = if uid.is_empty() { path.clone() } else { GString::from(&uid) };
-        if let Some((measures, distance)) = measure_at_once(pool, path, dimension) {
-            let mut numbers = numbers_of(&measures);
-            numbers.extend(distance);
-            self.measures.set(&name, &numbers);
+        if let Some(saved) = facts.measure(&path.to_string(), dimension) {
+            self.measures.set(&name, &saved.to_numbers());
         }
         name
     }
@@ -97,15 +73,6 @@ impl EditorNotes {
     }
 }
 
-fn numbers_of(Measures { bounds, physics_role, frame }: &Measures) -> PackedFloat32Array {
-    let corners = bounds.min.to_array().into_iter().chain(bounds.max.to_array());
-    corners.chain(frame.to_cols_array()).chain([*physics_role as u8 as f32]).collect()
-}
-
-pub(super) fn are_alike(a: &Measures, b: &Measures) -> bool {
-    numbers_of(a).as_slice().iter().zip(numbers_of(b).as_slice()).all(|(a, b)| (a - b).abs() < 0.1)
-}
-
 /// The children that are marked as placeholders while the editor saves, each with its real scene path.
 #[derive(Default)]
 pub(super) struct MarkedChildren(Vec<(Gd<Node>, GString)>);
@@ -115,7 +82,7 @@ impl MarkedChildren {
     pub fn mark(streamer: &Gd<Node>, dimension: &dyn Dimension) -> (Self, EditorNotes) {
         let mut marked = Self::default();
         let mut notes = EditorNotes::default();
-        let pool = Pool::default();
+        let facts = FileFacts::default();
         let level = edited_scene_around(streamer).or_else(|| streamer.get_owner());
         let placeholder_properties = properties_of_a_placeholder();
         let mut saved_names = FxHashMap::default();
@@ -124,7 +91,7 @@ impl MarkedChildren {
         for mut child in Children::of(streamer, dimension.kind()).streamed {
             let path = child.get_scene_file_path();
             let saved_name =
-                saved_names.entry(path.clone()).or_insert_with(|| notes.add_scene(&path, &pool, dimension));
+                saved_names.entry(path.clone()).or_insert_with(|| notes.add_scene(&path, &facts, dimension));
             notes.add_signals(streamer, &child);
             let original = originals.entry(path.clone()).or_insert_with(|| instantiate(&path));
             if child.get_owner() == level

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use glam::Affine3A;
 use godot::builtin::{AnyArray, AnyDictionary};
-use godot::classes::{InstancePlaceholder, Os};
+use godot::classes::InstancePlaceholder;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::Unit;
@@ -15,28 +15,29 @@ use spawn_budget_core::Unit;
 use super::eligibility::Children;
 use super::files::{Files, SceneFile};
 use super::groups::Group;
-use super::measuring::measure_at_once;
 use super::placeholders::{EditorNotes, instantiate};
 use super::records::{Overrides, Record};
+use super::saved_measures::FileFacts;
 use super::state::{StreamerState, frame_of};
 use super::stored::{is_within, outgoing_connections, outgoing_connections_of, stored_properties};
 use crate::engine::{Valid, object_from};
 use crate::persistence::Anchor;
-use crate::scenes::Pool;
 use crate::space::{Dimension, Pose, Spatial};
 
 impl StreamerState {
     /// Call it as the streamer enters the tree, before its children do. Runs user code.
-    pub(super) fn take_children(&self, streamer: Spatial, notes: &EditorNotes, pool: &Pool) {
+    pub(super) fn take_children(&self, streamer: Spatial, notes: &EditorNotes, facts: &FileFacts) {
         let Some(node) = streamer.node() else { return };
         let dimension = streamer.dimension();
         let scratch_node = dimension.new_top_level_node();
         let Some(scratch) = dimension.spatial(&scratch_node) else { return };
         let mut reader =
-            Reader { files: &self.files, notes, pool, dimension, scratch, originals: FxHashMap::default() };
+            Reader { files: &self.files, notes, facts, dimension, scratch, originals: FxHashMap::default() };
         let mut groups = FxHashMap::default();
         let mut taken = Vec::new();
-        for child in Children::of(&node, dimension.kind()).streamed {
+        let Children { streamed, ordinary } = Children::of(&node, dimension.kind());
+        self.ordinary_children.replace(ordinary.into_iter().map(|(child, cause)| ((&child).into(), cause)).collect());
+        for child in streamed {
             let Some(parent) = child.valid().and_then(|child| child.get_parent()) else { continue };
             let (place, group) =
                 groups.entry(parent.instance_id()).or_insert_with(|| self.new_group(streamer, &parent));
@@ -116,7 +117,7 @@ struct Original {
 struct Reader<'a> {
     files: &'a Files,
     notes: &'a EditorNotes,
-    pool: &'a Pool,
+    facts: &'a FileFacts,
     dimension: &'static dyn Dimension,
     /// A node that turns a placeholder's stored position, rotation and so on into a transform.
     scratch: Spatial,
@@ -153,12 +154,10 @@ impl Reader<'_> {
     fn file_with_saved_measures(&self, scene_name: &GString) -> Rc<SceneFile> {
         let file = self.files.get(scene_name);
         if file.measures.get().is_none()
-            && let Some(measures) = self.notes.measures_of(scene_name)
+            && let Some(saved) = self.facts.current(scene_name, self.notes.measures_of(scene_name), self.dimension)
         {
-            file.measures.get_or_init(|| measures);
-            file.distance.set(self.notes.distance_of(scene_name));
-            // Only a game that is run from the editor can have a scene that is newer than its level.
-            file.is_to_be_checked.set(Os::singleton().has_feature("editor"));
+            file.measures.get_or_init(|| saved.measures);
+            file.distance.set(saved.distance);
         }
         file
     }
@@ -168,9 +167,9 @@ impl Reader<'_> {
         let path = child.get_scene_file_path();
         let file = self.files.get(&path);
         if !self.originals.contains_key(&path) {
-            if let Some((measures, distance)) = measure_at_once(self.pool, &path, self.dimension) {
-                file.distance.set(distance);
-                file.measures.get_or_init(|| measures);
+            if let Some(saved) = self.facts.measure(&file.name.path, self.dimension) {
+                file.distance.set(saved.distance);
+                file.measures.get_or_init(|| saved.measures);
             }
             let root = instantiate(&path)?;
             let properties = self.properties_of(&root);

@@ -126,23 +126,23 @@ impl Record {
         self.own_distance.or(self.file.distance.get())
     }
 
-    /// With its root at `frame`, and its body at `body` if that has left the root.
-    pub fn bounds_at(&self, frame: Affine3A, body: Option<Vec3>) -> Bounds {
+    /// With its root at `frame`, and its moving bodies within `bodies`.
+    pub fn bounds_at(&self, frame: Affine3A, bodies: Option<Bounds>) -> Bounds {
         let origin = Vec3::from(frame.translation);
         let of_root = match self.file.measures.get() {
             Some(measures) => measures.bounds.transformed(frame),
             None => Bounds::between(origin, origin).grown(UNMEASURED_RADIUS),
         };
-        body.map_or(of_root, |body| of_root.with(Bounds::between(body, body)))
+        bodies.map_or(of_root, |bodies| of_root.with(bodies))
     }
 }
 
 /// Where it was left, in the streamer's space as it is now.
 pub(super) fn bounds_of(thing: &Thing<Record>) -> Bounds {
     let drift = thing.own.group.drift.get();
-    let body = thing.kept.as_ref().and_then(|kept| kept.extra.as_ref()?.body);
+    let corners = thing.kept.as_ref().and_then(|kept| kept.extra.as_ref()?.reach);
     let frame = drift * thing.place().unwrap_or(thing.own.authored);
-    thing.own.bounds_at(frame, body.map(|body| drift.transform_point3(body.into())))
+    thing.own.bounds_at(frame, corners.map(|[min, max]| Bounds::between(min.into(), max.into()).transformed(drift)))
 }
 
 #[derive(Default)]

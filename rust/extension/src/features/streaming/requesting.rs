@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use godot::prelude::*;
-use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::requests::RequestId;
 use spawn_budget_core::saves::Record as SavedRecord;
 
@@ -15,10 +14,7 @@ use super::ticking::TickContext;
 use crate::engine::Valid;
 use crate::lives::SpawnOptions;
 use crate::persistence::{Status, ThingId};
-use crate::scenes::Instance;
 use crate::sources::Floors;
-use crate::space::Pose;
-use crate::spawner::Spawner;
 
 const MOST_REQUESTED_PER_FRAME: usize = 32;
 const MOST_POSTPONED_PER_FRAME: usize = 256;
@@ -118,35 +114,5 @@ impl StreamerState {
             ..SpawnOptions::plain(Some(scene), pose)
         };
         spawner.spawning.enqueue_observed(options, &node.valid()?, bounds.nearest_to(*nearest_viewer))
-    }
-
-    /// A thing that the game carried off and has put back below the streamer is its record again. Runs user code.
-    pub(super) fn take_back_those_put_back(&self, spawner: &Spawner) {
-        let Some(streamer) = self.node().filter(|_| self.records.has_some_taken_away()) else { return };
-        let is_a_group = |parent: &Gd<Node>| {
-            *parent == streamer
-                || self.groups.borrow().iter().any(|group| group.node.id() == Some(parent.instance_id()))
-        };
-        for taken in self.records.find_those_put_back(is_a_group) {
-            let Some(life) = self.begin_life_again(spawner, taken.thing, &taken.instance) else {
-                // It goes on as the game's own node.
-                self.records.reset(taken.thing, Some(SavedRecord { killed: Some(0.0), ..SavedRecord::default() }));
-                continue;
-            };
-            spawner.lives.set_follower(life, taken.follower);
-            self.list_as_active(taken.thing);
-            spawner.lives.finish_birth(life, &taken.instance, false);
-        }
-    }
-
-    fn begin_life_again(&self, spawner: &Spawner, id: ThingId, instance: &Rc<Instance>) -> Option<LifeId> {
-        let observer = RecordObserver::new(self.node_id(), &self.records.things().get(id)?.own);
-        let options = SpawnOptions {
-            parent: instance.root()?.get_parent().into(),
-            group: self.setup()?.group,
-            observer: Some(observer),
-            ..SpawnOptions::plain(None, Pose::Nowhere)
-        };
-        spawner.spawning.take_back(instance, &options, None)
     }
 }

@@ -14,7 +14,7 @@ use super::files::Files;
 use super::groups::Group;
 use super::memory::UnclaimedRecords;
 use super::records::{Overrides, Record, Records, bounds_of};
-use crate::engine::{Link, StateCell};
+use crate::engine::{Link, NodeRef, StateCell};
 use crate::persistence::{Anchor, NodeIds, Thing, ThingId, end_all};
 use crate::scheduler::BudgetGroup;
 use crate::sources::Alarm;
@@ -82,7 +82,8 @@ pub(super) struct StreamerState {
     /// Floors that something is about to be put on, each with the frame in which it last asked.
     pub floor_needed_in: StateCell<FxHashMap<ThingId, u32>>,
 
-    /// These three are for its SpawnBudgetMemory.
+    /// These four are for its SpawnBudgetMemory. Each ordinary child has the cause and the fix.
+    pub ordinary_children: StateCell<Vec<(NodeRef<Node>, String)>>,
     pub node_ids: StateCell<NodeIds>,
     pub unclaimed: StateCell<UnclaimedRecords>,
     /// Dropped items that a script added before the memory had entered the tree, and which that cannot know.
@@ -212,7 +213,7 @@ impl StreamerState {
         if let Some(instance) = thing.life().and_then(|life| spawner.lives.present_instance(life))
             && let Some(frame) = instance.spatial.and_then(|root| root.frame()).filter(Affine3A::is_finite)
         {
-            return thing.own.bounds_at(frame, instance.position().filter(|body| body.is_finite()));
+            return thing.own.bounds_at(frame, instance.box_around_bodies());
         }
         bounds_of(thing).transformed(self.location.get().frame)
     }

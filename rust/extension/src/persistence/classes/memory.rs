@@ -19,13 +19,13 @@ use crate::spawner::Feature;
 
 /// These go by name, because the features are above this layer. Each has a twin whose name ends with "2D".
 const STREAMER_CLASS: &str = "SpawnBudgetStreamer";
-const PARENT_CLASSES: [&str; 3] = ["SpawnSource", "SpawnBudgetDirector", STREAMER_CLASS];
-const NO_PARENT: &str = "It remembers nothing here. Make it a child of a source, a director or a streamer.";
+const PARENT_CLASSES: [&str; 4] = ["SpawnSource", "SpawnBudgetDirector", "SpawnBudgetCrowd", STREAMER_CLASS];
+const NO_PARENT: &str = "It remembers nothing here. Make it a child of a source, a director, a streamer or a crowd.";
 
 /// Makes its parent remember who was killed, and bring back the others as themselves.
 ///
-/// Add it as a child of a source, a director or a streamer, 2D or 3D. What it holds lasts across distance and level
-/// changes, and is in `SpawnBudget.save_world()`.
+/// Add it as a child of a source, a director, a streamer or a crowd, 2D or 3D. What it holds lasts across distance
+/// and level changes, and is in `SpawnBudget.save_world()`.
 ///
 /// ```gdscript
 /// var memory := SpawnBudgetMemory.new()
@@ -72,7 +72,7 @@ setters!(SpawnBudgetMemory {
     #[func(gd_self)]
     fn forget(this: Gd<Self>) {
         let Some((memories, active)) = this.bind().open() else { return };
-        active.restore(&memories.spawner, None);
+        memories.forget(&memories.spawner, &active);
     }
 
     /// How many are away, and will come back as themselves.

@@ -50,6 +50,7 @@ pub struct SceneTemplate {
     pub options: Options,
     pub colliders: usize,
     pub has_scripts: bool,
+    pub has_spawned_hooks: bool,
     pub has_particles: bool,
     /// The part whose position counts as the instance's. It is the root, unless that is no collider and has one moving
     /// body as a child, which may leave it behind.
@@ -78,6 +79,7 @@ impl SceneTemplate {
             options: Options::of(options.map(|index| &nodes[*index])),
             colliders: parts.iter().filter(|part| part.handlers.collides()).count(),
             has_scripts: parts.iter().any(|part| part.script.is_some()),
+            has_spawned_hooks: parts.iter().any(|part| part.callbacks.spawned_hook),
             root_pose: spatial(&nodes[0]).and_then(|root| root.local_pose()),
             root_scale: spatial(&nodes[0]).map_or(Vec3::ONE, |root| root.scale()),
             authored: OnceCell::new(),

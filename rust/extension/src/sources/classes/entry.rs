@@ -128,7 +128,7 @@ fn entries_where(
         drop(bound);
         match misfit(&scene, kind, Some(class)) {
             Some(Misfit { problem, fix }) => problems.push(format!("entry {index} {problem} and is skipped. {fix}")),
-            None => choices.push(Choice { entry: entry.upcast(), scene, index, rules }),
+            None => choices.push(Choice { entry: entry.upcast(), scene, index, rules, summoner: Default::default() }),
         }
     }
     (choices, problems)

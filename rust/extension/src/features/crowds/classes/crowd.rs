@@ -18,11 +18,13 @@ use crate::classes::{
 use crate::engine::{Link, count_from, messages, random_from};
 use crate::features::crowds::Crowds;
 use crate::features::crowds::look::{CrowdLook, CrowdMesh};
+use crate::features::crowds::memory::CrowdMemory;
 use crate::features::crowds::promotion::PromotionRules;
 use crate::features::crowds::state::{CrowdNode, CrowdState, Setup};
 use crate::lives::{MemberHost, MemberHostNode};
+use crate::persistence::{Subject, SubjectNode};
 use crate::scenes::property_misfit;
-use crate::space::{RootKind, metres_2d, metres_3d, spatial_2d, spatial_3d};
+use crate::space::{RootKind, THREE_D, TWO_D, metres_2d, metres_3d, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
 
 /// Lengths and speeds are held to this many metres.
@@ -322,6 +324,14 @@ impl MemberHostNode for SpawnBudgetCrowd {
 }
 
 #[paired]
+#[godot_dyn]
+impl SubjectNode for SpawnBudgetCrowd {
+    fn subject(&self, level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
+        Some(Rc::new(CrowdMemory::new(self.state.clone(), THREE_D, level)))
+    }
+}
+
+#[paired]
 impl SpawnBudgetCrowd {
     pub(super) fn warnings(&self) -> Vec<String> {
         let fix = by_dimension!("Bake a model from its scene, or set mesh.", "Set sprite_frames.");
@@ -377,6 +387,7 @@ impl SpawnBudgetCrowd {
         let _reentrant = self.base_mut();
         crowds.remove(&crowds.spawner, &state);
         if is_parked {
+            state.first_members.take();
             state.clear(Some(&crowds.spawner));
         }
     }

@@ -12,13 +12,11 @@ use spawn_budget_paired::paired;
 use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
 use crate::classes::{Running, require_main_thread};
 use crate::engine::{messages, object_from};
+use crate::features::crowds::memory::is_in_reach;
 use crate::features::crowds::state::CrowdState;
 use crate::lives::MemberHost;
 use crate::space::{ToCore, ToEngine, metres_2d, metres_3d};
 use crate::spawner::Spawner;
-
-/// In metres. Further out, a float cannot tell one member from the next.
-const FURTHEST: f32 = 1e6;
 
 #[paired]
 #[godot_api(secondary)]
@@ -260,7 +258,7 @@ impl Handle {
 
     fn checked(&self, vector: impl ToCore, what: &str) -> Option<Vec3> {
         let vector = vector.to_core();
-        if !vector.abs().cmplt(Vec3::splat(FURTHEST)).all() {
+        if !is_in_reach(vector) {
             self.complain(&format!("{what} must be finite and below a million"));
             return None;
         }

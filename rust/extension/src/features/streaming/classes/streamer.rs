@@ -16,6 +16,7 @@ use crate::features::streaming::Streamers;
 use crate::features::streaming::eligibility::Children;
 use crate::features::streaming::placeholders::{EditorNotes, MarkedChildren};
 use crate::features::streaming::records::{id_from, number_of};
+use crate::features::streaming::saved_measures::files_to_export;
 use crate::features::streaming::state::{Setup, StreamerNode, StreamerState};
 use crate::lives::SpawnBudgetGroup;
 use crate::persistence::{Subject, SubjectNode};
@@ -176,6 +177,12 @@ setters!(SpawnBudgetStreamer {
         state.remove(streamers.as_ref().map(|streamers| &*streamers.spawner), id_from(id))
     }
 
+    // For the export plugin.
+    #[func]
+    fn _files_to_export(scene: GString) -> VarDictionary {
+        files_to_export(&scene, THREE_D)
+    }
+
     /// Its configuration warnings, each with its fix.
     #[func(gd_self)]
     fn get_warnings(this: Gd<Self>) -> PackedStringArray {
@@ -289,7 +296,7 @@ impl SpawnBudgetStreamer {
             let node = spatial_3d(&*self.base());
             // Gives up the bind: freeing its children notifies it.
             let _reentrant = self.base_mut();
-            state.take_children(node, &notes, &streamers.spawner.pool);
+            state.take_children(node, &notes, &streamers.file_facts);
         }
         self.base_mut().set_notify_transform(true);
         let state = self.state.clone();

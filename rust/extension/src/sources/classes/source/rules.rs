@@ -59,7 +59,10 @@ impl SourceNode for SpawnSource {
             return usable_entries(&self.entries, (RootKind::ThreeD, CLASS));
         };
         let rules = EntryRules { weight: 1.0, ..EntryRules::default() };
-        (vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules }], Vec::new())
+        (
+            vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules, summoner: Default::default() }],
+            Vec::new(),
+        )
     }
 
     fn all_choices(&self) -> Vec<Choice> {
