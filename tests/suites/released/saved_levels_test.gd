@@ -79,7 +79,8 @@ func test_a_save_with_odd_values_is_refused_whole_or_does_no_harm():
 		results[result == OK] = true
 		if result != OK:
 			equal(SpawnBudget.save_world(), before, "attempt %d" % attempt)
-			expect_message("load_world")
+			# The very same message is not printed twice.
+			check(errors.take("load_world").size() <= 1, "attempt %d" % attempt)
 		await frames(3)
 		errors.take("Spawn")
 		equal(SpawnBudget.load_world(SpawnBudget.save_world()), OK, "attempt %d" % attempt)

@@ -368,8 +368,13 @@ impl<F: Filing> Ledger<F> {
 
     /// Of the nodes inside that scene.
     pub(super) fn inner_ids(&self, scene: &Gd<PackedScene>) -> Rc<InnerIds> {
-        let mut known = self.inner_ids.borrow_mut();
-        known.entry(scene.get_path()).or_insert_with(|| Rc::new(InnerIds::of(scene))).clone()
+        let path = scene.get_path();
+        if let Some(known) = self.inner_ids.borrow().get(&path) {
+            return known.clone();
+        }
+        let ids = Rc::new(InnerIds::of(scene));
+        self.inner_ids.borrow_mut().insert(path, ids.clone());
+        ids
     }
 
     pub fn has_some_taken_away(&self) -> bool {
