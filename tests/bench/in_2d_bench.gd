@@ -1,13 +1,7 @@
 extends Benchmark
-## 2D: a burst, lives, and 10,000 bullets in a tiled room of 3,200 pixels with 200 moving bodies.
+## 2D: a burst, and 10,000 bullets in a tiled room of 3,200 pixels with 200 moving bodies.
 
 const BULLETS = 10000
-const ENEMY_SCRIPT = """extends CharacterBody2D
-var health = 3
-@onready var sprite = $Sprite
-func end():
-	%s
-"""
 const RAY_LOOP = """extends MultiMeshInstance2D
 var _positions: PackedVector2Array = []
 var _velocities: PackedVector2Array = []
@@ -81,14 +75,6 @@ func new_level():
 	return Node2D.new()
 
 
-func _enemy(ending):
-	var sprite = {name = "Sprite", sprite_frames = MakeOnly2D.sprite_frames(4, 8)}
-	var hurtbox = Make.node(Area2D.new(), {collision_mask = 0}, [MakeOnly2D.shape(Vector2(24, 24))])
-	var parts = [MakeOnly2D.shape(Vector2(20, 20)), Make.node(AnimatedSprite2D.new(), sprite), hurtbox]
-	parts += [Sprite2D.new(), Timer.new(), AudioStreamPlayer2D.new(), ProgressBar.new()]
-	return Make.scene(Make.node(Make.script(ENEMY_SCRIPT % ending).new(), {}, parts))
-
-
 func _spot(index):
 	return Vector2(index % 40, index / 40) * 60
 
@@ -108,7 +94,7 @@ func _worst_frame(want_all):
 
 
 func bench_burst():
-	var scene = _enemy("SpawnBudget.release_or_free(self)")
+	var scene = RealScenes.enemy_2d()
 	var plain = func():
 		var holder = add(Node2D.new())
 		return await _worst_frame(func(): range(1000).map(_spot).map(_plain.bind(scene, holder)))
@@ -122,37 +108,6 @@ func bench_burst():
 		return worst
 	var worst = await in_turns(5, [plain, ours])
 	report_gain("1,000 2D enemies from a source: worst frame, against `instantiate`", worst[0], worst[1], "ms", 20)
-
-
-## Microseconds for the spawn call alone, and for a whole life.
-func _life(spawn):
-	var nodes = []
-	var call_time = []
-	var spawn_all = func():
-		var start = Time.get_ticks_usec()
-		nodes.assign(range(60).map(_spot).map(spawn))
-		call_time.append(Time.get_ticks_usec() - start)
-	var total = await added_milliseconds(spawn_all)
-	await frames(4)
-	total += await added_milliseconds(func(): nodes.map(func(node): node.end()))
-	await frames(35)
-	return [call_time[0] / 60.0, total * 1000 / 60]
-
-
-func bench_lives():
-	var scenes = ["queue_free()", "SpawnBudget.release_or_free(self)"].map(_enemy)
-	var ways = [_plain.bind(scenes[0], add(Node2D.new()))]
-	for scene in scenes:
-		ways.append(func(place): return SpawnBudget.spawn_at_2d(scene, place))
-	var rounds = [[], [], []]
-	for round in 11:
-		for way in 3:
-			rounds[way].append(await _life(ways[way]))
-	var cost = func(way, figure): return median(rounds[way].slice(2).map(func(it): return it[figure]))
-	report_gain("A 2D spawn from the stock", cost.call(0, 0), cost.call(1, 0), "µs", 2.5)
-	report_gain("A 2D spawn from the pool", cost.call(0, 0), cost.call(2, 0), "µs", 2.5)
-	report_gain("A whole 2D life of an unedited scene", cost.call(0, 1), cost.call(1, 1), "µs", 0.91)
-	report_gain("A whole 2D life with the full reset", cost.call(0, 1), cost.call(2, 1), "µs", 1.5)
 
 
 func _place():

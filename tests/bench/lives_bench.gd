@@ -1,69 +1,69 @@
 extends Benchmark
-## What a life of each of `RealScenes` costs. The tree is paused while a batch is timed, so that what the instances do
-## does not drown it.
+## What a whole life costs, in running frames. See `Churn`.
 
-const BATCH = 60
+const FRAMES = 30
 const ROUNDS = 9
+const WAYS = ["plain", "unedited", "full reset", "no reset", "bare pool"]
 
 
-func _plain(place, scene, holder):
-	var node = scene.instantiate()
-	node.position = place
-	holder.add_child(node)
-	return node
+## Copies, because the addon learns from how a scene's instances end.
+func _ways(scene):
+	var root = scene.instantiate()
+	var is_2d = root is Node2D
+	root.free()
+	var holder = add(Node2D.new() if is_2d else Node3D.new())
+	var options = Make.node(SpawnBudgetPoolOptions.new(), {reset = SpawnBudgetPoolOptions.RESET_NONE})
+	var classic = scene.instantiate()
+	classic.add_child(options)
+	options.owner = classic
+	var without_reset = PackedScene.new()
+	without_reset.pack(classic)
+	classic.free()
+	return [
+		Churn.plain(scene, holder),
+		Churn.through_the_addon(scene.duplicate(), is_2d, false),
+		Churn.through_the_addon(scene.duplicate(), is_2d, true),
+		Churn.through_the_addon(without_reset, is_2d, true),
+		Churn.bare_pool(scene, holder),
+	]
 
 
-func _ours(place, scene):
-	return SpawnBudget.spawn_now(scene, Transform3D(Basis.IDENTITY, place))
-
-
-## Microseconds for the spawn call alone, and for all that a life costs from start to end. The first running frame is
-## counted, because the engine builds the caches of animations and the shapes of bodies in it.
-func _one_round(spawn):
-	var nodes = []
-	var call_time = []
-	var spots = range(BATCH).map(spot)
-	var spawn_all = func():
-		var start = Time.get_ticks_usec()
-		for place in spots:
-			nodes.append(spawn.call(place))
-		call_time.append(Time.get_ticks_usec() - start)
-	var total = await added_milliseconds(spawn_all)
-	var running = await frame_times(6)
-	total += running[0] + running[1] - 2 * median(running.slice(2))
-	total += await added_milliseconds(func(): nodes.map(func(node): node.end()))
-	await frames(35)
-	return [call_time[0] / float(BATCH), total * 1000 / BATCH]
-
-
-## For each of a plain, an unedited and a pooled scene: the spawn and the whole life.
-func _measure(unedited, pooled):
-	var ways = [_plain.bind(unedited, add(Node3D.new())), _ours.bind(unedited), _ours.bind(pooled)]
-	var rounds = [[], [], []]
-	for round in ROUNDS + 2:
-		for way in ways.size():
-			rounds[way].append(await _one_round(ways[way]))
+## Microseconds, by way.
+func _costs(scene):
+	var ways = _ways(scene)
+	var medians = await in_turns(ROUNDS, ways.map(func(way): return way.measure.bind(self, FRAMES)))
 	SpawnBudget.clear_all()
-	var typical = func(all):
-		return [0, 1].map(func(figure): return median(all.slice(2).map(func(it): return it[figure])))
-	return rounds.map(typical)
+	var costs = {}
+	for index in WAYS.size():
+		costs[WAYS[index]] = medians[index]
+	return costs
 
 
-func _report_set(title, gains, target, worst_target):
-	var each = ", ".join(gains.keys().map(func(it): return "%s %.1f" % [it, gains[it]]))
-	report_gain(title + ": median", median(gains.values()), 1.0, "", target, {details = each})
-	report_gain(title + ": worst", gains.values().min(), 1.0, "", worst_target, {details = ""})
+func _report_median(title, costs, way, baseline, limit):
+	var ratios = costs.values().map(func(it): return it[way] / it[baseline])
+	var each = costs.keys().map(func(it): return "%s %.0f → %.0f" % [it, costs[it][baseline], costs[it][way]])
+	report_figure(title, median(ratios), "×", limit, ", ".join(each) + " µs")
+
+
+func _compare(scenes, what):
+	var costs = {}
+	for title in scenes:
+		costs[title] = await _costs(scenes[title])
+	_report_median("An unedited %s, in plain ones" % what, costs, "unedited", "plain", 1.2)
+	_report_median("A %s with the full reset, in plain ones" % what, costs, "full reset", "plain", 1.15)
+	_report_median("A %s with `RESET_NONE`, in plain ones" % what, costs, "no reset", "plain", null)
+	_report_median("The same, in those of a bare pool", costs, "no reset", "bare pool", 2.5)
 
 
 func bench_real_scenes():
-	add(Make.ground())
-	var scenes = [RealScenes.all(false), RealScenes.all(true)]
-	var gains = [{}, {}, {}, {}]
-	for title in scenes[0]:
-		var costs = await _measure(scenes[0][title], scenes[1][title])
-		for index in 4:
-			gains[index][title] = costs[0][index / 2] / costs[1 + index % 2][index / 2]
-	_report_set("A spawn from the stock, against `instantiate` and `add_child`", gains[0], 2.5, null)
-	_report_set("A spawn from the pool", gains[1], 2.5, null)
-	_report_set("A whole life of an unedited scene, against `instantiate` and `free`", gains[2], 0.91, null)
-	_report_set("A whole life with the full reset", gains[3], 1.5, 1.0)
+	await _compare(RealScenes.all(), "life")
+
+
+func bench_2d_enemy():
+	await _compare({"enemy": RealScenes.enemy_2d()}, "2D life")
+
+
+func bench_bare_node():
+	var costs = await _costs(Make.scene(Node3D.new()))
+	var details = "%.1f → %.1f µs" % [costs.plain, costs.unedited]
+	report_figure("The addon's own share of the life of one bare node", costs.unedited - costs.plain, " µs", null, details)

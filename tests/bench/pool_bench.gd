@@ -4,7 +4,6 @@ extends Benchmark
 
 const LIVE = 2000
 const BATCH = 200
-const ROUNDS = 7
 
 
 func _populate(scene):
@@ -17,42 +16,6 @@ func _populate(scene):
 ## They stay in the physics world, the tree and their groups, and the run takes seconds instead of minutes.
 func _stand_still():
 	get_tree().call_group("enemies", "set_physics_process", false)
-
-
-func _without_reset():
-	var options = Make.node(SpawnBudgetPoolOptions.new(), {reset = SpawnBudgetPoolOptions.RESET_NONE})
-	return Make.scene(Make.node(ENEMY.instantiate(), {}, [options]))
-
-
-## Microseconds for all that a life costs from start to end.
-func _one_round(spawn, end):
-	var nodes = []
-	var total = await added_milliseconds(func(): nodes.assign(range(LIVE, LIVE + BATCH).map(spot).map(spawn)))
-	await frames(3)
-	total += await added_milliseconds(func(): nodes.map(end))
-	await frames(3)
-	return total * 1000 / BATCH
-
-
-func bench_without_reset():
-	var holder = (await _populate(ENEMY))[0].get_parent()
-	_stand_still()
-	var classic = _without_reset()
-	var plain = func(place):
-		var node = ENEMY.instantiate()
-		node.position = place
-		holder.add_child(node)
-		return node
-	var ways = [
-		[plain, func(node): node.queue_free()],
-		[func(place): return SpawnBudget.spawn_now(classic, Make.at(place)), SpawnBudget.release],
-	]
-	var rounds = [[], []]
-	for round in ROUNDS + 1:
-		for way in ways.size():
-			rounds[way].append(await _one_round(ways[way][0], ways[way][1]))
-	var typical = func(way): return median(rounds[way].slice(1))
-	report_gain("A whole life with `RESET_NONE`", typical.call(0), typical.call(1), "µs", 5)
 
 
 ## Each tween is bound to a child whose name all the enemies share, which is the pool's worst case.

@@ -1,5 +1,5 @@
 class_name RealScenes
-## Scenes with the shapes that public games give theirs. Each ends in `queue_free`, unless `pooled` edits that one line.
+## Scenes with the shapes that public games give theirs.
 
 const ENEMY = """extends CharacterBody3D
 signal died
@@ -12,6 +12,7 @@ func _ready() -> void:
 	_sight.body_entered.connect(func(body: Node3D) -> void: target = body)
 	_tree["parameters/playback"].start("idle")
 """
+const ENEMY_2D = "extends CharacterBody2D\nvar health = 3\n@onready var sprite = $Sprite\n"
 const BULLET = """extends Area3D
 @export var damage := 1
 var velocity := Vector3.ZERO
@@ -46,8 +47,7 @@ func _on_body_entered(body: Node3D) -> void:
 """
 
 
-static func all(pooled):
-	var ending = "func end() -> void:\n\t%s\n" % ("SpawnBudget.release_or_free(self)" if pooled else "queue_free()")
+static func all():
 	var made = {
 		"skinned enemy": [_enemy(), ENEMY],
 		"bullet": [_bullet(), BULLET],
@@ -56,9 +56,17 @@ static func all(pooled):
 		"ragdoll": [_ragdoll(), RAGDOLL],
 	}
 	for title in made:
-		made[title][0].set_script(Make.script(made[title][1] + ending))
+		made[title][0].set_script(Make.script(made[title][1]))
 		made[title] = Make.scene(made[title][0])
 	return made
+
+
+static func enemy_2d():
+	var sprite = {name = "Sprite", sprite_frames = MakeOnly2D.sprite_frames(4, 8)}
+	var hurtbox = Make.node(Area2D.new(), {collision_mask = 0}, [MakeOnly2D.shape(Vector2(24, 24))])
+	var parts = [MakeOnly2D.shape(Vector2(20, 20)), Make.node(AnimatedSprite2D.new(), sprite), hurtbox]
+	parts += [Sprite2D.new(), Timer.new(), AudioStreamPlayer2D.new(), ProgressBar.new()]
+	return Make.scene(Make.node(Make.script(ENEMY_2D).new(), {}, parts))
 
 
 ## Houses of 20 nodes: a script, a collider and meshes.

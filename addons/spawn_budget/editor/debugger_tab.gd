@@ -68,7 +68,7 @@ func show_answer(text: String) -> void:
 func show_report(report: Dictionary) -> void:
 	var stats: Dictionary = report.stats
 	_headline.text = "{pool_hits} pool hits, {new_allocations} new allocations, {population} alive".format(stats)
-	_graph.call(&"add_frames", report.frames, stats.max_milliseconds_per_frame)
+	_graph.call(&"add_frames", report.frames)
 	for title: String in COLUMNS:
 		var rows: Array = report[title]
 		_fill(_tables[title], rows)

@@ -16,6 +16,7 @@ pub enum Command {
         spawns: Option<usize>,
         despawns: Option<usize>,
         milliseconds: Option<f64>,
+        target_fps: Option<i64>,
     },
     Population(Option<usize>),
     Rings(Option<f64>),
@@ -73,10 +74,10 @@ pub const COMMANDS: &[Description] = &[
         read: |_| Ok(Command::Pools),
     },
     Description {
-        usage: "budget [spawns] [despawns] [ms]",
-        help: "Prints or sets the three limits of a frame.",
+        usage: "budget [spawns] [despawns] [ms] [fps]",
+        help: "Prints or sets the three limits of a frame, and the rate that they may grow to fill.",
         read: |line| {
-            Ok(Command::Budget { spawns: line.count()?, despawns: line.count()?, milliseconds: line.amount()? })
+            Ok(Command::Budget { spawns: line.count()?, despawns: line.count()?, milliseconds: line.amount()?, target_fps: line.rate()? })
         },
     },
     Description {
@@ -185,6 +186,14 @@ impl<'a> Arguments<'a> {
         let read = |word: &str| {
             let amount = word.replace(',', ".").parse().ok().filter(|amount| (0.0..=1000.0).contains(amount));
             amount.ok_or_else(|| format!("\"{word}\" is not a number from 0 to 1000."))
+        };
+        self.word().map(read).transpose()
+    }
+
+    fn rate(&mut self) -> Result<Option<i64>, String> {
+        let read = |word: &str| {
+            let rate = word.parse().ok().filter(|rate| (-1..=1000).contains(rate));
+            rate.ok_or_else(|| format!("\"{word}\" is not a whole number from -1 to 1000."))
         };
         self.word().map(read).transpose()
     }

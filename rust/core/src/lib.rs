@@ -9,6 +9,7 @@ pub mod crowds;
 pub mod director;
 pub mod jobs;
 pub mod lives;
+mod owner_index;
 pub mod population;
 pub mod projectiles;
 pub mod requests;
@@ -21,7 +22,8 @@ pub mod streaming;
 pub mod ticks;
 mod timers;
 
-pub use budget::{Budget, Cost, FrameReport, GroupId, GroupTurns, Need, NewBodyCost, Offer, Quota};
+pub use budget::{Budget, Cost, FrameEnd, FrameReport, GroupId, GroupTurns, Need, NewBodyCost, Offer, Pace, Quota};
+pub use owner_index::OwnerIndex;
 pub use spatial::{Bounds, Odometer, Place, Screen, Unit, View, Viewers, WorldId, WorldViewers};
 pub use spelling::{find_animation, nearest_name};
 pub use timers::Timers;

@@ -9,9 +9,9 @@ use slotmap::{DenseSlotMap, SlotMap};
 
 use crate::lives::{DespawnQueue, Group, Life, LifeId};
 use crate::requests::{Destination, Queues, Request, RequestId};
-use crate::sources::Sources;
+use crate::sources::{SourceId, Sources};
 use crate::spatial::ViewerPositions;
-use crate::{GroupId, Place, Quota, Timers, Viewers, WorldId};
+use crate::{GroupId, OwnerIndex, Place, Quota, Timers, Viewers, WorldId};
 
 /// No count that a game can set goes past this, and not even essential requests do.
 pub const MOST_INSTANCES: usize = 1_000_000;
@@ -71,6 +71,7 @@ pub struct Population<H: Host> {
     pub(crate) totals: Totals,
     pub(crate) sources: Sources<H::Source>,
     pub(crate) requests: SlotMap<RequestId, Request<H::Request>>,
+    pub(crate) requests_by_source: OwnerIndex<SourceId, RequestId>,
     pub(crate) unplaced: Queues,
     pub(crate) placed: Queues,
     pub(crate) groups: FxHashMap<GroupId, Group>,
@@ -102,6 +103,7 @@ impl<H: Host> Default for Population<H> {
             totals: Totals::default(),
             sources: Sources::default(),
             requests: SlotMap::default(),
+            requests_by_source: OwnerIndex::default(),
             unplaced: Queues::default(),
             placed: Queues::default(),
             groups: FxHashMap::default(),
@@ -135,6 +137,12 @@ impl<H: Host> Population<H> {
     pub fn close_frame(&mut self) {
         self.limits.spawns.close_frame();
         self.limits.despawns.close_frame();
+    }
+
+    /// The counts of a frame grow in proportion to its time.
+    pub fn grow_counts(&mut self, growth: f64) {
+        self.limits.spawns.growth = growth;
+        self.limits.despawns.growth = growth;
     }
 
     /// While it settles, the counts are lifted, and sources ask for all that they lack, even in a pause.

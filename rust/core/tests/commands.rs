@@ -7,7 +7,7 @@ use spawn_budget_core::commands::{BadLine, COMMANDS, Command, parse};
 
 #[test]
 fn a_line_is_read_as_people_type_it() {
-    let expected = Command::Budget { spawns: Some(4), despawns: Some(8), milliseconds: Some(0.5) };
+    let expected = Command::Budget { spawns: Some(4), despawns: Some(8), milliseconds: Some(0.5), target_fps: None };
     let lines = [
         "budget 4 8 0.5",
         "Spawn.Budget 4 8 0,5",

@@ -5,7 +5,17 @@ use crate::api::{Api, Class, Property};
 /// These classes, and all that extend them.
 const FAMILIES: [&str; 5] = ["Node", "Material", "Shape2D", "Shape3D", "PrimitiveMesh"];
 /// So common that their getters are listed under their own names too.
-const BY_GETTER: [&str; 3] = ["CanvasItem", "Node3D", "VisualInstance3D"];
+const BY_GETTER: [&str; 5] = ["CanvasItem", "CollisionObject2D", "CollisionObject3D", "Node3D", "VisualInstance3D"];
+/// A skeleton has these properties for each bone, with the bone's number between the two words.
+const OF_A_BONE: [(&str, &str); 7] = [
+    ("bones/enabled", "is_bone_enabled"),
+    ("bones/name", "get_bone_name"),
+    ("bones/parent", "get_bone_parent"),
+    ("bones/position", "get_bone_pose_position"),
+    ("bones/rest", "get_bone_rest"),
+    ("bones/rotation", "get_bone_pose_rotation"),
+    ("bones/scale", "get_bone_pose_scale"),
+];
 
 /// Sorted by property.
 pub fn generate(api: &Api) -> String {
@@ -13,8 +23,14 @@ pub fn generate(api: &Api) -> String {
     for class in &api.classes {
         if class.api_type == "core" && api.lineage(class).any(|base| FAMILIES.contains(&base.name.as_str())) {
             rows.extend(
-                class.properties.iter().filter_map(|property| Some((&property.name, row(api, class, property)?))),
+                class.properties.iter().filter_map(|property| Some((property.name.as_str(), row(api, class, property)?))),
             );
+        }
+        if class.name == "Skeleton3D" {
+            for (name, getter) in OF_A_BONE {
+                let as_property = Property { name: name.into(), getter: Some(getter.into()), index: Some(0) };
+                rows.extend(row(api, class, &as_property).map(|row| (name, row)));
+            }
         }
         if BY_GETTER.contains(&class.name.as_str()) {
             for name in class.methods.iter().map(|method| &method.name) {
@@ -22,7 +38,7 @@ pub fn generate(api: &Api) -> String {
                 if (name.starts_with("is_") || name.starts_with("get_"))
                     && let Some(row) = row(api, class, &as_property)
                 {
-                    rows.push((name, row));
+                    rows.push((name.as_str(), row));
                 }
             }
         }

@@ -9,10 +9,13 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "Object",
         &[
             "get",
+            "get_incoming_connections",
             "get_meta_list",
             "get_script",
             "has_connections",
+            "is_blocking_signals",
             "is_queued_for_deletion",
+            "notification",
             "set",
             "set_block_signals",
             "set_script",
@@ -22,7 +25,9 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "node",
         "Node",
         &[
+            "add_child",
             "can_process",
+            "get_child",
             "get_child_count",
             "get_groups",
             "get_index",
@@ -34,6 +39,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "is_physics_interpolated_and_enabled",
             "is_physics_processing",
             "is_processing",
+            "move_child",
             "set_physics_process",
             "set_process",
             "set_process_input",
@@ -45,7 +51,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "node_3d",
         "Node3D",
-        &["get_global_position", "get_global_transform", "is_set_as_top_level", "set_position", "set_transform"],
+        &["force_update_transform", "get_global_position", "get_global_transform", "get_transform", "is_set_as_top_level", "set_position", "set_transform"],
     ),
     (
         "character_body_3d",
@@ -61,6 +67,20 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "set_velocity",
         ],
     ),
+    ("collider_3d", "CollisionObject3D", &["get_rid", "get_shape_owners", "is_shape_owner_disabled", "shape_owner_get_owner", "shape_owner_get_shape_count", "shape_owner_get_transform"]),
+    ("shape_3d", "CollisionShape3D", &["is_disabled"]),
+    ("one_way_collider", "CollisionObject2D", &["get_shape_owner_one_way_collision_margin", "is_shape_owner_one_way_collision_enabled"]),
+    ("one_way_shape", "CollisionShape2D", &["get_one_way_collision_margin", "is_one_way_collision_enabled"]),
+    ("body_3d", "PhysicsBody3D", &["get_collision_exceptions"]),
+    ("rigid_body_3d", "RigidBody3D", &["get_angular_velocity", "get_linear_velocity", "set_angular_velocity", "set_linear_velocity"]),
+    (
+        "physics_3d",
+        "PhysicsServer3D",
+        &["area_set_transform", "body_apply_central_force", "body_apply_torque", "body_get_mode", "body_set_mode", "body_set_state"],
+    ),
+    ("engine", "Engine", &["get_max_fps", "is_in_physics_frame", "is_printing_error_messages", "set_print_error_messages"]),
+    ("viewport", "Viewport", &["get_viewport_rid"]),
+    ("tree", "SceneTree", &["get_current_scene"]),
     ("scene_state", "SceneState", &["get_node_type"]),
     ("ray_query_3d", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
     ("space_3d", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
@@ -93,13 +113,18 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     let mut parameters = String::new();
     let mut pointers = String::new();
     let mut variants = String::new();
+    let mut look_ups = String::new();
     for (index, argument) in method.arguments.iter().enumerate() {
-        // Holding a counted object keeps it alive. Any other could have been freed.
+        // Holding a counted object keeps it alive. Any other could have been freed, and is looked up.
         let (kind, pointer) = match api.class(argument.kind()) {
             Some(class) if class.is_refcounted => (
                 format!("&Gd<godot::classes::{}>", class.name),
                 format!("std::ptr::from_ref(&a{index}.obj_sys()).cast()"),
             ),
+            Some(class) => {
+                look_ups += &format!("let Some(a{index}) = look_up(a{index}.instance_id_unchecked()) else {{ return }};");
+                (format!("&Gd<godot::classes::{}>", class.name), format!("std::ptr::from_ref(&a{index}).cast()"))
+            }
             _ if matches!(argument.kind(), "StringName" | "Variant") => {
                 (format!("&{}", argument.kind()), format!("a{index}.sys()"))
             }
@@ -111,31 +136,37 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     }
     let (returns, call, convert) = match &method.return_value {
         None => (String::new(), "call", "try_to().unwrap_or_default()"),
-        Some(value) if value.kind() == "Node" => ("-> Option<InstanceId>".into(), "call_for_node", "object_id()"),
+        Some(value) if matches!(value.kind(), "Node" | "Object") => ("-> Option<InstanceId>".into(), "call_for_node", "object_id()"),
+        Some(value) if value.kind() == "RID" => ("-> Rid".into(), "call_for_rid", "try_to().unwrap_or(Rid::Invalid)"),
+        Some(value) if value.kind().starts_with("typedarray::") => {
+            ("-> AnyArray".into(), "call_for_array", "try_to().unwrap_or_else(|_| VarArray::new().upcast_any_array())")
+        }
         Some(value) => (format!("-> {}", rust_type(value)?), "call", "try_to().unwrap_or_default()"),
     };
     Some(format!(
-        "#[inline]
+        "pub(super) static {record}: Method = Method::new({class:?}, {name:?}, {hash});
+        #[inline]
         pub fn {name}(object: &impl Handle<godot::classes::{class}>{parameters}) {returns} {{
-            static METHOD: Method = Method::new({class:?}, {name:?}, {hash});
             if !Internal::DirectCalls.holds() {{
-                return METHOD.call_by_name(object.object(), &[{variants}]).{convert};
+                return {record}.call_by_name(object.object(), &[{variants}]).{convert};
             }}
+            {look_ups}
             // SAFETY: the class and the types are those that the engine declares for this hash.
-            unsafe {{ METHOD.{call}(object.object(), &[{pointers}]) }}
+            unsafe {{ {record}.{call}(object.object(), &[{pointers}]) }}
         }}\n",
         class = class.name,
         hash = method.hash?,
+        record = name.to_uppercase(),
     ))
 }
 
 fn rust_type(value: &Value) -> Option<&str> {
     Some(match value.kind() {
-        kind @ ("bool" | "Vector2" | "Vector3" | "Transform2D" | "Transform3D" | "StringName" | "Variant") => kind,
+        kind @ ("bool" | "Vector2" | "Vector3" | "Transform2D" | "Transform3D" | "StringName" | "Variant" | "PackedInt32Array") => kind,
         "int" => "i64",
         "float" => "f64",
         "Dictionary" => "VarDictionary",
-        "typedarray::StringName" => "Array<StringName>",
+        "RID" => "Rid",
         _ => return None,
     })
 }

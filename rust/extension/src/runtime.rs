@@ -17,7 +17,7 @@ use crate::features::streaming::Streamers;
 use crate::features::ticks::{Pass, Ticks};
 use crate::persistence::Memories;
 use crate::scenes::Pool;
-use crate::scheduler::Scheduler;
+use crate::scheduler::{Payer, Scheduler};
 use crate::space::Dimension;
 use crate::spawner::{Feature, Spawner};
 
@@ -146,6 +146,9 @@ impl Runtime {
         let queue_worker = spawning.worker(is_paused, |request| sources.point_still_holds(request));
         spawning.abandon_cancelled_arrivals();
         prewarming.begin_frame(|source| sources.prewarm_wishes(source));
+        scheduler.charged(Payer::default(), || pool.look_at_outsiders());
+        let growth = scheduler.follow_the_frame();
+        spawner.population.borrow_mut().grow_counts(growth);
         // In the order of their priority.
         scheduler.serve([
             &lives.despawn_worker(is_paused),
@@ -159,9 +162,9 @@ impl Runtime {
             &**prewarming,
             &self.jobs.availability_worker(self.server, scheduler),
             &pool.stock_worker(),
-            &pool.walking_worker(),
         ]);
         prewarming.end_frame();
+        scheduler.clock.note_budget_is_spent(&lives.receiver);
     }
 
     fn report_settling(&self) {

@@ -34,7 +34,7 @@ impl Running for Spawner {}
 
 impl Spawner {
     pub fn new(server: InstanceId) -> Self {
-        let pool = Rc::<Pool>::default();
+        let pool = Pool::of_server(server).start();
         let viewers = Rc::<ViewerReader>::default();
         let lives = Lives::new(server, pool.clone()).start();
         let requests = Requests::new(lives.clone()).start();

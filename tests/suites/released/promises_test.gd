@@ -45,7 +45,9 @@ func _stored_in_scene(path):
 func test_nothing_in_the_listing_has_changed_or_gone():
 	var present = PublicApi.lines()
 	for line in _lines_of(LISTING):
-		check(line in present, "Games depend on this, and it has changed or gone: " + line)
+		# A command may gain arguments at its end, which can be left out.
+		var has_grown = line.begins_with("command ") and present.any(func(it): return it.begins_with(line + " ["))
+		check(line in present or has_grown, "Games depend on this, and it has changed or gone: " + line)
 
 
 func test_the_listing_holds_all_that_is_public():

@@ -6,6 +6,7 @@ func setups():
 
 
 func test_a_level_that_0_2_saved_streams_the_same_from_the_editor_and_exported():
+	await until(func(): return not ResourceLoader.has_cached("res://released/game/villager.tscn"))
 	var events = record(Bus.event)
 	var town = add(load("res://released/game/town_0_2.tscn").instantiate())
 	var streamer = town.get_node("Streamer")

@@ -8,34 +8,7 @@ extends Twin
 ## What the addon is known to get wrong, as `Class`, `Class.property`, `Class.script` or `Class.below_a_plain_node`.
 ## A class stands for those that extend it too.
 ## These are dropped after they are drawn, so a seed gives the same game but for them. Delete a line to see its fault.
-const LEFT_OUT_AS_FAULTY = [
-	# A prewarmed one's first life logs that `ready` is connected already.
-	"Control.script",
-	# A new one takes its scroll offset as it enters the tree, and a reused one does not.
-	"Parallax2D",
-	"ParallaxBackground",
-	# A reused one does not emit `finished`.
-	"RichTextLabel",
-	# A reused one is laid out less often in its first frame, and a prewarmed one starts with another size.
-	"GraphNode",
-	# A stocked one is laid out as soon as it is added, and a new one a frame later.
-	"TabContainer",
-	# With a Timer or another plain Node above it, a reused one is at its last life's place in the physics server.
-	"RigidBody3D.below_a_plain_node",
-	# Saved as true, it reads true in a new body's first frame and false in a reused one's.
-	"RigidBody2D.sleeping",
-	"RigidBody3D.sleeping",
-	# Set in the frame of the spawn, it reaches the physics server at once only in a reused body.
-	"AnimatableBody2D.scale",
-	# Below a falling body, a reused one ends up elsewhere.
-	"AnimatableBody3D",
-	# They are kept in the shared shape, so restoring a parked instance changes the living ones.
-	"CollisionShape3D.debug_color",
-	"CollisionShape3D.debug_fill",
-	# With no skeleton, the first outlasts the life and the second logs an error when it is parked.
-	"BoneAttachment3D.bone_idx",
-	"BoneAttachment3D.override_pose",
-]
+const LEFT_OUT_AS_FAULTY = []
 const ACTIONS = 40
 const MOST_ALIVE = 3
 ## With its weight.

@@ -18,10 +18,17 @@ impl Cost {
     /// The second highest of the recent samples. That is cautious, yet ignores one hiccup, or a first use that loaded
     /// shaders. Work that was never measured is taken not to fit, so it runs as the first item of a frame.
     pub fn predict(&self) -> f64 {
-        let mut recent = self.recent_milliseconds;
-        let known = &mut recent[..self.samples.min(REMEMBERED)];
-        known.sort_unstable_by(|a, b| b.total_cmp(a));
-        known.get(1).or(known.first()).map_or(f64::INFINITY, |&cost| f64::from(cost))
+        let mut highest = 0.0_f32;
+        let mut second = 0.0_f32;
+        for sample in self.recent_milliseconds {
+            second = second.max(sample.min(highest));
+            highest = highest.max(sample);
+        }
+        match self.samples {
+            0 => f64::INFINITY,
+            1 => highest.into(),
+            _ => second.into(),
+        }
     }
 
     /// The middle one of the recent samples, for people to read.

@@ -1,10 +1,12 @@
 //! One frame's allowance of time, and who gets it next. It knows workers only by what they offer.
 //!
 //! `cost` and `new_body_cost` predict what an item will take, and `groups` shares the frame among budget groups.
+//! `pace` lets the allowance grow into the time that a frame would otherwise wait.
 
 mod cost;
 mod groups;
 mod new_body_cost;
+mod pace;
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +15,7 @@ use groups::GroupTime;
 pub use cost::Cost;
 pub use groups::{GroupId, GroupTurns};
 pub use new_body_cost::NewBodyCost;
+pub use pace::{FrameEnd, Pace};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Need {
@@ -48,15 +51,22 @@ pub struct Quota {
     pub used_last_frame: usize,
     /// `most` does not apply, as while the world settles.
     pub is_lifted: bool,
+    /// The factor by which the frame's time has grown. See [`Budget::growth`].
+    pub growth: f64,
 }
 
 impl Quota {
     pub const fn of(most: usize) -> Self {
-        Self { most, used: 0, used_last_frame: 0, is_lifted: false }
+        Self { most, used: 0, used_last_frame: 0, is_lifted: false, growth: 1.0 }
+    }
+
+    /// For this frame.
+    pub fn limit(self) -> usize {
+        self.most.max((self.most as f64 * self.growth) as usize)
     }
 
     pub fn offer(self, milliseconds: f64) -> Offer {
-        Offer { milliseconds, need: if self.used < self.most || self.is_lifted { Need::Normal } else { Need::Held } }
+        Offer { milliseconds, need: if self.used < self.limit() || self.is_lifted { Need::Normal } else { Need::Held } }
     }
 
     pub fn close_frame(&mut self) {
@@ -72,6 +82,8 @@ pub struct FrameReport {
     pub saturated: bool,
     /// That ceiling was the time.
     pub time_slice_hit: bool,
+    /// Its time limit. 0 is none.
+    pub ceiling: f64,
 }
 
 #[derive(Debug, Default)]
@@ -80,6 +92,8 @@ pub struct Budget {
     pub max_milliseconds: f64,
     /// A larger ceiling, while the world settles.
     pub raised_to: Option<f64>,
+    /// A larger ceiling, from the time that the frame has to spare.
+    pub grown_to: Option<f64>,
     frame_number: u64,
     groups: FxHashMap<GroupId, GroupTime>,
     frame: FrameReport,
@@ -92,6 +106,7 @@ pub struct Budget {
 
 impl Budget {
     pub const DEFAULT_MILLISECONDS: f64 = 1.0;
+    pub const DEFAULT_SPARE_MILLISECONDS: f64 = 8.0;
 
     /// The index of the offer to take now, or `None` when the frame is over. Workers are listed by priority.
     pub fn next(&mut self, offers: &[Option<Offer>]) -> Option<usize> {
@@ -129,9 +144,25 @@ impl Budget {
 
     /// The time limit in force. 0 is none.
     pub fn ceiling(&self) -> f64 {
-        self.raised_to
-            .filter(|raised| self.max_milliseconds > 0.0 && *raised > self.max_milliseconds)
-            .unwrap_or(self.max_milliseconds)
+        self.sure_ceiling().max(self.max_milliseconds * self.growth())
+    }
+
+    /// For people to read: 0 also where settling has lifted the limit.
+    pub fn finite_ceiling(&self) -> f64 {
+        if self.ceiling().is_finite() { self.ceiling() } else { 0.0 }
+    }
+
+    /// The limit that the next frames will have at least. 0 is none.
+    pub fn sure_ceiling(&self) -> f64 {
+        if self.max_milliseconds > 0.0 { self.max_milliseconds.max(self.raised_to.unwrap_or(0.0)) } else { 0.0 }
+    }
+
+    /// How many times the fixed budget this frame's is, settling aside.
+    pub fn growth(&self) -> f64 {
+        match self.grown_to {
+            Some(grown) if self.max_milliseconds > 0.0 => (grown / self.max_milliseconds).max(1.0),
+            _ => 1.0,
+        }
     }
 
     /// For work that must run in the physics pass, before the workers. Every frame is granted one item of it, and it
@@ -151,7 +182,7 @@ impl Budget {
     }
 
     pub fn could_ever_fit(&self, predicted_milliseconds: f64) -> bool {
-        self.ceiling() <= 0.0 || predicted_milliseconds <= self.ceiling()
+        self.sure_ceiling() <= 0.0 || predicted_milliseconds <= self.sure_ceiling()
     }
 
     pub fn charge(&mut self, milliseconds: f64) {
@@ -176,6 +207,6 @@ impl Budget {
         for group in self.groups.values_mut() {
             group.spent = 0.0;
         }
-        std::mem::take(&mut self.frame)
+        FrameReport { ceiling: self.finite_ceiling(), ..std::mem::take(&mut self.frame) }
     }
 }

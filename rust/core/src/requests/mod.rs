@@ -111,6 +111,9 @@ impl<H: Host> Population<H> {
             source.slots.take(order.entry);
         }
         let id = self.requests.insert(Request { order, data, arrival, generation: 0 });
+        if let Some(source) = order.source {
+            self.requests_by_source.add(source, id, |other| self.requests.contains_key(other));
+        }
         self.direct(id, order.destination);
         Ok(id)
     }
@@ -226,6 +229,15 @@ impl<H: Host> Population<H> {
         let ids: Vec<_> = self.requests.iter().filter(|(_, request)| unwanted(request)).map(|(id, _)| id).collect();
         for id in ids {
             self.cancel(id);
+        }
+    }
+
+    /// As [`Self::cancel_where`], among one source's requests.
+    pub fn cancel_of_source(&mut self, source: SourceId, unwanted: impl Fn(&Order) -> bool) {
+        for id in self.requests_by_source.of(source, |id| self.requests.contains_key(id)) {
+            if unwanted(&self.requests[id].order) {
+                self.cancel(id);
+            }
         }
     }
 

@@ -11,5 +11,5 @@ mod stock;
 
 pub use findings::{Caution, Outline, ScriptReport, ScriptedNode, TokenFile, Variable, are_self_contained};
 pub use prewarming::PrewarmQueue;
-pub use reuse::{FreeList, reusable_at};
+pub use reuse::{FreeList, Lap, Rounds, reusable_at};
 pub use stock::Stock;

@@ -175,9 +175,7 @@ impl<H: Host> Population<H> {
 
     /// Cancels its requests and returns its lives, which go on without a source unless the host ends them.
     pub fn remove_source(&mut self, id: SourceId) -> Vec<LifeId> {
-        if self.sources.get(id).is_some_and(|source| source.pending > 0) {
-            self.cancel_where(|request| request.order.source == Some(id));
-        }
+        self.cancel_of_source(id, |_| true);
         let orphans = self.lives_of(id);
         let Some(source) = self.sources.records.remove(id) else { return orphans };
         self.sources.active -= usize::from(self.sources.probes.swap_remove(source.probe).is_active);

@@ -36,10 +36,8 @@ impl<H: Host> Population<H> {
         self.cancel(request);
         let Some(source) = source else { return };
         let is_hopeless = !blocker.depends_on_the_point() || self.setback(source).is_some();
-        if is_hopeless && self.sources.get(source).is_some_and(|source| source.pending > 0) {
-            self.cancel_where(|other| {
-                other.order.source == Some(source) && matches!(other.order.destination, Destination::Around(_))
-            });
+        if is_hopeless {
+            self.cancel_of_source(source, |order| matches!(order.destination, Destination::Around(_)));
         }
         self.set_back(source, blocker);
     }

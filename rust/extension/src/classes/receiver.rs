@@ -5,7 +5,7 @@
 
 use godot::prelude::*;
 
-use crate::engine::Valid;
+use crate::engine::{Valid, scene_tree};
 
 #[derive(GodotClass)]
 #[class(init, internal, base = Object)]
@@ -26,6 +26,29 @@ impl Default for Receiver {
 impl Receiver {
     pub fn method(&self, name: &StringName) -> Callable {
         self.0.valid().map_or_else(Callable::invalid, |receiver| receiver.callable(name))
+    }
+
+    /// Has the method called when `queue_free()` would act.
+    pub fn call_at_end_of_frame(&self, method: &StringName) {
+        if let Some(mut tree) = scene_tree() {
+            tree.queue_delete(&Gd::from_object(SpawnBudgetSentinel { then: self.method(method) }));
+        }
+    }
+}
+
+/// Queued for deletion, it marks the moment at which `queue_free()` would act.
+#[derive(GodotClass)]
+#[class(no_init, internal, base = Object)]
+struct SpawnBudgetSentinel {
+    /// Deferred once more: timers and tweens have just run, and a call that they deferred needs its script.
+    then: Callable,
+}
+
+impl Drop for SpawnBudgetSentinel {
+    fn drop(&mut self) {
+        if self.then.is_valid() {
+            self.then.call_deferred(&[]);
+        }
     }
 }
 

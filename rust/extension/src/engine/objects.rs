@@ -22,12 +22,12 @@ impl<T: GodotClass> Valid for Gd<T> {
 
 /// `None` for null, a freed object, one of another class, and anything that is no object.
 pub fn object_from<T: GodotClass>(value: &Variant) -> Option<Gd<T>> {
-    Gd::try_from_instance_id(value.object_id_unchecked()?).ok()
+    direct::from_id(value.object_id_unchecked()?)
 }
 
 /// Runs user code. Does nothing if an earlier handler freed the emitter.
 pub fn emit(emitter: InstanceId, signal: &StringName, arguments: &[Variant]) {
-    if let Ok(mut emitter) = Gd::<Object>::try_from_instance_id(emitter) {
+    if let Some(mut emitter) = direct::from_id::<Object>(emitter) {
         emitter.emit_signal(signal, arguments);
     }
 }
@@ -38,16 +38,19 @@ pub fn is_any(node: &Gd<Node>, classes: &[&str]) -> bool {
 }
 
 /// `None` for a freed node, and for one of another class.
+#[inline]
 pub fn cast<T: Inherits<Node>>(node: &Gd<Node>) -> Option<Gd<T>> {
-    direct::alive(node)?.try_cast().ok()
+    direct::from_id(node.instance_id_unchecked())
 }
 
-pub fn set_connected(node: &Gd<Node>, signal: &StringName, callable: &Callable, is_wanted: bool) {
-    let is_connected = node.is_connected(signal, callable);
+pub fn set_connected(object: &Gd<impl Inherits<Object>>, signal: &StringName, callable: &Callable, is_wanted: bool) {
+    let mut object = object.clone();
+    let object: &mut Object = object.upcast_mut();
+    let is_connected = object.is_connected(signal, callable);
     if is_wanted && !is_connected {
-        node.clone().connect(signal, callable);
+        object.connect(signal, callable);
     } else if is_connected && !is_wanted {
-        node.clone().disconnect(signal, callable);
+        object.disconnect(signal, callable);
     }
 }
 
@@ -59,7 +62,8 @@ pub struct NodeRef<T> {
 
 impl<T: GodotClass> NodeRef<T> {
     pub fn get(&self) -> Option<Gd<T>> {
-        Gd::try_from_instance_id(self.id?).ok()
+        // SAFETY: a `NodeRef<T>` is only ever made from a `T`.
+        unsafe { direct::known_from_id(self.id?) }
     }
 
     pub fn id(&self) -> Option<InstanceId> {

@@ -1,15 +1,26 @@
 //! Walking and asking the scene tree.
 
+use std::sync::OnceLock;
+
 use godot::classes::Engine;
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
 use super::internals::direct;
-use super::objects::Valid;
 
 pub fn scene_tree() -> Option<Gd<SceneTree>> {
-    Engine::singleton().get_main_loop()?.try_cast().ok()
+    static TREE: OnceLock<InstanceId> = OnceLock::new();
+    if let Some(tree) = TREE.get() {
+        return direct::from_id(*tree);
+    }
+    let tree: Gd<SceneTree> = Engine::singleton().get_main_loop()?.try_cast().ok()?;
+    TREE.get_or_init(|| tree.instance_id());
+    Some(tree)
+}
+
+pub fn is_in_physics_frame() -> bool {
+    direct::engine::is_in_physics_frame(&Engine::singleton())
 }
 
 pub fn is_paused() -> bool {
@@ -31,8 +42,9 @@ pub fn nodes_from(root: Gd<Node>) -> Vec<Gd<Node>> {
     let mut nodes = Vec::new();
     let mut pending = vec![root];
     while let Some(node) = pending.pop() {
-        let children = direct::node::get_child_count(&node, false) as i32;
-        pending.extend((0..children).rev().filter_map(|index| node.get_child(index)));
+        let children = direct::node::get_child_count(&node, false);
+        let child = |index| direct::from_id::<Node>(direct::node::get_child(&node, index, false)?);
+        pending.extend((0..children).rev().filter_map(child));
         nodes.push(node);
     }
     nodes
@@ -46,18 +58,16 @@ pub fn owners_below(node: &Gd<Node>) -> Vec<(Gd<Node>, Gd<Node>)> {
 
 /// Whether `add_child` would work. No getter tells, so a spare node tries, with the engine's complaint muted.
 pub fn is_idle(parent: &Gd<Node>) -> bool {
-    let mut parent = parent.clone();
     let probe = Node::new_alloc();
-    let blocks_signals = parent.is_blocking_signals();
-    parent.set_block_signals(true);
-    muted(|| parent.add_child_ex(&probe).internal(InternalMode::BACK).done());
-    let was_taken = probe.valid().is_some_and(|probe| probe.get_parent().is_some());
-    if let Some(probe) = probe.valid() {
+    let blocks_signals = direct::object::is_blocking_signals(parent);
+    direct::object::set_block_signals(parent, true);
+    muted(|| direct::node::add_child(parent, &probe, false, InternalMode::BACK.ord().into()));
+    let was_taken = direct::node::get_parent(&probe).is_some();
+    if let Some(probe) = direct::alive(&probe) {
         probe.free();
     }
-    let Some(mut parent) = parent.valid() else { return false };
-    parent.set_block_signals(blocks_signals);
-    was_taken
+    direct::object::set_block_signals(parent, blocks_signals);
+    was_taken && direct::alive(parent).is_some()
 }
 
 /// Unlike `is_multiplayer_authority()`, this is quiet without a peer or with one that has been closed.
@@ -77,10 +87,10 @@ pub fn can_process_unpaused(node: Gd<Node>) -> bool {
 
 /// Runs a call that is expected to fail at times, without the engine printing its error.
 pub fn muted<R>(call: impl FnOnce() -> R) -> R {
-    let mut engine = Engine::singleton();
-    let prints_errors = engine.is_printing_error_messages();
-    engine.set_print_error_messages(false);
+    let engine = Engine::singleton();
+    let prints_errors = direct::engine::is_printing_error_messages(&engine);
+    direct::engine::set_print_error_messages(&engine, false);
     let result = call();
-    engine.set_print_error_messages(prints_errors);
+    direct::engine::set_print_error_messages(&engine, prints_errors);
     result
 }

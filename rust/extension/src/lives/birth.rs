@@ -10,7 +10,7 @@ use spawn_budget_core::requests::{Order, Refusal, RequestId};
 use super::life::{Body, InstanceLife};
 use super::notices::Notices;
 use super::{LifeData, Lives, MemberHost, Progress, SpawnOptions, SpawnParent};
-use crate::engine::NodeRef;
+use crate::engine::{NodeRef, direct};
 use crate::scenes::{Instance, SpawnProperties};
 
 #[derive(Clone, Copy)]
@@ -45,6 +45,7 @@ impl Lives {
         let life = self.begin(admission, options, Body::Instance { located_at: instance.body, rest })?;
         self.colliders.update(|count| count + instance.colliders());
         self.by_root.borrow_mut().insert(instance.id, life);
+        self.by_parent.borrow_mut().add(parent.id(), life, |other| self.state(other).is_some());
         if is_corpse {
             self.mark_dead(life);
         }
@@ -74,7 +75,7 @@ impl Lives {
     /// Calls the hooks, tells the game, and then carries out an end that was asked for meanwhile. A hook may reset
     /// what the instance carries, so that is given to it again.
     pub fn finish_birth(&self, life: LifeId, instance: &Instance, was_pooled: bool, properties: &SpawnProperties) {
-        if !instance.root().is_some_and(|root| root.is_inside_tree()) {
+        if !instance.root().is_some_and(|root| direct::node::is_inside_tree(&root)) {
             // A setter in `properties` freed it, or its parent, before it could enter the tree.
             self.notice_exit(instance.id);
             if instance.root().is_some_and(|root| root.get_parent().is_none()) {

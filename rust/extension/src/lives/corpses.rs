@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use godot::prelude::*;
 use spawn_budget_core::lives::{DespawnRing, End, LifeId, LifeState, Reason};
-use spawn_budget_core::{Offer, Place};
+use spawn_budget_core::{Offer, OwnerIndex, Place};
 
-use super::{CorpseRing, LifeData, Lives, death_listener};
+use super::{CorpseRing, Lives, death_listener};
 use crate::engine::{StateCell, name};
 use crate::scheduler::{Payer, Worker};
 
@@ -17,6 +17,7 @@ pub(super) struct Corpses {
     /// Each with its despawn ring. One that has gone is dropped when met.
     all: StateCell<Vec<(LifeId, DespawnRing)>>,
     cursor: Cell<usize>,
+    by_owner: StateCell<OwnerIndex<InstanceId, LifeId>>,
     /// They are removed under the budget.
     unwanted: StateCell<Vec<LifeId>>,
 }
@@ -68,12 +69,14 @@ impl Lives {
         }
     }
 
-    pub fn corpses_where(&self, is_wanted: impl Fn(&LifeData) -> bool) -> Vec<LifeId> {
-        let population = self.population.borrow();
-        let is_a_wanted_corpse = |life: &LifeId| {
-            population.row(*life).is_some_and(|row| row.state() == LifeState::Corpse && is_wanted(&row.data))
+    /// Those whose source or observer is that node.
+    pub fn corpses_of(&self, node: Option<InstanceId>) -> Vec<LifeId> {
+        let Some(node) = node else { return Vec::new() };
+        let is_still_its = |life| {
+            let population = self.population.borrow();
+            population.row(life).is_some_and(|row| row.data.owners().any(|owner| owner == node))
         };
-        self.corpses.all.borrow().iter().map(|(life, _)| *life).filter(is_a_wanted_corpse).collect()
+        self.corpses.by_owner.borrow_mut().of(node, |life| self.is_corpse(life) && is_still_its(life))
     }
 
     /// Under the budget.
@@ -83,7 +86,7 @@ impl Lives {
 
     /// Checks the next few corpses against their despawn rings.
     pub fn scan_corpses(&self, is_paused: bool) {
-        let Corpses { all, cursor, unwanted } = &self.corpses;
+        let Corpses { all, cursor, unwanted, .. } = &self.corpses;
         let mut all = all.borrow_mut();
         for _ in 0..LOOKS_PER_FRAME.min(all.len()) {
             cursor.update(|cursor| (cursor + 1) % all.len().max(1));
@@ -112,6 +115,9 @@ impl Lives {
             CorpseRing::Never => DespawnRing::Never,
         };
         self.corpses.all.borrow_mut().push((life, ring));
+        for owner in population.row(life).iter().flat_map(|row| row.data.owners()) {
+            self.corpses.by_owner.borrow_mut().add(owner, life, |other| other == life || self.is_corpse(other));
+        }
     }
 
     fn is_corpse(&self, life: LifeId) -> bool {

@@ -66,7 +66,8 @@ impl Lives {
     /// Their parent is about to leave the tree, so there is no end of the frame to wait for.
     pub fn unload_under(&self, parent: &Rc<SpawnParent>) {
         let mut unloaded = Vec::new();
-        for life in self.instance_lives() {
+        let lives = self.by_parent.borrow_mut().of(parent.id(), |life| self.state(life).is_some());
+        for life in lives {
             let instance = self.read_instance(life, |it| Rc::ptr_eq(&it.parent, parent).then(|| it.instance.clone()));
             if let Some(instance) = instance.flatten() {
                 self.record_end(life, End::Exit(Reason::Unloaded));

@@ -63,6 +63,11 @@ impl LifeData {
         self.observer.as_ref()?.node()
     }
 
+    /// The nodes of its source and of its observer.
+    pub(super) fn owners(&self) -> impl Iterator<Item = InstanceId> {
+        self.source.id().into_iter().chain(self.observer_node())
+    }
+
     pub(super) fn is_scenery(&self) -> bool {
         self.observer.as_ref().is_some_and(|observer| observer.is_scenery())
     }

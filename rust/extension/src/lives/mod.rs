@@ -25,6 +25,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
+use spawn_budget_core::OwnerIndex;
 use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::population::{Host, Population};
 
@@ -65,6 +66,7 @@ pub struct Lives {
     pub freed_by_game: Cell<u64>,
     /// For the nodes that scripts pass in. An instance is here from its spawn until it is parked.
     by_root: StateCell<FxHashMap<InstanceId, LifeId>>,
+    by_parent: StateCell<OwnerIndex<InstanceId, LifeId>>,
     colliders: Cell<usize>,
     parking: parking::Parking,
     corpses: corpses::Corpses,
@@ -89,6 +91,7 @@ impl Lives {
             is_enabled: Cell::default(),
             freed_by_game: Cell::default(),
             by_root: StateCell::default(),
+            by_parent: StateCell::default(),
             colliders: Cell::default(),
             parking: Default::default(),
             corpses: Default::default(),

@@ -4,7 +4,7 @@ use godot::prelude::*;
 use spawn_budget_core::lives::{LifeId, LifeState};
 
 use super::Lives;
-use crate::engine::{NodeRef, lineage};
+use crate::engine::{NodeRef, direct};
 
 /// A node, for as long as its present life lasts, and then its corpse. In its next life it reads as freed.
 pub struct NodeInLife {
@@ -31,6 +31,6 @@ impl NodeInLife {
 impl Lives {
     /// The root and the life of the instance or corpse that the node is part of.
     pub fn life_around(&self, node: Gd<Node>) -> Option<(InstanceId, LifeId)> {
-        lineage(node).find_map(|node| Some((node.instance_id(), self.present_life_of(node.instance_id())?)))
+        direct::lineage_ids(&node).find_map(|root| Some((root, self.present_life_of(root)?)))
     }
 }

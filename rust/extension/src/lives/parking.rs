@@ -1,10 +1,9 @@
 //! Putting away the instances whose lives have ended, at the moment when `queue_free()` would have freed them.
 
-use godot::prelude::*;
 use spawn_budget_core::lives::{LifeId, LifeState};
 
-use super::{Lives, classes};
-use crate::engine::{StateCell, Stopwatch};
+use super::Lives;
+use crate::engine::{StateCell, Stopwatch, name};
 
 #[derive(Default)]
 pub(super) struct Parking {
@@ -33,9 +32,6 @@ impl Lives {
                     prepaid_milliseconds += milliseconds;
                 }
             }
-            if let Ok(server) = Gd::try_from_instance_id(self.server) {
-                self.pool.cut_calls_about_the_parked(&server);
-            }
             self.pool.settle();
             prepaid_milliseconds
         });
@@ -43,7 +39,7 @@ impl Lives {
 
     pub(super) fn visit_at_end_of_frame(&self, life: LifeId) {
         if self.parking.due.borrow().is_empty() {
-            classes::park_at_end_of_frame(&self.receiver);
+            self.receiver.call_at_end_of_frame(name!(c"park_ended"));
         }
         self.parking.due.borrow_mut().push(Visit { life, is_prepaid: false });
     }

@@ -135,7 +135,7 @@ impl Lives {
     }
 
     fn holds_for_all_above(&self, object: InstanceId, holds: impl Fn(LifeState) -> bool) -> bool {
-        let Ok(node) = Gd::<Node>::try_from_instance_id(object) else { return object.lookup_validity() };
+        let Some(node) = direct::from_id::<Node>(object) else { return object.lookup_validity() };
         let by_root = self.by_root.borrow();
         direct::lineage_ids(&node).all(|id| {
             let state = by_root.get(&id).and_then(|life| self.state(*life));

@@ -6,7 +6,7 @@ use spawn_budget_core::Timers;
 use spawn_budget_core::lives::LifeId;
 
 use super::Lives;
-use crate::engine::{StateCell, messages};
+use crate::engine::{StateCell, direct, messages};
 
 #[derive(Default)]
 pub(super) struct ReleaseTimers {
@@ -61,6 +61,6 @@ impl Lives {
 
     /// `None` for a root, whose timer is cancelled with its life.
     fn life_above(&self, node: InstanceId) -> Option<(InstanceId, LifeId)> {
-        self.life_around(Gd::try_from_instance_id(node).ok()?).filter(|(root, _)| *root != node)
+        self.life_around(direct::from_id(node)?).filter(|(root, _)| *root != node)
     }
 }

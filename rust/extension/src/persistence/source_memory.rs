@@ -290,7 +290,7 @@ impl Subject for SourceMemory {
         self.unclaimed.take();
         if self.sources.borrow().strong_count() > 0 {
             let mut population = spawner.population.borrow_mut();
-            population.cancel_where(|request| request.order.source == Some(self.id) && request.order.entry.is_some());
+            population.cancel_of_source(self.id, |order| order.entry.is_some());
             let lives = population.lives_of(self.id).into_iter().filter(|life| population.take_slot(*life));
             statuses.extend(lives.map(Status::Live).collect::<Vec<_>>());
             population.swap_kills(self.id, Kills::default());

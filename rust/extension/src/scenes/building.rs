@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
 use super::findings::SceneTemplate;
@@ -10,7 +11,7 @@ use super::pool::Pool;
 use super::reuse::FreeList;
 use super::scene::Scene;
 use super::spawn_properties::SpawnProperties;
-use crate::engine::{Stopwatch, Valid, direct, nodes_from};
+use crate::engine::{Stopwatch, direct, nodes_from};
 use crate::space::Pose;
 
 impl Pool {
@@ -29,9 +30,8 @@ impl Pool {
         }
         properties.apply(instance, |_| true);
         if let Some(root) = instance.root()
-            && let Some(mut holder) = holder.valid()
         {
-            holder.add_child(&root);
+            direct::node::add_child(holder, &root, false, InternalMode::DISABLED.ord().into());
             instance.remember_name();
         }
     }

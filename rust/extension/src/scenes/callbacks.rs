@@ -1,7 +1,5 @@
 //! What the tree would tell a node's script and listeners, for a node that never really enters or leaves it.
 
-use std::sync::OnceLock;
-
 use godot::classes::notify::NodeNotification;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
@@ -9,12 +7,13 @@ use godot::prelude::*;
 use super::connections::emit_to;
 use super::findings::{Connection, NodeTemplate};
 use super::instance::Instance;
+use super::pool::Pool;
 use crate::engine::{Valid, direct, name, scene_tree};
 use crate::space::DIMENSIONS;
 
 /// In the order of `instantiate()` and `add_child()`.
-pub fn run_entry_callbacks(instance: &Instance) {
-    let tree = tree_if_listened_to(name!(c"node_added"));
+pub fn run_entry_callbacks(instance: &Instance, pool: &Pool) {
+    let tree = scene_tree().filter(|tree| pool.is_node_added_heard(tree));
     for (part, node) in instance.parts_where(|part| part.callbacks.notification) {
         if part.parent.is_none() {
             notify_script(&node, part, NodeNotification::SCENE_INSTANTIATED);
@@ -38,7 +37,7 @@ pub fn run_entry_callbacks(instance: &Instance) {
 
 /// Children first, as when a node leaves the tree.
 pub fn run_exit_callbacks(instance: &Instance) {
-    let tree = tree_if_listened_to(name!(c"node_removed"));
+    let tree = scene_tree().filter(|tree| direct::object::has_connections(tree, name!(c"node_removed")));
     for (part, node) in instance.parts().rev() {
         if part.callbacks.exit_tree {
             call_script(&node, name!(c"_exit_tree"), &[]);
@@ -76,10 +75,9 @@ fn make_ready(instance: &Instance, part: &NodeTemplate) {
     {
         notify_script(&node, part, NodeNotification::POST_ENTER_TREE);
     }
-    if (part.script.is_some() || part.handlers.starts_when_ready)
-        && let Some(mut node) = instance.node(part.index)
+    if part.script.is_some() || part.handlers.starts_when_ready
     {
-        node.notify(NodeNotification::READY);
+        direct::object::notification(&instance.node_id(part.index), i32::from(NodeNotification::READY).into(), false);
     }
     if let Some(node) = instance.node(part.index) {
         // A Control makes a one-shot connection to this each time that it becomes ready.
@@ -103,16 +101,6 @@ fn call_script(node: &Gd<Node>, method: &StringName, arguments: &[Variant]) {
         // It fails only where the game has swapped the script for one without the method.
         let _ = node.try_call(method, arguments);
     }
-}
-
-/// The SceneTree, if the game is connected to that signal of it.
-fn tree_if_listened_to(signal: &StringName) -> Option<Gd<SceneTree>> {
-    static TREE: OnceLock<Option<InstanceId>> = OnceLock::new();
-    let tree = TREE.get_or_init(|| scene_tree().map(|tree| tree.instance_id()));
-    if tree.is_some_and(|tree| !direct::object::has_connections(&tree, signal)) {
-        return None;
-    }
-    scene_tree().filter(|tree| Connection::from_signal(tree, signal).iter().any(Connection::is_the_games))
 }
 
 fn emit_on_the_tree(tree: Option<&Gd<SceneTree>>, signal: &StringName, node: &Gd<Node>) {

@@ -1,11 +1,13 @@
 //! Cutting and making signal connections. The saved ones and the engine's own stay, and those of a life end with it.
 
+use std::cell::Cell;
+
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
-use super::findings::{Connection, SavedConnection};
+use super::findings::{Connection, NodeTemplate, SavedConnection};
 use super::instance::Instance;
-use crate::engine::Valid;
+use crate::engine::{Valid, direct};
 
 impl Connection {
     pub(super) fn cut(&self) {
@@ -47,19 +49,24 @@ impl SavedConnection {
 }
 
 /// Cuts, in both directions, what the game connected during the life. A script's signals need it still in place.
+/// `part` is `None` for a resource.
 pub fn cut_runtime_connections<'a>(
-    object: &Gd<Object>,
+    object: &Gd<impl Inherits<Object>>,
+    part: Option<&NodeTemplate>,
     signals: impl Iterator<Item = &'a StringName>,
     instance: &Instance,
 ) {
-    let mut connections = Connection::to_object(object);
-    for signal in signals {
-        connections.extend(Connection::from_signal(object, signal));
+    let id = object.instance_id_unchecked();
+    let is_of_the_life = |connection: &Connection| !is_saved_in_the_scene(connection, instance) && connection.is_the_games();
+    // Before the analysis, a connection may be taken for a saved one that is not.
+    let remembered = part.filter(|part| instance.authored(part).is_some());
+    let harmless = remembered.map(|part| &instance.harmless_connections[part.index]);
+    let mut connections = Connection::to_object_where(id, harmless.unwrap_or(&Cell::new(0)), is_of_the_life);
+    for signal in direct::connected(id, signals) {
+        connections.extend(Connection::from_signal(object, signal).into_iter().filter(is_of_the_life));
     }
     for connection in connections {
-        if !is_saved_in_the_scene(&connection, instance) && connection.is_the_games() {
-            connection.cut();
-        }
+        connection.cut();
     }
 }
 

@@ -7,7 +7,7 @@ use glam::Vec3;
 use godot::prelude::*;
 
 use super::findings::{AuthoredNode, InstanceObjects, NodeTemplate, SceneTemplate};
-use super::reuse::{FreeList, Suspension};
+use super::reuse::{FreeList, Laps, Suspension};
 use super::scene::Scene;
 use super::staging::Pieces;
 use crate::engine::{StateCell, direct};
@@ -55,6 +55,12 @@ pub struct Instance {
     pub(super) condition: Cell<Condition>,
     /// The count of physics steps from which it may be reused.
     pub(super) reusable_at: Cell<u64>,
+    /// It is not reused before these have passed.
+    pub(super) laps: Cell<Laps>,
+    /// Nor while a call of the autoload that is bound to it may still be connected.
+    pub(super) awaits_listing: Cell<bool>,
+    /// For each part, the hash of the connections to it when they last held none of the game's.
+    pub(super) harmless_connections: Box<[Cell<u32>]>,
     /// The name that the tree gave its root.
     pub(super) root_name: StateCell<StringName>,
     /// What to undo at the next wake-up, under `RESET_NONE`.
@@ -86,6 +92,9 @@ impl Instance {
             state: Cell::new(State::InUse),
             condition: Cell::new(Condition::Scripted),
             reusable_at: Cell::new(0),
+            laps: Cell::default(),
+            awaits_listing: Cell::new(false),
+            harmless_connections: nodes.iter().map(|_| Cell::new(0)).collect(),
             root_name: StateCell::default(),
             suspension: StateCell::default(),
             pieces: Cell::default(),
@@ -148,7 +157,7 @@ impl Instance {
     /// Call it once the root is in the tree.
     pub(super) fn remember_name(&self) {
         if let Some(root) = self.root() {
-            self.root_name.replace(root.get_name());
+            self.root_name.replace(direct::node::get_name(&root));
         }
     }
 
@@ -157,7 +166,11 @@ impl Instance {
     }
 
     pub(super) fn owns(&self, node: InstanceId) -> bool {
-        (0..self.template.parts.len()).any(|index| self.node_id(index) == node)
+        self.index_of(node).is_some()
+    }
+
+    pub(super) fn index_of(&self, node: InstanceId) -> Option<usize> {
+        self.nodes.borrow().iter().position(|own| own.instance_id_unchecked() == node)
     }
 
     pub(super) fn free_list(&self) -> Option<Rc<FreeList>> {

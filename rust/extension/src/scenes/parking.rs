@@ -4,15 +4,13 @@
 
 use std::rc::Rc;
 
-use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::scenes::reusable_at;
 
-use super::findings::Connection;
 use super::instance::{Instance, State};
 use super::pool::Pool;
-use crate::engine::{StateCell, Stopwatch};
+use crate::engine::{StateCell, Stopwatch, is_in_physics_frame};
 
 #[derive(Default)]
 pub(super) struct Parking {
@@ -54,8 +52,7 @@ impl Pool {
         if is_reusable {
             self.move_away(instance);
         }
-        let is_in_a_step = Engine::singleton().is_in_physics_frame();
-        instance.reusable_at.set(reusable_at(self.context.steps(), instance.colliders() > 0, is_in_a_step));
+        instance.reusable_at.set(reusable_at(self.context.steps(), instance.colliders() > 0, is_in_physics_frame()));
         instance.state.set(State::JustParked);
         self.parking.add(instance);
         self.parking.just_parked.borrow_mut().push(instance.clone());
@@ -71,29 +68,10 @@ impl Pool {
                 && free_list.configured_limit(self.settings.get()).is_some()
                 && !instance.is_unwanted.get()
             {
+                self.begin_checks_for(instance);
                 self.add_to_free_list(instance, &free_list);
             } else {
                 self.free_later(instance);
-            }
-        }
-    }
-
-    /// `timeout.connect(SpawnBudget.release_or_free.bind(self))` touches no node of the instance, so it would outlast
-    /// the life and end the next. Under `RESET_NONE` only timers are cut: `_ready` will not connect the others again.
-    pub fn cut_calls_about_the_parked(&self, server: &Gd<Node>) {
-        let batch = self.parking.unsettled();
-        if batch.is_empty() {
-            return;
-        }
-        let mut by_node = None;
-        for connection in Connection::to_object(server) {
-            let Some(subject) = connection.first_bound_object() else { continue };
-            let Some(instance) = by_node.get_or_insert_with(|| instances_by_node(&batch)).get(&subject) else {
-                continue;
-            };
-            let is_from_a_timer = || connection.emitter().is_some_and(|emitter| emitter.is_class("SceneTreeTimer"));
-            if instance.is_stripped() || is_from_a_timer() {
-                connection.cut();
             }
         }
     }
@@ -134,12 +112,3 @@ impl Pool {
     }
 }
 
-fn instances_by_node(batch: &[Rc<Instance>]) -> FxHashMap<InstanceId, &Instance> {
-    let mut by_node = FxHashMap::default();
-    for instance in batch {
-        for index in 0..instance.template.parts.len() {
-            by_node.insert(instance.node_id(index), &**instance);
-        }
-    }
-    by_node
-}

@@ -16,6 +16,7 @@ use super::reuse::Reuse;
 use super::scene::Scene;
 use super::stock::Stocking;
 use super::tweens::Tweens;
+use crate::classes::Running;
 use crate::engine::StateCell;
 use crate::scheduler::Scheduler;
 
@@ -38,6 +39,8 @@ pub struct Pool {
     pub scheduler: Rc<Scheduler>,
     /// Game time, in seconds.
     pub now: Cell<f64>,
+    /// The autoload.
+    pub(super) server: Option<InstanceId>,
     pub(super) classes: Classes,
     /// By their PackedScene.
     scenes: StateCell<FxHashMap<InstanceId, Rc<Scene>>>,
@@ -49,9 +52,15 @@ pub struct Pool {
     pub(super) context: HandlerContext,
 }
 
+impl Running for Pool {}
+
 impl Pool {
+    pub fn of_server(server: InstanceId) -> Self {
+        Self { server: Some(server), ..Self::default() }
+    }
+
     pub fn scene(&self, packed: &Gd<PackedScene>) -> Rc<Scene> {
-        self.scenes.borrow_mut().entry(packed.instance_id()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
+        self.scenes.borrow_mut().entry(packed.instance_id_unchecked()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
     }
 
     pub fn facts_of(&self, script: Gd<Script>) -> Rc<ScriptFacts> {
@@ -99,16 +108,15 @@ impl Pool {
     /// Leaves all that is parked under `holder`, or all that is parked or stocked, for the budget to free.
     pub fn discard_parked(&self, holder: Option<InstanceId>) {
         let is_meant = |other: InstanceId| holder.is_none_or(|holder| holder == other);
-        for free_list in self.free_lists() {
-            if is_meant(free_list.holder) {
-                self.discard_free_list(&free_list);
-            }
+        for free_list in holder.map_or_else(|| self.free_lists(), |holder| self.free_lists_under(holder)) {
+            self.discard_free_list(&free_list);
         }
         for instance in self.parking.unsettled() {
             if instance.holder.is_none_or(is_meant) {
                 instance.is_unwanted.set(true);
             }
         }
+        self.forget_count_of_bound_calls();
         if holder.is_none() {
             self.discard_stocks();
         }

@@ -48,9 +48,7 @@ impl Instance {
                 // The game may have swapped the script, and the authored one's signals have then gone with it.
                 let authored = part.script.as_ref().filter(|own| Some(own.script.instance_id_unchecked()) == script);
                 let signals = part.class.signals().iter().chain(authored.map_or(&[][..], |own| own.signals()));
-                if let Some(object) = direct::as_object(&node) {
-                    cut_runtime_connections(&object, signals, self);
-                }
+                cut_runtime_connections(&node, Some(part), signals, self);
             }
             if script.is_some() {
                 direct::object::set_script(&node, &Variant::nil());
@@ -63,7 +61,7 @@ impl Instance {
     pub(super) fn strip_resources(&self) {
         for (authored, mut resource) in self.resources() {
             let signals = authored.signals.iter().filter(|signal| resource.has_signal(*signal));
-            cut_runtime_connections(&resource.clone().upcast(), signals, self);
+            cut_runtime_connections(&resource, None, signals, self);
             if resource.get_script().is_some() {
                 resource.set_script(Gd::null_arg());
             }

@@ -1,8 +1,10 @@
 //! Spends each frame's budget on workers, one item at a time. It knows no kind of work.
 //!
 //! The core's `Budget` picks the next item. This measures what it took, and `accounts` records who it was for.
+//! `frame_clock` times the rest of the frame, for a budget that follows a target rate.
 
 mod accounts;
+mod frame_clock;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -14,6 +16,7 @@ use spawn_budget_core::{Budget, Cost, FrameReport, GroupId, NewBodyCost, Offer};
 use crate::engine::{StateCell, Stopwatch, scoped};
 
 pub use accounts::{Account, NamedCost, Payer};
+pub use frame_clock::FrameClock;
 
 /// A frame is over budget once it passes it by more than a prediction can be expected to miss.
 pub const TOLERANCE: f64 = 1.25;
@@ -81,6 +84,7 @@ struct Mark {
 #[derive(Default)]
 pub struct Scheduler {
     pub budget: StateCell<Budget>,
+    pub clock: FrameClock,
     pub last_frame: Cell<LastFrame>,
     pub accounts: StateCell<accounts::Accounts>,
     groups: StateCell<FxHashMap<GroupId, Rc<Account>>>,
@@ -108,6 +112,15 @@ impl Scheduler {
             };
             self.pay(&payer, self.uncharged_since(mark));
         }
+    }
+
+    /// Sets this frame's budget by what the game has left of it. Returns how many times the fixed one that is.
+    pub fn follow_the_frame(&self) -> f64 {
+        let (spent, least) = (self.budget.borrow().spent(), self.budget.borrow().max_milliseconds);
+        let spare = self.clock.spare_milliseconds(spent, least);
+        let mut budget = self.budget.borrow_mut();
+        budget.grown_to = spare;
+        budget.growth()
     }
 
     /// `None` forgets the group.
@@ -178,9 +191,8 @@ impl Scheduler {
     }
 
     pub fn close_frame(&self) {
-        let ceiling = self.budget.borrow().ceiling();
         let budgeted = self.budget.borrow_mut().close_frame();
-        let is_over_budget = ceiling > 0.0 && budgeted.milliseconds > ceiling * TOLERANCE;
+        let is_over_budget = budgeted.ceiling > 0.0 && budgeted.milliseconds > budgeted.ceiling * TOLERANCE;
         self.accounts.borrow_mut().close_frame(is_over_budget.then_some(budgeted.milliseconds));
         let tick_milliseconds = budgeted.milliseconds + self.unbudgeted_milliseconds.take();
         self.last_frame.set(LastFrame { budgeted, tick_milliseconds });

@@ -11,6 +11,7 @@ use crate::classes::{Running, is_running, run_before_each_call, stop_all_parts};
 use crate::engine::name;
 use crate::lives::apply_group_changes;
 use crate::runtime::Runtime;
+use crate::scheduler::FrameClock;
 use crate::tools::context::ToolContext;
 use crate::tools::debugger::Debugger;
 use crate::tools::overlay::Overlay;
@@ -49,6 +50,7 @@ impl Service {
         service.settings.apply_changes(&service);
         let receiver = &service.spawner.lives.receiver;
         ProjectSettings::singleton().connect("settings_changed", &receiver.method(name!(c"settings_changed")));
+        FrameClock::connect(receiver);
         Debugger::connect(&receiver.method(name!(c"statistic")), &receiver.method(name!(c"debugger_message")));
         Some(service)
     }

@@ -13,6 +13,8 @@ pub enum Kind {
     Switch(bool, fn(&ToolContext, bool)),
     Count(usize, &'static str, fn(&ToolContext, usize)),
     Amount(f64, &'static str, fn(&ToolContext, f64)),
+    /// Frames a second, where 0 and -1 have meanings of their own.
+    Rate(fn(&ToolContext, i64)),
     Choice(&'static str, fn(&ToolContext, usize)),
     Layers(PropertyHint, fn(&ToolContext, u32)),
     Position(Vector3, fn(&ToolContext, Vector3)),
@@ -26,6 +28,7 @@ impl Kind {
             Self::Switch(default, _) => (default.to_variant(), PropertyHint::NONE, ""),
             Self::Count(default, range, _) => ((default as i64).to_variant(), PropertyHint::RANGE, range),
             Self::Amount(default, range, _) => (default.to_variant(), PropertyHint::RANGE, range),
+            Self::Rate(_) => (0.to_variant(), PropertyHint::RANGE, "-1,240,1,or_greater,suffix:FPS"),
             Self::Choice(choices, _) => (0.to_variant(), PropertyHint::ENUM, choices),
             Self::File(_) => ("".to_variant(), PropertyHint::FILE, "*.tres,*.res"),
             Self::Layers(hint, _) => (1.to_variant(), hint, ""),
@@ -44,6 +47,10 @@ impl Kind {
             Self::Switch(_, apply) => apply(context, value.try_to_relaxed().map_err(|_| "true or false")?),
             Self::Count(_, _, apply) => apply(context, count_from(amount()? as i64)),
             Self::Amount(_, _, apply) => apply(context, amount()?),
+            Self::Rate(apply) => {
+                let rate = value.try_to_relaxed::<i64>().ok().filter(|rate| *rate >= -1);
+                apply(context, rate.ok_or("a whole number of -1 or more")?);
+            }
             Self::Choice(choices, apply) => {
                 let index = number().map(|index| index as usize).filter(|index| *index < choices.split(',').count());
                 apply(context, index.ok_or(format!("the index, from 0, of one of: {choices}"))?);

@@ -49,6 +49,15 @@ fn table() -> Vec<Setting> {
                 context.scheduler.budget.borrow_mut().max_milliseconds = most
             }),
         ),
+        // Above 0, the budget grows into the time that a frame at this rate would wait. -1 is `max_fps`, or the display's rate.
+        setting("budget/target_fps", Rate(|context, rate| context.scheduler.clock.target_fps.set(rate))),
+        // The most that a frame's budget grows to under `target_fps`.
+        setting(
+            "budget/max_spare_milliseconds",
+            Amount(Budget::DEFAULT_SPARE_MILLISECONDS, "0,16,0.05,or_greater,suffix:ms", |context, most| {
+                context.scheduler.clock.max_spare_milliseconds.set(most)
+            }),
+        ),
         // Live instances plus waiting requests. Only essential requests go past it.
         setting(
             "budget/max_population",

@@ -93,7 +93,7 @@ impl Sources {
 
     pub fn corpses_of(&self, source: SourceId) -> Vec<LifeId> {
         let Some((link, _)) = self.find(source) else { return Vec::new() };
-        self.lives.corpses_where(|corpse| corpse.source_node() == Some(link.id))
+        self.lives.corpses_of(Some(link.id))
     }
 
     /// Whether its node runs now, or would but for a pause that settling lifts.
@@ -132,7 +132,7 @@ impl Sources {
     /// Cancels its requests, and despawns its instances and corpses under the budget.
     fn despawn_all(&self, source: SourceId) {
         let mut population = self.population.borrow_mut();
-        population.cancel_where(|request| request.order.source == Some(source));
+        population.cancel_of_source(source, |_| true);
         for life in population.lives_of(source) {
             population.queue_despawn(life, Reason::Cleared);
         }

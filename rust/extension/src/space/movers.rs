@@ -52,7 +52,6 @@ fn child_count(node: &Gd<Node>) -> i32 {
 struct Body {
     id: InstanceId,
     spatial: Spatial,
-    depth: usize,
 }
 
 #[derive(Default)]
@@ -69,8 +68,7 @@ pub struct Movers {
 }
 
 impl Movers {
-    /// True when a walk has ended.
-    pub fn walk_a_slice(&self, enters: impl Fn(&Gd<Node>) -> bool) -> bool {
+    pub fn walk_a_slice(&self) {
         let mut pending = self.pending.borrow_mut();
         let mut found = self.found.borrow_mut();
         if pending.is_empty()
@@ -86,22 +84,13 @@ impl Movers {
             };
             let is_mover = DIMENSIONS.iter().any(|dimension| dimension.is_moving_body(&node));
             if is_mover && let Some(spatial) = spatial(&node) {
-                found.push(Body { id: node.instance_id_unchecked(), spatial, depth: pending.len() });
+                found.push(Body { id: node.instance_id_unchecked(), spatial });
             }
-            if enters(&node) {
-                pending.push(Visit::of(node));
-            }
+            pending.push(Visit::of(node));
         }
         if pending.is_empty() {
-            found.sort_by_key(|body| body.depth);
             self.bodies.replace(found.drain(..).collect());
         }
-        pending.is_empty()
-    }
-
-    /// As of the last whole walk, and those nearest the root first, as a player is.
-    pub fn bodies(&self, most: usize) -> Vec<Gd<Node>> {
-        self.bodies.borrow().iter().filter_map(|body| body.spatial.node()).take(most).collect()
     }
 
     /// Call it in each physics tick. Those that are fast are followed, and the others take turns at being timed.
@@ -118,7 +107,7 @@ impl Movers {
         fast.sort_unstable_by_key(|mover| mover.id);
         for _ in 0..SLOW_LOOKS_PER_TICK.min(bodies.len()) {
             self.cursor.update(|cursor| (cursor + 1) % bodies.len());
-            let Body { id, spatial, .. } = bodies[self.cursor.get()];
+            let Body { id, spatial } = bodies[self.cursor.get()];
             if let Some(position) = spatial.position() {
                 watched.insert(id, Mover { id, spatial, position, shift: Vec3::ZERO });
             }

@@ -87,7 +87,7 @@ impl Spawning {
             && options.crowd.is_none()
             && options.returning.as_ref().is_none_or(|returning| !returning.has_moved)
             && data.scene.dimension().is_some_and(|it| it.kind() == data.parent.kind)
-            && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().ceiling())
+            && StagedBuild::is_worthwhile(&data.scene, self.scheduler.budget.borrow().sure_ceiling())
             && !data.parent.replicates(&data.scene)
     }
 

@@ -8,6 +8,7 @@
 
 mod arrivals;
 mod classes;
+mod container;
 mod obtaining;
 mod parents;
 mod prewarming;

@@ -7,7 +7,7 @@ use spawn_budget_core::requests::Refusal;
 
 use super::Spawning;
 use super::spawn::Spawn;
-use crate::engine::{Valid, is_idle, messages};
+use crate::engine::{Valid, direct, is_idle, messages};
 use crate::lives::{Admission, SpawnParent};
 use crate::scenes::{Instance, Misfit, Scene, SpawnProperties, StagedBuild, misfit};
 use crate::scheduler::CostMeter;
@@ -81,21 +81,22 @@ impl Spawning {
         }
 
         let holder = self.parents.container_of(parent).ok_or(Refusal::NoParent)?;
-        let free_list = self.pool.free_list(holder.instance_id(), scene);
-        let can_add_a_child = || {
-            matches!(spawn.admission, Admission::Waiting(_))
-                || (!self.lives.is_known_to_be_busy(holder.instance_id()) && is_idle(&holder))
-        };
+        let free_list = self.pool.free_list(holder.instance_id_unchecked(), scene);
+        let is_known_to_be_busy = self.lives.is_known_to_be_busy(holder.instance_id_unchecked());
+        let can_add_a_child =
+            || matches!(spawn.admission, Admission::Waiting(_)) || (!is_known_to_be_busy && is_idle(&holder));
+        self.pool.hurry_checks_for(&free_list);
         if let Some(parked) = self.pool.peek(&free_list)
             && properties.allow_reuse(scene)
             && (!parked.needs_idle_parent() || can_add_a_child())
+            && (!is_known_to_be_busy || !parked.kind().minds_the_order())
         {
             let supply = Supply::of_parked(&parked);
             if let Some(instance) = self.pool.take(&free_list) {
                 return Ok(Obtained { instance, holder, supply, is_direct_child: false });
             }
         }
-        if !holder.is_instance_valid() || !can_add_a_child() {
+        if direct::alive(&holder).is_none() || !can_add_a_child() {
             // The container is busy while the game frees an instance, which is when loot is dropped.
             return self.obtain_direct_child(spawn);
         }

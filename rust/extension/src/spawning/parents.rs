@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
 
 use super::Requests;
-use super::classes::{match_container, new_container};
+use super::container::{ContainerMaker, match_container};
 use crate::classes::Running;
-use crate::engine::{NodeRef, StateCell, in_tree, is_idle, lineage, name, scene_tree, set_connected};
+use crate::engine::{NodeRef, StateCell, direct, in_tree, is_idle, lineage, name, scene_tree, set_connected};
 use crate::lives::{Lives, SpawnParent};
 use crate::space::RootKind;
 
@@ -20,6 +20,7 @@ pub struct Parents {
     pub default: Cell<NodeRef<Node>>,
     pub(super) lives: Rc<Lives>,
     requests: Rc<Requests>,
+    containers: ContainerMaker,
     open: StateCell<FxHashMap<(InstanceId, RootKind), Rc<SpawnParent>>>,
 }
 
@@ -27,7 +28,7 @@ impl Running for Parents {}
 
 impl Parents {
     pub fn new(lives: Rc<Lives>, requests: Rc<Requests>) -> Self {
-        Self { default: Cell::default(), lives, requests, open: StateCell::default() }
+        Self { default: Cell::default(), lives, requests, containers: ContainerMaker::default(), open: StateCell::default() }
     }
 
     /// The chosen parent, or else the default for something that `cause` asks for. `None` when that is freed or
@@ -108,7 +109,7 @@ impl Parents {
 
     fn empty(&self, parent: &Rc<SpawnParent>) {
         let pool = &self.lives.pool;
-        self.lives.population.borrow_mut().cancel_where(|request| Rc::ptr_eq(&request.data.parent, parent));
+        self.requests.withdraw_of(parent.id(), |request| Rc::ptr_eq(&request.parent, parent));
         self.lives.unload_under(parent);
         if let Some(holder) = parent.holder_id() {
             pool.discard_parked(Some(holder));
@@ -127,8 +128,8 @@ impl Parents {
         if !is_settled(&node) {
             return None;
         }
-        let mut container = new_container(parent);
-        container.set_name("SpawnBudgetInstances");
+        let on_freeing = self.lives.receiver.method(name!(c"container_freeing")).bind(vslice![parent.id()]);
+        let mut container = self.containers.make(parent.kind, &on_freeing)?;
         container.set_process_mode(if parent.is_chosen { ProcessMode::INHERIT } else { ProcessMode::PAUSABLE });
         self.watch_children_of(&container);
         parent.container.set((&container).into());
@@ -145,12 +146,13 @@ impl Parents {
     /// The parent, and whether the user chose it.
     fn default_for(&self, kind: RootKind, cause: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
         let is_usable = |parent: &Gd<Node>| {
-            parent.is_inside_tree() && cause.is_none_or(|cause| world_of(kind, cause) == world_of(kind, parent))
+            direct::node::is_inside_tree(parent) && cause.is_none_or(|cause| world_of(kind, cause) == world_of(kind, parent))
         };
         if let Some(chosen) = self.default.get().get().filter(is_usable) {
             return Some((chosen, true));
         }
-        let automatic = scene_tree()?.get_current_scene().filter(is_usable).or_else(|| level_of(kind, cause?))?;
+        let current_scene = direct::tree::get_current_scene(&scene_tree()?).and_then(direct::from_id);
+        let automatic = current_scene.filter(is_usable).or_else(|| level_of(kind, cause?))?;
         Some((automatic, false))
     }
 }

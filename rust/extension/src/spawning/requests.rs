@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::prelude::*;
+use spawn_budget_core::OwnerIndex;
 use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::requests::{Order, Refusal, Request, RequestId};
 
@@ -16,6 +17,8 @@ use crate::space::Pose;
 pub struct Requests {
     pub lives: Rc<Lives>,
     population: SharedPopulation,
+    /// By the node of their parent, and by that of their observer.
+    by_node: StateCell<OwnerIndex<InstanceId, RequestId>>,
     /// The frame in which each reason for refusal was last signalled.
     refusals_signalled: StateCell<Vec<(Refusal, u64)>>,
 }
@@ -24,14 +27,18 @@ impl Running for Requests {}
 
 impl Requests {
     pub fn new(lives: Rc<Lives>) -> Self {
-        Self { population: lives.population.clone(), lives, refusals_signalled: StateCell::default() }
+        Self { population: lives.population.clone(), lives, by_node: StateCell::default(), refusals_signalled: StateCell::default() }
     }
 
     /// Queues it, or counts a refusal, which is left for the caller to signal. Runs no user code.
     pub fn add(&self, order: Order, data: RequestData) -> Result<RequestId, Refusal> {
         let options = data.options.clone();
+        let nodes = [Some(data.parent.id()), options.observer.as_ref().and_then(|observer| observer.node())];
         let accepted = self.population.borrow_mut().request(order, data);
         let request = accepted.map_err(|(refusal, _)| refusal)?;
+        for node in nodes.into_iter().flatten() {
+            self.by_node.borrow_mut().add(node, request, |other| self.is_waiting(other));
+        }
         if options.max_wait_seconds > 0.0 {
             self.population.borrow_mut().set_deadline(request, options.max_wait_seconds);
         }
@@ -66,7 +73,25 @@ impl Requests {
     }
 
     pub fn cancel_observed_by(&self, node: Option<InstanceId>) {
-        self.cancel_where(|request| request.data.options.observer.as_ref().is_some_and(|it| it.node() == node));
+        if let Some(id) = node {
+            self.withdraw_of(id, |request| request.options.observer.as_ref().is_some_and(|it| it.node() == node));
+            self.announce_cancellations();
+        }
+    }
+
+    /// Cancels some of those whose parent or observer is that node. Follow it with [`Self::announce_cancellations`].
+    pub(super) fn withdraw_of(&self, node: InstanceId, is_unwanted: impl Fn(&RequestData) -> bool) {
+        let requests = self.by_node.borrow_mut().of(node, |request| self.is_waiting(request));
+        let mut population = self.population.borrow_mut();
+        for request in requests {
+            if population.get_request(request).is_some_and(|request| is_unwanted(&request.data)) {
+                population.cancel(request);
+            }
+        }
+    }
+
+    fn is_waiting(&self, request: RequestId) -> bool {
+        self.population.borrow().get_request(request).is_some()
     }
 
     /// Follows every change to the population that may cancel requests. All are marked before any handler runs.

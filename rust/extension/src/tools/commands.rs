@@ -29,9 +29,12 @@ pub fn run(context: &ToolContext, line: &str) -> String {
         }
         Command::Sources => list_sources(context),
         Command::Pools => list_pools(context),
-        Command::Budget { spawns, despawns, milliseconds } => {
+        Command::Budget { spawns, despawns, milliseconds, target_fps } => {
             context.spawner.set_ceilings(spawns, despawns, milliseconds);
-            describe_budget(&Stats::read(context))
+            if let Some(rate) = target_fps {
+                context.scheduler.clock.target_fps.set(rate);
+            }
+            describe_budget(context)
         }
         Command::Population(most) => {
             let mut population = context.spawner.population.borrow_mut();
@@ -67,11 +70,19 @@ pub fn run(context: &ToolContext, line: &str) -> String {
     }
 }
 
-fn describe_budget(stats: &Stats) -> String {
+fn describe_budget(context: &ToolContext) -> String {
+    let stats = Stats::read(context);
     let most = stats.max_milliseconds_per_frame;
     let time = if most > 0.0 { format!("{most} ms") } else { "no time limit".into() };
+    let clock = &context.scheduler.clock;
+    let spare = clock.max_spare_milliseconds.get();
+    let growth = match clock.target_fps.get() {
+        0 => String::new(),
+        ..0 => format!(" It grows up to {spare} ms, at the game's own rate."),
+        rate => format!(" It grows up to {spare} ms, at {rate} frames a second."),
+    };
     format!(
-        "Budget: {} spawns, {} despawns and {time} per frame.",
+        "Budget: {} spawns, {} despawns and {time} per frame.{growth}",
         stats.max_spawns_per_frame, stats.max_despawns_per_frame
     )
 }

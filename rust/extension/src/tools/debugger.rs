@@ -2,6 +2,7 @@
 
 use godot::classes::{EngineDebugger, Performance};
 use godot::prelude::*;
+use spawn_budget_core::FrameReport;
 
 use super::commands;
 use super::context::ToolContext;
@@ -30,7 +31,7 @@ const MOST_SOURCES: usize = 200;
 
 #[derive(Default)]
 pub struct Debugger {
-    frames: StateCell<Option<Vec<f32>>>,
+    frames: StateCell<Option<Vec<FrameReport>>>,
 }
 
 impl Debugger {
@@ -44,11 +45,11 @@ impl Debugger {
         }
     }
 
-    pub fn note_frame(&self, milliseconds: f64) {
+    pub fn note_frame(&self, frame: FrameReport) {
         let mut kept = self.frames.borrow_mut();
         let Some(frames) = kept.as_mut() else { return };
         if frames.len() < MOST_UNCLAIMED_FRAMES {
-            frames.push(milliseconds as f32);
+            frames.push(frame);
         } else {
             *kept = None;
         }
@@ -79,7 +80,7 @@ impl Debugger {
         });
         vdict! {
             "stats" => &stats.to_dictionary(),
-            "frames" => &PackedFloat32Array::from(frames),
+            "frames" => &frames.iter().map(|it| Vector2::new(it.milliseconds as f32, it.ceiling as f32)).collect::<PackedVector2Array>(),
             "Sources" => &table(sources),
             "Pools" => &table(pools),
             "Directors" => &table(directors),

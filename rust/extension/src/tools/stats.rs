@@ -14,8 +14,10 @@ macro_rules! statistics {
             despawns_this_frame: [i64] = population.limits.despawns.used_last_frame as i64,
             /// All the time that the spawner and the pool took in the last frame.
             tick_milliseconds: [f64] = frame.tick_milliseconds,
-            /// The part of that time which counts against `max_milliseconds_per_frame`.
+            /// The part of that time which counts against the budget.
             service_milliseconds: [f64] = frame.budgeted.milliseconds,
+            /// This frame's budget: `max_milliseconds_per_frame`, or more under `target_fps` or `settle`. 0 is no limit.
+            budget_milliseconds: [f64] = context.scheduler.budget.borrow().finite_ceiling(),
             /// Whether a limit left work waiting in the last frame.
             budget_saturated: [bool] = frame.budgeted.saturated,
             /// Whether that was the time limit.
@@ -68,11 +70,11 @@ macro_rules! statistics {
             crowd_promoted: [i64] = context.crowds.promoted_count() as i64,
             /// The time of moving and drawing crowds in the last frame, with the handlers of their signals.
             crowd_milliseconds: [f64] = context.crowds.last_frame_milliseconds.get(),
-            /// The spawn limit in force.
+            /// The spawn limit, before it grows with the budget.
             max_spawns_per_frame: [i64] = population.limits.spawns.most as i64,
-            /// The despawn limit in force.
+            /// The despawn limit, before it grows with the budget.
             max_despawns_per_frame: [i64] = population.limits.despawns.most as i64,
-            /// The time limit in force.
+            /// The time limit, before it grows.
             max_milliseconds_per_frame: [f64] = context.scheduler.budget.borrow().max_milliseconds,
             /// The population limit in force.
             max_population: [i64] = population.limits.max_population as i64,

@@ -57,8 +57,11 @@ fn measure(export: &Export, features: &str, file: &str, filter: &str) -> Result<
     if !draws {
         command.arg("--headless");
     }
+    if !file.contains("_real_time_") {
+        command.args(["--fixed-fps", "60"]);
+    }
     command
-        .args(["--fixed-fps", "60", "--", "--run=res://bench/runner.gd"])
+        .args(["--", "--run=res://bench/runner.gd"])
         .args([format!("--file={file}"), format!("--filter={filter}")]);
     let mut rows = Vec::new();
     // The driver's own cache would hide what a first run compiles.

@@ -1,6 +1,10 @@
 //! The parked instances of one scene under one parent: which is next, and how many may wait.
 
+mod rounds;
+
 use std::collections::VecDeque;
+
+pub use rounds::{Lap, Rounds};
 
 #[derive(Debug)]
 pub struct FreeList<T> {

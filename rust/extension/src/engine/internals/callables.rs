@@ -9,7 +9,7 @@ pub fn is_the_games(callable: &Callable) -> bool {
     if !callable.is_custom() {
         return true;
     }
-    let text = callable.to_variant().stringify().to_string();
+    let text: String = callable.to_variant().stringify().chars().iter().collect();
     let Some((class, method)) = text.split_once("::") else { return !text.is_empty() };
     // `bind` and `unbind` make a custom callable of a game's plain one, and its text is `Class::method` too.
     let wraps_a_method = || {

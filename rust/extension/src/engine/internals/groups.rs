@@ -22,10 +22,12 @@ const ENGINE_GROUPS: [&str; 8] = [
 
 pub fn game_groups(node: &Gd<Node>) -> Vec<StringName> {
     let is_the_games = |group: &StringName| {
-        let group = group.to_string();
-        !ENGINE_GROUPS.iter().any(|prefix| group.starts_with(prefix))
+        let group = GString::from(group);
+        let starts_with = |prefix: &&str| prefix.chars().eq(group.chars().iter().copied().take(prefix.len()));
+        !ENGINE_GROUPS.iter().any(starts_with)
     };
-    direct::node::get_groups(node).iter_shared().filter(is_the_games).collect()
+    let groups = direct::node::get_groups(node);
+    groups.iter_shared().filter_map(|group| group.try_to().ok()).filter(is_the_games).collect()
 }
 
 pub fn leave_groups(node: &Gd<Node>, mut left: impl FnMut(StringName)) {

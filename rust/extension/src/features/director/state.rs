@@ -304,7 +304,7 @@ impl DirectorState {
     }
 
     pub(super) fn corpses(&self, spawner: &Spawner) -> Vec<LifeId> {
-        spawner.lives.corpses_where(|corpse| corpse.observer_node() == self.node_id())
+        spawner.lives.corpses_of(self.node_id())
     }
 
     /// Keeps these sources from filling themselves, and lets go of any others.

@@ -8,9 +8,9 @@ use spawn_budget_core::projectiles::{Projectile, ProjectileId};
 
 use super::node::{Resources, Setup};
 use super::physics::Sweeper;
-use super::set::{Extra, ProjectileSet, is_in_range};
-use crate::engine::{NodeRef, emit, name};
-use crate::lives::Lives;
+use super::set::{Extra, Pierced, ProjectileSet, is_in_range};
+use crate::engine::{NodeRef, direct, emit, name};
+use crate::lives::{Lives, NodeInLife};
 use crate::space::{Bodiless, Contact, Mover};
 use crate::spawner::Spawner;
 
@@ -99,7 +99,7 @@ impl ProjectileSet {
                 seconds_left *= 1.0 - share_flown;
             }
             let hit = describe_hit(&spawner.lives, id, projectile, &contact);
-            let goes_on = pierce_or_bounce(projectile, &contact, setup, from);
+            let goes_on = pierce_or_bounce(&spawner.lives, projectile, &contact, setup, from);
             drop(store);
 
             self.spawn_impact(spawner, setup, &hit);
@@ -138,9 +138,13 @@ impl ProjectileSet {
 
 /// True for its shooter, what it has pierced already, and a victim that an earlier hit has ended.
 fn passes_through(lives: &Lives, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
+    let was_pierced = |pierced: &Pierced| {
+        is_same_obstacle(&pierced.contact, contact, from)
+            && pierced.victim.as_ref().is_none_or(|victim| victim.get(lives).is_some())
+    };
     let is_spared = |extra: &Extra| {
         is_part_of_shooter(lives, extra, contact)
-            || extra.pierced.iter().any(|pierced| is_same_obstacle(pierced, contact, from))
+            || extra.pierced.iter().any(was_pierced)
     };
     projectile.extra.as_deref().is_some_and(is_spared)
         || contact.collider.is_some_and(|collider| !lives.is_alive(collider))
@@ -188,11 +192,12 @@ fn describe_hit(lives: &Lives, id: ProjectileId, projectile: &Projectile<Extra>,
 }
 
 /// False if it stops here. Call it before `hit` is emitted, so that a velocity which a handler sets stands.
-fn pierce_or_bounce(projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
+fn pierce_or_bounce(lives: &Lives, projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
     projectile.position = contact.centre;
     let (pierced, bounces) = projectile.extra.as_ref().map_or((0, 0), |extra| (extra.pierced.len(), extra.bounces));
     if pierced < setup.pierce_count {
-        projectile.extra.get_or_insert_default().pierced.push(*contact);
+        let victim = contact.collider.and_then(direct::from_id).map(|node| NodeInLife::new(&node, Some(lives)));
+        projectile.extra.get_or_insert_default().pierced.push(Pierced { contact: *contact, victim });
         return true;
     }
     if bounces >= setup.bounce_count {

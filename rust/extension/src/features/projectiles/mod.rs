@@ -80,7 +80,7 @@ impl Projectiles {
     }
 
     fn fast_movers(&self) -> Vec<Mover> {
-        self.movers.walk_a_slice(|_| true);
+        self.movers.walk_a_slice();
         self.movers.fast_ones()
     }
 

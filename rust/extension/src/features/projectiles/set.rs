@@ -33,9 +33,15 @@ pub struct Extra {
     pub data: Variant,
     pub shooter: Option<NodeInLife>,
     pub homing: Option<Homing>,
-    pub pierced: Vec<Contact>,
+    pub pierced: Vec<Pierced>,
     pub bounces: usize,
     pub visual: Option<Rc<Instance>>,
+}
+
+pub struct Pierced {
+    pub contact: Contact,
+    /// `None` where the collider is no node. In its next life it is another victim.
+    pub victim: Option<NodeInLife>,
 }
 
 pub struct Homing {
@@ -102,7 +108,7 @@ impl ProjectileSet {
             projectile.previous += offset;
             projectile.position += offset;
             let Some(extra) = &mut projectile.extra else { continue };
-            for contact in &mut extra.pierced {
+            for Pierced { contact, .. } in &mut extra.pierced {
                 contact.point += offset;
                 contact.centre += offset;
             }

@@ -80,8 +80,7 @@ impl Subject for StreamerState {
             }
         }
         self.search_again();
-        let node = self.node_id();
-        let corpses = spawner.lives.corpses_where(|corpse| node.is_some() && corpse.observer_node() == node);
+        let corpses = spawner.lives.corpses_of(self.node_id());
         end_all(spawner, replaced.into_iter().chain(corpses.into_iter().map(Status::Live)), Reason::Cleared);
     }
 

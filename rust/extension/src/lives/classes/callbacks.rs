@@ -3,49 +3,25 @@
 use godot::prelude::*;
 use spawn_budget_core::lives::LifeId;
 
-use crate::classes::{Receiver, Running, SpawnBudgetCallbackReceiver};
-use crate::engine::{name, scene_tree};
+use crate::classes::{Running, SpawnBudgetCallbackReceiver};
 use crate::lives::Lives;
 
 #[godot_api(secondary)]
 impl SpawnBudgetCallbackReceiver {
-    #[func(gd_self)]
-    fn park_ended(_this: Gd<Self>) {
+    #[func]
+    fn park_ended() {
         if let Some(lives) = Lives::current() {
             lives.park_ended();
         }
     }
 
-    #[func(gd_self)]
-    fn child_exiting(_this: Gd<Self>, child: Variant) {
+    #[func]
+    fn child_exiting(child: Variant) {
         if let Some(lives) = Lives::current()
             && let Some(child) = child.object_id_unchecked()
         {
             lives.notice_exit(child);
         }
-    }
-}
-
-/// Queued for deletion, it marks the moment at which `queue_free()` would act.
-#[derive(GodotClass)]
-#[class(no_init, internal, base = Object)]
-struct SpawnBudgetSentinel {
-    /// Deferred once more: timers and tweens have just run, and a call that they deferred needs its script.
-    then: Callable,
-}
-
-impl Drop for SpawnBudgetSentinel {
-    fn drop(&mut self) {
-        if self.then.is_valid() {
-            self.then.call_deferred(&[]);
-        }
-    }
-}
-
-/// Has `Lives::park_ended` called when `queue_free()` would act.
-pub fn park_at_end_of_frame(receiver: &Receiver) {
-    if let Some(mut tree) = scene_tree() {
-        tree.queue_delete(&Gd::from_object(SpawnBudgetSentinel { then: receiver.method(name!(c"park_ended")) }));
     }
 }
 

@@ -3,5 +3,5 @@
 mod callbacks;
 mod group;
 
-pub use callbacks::{death_listener, park_at_end_of_frame};
+pub use callbacks::death_listener;
 pub use group::{KnownGroups, SpawnBudgetGroup, apply_group_changes};

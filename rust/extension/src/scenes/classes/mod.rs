@@ -1,3 +1,4 @@
 //! The Godot classes of this layer.
 
+mod callbacks;
 mod pool_options;

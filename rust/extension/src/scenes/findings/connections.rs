@@ -1,5 +1,8 @@
 //! Reading signal connections: those that an object has, and those that were saved in its scene.
 
+use std::cell::Cell;
+
+use godot::builtin::AnyArray;
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
@@ -18,14 +21,32 @@ pub struct Connection {
 impl Connection {
     pub fn from_signal(object: &Gd<impl Inherits<Object>>, signal: &StringName) -> Vec<Self> {
         if direct::object::has_connections(object, signal) {
-            Self::list(&object.upcast_ref().get_signal_connection_list(signal))
+            Self::list(&object.upcast_ref().get_signal_connection_list(signal).upcast_any_array())
         } else {
             Vec::new()
         }
     }
 
-    pub fn to_object(object: &Object) -> Vec<Self> {
-        Self::list(&object.get_incoming_connections())
+    pub fn to_object(object: InstanceId) -> Vec<Self> {
+        Self::list(&direct::object::get_incoming_connections(&object))
+    }
+
+    /// Those to the object that `is_wanted`. `harmless` is the hash of a list that had none, which is not read again.
+    pub fn to_object_where(object: InstanceId, harmless: &Cell<u32>, is_wanted: impl Fn(&Self) -> bool) -> Vec<Self> {
+        let entries = direct::object::get_incoming_connections(&object);
+        if entries.is_empty() {
+            return Vec::new();
+        }
+        let hash = entries.hash_u32();
+        if hash == harmless.get() {
+            return Vec::new();
+        }
+        let mut connections = Self::list(&entries);
+        connections.retain(is_wanted);
+        if connections.is_empty() {
+            harmless.set(hash);
+        }
+        connections
     }
 
     /// False for one that the engine made for itself.
@@ -38,19 +59,19 @@ impl Connection {
     }
 
     pub fn target(&self) -> Option<Gd<Object>> {
-        Gd::try_from_instance_id(self.callable.object_id()?).ok()
+        direct::from_id(self.callable.object_id()?)
     }
 
     pub fn emitter(&self) -> Option<Gd<Object>> {
-        Gd::try_from_instance_id(self.signal.object_id()?).ok()
+        direct::from_id(self.signal.object_id()?)
     }
 
     pub fn first_bound_object(&self) -> Option<InstanceId> {
         self.callable.get_bound_arguments().front()?.object_id_unchecked()
     }
 
-    fn list(entries: &Array<VarDictionary>) -> Vec<Self> {
-        let connections = entries.iter_shared().filter_map(|entry| callables::read_connection(&entry));
+    fn list(entries: &AnyArray) -> Vec<Self> {
+        let connections = entries.iter_shared().filter_map(|entry| callables::read_connection(&entry.try_to().ok()?));
         connections.map(|(signal, callable, flags)| Self { signal, callable, flags }).collect()
     }
 }

@@ -13,12 +13,15 @@ const GETTERS: &[(&str, &[&str])] = &[
     ("BoneConstraint3D", &["get_setting_count"]),
     ("CSGShape3D", &["get_snap"]),
     ("CanvasItem", &["is_transform_notification_enabled", "is_local_transform_notification_enabled"]),
+    ("CollisionObject2D", &["get_shape_owners"]),
+    ("CollisionObject3D", &["get_shape_owners"]),
     ("LineEdit", &["has_undo"]),
     ("Mesh", &["get_surface_count"]),
     ("Node3D", &["is_scale_disabled", "is_transform_notification_enabled", "is_local_transform_notification_enabled"]),
-    ("RichTextLabel", &["get_parsed_text"]),
+    ("RichTextLabel", &["get_parsed_text", "get_paragraph_count"]),
     ("Skeleton3D", &["get_concatenated_bone_names"]),
     ("TileMapLayer", &["get_tile_map_data_as_array"]),
+    ("Viewport", &["get_canvas_transform", "get_global_canvas_transform"]),
     ("VisualInstance3D", &["get_sorting_offset", "is_sorting_use_aabb_center"]),
 ];
 

@@ -77,32 +77,36 @@ impl Snapshot {
     }
 
     /// Needs the script gone, so that no user code runs. Fails with a property that would not take its value back.
-    /// `will_lose` is shown each value before it is replaced.
+    /// `will_lose` is shown each object or collection before it is replaced.
     pub fn restore(
         &self,
         object: &mut Gd<Object>,
         instance: &impl InstanceObjects,
         will_lose: impl Fn(&Variant),
     ) -> Result<(), StringName> {
-        for key in direct::object::get_meta_list(object).iter_shared() {
+        for key in direct::object::get_meta_list(object).iter_shared().filter_map(|key| key.try_to::<StringName>().ok()) {
             object.remove_meta(&key);
         }
         for (key, authored) in &self.metadata {
             object.set_meta(key, &authored.value_for(instance));
         }
         // Setting is what costs, so each is compared first. One that is clamped by a later one takes a second pass.
+        let id = object.instance_id_unchecked();
         let mut rejected = None;
         for _pass in 0..3 {
             rejected = None;
-            for index in self.watchlist.suspects(object.instance_id_unchecked()) {
+            for index in self.watchlist.suspects(id) {
                 let (name, authored) = &self.properties[index];
-                let value = object.get(name);
-                if !authored.matches(&value, instance) {
-                    will_lose(&value);
-                    object.set(name, &authored.value_for(instance));
-                    if !authored.matches(&object.get(name), instance) {
-                        rejected = Some(name);
+                if !self.watchlist.is_plain(index) {
+                    let value = direct::object::get(&id, name);
+                    if authored.matches(&value, instance) {
+                        continue;
                     }
+                    will_lose(&value);
+                }
+                direct::object::set(&id, name, &authored.value_for(instance));
+                if !self.watchlist.is_as_expected(id, index) && !authored.matches(&direct::object::get(&id, name), instance) {
+                    rejected = Some(name);
                 }
             }
             if rejected.is_none() {

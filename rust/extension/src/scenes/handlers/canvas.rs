@@ -1,10 +1,15 @@
 //! Health bars and labels: CanvasLayers, SubViewports and Controls.
 
+use godot::builtin::Side;
+use godot::classes::Control;
+use godot::classes::notify::ControlNotification;
 use godot::classes::sub_viewport::UpdateMode;
 use godot::prelude::*;
 
-use super::handler::{NodeHandler, Obstacle, ParkedValue, parked_value};
-use crate::engine::is_any;
+use super::context::HandlerContext;
+use super::handler::{NodeHandler, Obstacle, ParkedValue, Undo, Waking, parked_value};
+use crate::engine::internals::callables;
+use crate::engine::{cast, direct, is_any, lineage, name};
 
 /// These connect their own parts when they become ready, and cannot do so twice.
 const READY_ONCE: [&str; 4] = ["ScrollContainer", "SpinBox", "ColorPicker", "Bone2D"];
@@ -39,5 +44,55 @@ impl NodeHandler for Canvas {
         } else {
             Vec::new()
         }
+    }
+
+    /// A Control connects to its own `ready` to hear it once, which a prewarmed one never does.
+    fn before_prewarming(&self, node: &Gd<Node>) -> Option<Undo> {
+        let mut control = cast::<Control>(node)?;
+        Some(Box::new(move || {
+            let connections = control.get_signal_connection_list(name!(c"ready"));
+            for (_, listener, _) in connections.iter_shared().filter_map(|it| callables::read_connection(&it)) {
+                if !callables::is_the_games(&listener) {
+                    control.disconnect(name!(c"ready"), &listener);
+                }
+            }
+        }))
+    }
+
+    /// A Control remembers its last minimum size, and is not laid out again if the new life comes to the same one.
+    fn woken(&self, node: &Gd<Node>, waking: Waking, context: &HandlerContext) {
+        let Some(mut control) = cast::<Control>(node) else { return };
+        if waking != Waking::Reborn {
+            return;
+        }
+        if control.is_class("RichTextLabel") {
+            // It reads its text again, and emits `finished`.
+            control.notify(ControlNotification::THEME_CHANGED);
+        }
+        if !control.is_visible_in_tree() {
+            show_for_a_moment(control);
+        }
+        context.receiver.method(name!(c"lay_out_again")).call_deferred(vslice![node.instance_id_unchecked()]);
+    }
+}
+
+/// Only a Control that shows has its minimum size looked at. Nodes that are not the instance's have their signals on,
+/// and are left alone.
+fn show_for_a_moment(control: Gd<Control>) {
+    let own = lineage(control.upcast()).take_while(|node| node.is_blocking_signals());
+    let is_hidden = |node: &Gd<Node>| node.get(name!(c"visible")).try_to().is_ok_and(|is_visible: bool| !is_visible);
+    let hidden: Vec<_> = own.filter(is_hidden).collect();
+    for is_visible in [true, false] {
+        for node in &hidden {
+            direct::object::set(node, name!(c"visible"), &is_visible.to_variant());
+        }
+    }
+}
+
+/// Setting an anchor does that even where it changes nothing.
+pub fn lay_out_again(control: InstanceId) {
+    if let Some(mut control) = direct::from_id::<Control>(control) {
+        let anchor = control.get(name!(c"anchor_left"));
+        control.call(name!(c"set_anchor"), vslice![Side::LEFT, anchor, true, false]);
     }
 }

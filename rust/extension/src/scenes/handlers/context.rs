@@ -4,14 +4,16 @@ use std::cell::Cell;
 
 use godot::prelude::*;
 
+use crate::classes::Receiver;
 use crate::engine::{StateCell, Valid, owners_below, scoped};
 
 #[derive(Default)]
 pub struct HandlerContext {
+    pub receiver: Receiver,
     steps: Cell<u64>,
     /// See [`Self::in_each_step`].
     due: StateCell<Vec<Box<dyn FnMut() -> bool>>>,
-    is_unfit_for_reuse: Cell<bool>,
+    unfit_for_reuse: Cell<Option<&'static str>>,
     reentering: Cell<Option<InstanceId>>,
     to_reenter: StateCell<Vec<Gd<Node>>>,
 }
@@ -43,12 +45,12 @@ impl HandlerContext {
     }
 
     /// The instance that is being parked cannot be made as new.
-    pub(super) fn note_unfit_for_reuse(&self) {
-        self.is_unfit_for_reuse.set(true);
+    pub(super) fn note_unfit_for_reuse(&self, cause: &'static str) {
+        self.unfit_for_reuse.set(Some(cause));
     }
 
-    pub fn take_unfit_for_reuse(&self) -> bool {
-        self.is_unfit_for_reuse.take()
+    pub fn take_unfit_for_reuse(&self) -> Option<&'static str> {
+        self.unfit_for_reuse.take()
     }
 
     /// Has [`Self::reenter_stripped`] re-enter it, when no script is left to notice.

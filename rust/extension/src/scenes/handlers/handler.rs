@@ -95,6 +95,11 @@ pub trait NodeHandler {
         false
     }
 
+    /// Full reset: a root cannot be swapped for a new node, so one that needs that is retired, unless this is true.
+    fn resets_a_root(&self) -> bool {
+        false
+    }
+
     /// Full reset: one of its properties is about to lose this value.
     fn will_restore(&self, _node: &Gd<Node>, _value: &Variant, _is_restored: &dyn Fn(&StringName) -> bool) {}
 

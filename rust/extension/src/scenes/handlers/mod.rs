@@ -18,8 +18,9 @@ mod unsupported;
 use handler::NodeHandler;
 
 pub use addon_nodes::is_addon_node;
+pub use canvas::lay_out_again;
 pub use context::HandlerContext;
-pub use dimensions::collision_exceptions;
+pub use dimensions::{Outsider, collision_exceptions, stop_ignoring, target_of_remote};
 pub use handler::Waking;
 pub use set::{HandlerSet, ReplacedValue};
 

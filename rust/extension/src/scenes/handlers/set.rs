@@ -31,9 +31,7 @@ pub struct ReplacedValue {
 
 impl ReplacedValue {
     pub fn put_back(self) {
-        if let Some(mut node) = direct::alive(&self.node) {
-            node.set(&self.property, &self.value);
-        }
+        direct::object::set(&self.node, &self.property, &self.value);
     }
 }
 
@@ -100,13 +98,17 @@ impl HandlerSet {
         for index in self.watchlist.suspects(node.instance_id_unchecked()) {
             let ParkedValue { property, value: parked } = &self.parked_values[self.parked_values.len() - 1 - index];
             let Some(node) = direct::alive(node) else { return };
-            let value = direct::object::get(&node, property);
-            if value != *parked {
-                if let Some(replaced) = &mut replaced {
-                    replaced.push(ReplacedValue { node: node.clone(), property: property.clone(), value });
+            let id = node.instance_id_unchecked();
+            if replaced.is_some() || !self.watchlist.is_plain(index) {
+                let value = direct::object::get(&id, property);
+                if value == *parked {
+                    continue;
                 }
-                direct::object::set(&node, property, parked);
+                if let Some(replaced) = &mut replaced {
+                    replaced.push(ReplacedValue { node, property: property.clone(), value });
+                }
             }
+            direct::object::set(&id, property, parked);
         }
     }
 
@@ -115,7 +117,7 @@ impl HandlerSet {
     }
 
     pub fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
-        !self.is_root && self.handlers.iter().any(|handler| handler.needs_a_new_node(node))
+        self.handlers.iter().any(|handler| !(self.is_root && handler.resets_a_root()) && handler.needs_a_new_node(node))
     }
 
     pub fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {

@@ -14,4 +14,9 @@ impl NodeHandler for Synchronizers {
     fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
         vec![parked_value("public_visibility", false)]
     }
+
+    /// Nothing lists its visibility filters, or the peers that it was shown to.
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
+        true
+    }
 }

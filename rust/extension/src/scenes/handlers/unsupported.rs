@@ -26,7 +26,7 @@ const NEVER_INERT: [&str; 13] = [
 ];
 
 /// They keep state that no setter reaches.
-const NEVER_FRESH: [&str; 13] = [
+const NEVER_FRESH: [&str; 17] = [
     "VehicleWheel3D",
     "VideoStreamPlayer",
     "SkeletonIK3D",
@@ -40,6 +40,10 @@ const NEVER_FRESH: [&str; 13] = [
     "ColorPickerButton",
     "FoldableContainer",
     "PhysicalBone2D",
+    "Parallax2D",
+    "ParallaxBackground",
+    "GraphNode",
+    "TabContainer",
 ];
 
 pub struct Unsupported;

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use godot::classes::Engine;
 use godot::prelude::*;
 
-use crate::engine::StateCell;
+use crate::engine::{StateCell, is_in_physics_frame};
 use crate::scenes::instance::{Condition, Instance, State};
 use crate::scenes::pool::{Pool, PoolSettings};
 use crate::scenes::scene::Scene;
@@ -61,12 +60,17 @@ impl FreeList {
 
 impl Pool {
     pub fn free_list(&self, holder: InstanceId, scene: &Rc<Scene>) -> Rc<FreeList> {
-        let key = (holder, scene.packed.instance_id());
+        let key = (holder.to_i64(), scene.packed.instance_id_unchecked().to_i64());
         self.reuse.free_lists.borrow_mut().entry(key).or_insert_with(|| Rc::new(FreeList::new(holder, scene))).clone()
     }
 
     pub fn free_lists(&self) -> Vec<Rc<FreeList>> {
         self.reuse.free_lists.borrow().values().cloned().collect()
+    }
+
+    pub(in crate::scenes) fn free_lists_under(&self, holder: InstanceId) -> Vec<Rc<FreeList>> {
+        let keys = (holder.to_i64(), i64::MIN)..=(holder.to_i64(), i64::MAX);
+        self.reuse.free_lists.borrow().range(keys).map(|(_, free_list)| free_list.clone()).collect()
     }
 
     /// Those that wait for another life.
@@ -84,18 +88,36 @@ impl Pool {
         let instance = free_list.list.borrow().next().cloned()?;
         // Such a one has yet to get back its `restored_at_parking` properties, which a physics callback may not set.
         let must_wait_for_idle_time =
-            || instance.condition.get() == Condition::ParkedBeforeAnalysis && Engine::singleton().is_in_physics_frame();
+            || instance.condition.get() == Condition::ParkedBeforeAnalysis && is_in_physics_frame();
         let is_usable = self.settings.get().enabled
             && instance.can_wake()
             && !instance.scene.is_unpoolable()
             && instance.reusable_at.get() <= self.context.steps()
+            && self.have_passed(instance.laps.get())
             && !must_wait_for_idle_time();
         is_usable.then_some(instance)
+    }
+
+    /// A spawn that wants the list's next instance pays for a step of what that waits for.
+    pub fn hurry_checks_for(&self, free_list: &FreeList) {
+        let laps = free_list.list.borrow().next().map(|instance| instance.laps.get());
+        if laps.is_some_and(|laps| !self.have_passed(laps)) {
+            self.look_at_outsiders();
+        }
+    }
+
+    /// For one that has lived. It is not reused while anything may still hold on to that life.
+    pub(in crate::scenes) fn begin_checks_for(&self, instance: &Rc<Instance>) {
+        instance.laps.set(self.begin_laps_for(instance));
+        self.await_listing(instance);
     }
 
     /// Takes a parked instance, restored and ready to wake.
     pub fn take(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
         while let Some(instance) = self.peek(free_list) {
+            if (instance.awaits_listing.get() && !self.cut_bound_calls_if_worthwhile()) || !instance.try_to_come_last() {
+                break;
+            }
             self.forget(instance.id);
             if instance.is_whole() && self.restore(&instance) {
                 self.reuse.hits.update(|hits| hits + 1);

@@ -107,7 +107,8 @@ impl Pool {
         for (part, node) in instance.parts_where(|part| part.handlers.acts) {
             part.handlers.life_ends(&node, &self.context);
         }
-        if self.context.take_unfit_for_reuse() {
+        if let Some(cause) = self.context.take_unfit_for_reuse() {
+            self.note_retirement(&instance.scene, cause.into());
             instance.is_unwanted.set(true);
         }
         // Before the scripts go: they have to hear an area report the exit of all that it held, as a freed one does.

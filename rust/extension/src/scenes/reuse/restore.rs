@@ -24,8 +24,13 @@ impl Pool {
         if !find_and_strip_resources(instance) {
             return false;
         }
+        if instance.root().is_some_and(|root| instance.template.parts[0].handlers.needs_a_new_node(&root)) {
+            let cause = "its root keeps state that no setter reaches. Give the scene a plain node as its root.";
+            self.note_retirement(&instance.scene, cause.into());
+            return false;
+        }
         if instance.colliders() > 0 {
-            self.end_exceptions_with(instance);
+            self.end_exceptions_of_casts(instance);
         }
         if let Err(property) = restore_objects(instance, was_parked_before_analysis) {
             let obstacle = format!(
@@ -82,13 +87,11 @@ fn restore_objects(instance: &Instance, was_parked_before_analysis: bool) -> Res
             added.queue_free();
         }
         if !is_cut_at_parking(part) || was_parked_before_analysis {
-            if let Some(object) = direct::as_object(&node) {
-                cut_runtime_connections(&object, part.class.signals().iter(), instance);
-            }
+            cut_runtime_connections(&node, Some(part), part.class.signals().iter(), instance);
             // Again, because until now the game's signals could still reach it and change them.
             part.handlers.set_parked_values(&node, None);
         }
-        let restored = if part.handlers.needs_a_new_node(&node) {
+        let restored = if part.parent.is_some() && part.handlers.needs_a_new_node(&node) {
             has_reentered |= !part.children.is_empty();
             replace_with_new_node(instance, part, &authored.snapshot, node)
         } else {

@@ -4,7 +4,7 @@
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
-use crate::engine::{Valid, direct, emit, name};
+use crate::engine::{Valid, direct, emit, muted, name};
 use crate::scenes::instance::Instance;
 use crate::scenes::pool::Pool;
 use crate::space::RootKind;
@@ -32,13 +32,21 @@ impl Instance {
         self.root().is_some()
     }
 
-    pub(super) fn become_last_sibling(&self) {
+    /// Makes a parked one the last of its siblings, where that shows. False while their parent is busy.
+    pub(super) fn try_to_come_last(&self) -> bool {
+        let is_internal = self.kind() == RootKind::Placeless && self.is_stripped();
+        if !self.kind().minds_the_order() || is_internal {
+            return true;
+        }
+        let Some((root, parent)) = self.root_and_parent() else { return true };
+        muted(|| direct::node::move_child(&parent, &root, -1));
+        direct::node::get_index(&root, false) == direct::node::get_child_count(&parent, false) - 1
+    }
+
+    /// Undoes [`Self::leave_the_siblings`].
+    pub(super) fn join_the_siblings(&self) {
         if self.kind() == RootKind::Placeless && self.is_stripped() {
             self.add_again(InternalMode::DISABLED);
-        } else if self.kind().minds_the_order()
-            && let Some((root, mut parent)) = self.root_and_parent()
-        {
-            parent.move_child(&root, -1);
         }
     }
 
@@ -63,7 +71,7 @@ impl Instance {
     /// `None` outside the tree.
     fn root_and_parent(&self) -> Option<(Gd<Node>, Gd<Node>)> {
         let root = self.root().filter(direct::node::is_inside_tree)?;
-        let parent = root.get_parent()?;
+        let parent = direct::from_id(direct::node::get_parent(&root)?)?;
         Some((root, parent))
     }
 }

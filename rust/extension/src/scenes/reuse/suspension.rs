@@ -1,5 +1,7 @@
 //! `RESET_NONE`: parking an instance so that it comes back as it left.
 
+use std::cell::Cell;
+
 use godot::prelude::*;
 
 use super::added::AddedNode;
@@ -89,7 +91,9 @@ impl Pool {
 }
 
 /// The game's connections to the node from emitters that are not the instance's own.
-fn connections_from_outside(node: &Gd<Node>, instance: &Instance) -> impl Iterator<Item = Connection> {
+fn connections_from_outside(node: &Gd<Node>, instance: &Instance) -> Vec<Connection> {
+    let id = node.instance_id_unchecked();
     let is_from_outside = |connection: &Connection| connection.signal.object_id().is_none_or(|id| !instance.owns(id));
-    Connection::to_object(node).into_iter().filter(is_from_outside).filter(Connection::is_the_games)
+    let harmless = instance.index_of(id).map(|index| &instance.harmless_connections[index]);
+    Connection::to_object_where(id, harmless.unwrap_or(&Cell::new(0)), |it| is_from_outside(it) && it.is_the_games())
 }

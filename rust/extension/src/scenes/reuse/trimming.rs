@@ -52,8 +52,11 @@ impl Pool {
         }
         let is_unused = |list: &Rc<FreeList>| Rc::strong_count(list) == 1 && list.members() == 0;
         // Dropped after the borrow, because each holds a scene.
-        let unused: Vec<_> = self.reuse.free_lists.borrow_mut().extract_if(|_, list| is_unused(list)).collect();
+        let unused: Vec<_> = self.reuse.free_lists.borrow_mut().extract_if(.., |_, list| is_unused(list)).collect();
         drop(unused);
+        if self.reuse.free_lists.borrow().is_empty() {
+            self.stop_listening();
+        }
     }
 
     fn surplus_of(&self, free_list: &FreeList) -> usize {

@@ -87,9 +87,6 @@ impl Pool {
             return;
         }
         let template = &instance.template;
-        if template.colliders > 0 {
-            self.reuse.exceptions.request_walk(self.now.get());
-        }
         let will_be_restored = template.options.full_reset && instance.holder.is_some() && !instance.is_unwanted.get();
         if will_be_restored && template.authored.get().is_none() {
             if instance.is_whole() {

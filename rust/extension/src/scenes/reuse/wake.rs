@@ -11,7 +11,7 @@ use crate::scenes::handlers::{ReplacedValue, Waking};
 use crate::scenes::instance::{Condition, Instance};
 use crate::scenes::pool::Pool;
 use crate::scenes::spawn_properties::SpawnProperties;
-use crate::space::Pose;
+use crate::space::{Pose, RootKind};
 
 impl Instance {
     /// False while it waits for the analysis of its scene.
@@ -19,16 +19,16 @@ impl Instance {
         !self.is_stripped() || self.template.authored.get().is_some()
     }
 
-    /// Whether waking it moves its root among its siblings, or takes it out of the tree for a moment.
+    /// Whether waking it takes its root out of the tree for a moment.
     pub fn needs_idle_parent(&self) -> bool {
-        self.kind().minds_the_order() || self.template.parts[0].handlers.reenters()
+        self.kind() == RootKind::Placeless || self.template.parts[0].handlers.reenters()
     }
 }
 
 impl Pool {
     /// Wakes an instance from [`Pool::take`].
     pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
-        instance.become_last_sibling();
+        instance.join_the_siblings();
         if let Some(root) = instance.spatial {
             root.set_pose_under(holder, at);
         }
@@ -110,7 +110,7 @@ impl Pool {
         }
         restore_groups_and_signals(instance);
         self.tell_the_parent(instance, name!(c"child_entered_tree"));
-        run_entry_callbacks(instance);
+        run_entry_callbacks(instance, self);
     }
 }
 

@@ -106,7 +106,7 @@ impl StagedBuild {
                 }
             },
             Phase::Assembling(mut assembly) => {
-                let is_whole = assembly.step(holder, self.name.as_ref(), pose_for).is_some();
+                let is_whole = assembly.step(pool, holder, self.name.as_ref(), pose_for).is_some();
                 self.phase = Phase::Assembling(assembly);
                 if !is_whole {
                     return Stage::Lost;
@@ -221,7 +221,7 @@ impl Assembly {
     }
 
     /// `None` if a node has been freed.
-    fn step(&mut self, holder: &Gd<Node>, name: Option<&GString>, pose_for: impl Fn(&Instance) -> Pose) -> Option<()> {
+    fn step(&mut self, pool: &Pool, holder: &Gd<Node>, name: Option<&GString>, pose_for: impl Fn(&Instance) -> Pose) -> Option<()> {
         let step = self.cut.plan.steps.get(self.steps_done)?.clone();
         self.steps_done += 1;
         match step {
@@ -237,7 +237,7 @@ impl Assembly {
                 if let Some(name) = name {
                     self.node(0)?.set_name(name);
                 }
-                if self.cut.is_self_contained && !is_entry_watched(holder) {
+                if self.cut.is_self_contained && !is_entry_watched(holder, pool) {
                     let pose = pose_for(&self.instance);
                     self.instance.spatial?.set_pose_under(holder, pose);
                     self.pieces.entered_at = Some(pose);
@@ -293,9 +293,9 @@ impl Assembly {
 }
 
 /// Whether the game would hear of the root while its children are missing.
-fn is_entry_watched(holder: &Gd<Node>) -> bool {
+fn is_entry_watched(holder: &Gd<Node>, pool: &Pool) -> bool {
     has_game_listeners(holder, name!(c"child_entered_tree"))
-        || scene_tree().is_some_and(|tree| has_game_listeners(&tree, name!(c"node_added")))
+        || scene_tree().is_some_and(|tree| pool.is_node_added_heard(&tree))
 }
 
 impl Pool {

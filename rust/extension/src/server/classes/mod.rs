@@ -21,7 +21,7 @@ use crate::engine::{count_from, internals, messages};
 use crate::server::service::Service;
 use crate::sources::{SpawnSource, SpawnSource2D};
 
-/// Spawns and despawns inside a fixed frame budget, from a pool whose reused instances behave like fresh ones.
+/// Spawns and despawns inside a frame budget, from a pool whose reused instances behave like fresh ones.
 ///
 /// The plugin adds it as the autoload `SpawnBudget`. Every member may be called from any hook, signal handler or
 /// callback on the main thread.
@@ -46,6 +46,13 @@ pub struct SpawnBudgetServer {
     /// The time that one frame may spend on placing, spawning, despawning and upkeep. 0 is no limit.
     #[var(get, set)]
     max_milliseconds_per_frame: PhantomVar<f64>,
+    /// Above 0, the budget grows into the time that a frame at this rate would wait, and the two counts grow with it.
+    /// -1 is `Engine.max_fps` where that is set, else the display's rate. 0 keeps the budget fixed.
+    #[var(get, set)]
+    target_fps: PhantomVar<i64>,
+    /// The most that a frame's budget grows to under `target_fps`.
+    #[var(get, set)]
+    max_spare_milliseconds: PhantomVar<f64>,
     /// Live instances plus waiting requests. Lowering it cancels the least urgent requests, then despawns the furthest.
     #[var(get, set)]
     max_population: PhantomVar<i64>,
@@ -85,6 +92,8 @@ impl INode for SpawnBudgetServer {
             max_spawns_per_frame: PhantomVar::default(),
             max_despawns_per_frame: PhantomVar::default(),
             max_milliseconds_per_frame: PhantomVar::default(),
+            target_fps: PhantomVar::default(),
+            max_spare_milliseconds: PhantomVar::default(),
             max_population: PhantomVar::default(),
             max_queue_length: PhantomVar::default(),
             ring_scale: PhantomVar::default(),
@@ -118,7 +127,7 @@ impl INode for SpawnBudgetServer {
         let Some(service) = owned_by(&this) else { return };
         service.tick(delta, || {
             service.overlay.update(&service);
-            service.debugger.note_frame(service.scheduler.last_frame.get().budgeted.milliseconds);
+            service.debugger.note_frame(service.scheduler.last_frame.get().budgeted);
         });
     }
 
@@ -245,6 +254,32 @@ impl SpawnBudgetServer {
     fn set_max_milliseconds_per_frame(&mut self, value: f64) {
         set_amount("SpawnBudget.max_milliseconds_per_frame", value, |service| {
             service.scheduler.budget.borrow_mut().max_milliseconds = value
+        });
+    }
+
+    #[func]
+    fn get_target_fps(&self) -> i64 {
+        with("SpawnBudget.target_fps", |service| service.scheduler.clock.target_fps.get())
+    }
+
+    #[func]
+    fn set_target_fps(&mut self, value: i64) {
+        if value >= -1 {
+            with("SpawnBudget.target_fps", |service| service.scheduler.clock.target_fps.set(value));
+        } else {
+            messages::warn("SpawnBudget.target_fps must be -1 or more, so it keeps its value.".into());
+        }
+    }
+
+    #[func]
+    fn get_max_spare_milliseconds(&self) -> f64 {
+        with("SpawnBudget.max_spare_milliseconds", |service| service.scheduler.clock.max_spare_milliseconds.get())
+    }
+
+    #[func]
+    fn set_max_spare_milliseconds(&mut self, value: f64) {
+        set_amount("SpawnBudget.max_spare_milliseconds", value, |service| {
+            service.scheduler.clock.max_spare_milliseconds.set(value)
         });
     }
 

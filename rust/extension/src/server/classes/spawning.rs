@@ -4,7 +4,7 @@ use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use super::{SpawnBudgetServer, with};
-use crate::engine::{messages, object_from};
+use crate::engine::{cast, messages, object_from};
 use crate::lives::SpawnOptions;
 use crate::sources::{SpawnSource, SpawnSource2D};
 use crate::space::{Pose, THREE_D, TWO_D, ToCore};
@@ -33,7 +33,7 @@ impl SpawnBudgetServer {
     fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
         let options = SpawnOptions::plain(scene, Pose::ThreeD(transform));
         with("SpawnBudget.spawn_now", |service| {
-            service.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok()
+            cast(&service.spawner.spawning.spawn_immediately(Ok(options))?)
         })
     }
 
@@ -43,7 +43,7 @@ impl SpawnBudgetServer {
     fn spawn_at(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, position: Vector3) -> Option<Gd<Node3D>> {
         let options =
             SpawnOptions::incidental(scene, Pose::ThreeD(Transform3D { origin: position, ..Transform3D::IDENTITY }));
-        with("SpawnBudget.spawn_at", |service| service.spawner.spawning.spawn_immediately(Ok(options))?.try_cast().ok())
+        with("SpawnBudget.spawn_at", |service| cast(&service.spawner.spawning.spawn_immediately(Ok(options))?))
     }
 
     /// For a game that has moved its world by `offset`: adds it to every waiting request and every projectile.
@@ -67,7 +67,7 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn submit_now(_this: Gd<Self>, request: Option<Gd<SpawnBudgetRequest>>) -> Option<Gd<Node3D>> {
         with("SpawnBudget.submit_now", |service| {
-            service.spawner.spawning.spawn_immediately(SpawnBudgetRequest::options_of(request))?.try_cast().ok()
+            cast(&service.spawner.spawning.spawn_immediately(SpawnBudgetRequest::options_of(request))?)
         })
     }
 

@@ -25,7 +25,7 @@ use super::dimension::{Dimension, ViewRank};
 use super::ground::Ground;
 use super::root_kind::RootKind;
 use super::spatial::{Pose, Spatial, spatial_2d, spatial_3d};
-use crate::engine::{direct, name};
+use crate::engine::{cast, direct, name};
 
 pub use body_limit::{IS_JOLT, body_limit_warning};
 pub use cameras::world_3d_of;
@@ -49,7 +49,7 @@ impl Dimension for ThreeD {
     }
 
     fn spatial(&self, node: &Gd<Node>) -> Option<Spatial> {
-        Some(spatial_3d(&direct::alive(node)?.try_cast::<Node3D>().ok()?))
+        Some(spatial_3d(&cast::<Node3D>(node)?))
     }
 
     fn world_of(&self, node: &Node) -> WorldId {

@@ -10,18 +10,29 @@ use super::style::{BUSY, GOOD, OVER, TEXT};
 use crate::scheduler::{LastFrame, TOLERANCE};
 
 const FRAMES: usize = 120;
+/// The graph is at least this many budgets high.
+const HEADROOM: f32 = 2.0;
+
+#[derive(Clone, Copy)]
+struct Bar {
+    milliseconds: f32,
+    /// 0 is none.
+    budget: f32,
+    color: Color,
+}
 
 #[derive(Default)]
 pub struct Graph {
-    bars: VecDeque<(f32, Color)>,
+    bars: VecDeque<Bar>,
     ends: PackedVector2Array,
     colors: PackedColorArray,
 }
 
 impl Graph {
-    pub fn record(&mut self, frame: LastFrame, budget_milliseconds: f64) {
+    pub fn record(&mut self, frame: LastFrame) {
+        let budget = frame.budgeted.ceiling;
         let spent = frame.budgeted.milliseconds;
-        let color = if spent > budget_line(budget_milliseconds) * TOLERANCE {
+        let color = if spent > budget_line(budget) * TOLERANCE {
             OVER
         } else if frame.budgeted.saturated {
             BUSY
@@ -31,45 +42,49 @@ impl Graph {
         if self.bars.len() == FRAMES {
             self.bars.pop_front();
         }
-        self.bars.push_back((spent as f32, color));
+        self.bars.push_back(Bar { milliseconds: spent as f32, budget: budget as f32, color });
     }
 
     pub fn peak_milliseconds(&self) -> f32 {
-        self.bars.iter().map(|(milliseconds, _)| *milliseconds).fold(0.0, f32::max)
+        self.bars.iter().map(|bar| bar.milliseconds).fold(0.0, f32::max)
     }
 
-    /// Straight into the control's canvas item: one command for all the bars, and no `draw` callback.
-    pub fn draw(&mut self, canvas: &Gd<Control>, budget_milliseconds: f64) {
+    /// Straight into the control's canvas item: one command for the bars, one for the line, and no `draw` callback.
+    pub fn draw(&mut self, canvas: &Gd<Control>) {
         let size = canvas.get_size();
-        let line = budget_line(budget_milliseconds) as f32;
-        let top = self.peak_milliseconds().max(line * 2.0);
-        let height_of = |milliseconds: f32| size.y * (1.0 - milliseconds / top);
-        let pitch = size.x / FRAMES as f32;
-        let first = FRAMES - self.bars.len();
-        self.ends.resize(self.bars.len() * 2);
-        self.colors.resize(self.bars.len());
-        let slots = self.ends.as_mut_slice().chunks_mut(2).zip(self.colors.as_mut_slice());
-        for (index, ((ends, color), &(milliseconds, bar_color))) in slots.zip(&self.bars).enumerate() {
-            let x = (first + index) as f32 * pitch + pitch / 2.0;
-            let bar_top = height_of(milliseconds).min(size.y - 1.0);
-            ends.copy_from_slice(&[Vector2::new(x, size.y), Vector2::new(x, bar_top)]);
-            *color = bar_color;
-        }
         let mut server = RenderingServer::singleton();
         let item = canvas.get_canvas_item();
         server.canvas_item_clear(item);
         server.canvas_item_add_rect(item, Rect2::new(Vector2::ZERO, size), TEXT.with_alpha(0.06));
-        if !self.bars.is_empty() {
-            server.canvas_item_add_multiline_ex(item, &self.ends, &self.colors).width(pitch).done();
+        let Some(&oldest) = self.bars.front() else { return };
+
+        let highest_budget = self.bars.iter().map(|bar| bar.budget).fold(0.0, f32::max);
+        let top = self.peak_milliseconds().max(budget_line(highest_budget.into()) as f32 * HEADROOM);
+        let height_of = |milliseconds: f32| size.y * (1.0 - milliseconds / top);
+        let pitch = size.x / FRAMES as f32;
+        let unrecorded = std::iter::repeat_n(Bar { color: Color::TRANSPARENT_BLACK, ..oldest }, FRAMES - self.bars.len());
+        let columns = unrecorded.chain(self.bars.iter().copied()).enumerate();
+        self.ends.resize(FRAMES * 2);
+        self.colors.resize(FRAMES);
+
+        let (ends, colors) = (self.ends.as_mut_slice(), self.colors.as_mut_slice());
+        for (index, bar) in columns.clone() {
+            let x = (index as f32 + 0.5) * pitch;
+            ends[2 * index] = Vector2::new(x, size.y);
+            ends[2 * index + 1] = Vector2::new(x, height_of(bar.milliseconds).min(size.y - 1.0));
+            colors[index] = bar.color;
         }
-        if budget_milliseconds > 0.0 {
-            let thickness = (size.y / 56.0).round().max(1.0);
-            server.canvas_item_add_rect(
-                item,
-                Rect2::from_components(0.0, height_of(line).round(), size.x, thickness),
-                TEXT.with_alpha(0.8),
-            );
+        server.canvas_item_add_multiline_ex(item, &self.ends, &self.colors).width(pitch).done();
+
+        let (ends, colors) = (self.ends.as_mut_slice(), self.colors.as_mut_slice());
+        for (index, bar) in columns {
+            let y = height_of(bar.budget).round();
+            ends[2 * index] = Vector2::new(index as f32 * pitch, y);
+            ends[2 * index + 1] = Vector2::new((index + 1) as f32 * pitch, y);
+            colors[index] = TEXT.with_alpha(if bar.budget > 0.0 { 0.8 } else { 0.0 });
         }
+        let thickness = (size.y / 56.0).round().max(1.0);
+        server.canvas_item_add_multiline_ex(item, &self.ends, &self.colors).width(thickness).done();
     }
 }
 

@@ -109,9 +109,8 @@ impl Panel {
         if self.laid_out_for.replace(wanted) != Some(wanted) {
             self.lay_out(wanted);
         }
-        let budget = context.scheduler.budget.borrow().max_milliseconds;
-        self.graph.record(context.scheduler.last_frame.get(), budget);
-        self.graph.draw(&self.canvas, budget);
+        self.graph.record(context.scheduler.last_frame.get());
+        self.graph.draw(&self.canvas);
 
         self.frames += 1;
         if !self.frames.is_multiple_of(FRAMES_PER_READING) {

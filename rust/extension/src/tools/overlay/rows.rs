@@ -21,20 +21,16 @@ pub const ROWS: &[Row] = &[
     Row { label: "Whole tick", value: |stats, _| format!("{:.2} ms", stats.tick_milliseconds) },
     Row {
         label: "Spawns",
-        value: |stats, _| {
-            format!(
-                "{} / {}, {} waiting",
-                stats.spawns_this_frame, stats.max_spawns_per_frame, stats.spawn_queue_length
-            )
+        value: |stats, context| {
+            let limit = context.spawner.population.borrow().limits.spawns.limit();
+            format!("{} / {limit}, {} waiting", stats.spawns_this_frame, stats.spawn_queue_length)
         },
     },
     Row {
         label: "Despawns",
-        value: |stats, _| {
-            format!(
-                "{} / {}, {} waiting",
-                stats.despawns_this_frame, stats.max_despawns_per_frame, stats.despawn_queue_length
-            )
+        value: |stats, context| {
+            let limit = context.spawner.population.borrow().limits.despawns.limit();
+            format!("{} / {limit}, {} waiting", stats.despawns_this_frame, stats.despawn_queue_length)
         },
     },
     Row { label: "Population", value: |stats, _| format!("{} / {}", stats.population, stats.max_population) },
@@ -88,7 +84,7 @@ fn budgeted_time(stats: &Stats, _: &ToolContext) -> String {
     } else {
         ""
     };
-    match stats.max_milliseconds_per_frame {
+    match stats.budget_milliseconds {
         0.0 => format!("{stop}{:.2} ms, no limit", stats.service_milliseconds),
         most => format!("{stop}{:.2} / {most:.2} ms", stats.service_milliseconds),
     }

@@ -3,13 +3,15 @@
 //! gdext checks an object twice for each call, and each check takes a global lock: together several times what a getter
 //! costs. These look the object up once. On a freed one they do nothing, and answer with their type's default.
 //! `build/methods.rs` lists them. If the self-check fails, each is called by its name instead.
-//! `watchlist` compares an object's properties through their getters in the same way.
+//! `handles` makes and casts handles without naming a class, and `watchlist` compares an object's properties through their getters in the same way.
 
+mod handles;
 mod watchlist;
 
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
+use godot::builtin::AnyArray;
 use godot::obj::Inherits;
 use godot::prelude::*;
 use godot::sys::{self, GDExtensionConstTypePtr, GDExtensionObjectPtr, GodotFfi, interface_fn};
@@ -18,6 +20,7 @@ use super::trust::Internal;
 use crate::engine::name::name;
 use crate::engine::objects::{NodeRef, Valid};
 
+pub use handles::{alive, as_object, from_id, known_from_id};
 pub use watchlist::Watchlist;
 
 include!(concat!(env!("OUT_DIR"), "/methods.rs"));
@@ -94,7 +97,7 @@ impl Method {
     }
 
     /// # Safety
-    /// As for [`Self::call`], and the method returns a node.
+    /// As for [`Self::call`], and the method returns an object that is not reference counted.
     #[inline]
     unsafe fn call_for_node(
         &self,
@@ -110,6 +113,24 @@ impl Method {
             }
             InstanceId::try_from_i64(interface_fn!(object_get_instance_id)(node) as i64)
         }
+    }
+
+    /// A typed array to receive it would cost more to make than the call does.
+    ///
+    /// # Safety
+    /// As for [`Self::call`], and the method returns an array.
+    #[inline]
+    unsafe fn call_for_array(&self, object: Option<InstanceId>, arguments: &[GDExtensionConstTypePtr]) -> AnyArray {
+        // SAFETY: passed on. An `AnyArray` assumes nothing of the type of its elements.
+        unsafe { self.call::<VarArray>(object, arguments) }.upcast_any_array()
+    }
+
+    /// # Safety
+    /// As for [`Self::call`], and the method returns a RID.
+    #[inline]
+    unsafe fn call_for_rid(&self, object: Option<InstanceId>, arguments: &[GDExtensionConstTypePtr]) -> Rid {
+        // SAFETY: passed on. A RID is a number of 64 bits.
+        Rid::new(unsafe { self.call::<i64>(object, arguments) } as u64)
     }
 
     #[cold]
@@ -143,26 +164,19 @@ fn look_up(object: InstanceId) -> Option<GDExtensionObjectPtr> {
     (!object.is_null()).then_some(object)
 }
 
-/// A new handle, unless the node has been freed.
-#[inline]
-pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
-    if !Internal::DirectCalls.holds() {
-        return node.valid();
-    }
-    look_up(node.instance_id_unchecked())?;
-    // SAFETY: a node is not reference counted, so its handle owns nothing and a copy of its bits is a clone.
-    Some(unsafe { std::ptr::read(node) })
-}
-
-/// As [`alive`] and then `upcast`, which would ask the engine for the class by name.
-#[inline]
-pub fn as_object(node: &Gd<Node>) -> Option<Gd<Object>> {
-    if !Internal::DirectCalls.holds() {
-        return node.valid().map(Gd::upcast);
-    }
-    let object = look_up(node.instance_id_unchecked())?;
-    // SAFETY: it has just been found alive, and a node has no reference count to raise.
-    unsafe { Gd::from_sys_init_opt(|out| out.cast::<GDExtensionObjectPtr>().write(object)) }
+/// Those of the object's signals that something is connected to.
+pub fn connected<'a>(object: InstanceId, signals: impl Iterator<Item = &'a StringName>) -> Vec<&'a StringName> {
+    let bind = if Internal::DirectCalls.holds() { object::HAS_CONNECTIONS.bind() } else { None };
+    let Some((Bind(bind), found)) = bind.zip(look_up(object)) else {
+        return signals.filter(|signal| object::has_connections(&object, signal)).collect();
+    };
+    let has_connections = |signal: &&StringName| {
+        let mut result = false;
+        // SAFETY: the object is alive, and this method frees nothing. It takes a name and gives a bool.
+        unsafe { interface_fn!(object_method_bind_ptrcall)(bind, found, [signal.sys()].as_ptr(), result.sys_mut()) };
+        result
+    };
+    signals.filter(has_connections).collect()
 }
 
 /// The node, and then each of its ancestors.
@@ -243,8 +257,7 @@ pub(super) fn self_check(server: &Gd<Node>) -> bool {
         let watchlist = Watchlist::new(server, [(&property, Some(&value.to_variant()))].into_iter());
         watchlist.suspects(server.instance_id()).next().is_some()
     };
-    alive(server).is_some_and(|copy| copy == *server)
-        && as_object(server).is_some_and(|copy| copy.instance_id() == server.instance_id())
+    handles::self_check(server)
         && node::get_name(server) == server.get_name()
         && node::get_parent(server) == server.get_parent().map(|parent| parent.instance_id())
         && node::get_index(server, false) == i64::from(server.get_index())

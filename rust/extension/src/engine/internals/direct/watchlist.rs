@@ -45,7 +45,9 @@ impl Watchlist {
     pub fn new<'a>(sample: &Object, values: impl Iterator<Item = (&'a StringName, Option<&'a Variant>)>) -> Self {
         let class = StringName::from(&sample.get_class());
         let expectation = |(property, value): (&StringName, Option<&Variant>)| {
-            value.and_then(|value| getter_of(&class, property)?.expectation_of(value)).unwrap_or(Expectation::Unknown)
+            let (property, bone) = without_bone_number(property.to_string());
+            let known = |value| getter_of(&class, &property)?.expectation_of(value, bone);
+            value.and_then(known).unwrap_or(Expectation::Unknown)
         };
         Self { expectations: values.map(expectation).collect(), class }
     }
@@ -63,6 +65,18 @@ impl Watchlist {
         }
     }
 
+    /// Whether it holds a plain value, such as a number or a vector. Such a suspect needs no second look.
+    pub fn is_plain(&self, index: usize) -> bool {
+        matches!(self.expectations.get(index), Some(Expectation::Bytes(..)))
+    }
+
+    /// False where only reading it by name can tell.
+    pub fn is_as_expected(&self, object: InstanceId, index: usize) -> bool {
+        let Some((expectation, object)) = self.expectations.get(index).zip(look_up(object)) else { return false };
+        // SAFETY: as in `next_suspect`.
+        unsafe { class_of(object) == self.class && expectation.is_met_by(object) }
+    }
+
     /// Each is looked for when its turn comes, so setting one may change the next.
     pub fn suspects(&self, object: InstanceId) -> impl Iterator<Item = usize> {
         let mut start = 0;
@@ -75,27 +89,35 @@ impl Watchlist {
 }
 
 /// The running engine has the last word on which getter a property has.
-fn getter_of(class: &StringName, property: &StringName) -> Option<&'static Getter> {
-    let text = property.to_string();
-    let first = GETTERS.partition_point(|getter| getter.property < text.as_str());
+fn getter_of(class: &StringName, text: &str) -> Option<&'static Getter> {
+    let first = GETTERS.partition_point(|getter| getter.property < text);
     if GETTERS.get(first)?.property != text {
         return None;
     }
     let mut namesakes = GETTERS[first..].iter().take_while(|getter| getter.property == text);
     let database = ClassDb::singleton();
-    let name = database.clone().class_get_property_getter(class, property);
-    let name = if name.is_empty() { text.clone() } else { name.to_string() };
-    namesakes.find(|getter| getter.method.name == name && database.is_parent_class(class, getter.method.class))
+    let name = database.clone().class_get_property_getter(class, text).to_string();
+    namesakes.find(|getter| (name.is_empty() || getter.method.name == name) && database.is_parent_class(class, getter.method.class))
+}
+
+/// `bones/3/rest` is `bones/rest` and 3.
+fn without_bone_number(property: String) -> (String, Option<i64>) {
+    let parts = property.strip_prefix("bones/").and_then(|rest| rest.split_once('/'));
+    match parts.and_then(|(number, what)| Some((number.parse().ok()?, what))) {
+        Some((bone, what)) => (format!("bones/{what}"), Some(bone)),
+        None => (property, None),
+    }
 }
 
 impl Getter {
-    fn expectation_of(&self, value: &Variant) -> Option<Expectation> {
+    fn expectation_of(&self, value: &Variant, bone: Option<i64>) -> Option<Expectation> {
+        let index = bone.or(self.index);
         let bind = self.method.bind()?;
         if !Internal::DirectCalls.holds() {
             return None;
         }
         let Some(kind) = self.plain.filter(|kind| *kind == value.get_type()) else {
-            return Some(Expectation::Value(bind, self.index, value.clone()));
+            return Some(Expectation::Value(bind, index, value.clone()));
         };
         let mut bytes = Bytes::default();
         // SAFETY: the variant holds this type, which fits into the buffer and owns nothing.
@@ -103,7 +125,7 @@ impl Getter {
             let unpack = interface_fn!(get_variant_to_type_constructor)(kind.sys())?;
             unpack(bytes.as_mut_ptr().cast(), value.var_sys().cast_mut());
         }
-        Some(Expectation::Bytes(bind, self.index, bytes))
+        Some(Expectation::Bytes(bind, index, bytes))
     }
 }
 

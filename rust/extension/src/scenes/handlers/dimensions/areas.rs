@@ -5,6 +5,7 @@ use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::engine::cast;
+use crate::engine::direct::{collider_2d, collider_3d, node_2d, node_3d, physics_2d, physics_3d};
 use crate::scenes::handlers::context::HandlerContext;
 use crate::scenes::handlers::handler::{NodeHandler, Waking};
 
@@ -20,7 +21,8 @@ impl NodeHandler for Areas3D {
     /// Without this, other areas miss it on Godot Physics.
     fn woken(&self, node: &Gd<Node>, _waking: Waking, _context: &HandlerContext) {
         if let Some(area) = cast::<Area3D>(node) {
-            PhysicsServer3D::singleton().area_set_transform(area.get_rid(), area.get_global_transform());
+            let place = node_3d::get_global_transform(&area);
+            physics_3d::area_set_transform(&PhysicsServer3D::singleton(), collider_3d::get_rid(&area), place);
         }
     }
 

@@ -28,6 +28,10 @@ impl NodeHandler for Casts3D {
         let _ = node.try_call("clear_exceptions", &[]);
     }
 
+    fn resets_a_root(&self) -> bool {
+        true
+    }
+
     /// The last hit's collider, point and normal outlive every setter.
     fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
         !node.is_class("SpringArm3D")

@@ -7,6 +7,8 @@ use godot::classes::{
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
+use super::shapes::{check_shape_owners_2d, check_shape_owners_3d};
+use crate::engine::direct::{body_2d, body_3d, collider_2d, collider_3d, node_2d, node_3d, physics_2d, physics_3d};
 use crate::engine::{cast, is_any, muted, object_from};
 use crate::scenes::handlers::context::HandlerContext;
 use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, parked_value};
@@ -53,21 +55,22 @@ impl NodeHandler for Colliders3D {
 
     /// An exception with a body that has been freed cannot be taken back.
     fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
-        for other in collision_exceptions_3d(node) {
+        check_shape_owners_3d(node, context);
+        for other in muted(|| collision_exceptions_3d(node)).unwrap_or_default() {
             if let Some(other) = other
                 && let Some(mut body) = cast::<PhysicsBody3D>(node)
             {
                 body.remove_collision_exception_with(&other);
             } else {
-                context.note_unfit_for_reuse();
+                context.note_unfit_for_reuse("it had a collision exception with a body that has been freed.");
             }
         }
     }
 
     /// The physics server would otherwise hear of the move only after the node has been enabled at its old place.
     fn place(&self, node: &Gd<Node>) {
-        if let Some(mut node) = cast::<Node3D>(node) {
-            node.force_update_transform();
+        if let Some(node) = cast::<Node3D>(node) {
+            node_3d::force_update_transform(&node);
         }
         if let Some(body) = cast::<PhysicsBody3D>(node) {
             teleport_kinematic_3d(&body);
@@ -79,19 +82,20 @@ impl NodeHandler for Colliders3D {
 /// A kinematic body takes a new transform as a motion to carry out, through all that lies between. A static one jumps.
 fn teleport_kinematic_3d(body: &Gd<PhysicsBody3D>) {
     use physics_server_3d::{BodyMode, BodyState};
-    let mut server = PhysicsServer3D::singleton();
-    let rid = body.get_rid();
-    if server.body_get_mode(rid) != BodyMode::KINEMATIC {
+    let server = PhysicsServer3D::singleton();
+    let rid = collider_3d::get_rid(body);
+    if physics_3d::body_get_mode(&server, rid) != i64::from(BodyMode::KINEMATIC.ord()) {
         return;
     }
-    server.body_set_mode(rid, BodyMode::STATIC);
-    server.body_set_state(rid, BodyState::TRANSFORM, &body.get_global_transform().to_variant());
-    server.body_set_mode(rid, BodyMode::KINEMATIC);
+    let place = node_3d::get_global_transform(body).to_variant();
+    physics_3d::body_set_mode(&server, rid, BodyMode::STATIC.ord().into());
+    physics_3d::body_set_state(&server, rid, BodyState::TRANSFORM.ord().into(), &place);
+    physics_3d::body_set_mode(&server, rid, BodyMode::KINEMATIC.ord().into());
 }
 
 #[paired]
-pub fn collision_exceptions_3d(node: &Gd<Node>) -> Vec<Option<Gd<Node>>> {
-    let Some(body) = cast::<PhysicsBody3D>(node) else { return Vec::new() };
-    // The engine complains of each that has been freed.
-    muted(|| body.get_collision_exceptions()).upcast_any_array().iter_shared().map(|it| object_from(&it)).collect()
+/// `None` for a node that is no body.
+pub fn collision_exceptions_3d(node: &Gd<Node>) -> Option<Vec<Option<Gd<Node>>>> {
+    let others = body_3d::get_collision_exceptions(&cast::<PhysicsBody3D>(node)?);
+    Some(others.iter_shared().map(|other| object_from(&other)).collect())
 }

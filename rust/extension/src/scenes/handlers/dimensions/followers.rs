@@ -6,7 +6,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::{cast, is_any};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
+use crate::scenes::handlers::handler::{NodeHandler, Obstacle, ParkedValue, Waking, parked_value};
 
 #[paired]
 pub struct Followers3D;
@@ -15,6 +15,17 @@ pub struct Followers3D;
 impl NodeHandler for Followers3D {
     fn covers(&self, node: &Gd<Node>) -> bool {
         is_any(node, &["RemoteTransform3D", "BoneAttachment3D", "PathFollow3D", "SpringBoneSimulator3D"])
+    }
+
+    fn obstacle(&self, node: &Gd<Node>) -> Option<Obstacle> {
+        let has_a_skeleton = || {
+            node.get("use_external_skeleton").booleanize()
+                || node.get_parent().is_some_and(|parent| parent.is_class("Skeleton3D"))
+        };
+        (node.is_class("BoneAttachment3D") && !has_a_skeleton()).then(|| Obstacle {
+            text: "a BoneAttachment3D without a skeleton keeps its last bone. Put it under a Skeleton3D.".into(),
+            even_without_reset: false,
+        })
     }
 
     /// It is looked up from the bone's name on entering the tree.

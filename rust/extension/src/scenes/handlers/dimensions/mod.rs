@@ -11,9 +11,11 @@ mod instance_uniforms;
 mod joints;
 mod navigation;
 mod notifiers;
+mod outsiders;
 mod particles;
 mod ragdolls;
 mod rigid_bodies;
+mod shapes;
 mod skeletons;
 
 use godot::prelude::*;
@@ -21,9 +23,12 @@ use spawn_budget_paired::paired;
 
 use super::handler::NodeHandler;
 
+pub use outsiders::{Outsider, stop_ignoring, target_of_remote};
+
 #[paired]
 const HANDLERS_3D: &[&dyn NodeHandler] = &[
     &colliders::Colliders3D,
+    &shapes::Shapes3D,
     &character_bodies::CharacterBodies3D,
     &animatable_bodies::AnimatableBodies3D,
     &rigid_bodies::RigidBodies3D,
@@ -39,6 +44,7 @@ const HANDLERS_3D: &[&dyn NodeHandler] = &[
     &particles::Particles3D,
     &navigation::Agents3D,
     &navigation::Scenery3D,
+    &navigation::OnAMap3D,
     #[cfg(IS_3D)]
     &cameras::Cameras,
     #[cfg(IS_3D)]
@@ -49,7 +55,7 @@ const HANDLERS_3D: &[&dyn NodeHandler] = &[
 
 pub const HANDLERS_BY_DIMENSION: [&[&dyn NodeHandler]; 2] = [HANDLERS_3D, HANDLERS_2D];
 
-/// The bodies that it does not collide with. `None` stands for one that has been freed.
+/// The bodies that it does not collide with. `None` stands for one that has been freed, of which the engine complains.
 pub fn collision_exceptions(node: &Gd<Node>) -> Vec<Option<Gd<Node>>> {
-    [colliders::collision_exceptions_3d(node), colliders::collision_exceptions_2d(node)].concat()
+    colliders::collision_exceptions_3d(node).or_else(|| colliders::collision_exceptions_2d(node)).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use godot::classes::{NavigationAgent2D, NavigationAgent3D, NavigationServer2D, N
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
-use crate::engine::{cast, is_any};
+use crate::engine::{cast, is_any, name};
 use crate::scenes::handlers::context::HandlerContext;
 use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
@@ -58,6 +58,26 @@ impl NodeHandler for Scenery3D {
             vec![parked_value("avoidance_enabled", false), parked_value("affect_navigation_mesh", false)]
         } else {
             vec![parked_value("enabled", false)]
+        }
+    }
+}
+
+#[paired]
+/// All that a script can put on another navigation map.
+pub struct OnAMap3D;
+
+#[paired]
+impl NodeHandler for OnAMap3D {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        Agents3D.covers(node) || Scenery3D.covers(node) || node.is_class(by_dimension!("GridMap", "TileMapLayer"))
+    }
+
+    /// Only entering the tree takes it back to its world's map.
+    fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
+        let Some(world) = node.get_viewport().and_then(|viewport| viewport.find_world_3d()) else { return };
+        let map = node.clone().try_call(name!(c"get_navigation_map"), &[]).ok().and_then(|map| map.try_to::<Rid>().ok());
+        if map.is_some_and(|map| map.is_valid() && map != world.get_navigation_map()) {
+            context.note_unfit_for_reuse("set_navigation_map had put one of its nodes on another map.");
         }
     }
 }

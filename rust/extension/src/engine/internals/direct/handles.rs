@@ -1,0 +1,111 @@
+//! Handles to objects that are not reference counted. gdext would ask the engine about their class by name, which
+//! costs as much as ten getters.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::ffi::c_void;
+
+use godot::obj::Inherits;
+use godot::prelude::*;
+use godot::sys::{GDExtensionObjectPtr, interface_fn};
+
+use super::look_up;
+use crate::engine::internals::trust::Internal;
+use crate::engine::objects::Valid;
+
+/// How gdext lays out a `Gd` of one of the engine's classes. That of one of ours is longer.
+#[repr(C)]
+struct Layout {
+    object: GDExtensionObjectPtr,
+    id: InstanceId,
+}
+
+thread_local! {
+    /// What the engine knows each class by. There are few, and the first to be used are the most used.
+    static TAGS: Cell<Vec<(TypeId, *mut c_void)>> = Cell::default();
+}
+
+/// `None` if the object has been freed, or is of another class.
+#[inline]
+pub fn from_id<T: GodotClass>(id: InstanceId) -> Option<Gd<T>> {
+    if !can_be_made::<T>(id) {
+        return Gd::try_from_instance_id(id).ok();
+    }
+    // SAFETY: the object has just been found alive. The engine answers with null for one of another class.
+    let object = unsafe { interface_fn!(object_cast_to)(look_up(id)?, tag_of::<T>()?) };
+    // SAFETY: as above.
+    (!object.is_null()).then(|| unsafe { make(object, id) })
+}
+
+/// As [`from_id`].
+///
+/// # Safety
+/// The id is that of a `T`.
+#[inline]
+pub unsafe fn known_from_id<T: GodotClass>(id: InstanceId) -> Option<Gd<T>> {
+    if !can_be_made::<T>(id) {
+        return Gd::try_from_instance_id(id).ok();
+    }
+    // SAFETY: it has just been found alive, and the caller vouches for its class.
+    Some(unsafe { make(look_up(id)?, id) })
+}
+
+/// A new handle, unless the node has been freed.
+#[inline]
+pub fn alive<T: Inherits<Node>>(node: &Gd<T>) -> Option<Gd<T>> {
+    if !Internal::DirectCalls.holds() {
+        return node.valid();
+    }
+    look_up(node.instance_id_unchecked())?;
+    // SAFETY: a node is not reference counted, so its handle owns nothing and a copy of its bits is a clone.
+    Some(unsafe { std::ptr::read(node) })
+}
+
+/// As [`alive`] and then `upcast`.
+#[inline]
+pub fn as_object(node: &Gd<Node>) -> Option<Gd<Object>> {
+    // SAFETY: every node is an object.
+    unsafe { known_from_id(node.instance_id_unchecked()) }
+}
+
+/// The id of a counted object is negative.
+#[inline]
+fn can_be_made<T: GodotClass>(id: InstanceId) -> bool {
+    size_of::<Gd<T>>() == size_of::<Layout>() && id.to_i64() > 0 && Internal::DirectCalls.holds()
+}
+
+/// # Safety
+/// The object is alive, is a `T`, has that id, and [`can_be_made`].
+#[inline]
+unsafe fn make<T: GodotClass>(object: GDExtensionObjectPtr, id: InstanceId) -> Gd<T> {
+    // SAFETY: the layout is the same, and the handle has no reference count to raise.
+    unsafe { std::mem::transmute_copy(&Layout { object, id }) }
+}
+
+fn tag_of<T: GodotClass>() -> Option<*mut c_void> {
+    let ask = || {
+        let name = T::class_id().to_string_name();
+        // SAFETY: the name outlives the call.
+        unsafe { interface_fn!(classdb_get_class_tag)(name.string_sys()) }
+    };
+    let find = |cell: &Cell<Vec<(TypeId, *mut c_void)>>| {
+        let mut tags = cell.take();
+        let known = tags.iter().find(|(class, _)| *class == TypeId::of::<T>()).map(|(_, tag)| *tag);
+        let tag = known.unwrap_or_else(ask);
+        if known.is_none() {
+            tags.push((TypeId::of::<T>(), tag));
+        }
+        cell.set(tags);
+        tag
+    };
+    // The thread's own storage may be gone as the game quits.
+    Some(TAGS.try_with(find).unwrap_or_else(|_| ask())).filter(|tag| !tag.is_null())
+}
+
+pub(super) fn self_check(server: &Gd<Node>) -> bool {
+    let id = server.instance_id();
+    let is_the_server = |copy: Gd<Node>| copy.obj_sys() == server.obj_sys() && copy.instance_id_unchecked() == id;
+    alive(server).is_some_and(is_the_server)
+        && from_id(id).is_some_and(is_the_server)
+        && from_id::<SceneTree>(id).is_none()
+}
