@@ -30,6 +30,7 @@ func _ready() -> void:
 
 func _exit_tree() -> void:
 	SpawnBudget.set_budget(4, 8, 1.0)
+	SpawnBudget.target_fps = -1
 	SpawnBudget.pooling_enabled = true
 	SpawnBudget.debug_draw = false
 	SpawnBudget.run_command("ticks on")
@@ -47,6 +48,7 @@ func _process(_delta: float) -> void:
 		"4   Budget: %s" % ("on" if _has_budget else "NONE. Press 1 and feel the hitch"),
 		"5   Rings: %s" % ("shown" if SpawnBudget.debug_draw else "hidden"),
 		"6   Tick groups: %s" % ("on" if _throttles else "off"),
+		"7   Spend spare time: %s" % ("on" if SpawnBudget.target_fps != 0 else "off"),
 		"0   Clear",
 		"",
 		"Longest recent frame: %.0f ms" % _frame_times.max(),
@@ -74,6 +76,8 @@ func _unhandled_key_input(event: InputEvent) -> void:
 		KEY_6:
 			_throttles = not _throttles
 			SpawnBudget.run_command("ticks %s" % _throttles)
+		KEY_7:
+			SpawnBudget.target_fps = -1 if SpawnBudget.target_fps == 0 else 0
 		KEY_0:
 			SpawnBudget.clear_all()
 

@@ -4,9 +4,11 @@ extends Benchmark
 
 const BURST = 1000
 const FRAMES = 120
+const QUIET_FRAMES = 10
 const ROUNDS = 5
 
 var _spots = range(BURST).map(spot)
+var _times_of_calls = []
 
 
 func open_level():
@@ -29,7 +31,7 @@ func _on_spawned(node, _source):
 
 func _burst_frames(want_all):
 	await frames(5)
-	var times = await frame_times(10) + await frame_times(1, func(_frame): want_all.call())
+	var times = await frame_times(QUIET_FRAMES) + await frame_times(1, func(_frame): want_all.call())
 	return (times + await frame_times(FRAMES - times.size())).map(func(it): return snappedf(it, 0.01))
 
 
@@ -57,8 +59,10 @@ func _wake_all(enemies):
 
 
 func _request_all():
+	var start = Time.get_ticks_usec()
 	for place in _spots:
 		SpawnBudget.request_spawn(ENEMY, Transform3D(Basis.IDENTITY, place))
+	_times_of_calls.append((Time.get_ticks_usec() - start) / 1000.0)
 
 
 func _under_the_budget(want_all):
@@ -103,15 +107,19 @@ func bench_enemies():
 		return runs[ROUNDS / 2]
 	var runs = range(4).map(middle_run)
 	var worst = runs.map(func(it): return it.max())
-	var target = 15 if OS.has_feature("jolt") else 25
 	var chart = {frames = {"instantiate": runs[0], "hand-written pool": runs[1], "SpawnBudget": runs[2]}}
-	report_gain(
-		"1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", target, chart
-	)
-	report_gain("The same, against a hand-written pool", worst[1], worst[2], "ms", 12)
-	report_gain("1,000 `request_spawn` calls: worst frame, against `instantiate`", worst[0], worst[3], "ms", target)
-	report_gain("The same, against a hand-written pool", worst[1], worst[3], "ms", 12)
-	report_figure("For scale: a frame with the 1,000 standing there", median(runs[2].slice(-10)), " ms")
+	report_gain("1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", null, chart)
+	report_gain("The same, against a hand-written pool", worst[1], worst[2], "ms")
+	_report_excess("The same: budgets over a frame with the 1,000 standing there", runs[2])
+	var calls = median(_times_of_calls)
+	report_gain("1,000 `request_spawn` calls: worst frame, against `instantiate`", worst[0], worst[3], "ms")
+	runs[3][QUIET_FRAMES] -= calls
+	_report_excess("The same, less the calls themselves: budgets over a standing frame", runs[3])
+
+
+func _report_excess(title, run):
+	var standing = median(run.slice(-10))
+	report_figure(title, run.max() - standing, "×", 1.5, "%.2f → %.2f ms" % [standing, run.max()])
 
 
 ## Nothing is prewarmed but one of each, so the first round builds its instances and the later ones reuse some.

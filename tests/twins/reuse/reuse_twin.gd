@@ -5,10 +5,8 @@ extends Twin
 ## A game is a list of scenes, each `{way, nodes}`. Its root comes first, and a node is
 ## `{name, kind, parent, properties, has_script, groups, heard_by}`, less what it does not need.
 
-## What the addon is known to get wrong, as `Class`, `Class.property`, `Class.script` or `Class.below_a_plain_node`.
-## A class stands for those that extend it too.
-## These are dropped after they are drawn, so a seed gives the same game but for them. Delete a line to see its fault.
-const LEFT_OUT_AS_FAULTY = []
+## Debug builds write these into the shared shape whenever a scene is instantiated, so even a sample shows.
+const LEFT_OUT = ["debug_color", "debug_fill"]
 const ACTIONS = 40
 const MOST_ALIVE = 3
 ## With its weight.
@@ -57,8 +55,8 @@ func generate(random):
 		actions.append({do = "spawn", life = actions.size(), scene = scene})
 	for scene in game:
 		for node in scene.nodes:
-			_leave_out_of(node, scene.nodes)
-	actions = actions.filter(func(it): return not (it.do == "edit" and _is_left_out(it.kind, it.property)))
+			LEFT_OUT.map(func(property): node.properties.erase(property))
+	actions = actions.filter(func(it): return not it.get("property") in LEFT_OUT)
 	return {game = game, actions = actions}
 
 
@@ -158,30 +156,8 @@ func _is_rigid(kind):
 	return ClassDB.is_parent_class(kind, "RigidBody2D") or ClassDB.is_parent_class(kind, "RigidBody3D")
 
 
-func _has_a_place(kind):
-	return ClassDB.is_parent_class(kind, "CanvasItem") or ClassDB.is_parent_class(kind, "Node3D")
-
-
 func _kinds_above(node, nodes):
 	if not "parent" in node:
 		return []
 	var parent = nodes[node.parent.to_int()]
 	return [parent.kind] + _kinds_above(parent, nodes)
-
-
-func _leave_out_of(node, nodes):
-	node.has_script = node.has_script and not _is_left_out(node.kind, "script")
-	for property in node.properties.keys():
-		if _is_left_out(node.kind, property):
-			node.properties.erase(property)
-	var is_below_a_plain_node = _kinds_above(node, nodes).any(func(kind): return not _has_a_place(kind))
-	if _is_left_out(node.kind, "below_a_plain_node" if is_below_a_plain_node else ""):
-		node.kind = _usual_parts[0]
-
-
-func _is_left_out(kind, property):
-	for entry in LEFT_OUT_AS_FAULTY:
-		var parts = entry.split(".")
-		if ClassDB.is_parent_class(kind, parts[0]) and (parts.size() == 1 or parts[1] == property):
-			return true
-	return false

@@ -7,7 +7,7 @@ use glam::Vec3;
 use godot::prelude::*;
 
 use super::findings::{AuthoredNode, InstanceObjects, NodeTemplate, SceneTemplate};
-use super::reuse::{FreeList, Laps, Suspension};
+use super::reuse::{FreeList, Laps, SetAside, Suspension};
 use super::scene::Scene;
 use super::staging::Pieces;
 use crate::engine::{StateCell, direct};
@@ -65,6 +65,7 @@ pub struct Instance {
     pub(super) root_name: StateCell<StringName>,
     /// What to undo at the next wake-up, under `RESET_NONE`.
     pub(super) suspension: StateCell<Option<Box<Suspension>>>,
+    pub(super) set_aside: StateCell<Vec<SetAside>>,
     /// For one that arrived in stages, and leaves so.
     pub(super) pieces: Cell<Option<Box<Pieces>>>,
     /// Its local-to-scene resources, once the analysis has told where they are.
@@ -97,6 +98,7 @@ impl Instance {
             harmless_connections: nodes.iter().map(|_| Cell::new(0)).collect(),
             root_name: StateCell::default(),
             suspension: StateCell::default(),
+            set_aside: StateCell::default(),
             pieces: Cell::default(),
             local_resources: OnceCell::new(),
             nodes: StateCell::new(nodes.into()),

@@ -8,7 +8,7 @@ use godot::prelude::*;
 
 use super::settings::SettingsReader;
 use crate::classes::{Running, is_running, run_before_each_call, stop_all_parts};
-use crate::engine::name;
+use crate::engine::{direct, name};
 use crate::lives::apply_group_changes;
 use crate::runtime::Runtime;
 use crate::scheduler::FrameClock;
@@ -50,6 +50,8 @@ impl Service {
         service.settings.apply_changes(&service);
         let receiver = &service.spawner.lives.receiver;
         ProjectSettings::singleton().connect("settings_changed", &receiver.method(name!(c"settings_changed")));
+        // Not `on_notification`, which would cost a system call in every frame.
+        direct::from_id::<Node>(server)?.connect("ready", &receiver.method(name!(c"server_ready")));
         FrameClock::connect(receiver);
         Debugger::connect(&receiver.method(name!(c"statistic")), &receiver.method(name!(c"debugger_message")));
         Some(service)

@@ -63,3 +63,19 @@ func test_sources_prewarm_their_max_alive_shared_out_by_weight():
 	await SpawnBudget.prewarm_finished
 	contains(SpawnBudget.run_command("pools"), "Common under Level: 12 parked")
 	contains(SpawnBudget.run_command("pools"), "Rare under Level: 4 parked")
+
+
+func test_every_one_of_a_large_pool_gets_its_sounds_back_in_their_place():
+	var sounds = ["Cry", "Step"].map(func(it): return Make.node(AudioStreamPlayer3D.new(), {name = it}))
+	var root = Make.node(Node3D.new(), {}, [sounds[0], Make.node(Timer.new(), {name = "Timer"}), sounds[1]])
+	sounds[1].unique_name_in_owner = true
+	var scene = Make.scene(Make.node(root, {}, [Make.node(SpawnBudgetPoolOptions.new(), {name = "Options"})]))
+	SpawnBudget.prewarm(scene, 400)
+	await SpawnBudget.prewarm_finished
+	for life in 2:
+		var all = range(390).map(func(_index): return spawn_any(scene))
+		var names = func(it): return it.get_children().map(func(child): return str(child.name))
+		check_all(all, func(it): return names.call(it) == ["Cry", "Timer", "Step", "Options"] and it.has_node("%Step"))
+		all.map(SpawnBudget.release)
+		await frames(4)
+	equal(gained("pool_hits"), 780)

@@ -13,6 +13,10 @@ impl NodeHandler for Audio {
         is_any(node, &["AudioStreamPlayer3D", "AudioStreamPlayer", "AudioStreamPlayer2D"])
     }
 
+    fn is_slow_to_leave(&self) -> bool {
+        true
+    }
+
     fn parked_values(&self, _node: &Gd<Node>) -> Vec<ParkedValue> {
         vec![parked_value("autoplay", false)]
     }

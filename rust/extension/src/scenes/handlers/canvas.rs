@@ -2,7 +2,6 @@
 
 use godot::builtin::Side;
 use godot::classes::Control;
-use godot::classes::notify::ControlNotification;
 use godot::classes::sub_viewport::UpdateMode;
 use godot::prelude::*;
 
@@ -61,18 +60,31 @@ impl NodeHandler for Canvas {
 
     /// A Control remembers its last minimum size, and is not laid out again if the new life comes to the same one.
     fn woken(&self, node: &Gd<Node>, waking: Waking, context: &HandlerContext) {
-        let Some(mut control) = cast::<Control>(node) else { return };
+        let Some(control) = cast::<Control>(node) else { return };
         if waking != Waking::Reborn {
             return;
-        }
-        if control.is_class("RichTextLabel") {
-            // It reads its text again, and emits `finished`.
-            control.notify(ControlNotification::THEME_CHANGED);
         }
         if !control.is_visible_in_tree() {
             show_for_a_moment(control);
         }
         context.receiver.method(name!(c"lay_out_again")).call_deferred(vslice![node.instance_id_unchecked()]);
+    }
+}
+
+pub struct RichText;
+
+impl NodeHandler for RichText {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        node.is_class("RichTextLabel")
+    }
+
+    /// A new one lays out its text as it enters the tree, and emits `finished`.
+    fn moved(&self, node: &Gd<Node>, waking: Waking, _context: &HandlerContext) {
+        if waking == Waking::Reborn {
+            let text = direct::object::get(node, name!(c"text"));
+            direct::object::set(node, name!(c"text"), &"".to_variant());
+            direct::object::set(node, name!(c"text"), &text);
+        }
     }
 }
 

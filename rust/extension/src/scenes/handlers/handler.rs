@@ -61,6 +61,11 @@ pub trait NodeHandler {
         false
     }
 
+    /// Whether leaving the tree takes it longer, the more of its class are in the tree.
+    fn is_slow_to_leave(&self) -> bool {
+        false
+    }
+
     /// Stored properties that the common restore must leave alone.
     fn skips(&self, _node: &Gd<Node>, _property: &str) -> bool {
         false
@@ -104,7 +109,7 @@ pub trait NodeHandler {
     fn will_restore(&self, _node: &Gd<Node>, _value: &Variant, _is_restored: &dyn Fn(&StringName) -> bool) {}
 
     /// The root is at its new place; scripts are not back yet.
-    fn moved(&self, _node: &Gd<Node>, _context: &HandlerContext) {}
+    fn moved(&self, _node: &Gd<Node>, _waking: Waking, _context: &HandlerContext) {}
 
     /// Just before it is enabled.
     fn place(&self, _node: &Gd<Node>) {}

@@ -68,6 +68,10 @@ impl HandlerSet {
         self.handlers.iter().any(|handler| handler.reenters())
     }
 
+    pub fn is_slow_to_leave(&self) -> bool {
+        self.handlers.iter().any(|handler| handler.is_slow_to_leave())
+    }
+
     pub fn has_parked_value(&self, property: &StringName) -> bool {
         self.parked_values.iter().any(|it| it.property == *property)
     }
@@ -136,8 +140,8 @@ impl HandlerSet {
         self.each(node, |handler| handler.will_restore(node, value, is_restored));
     }
 
-    pub fn moved(&self, node: &Gd<Node>, context: &HandlerContext) {
-        self.each(node, |handler| handler.moved(node, context));
+    pub fn moved(&self, node: &Gd<Node>, waking: Waking, context: &HandlerContext) {
+        self.each(node, |handler| handler.moved(node, waking, context));
     }
 
     pub fn place(&self, node: &Gd<Node>) {

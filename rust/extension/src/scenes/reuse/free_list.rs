@@ -119,6 +119,7 @@ impl Pool {
                 break;
             }
             self.forget(instance.id);
+            instance.put_slow_parts_back();
             if instance.is_whole() && self.restore(&instance) {
                 self.reuse.hits.update(|hits| hits + 1);
                 free_list.note_use(self.now.get());

@@ -3,7 +3,7 @@
 //! An instance goes round through `park`, a `free_list`, `restore` and `wake`. Under `RESET_NONE`, `suspension` stands
 //! in for the reset. `upkeep` and `analysing` do the slow steps under the budget, and `trimming` picks the instances
 //! that are too many. `added`, `bound_calls`, `outsiders` and `siblings` each mend one thing that would tell a reused
-//! instance from a new one.
+//! instance from a new one. `set_aside` keeps a large pool from slowing the engine.
 
 mod added;
 mod analysing;
@@ -12,6 +12,7 @@ mod free_list;
 mod outsiders;
 mod park;
 mod restore;
+mod set_aside;
 mod siblings;
 mod suspension;
 mod trimming;
@@ -30,6 +31,7 @@ use upkeep::Upkeep;
 
 pub use free_list::FreeList;
 pub(super) use outsiders::Laps;
+pub(super) use set_aside::SetAside;
 pub(super) use suspension::Suspension;
 
 #[derive(Default)]

@@ -67,6 +67,7 @@ impl Pool {
             self.enter_parked(&instance, &root, holder);
             self.parking.add(&instance);
             self.add_to_free_list(&instance, free_list);
+            instance.set_slow_parts_aside(free_list);
             return true;
         }
         instance.queue_free();

@@ -70,6 +70,8 @@ impl Worker for RestoringWorker<'_> {
             if let Some(free_list) = instance.free_list() {
                 pool.note_surplus(&free_list);
             }
+        } else if let Some(free_list) = instance.free_list() {
+            instance.set_slow_parts_aside(&free_list);
         }
         instance.scene.costs.restore.record(stopwatch);
         Payer::from(&instance.scene.account)

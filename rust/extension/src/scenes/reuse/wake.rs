@@ -73,7 +73,7 @@ impl Pool {
     ) {
         let acting = || instance.with_added(added).filter(|(handlers, _)| handlers.acts);
         for (handlers, node) in acting() {
-            handlers.moved(&node, &self.context);
+            handlers.moved(&node, waking, &self.context);
         }
         for (handlers, node) in acting() {
             handlers.place(&node);
@@ -90,7 +90,7 @@ impl Pool {
     fn begin_anew(&self, instance: &Instance, properties: &SpawnProperties) {
         let acting = || instance.parts_where(|part| part.handlers.acts);
         for (part, node) in acting() {
-            part.handlers.moved(&node, &self.context);
+            part.handlers.moved(&node, Waking::Reborn, &self.context);
         }
         install_scripts(instance);
         // A property that keeps the root inert, such as `visible`, has to wait until the instance is in place.

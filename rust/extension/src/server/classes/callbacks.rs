@@ -1,8 +1,9 @@
-//! Where the engine calls back to about the settings, the debugger and the parts of a frame.
+//! Where the engine calls back to about the autoload, the settings, the debugger and the parts of a frame.
 
 use godot::prelude::*;
 
 use crate::classes::{Running, SpawnBudgetCallbackReceiver, find_part};
+use crate::engine::{direct, internals};
 use crate::server::service::Service;
 use crate::tools::stats::Stats;
 
@@ -40,6 +41,13 @@ impl SpawnBudgetCallbackReceiver {
     fn drawing_goes_on() {
         if let Some(service) = find_part::<Service>() {
             service.scheduler.clock.note_drawing_goes_on();
+        }
+    }
+
+    #[func]
+    fn server_ready() {
+        if let Some(server) = Service::current().and_then(|service| direct::from_id(service.server)) {
+            internals::check(&server);
         }
     }
 

@@ -13,11 +13,10 @@ use std::rc::Rc;
 
 use godot::classes::InputEvent;
 use godot::classes::node::ProcessMode;
-use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 
 use crate::classes::Running;
-use crate::engine::{count_from, internals, messages};
+use crate::engine::{count_from, messages};
 use crate::server::service::Service;
 use crate::sources::{SpawnSource, SpawnSource2D};
 
@@ -112,13 +111,6 @@ impl INode for SpawnBudgetServer {
             messages::warn(format!(
                 "{node} does nothing: the SpawnBudget autoload is the one server. Remove this node."
             ));
-        }
-    }
-
-    fn on_notification(&mut self, what: NodeNotification) {
-        if what == NodeNotification::READY && self.service.is_some() {
-            // Gives up the bind: the checks add a node, which the game may hear of.
-            internals::check(&self.base_mut());
         }
     }
 

@@ -20,9 +20,31 @@ struct Layout {
     id: InstanceId,
 }
 
+/// What the engine knows one of its classes by. One of ours has that of the engine's class that it extends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tag(*mut c_void);
+
+impl Tag {
+    pub fn of(class: &StringName) -> Option<Self> {
+        // SAFETY: the name outlives the call.
+        let tag = unsafe { interface_fn!(classdb_get_class_tag)(class.string_sys()) };
+        (!tag.is_null()).then_some(Self(tag))
+    }
+
+    /// Whether the object is of this class, or extends it.
+    ///
+    /// # Safety
+    /// The object is alive.
+    #[inline]
+    pub unsafe fn covers(self, object: GDExtensionObjectPtr) -> bool {
+        // SAFETY: passed on.
+        !unsafe { interface_fn!(object_cast_to)(object, self.0) }.is_null()
+    }
+}
+
 thread_local! {
-    /// What the engine knows each class by. There are few, and the first to be used are the most used.
-    static TAGS: Cell<Vec<(TypeId, *mut c_void)>> = Cell::default();
+    /// There are few, and the first to be used are the most used.
+    static TAGS: Cell<Vec<(TypeId, Option<Tag>)>> = Cell::default();
 }
 
 /// `None` if the object has been freed, or is of another class.
@@ -31,10 +53,9 @@ pub fn from_id<T: GodotClass>(id: InstanceId) -> Option<Gd<T>> {
     if !can_be_made::<T>(id) {
         return Gd::try_from_instance_id(id).ok();
     }
-    // SAFETY: the object has just been found alive. The engine answers with null for one of another class.
-    let object = unsafe { interface_fn!(object_cast_to)(look_up(id)?, tag_of::<T>()?) };
-    // SAFETY: as above.
-    (!object.is_null()).then(|| unsafe { make(object, id) })
+    let object = look_up(id)?;
+    // SAFETY: the object has just been found alive, and is made a `T` only if it is one.
+    unsafe { tag_of::<T>()?.covers(object).then(|| make(object, id)) }
 }
 
 /// As [`from_id`].
@@ -82,13 +103,9 @@ unsafe fn make<T: GodotClass>(object: GDExtensionObjectPtr, id: InstanceId) -> G
     unsafe { std::mem::transmute_copy(&Layout { object, id }) }
 }
 
-fn tag_of<T: GodotClass>() -> Option<*mut c_void> {
-    let ask = || {
-        let name = T::class_id().to_string_name();
-        // SAFETY: the name outlives the call.
-        unsafe { interface_fn!(classdb_get_class_tag)(name.string_sys()) }
-    };
-    let find = |cell: &Cell<Vec<(TypeId, *mut c_void)>>| {
+fn tag_of<T: GodotClass>() -> Option<Tag> {
+    let ask = || Tag::of(&T::class_id().to_string_name());
+    let find = |cell: &Cell<Vec<(TypeId, Option<Tag>)>>| {
         let mut tags = cell.take();
         let known = tags.iter().find(|(class, _)| *class == TypeId::of::<T>()).map(|(_, tag)| *tag);
         let tag = known.unwrap_or_else(ask);
@@ -99,7 +116,7 @@ fn tag_of<T: GodotClass>() -> Option<*mut c_void> {
         tag
     };
     // The thread's own storage may be gone as the game quits.
-    Some(TAGS.try_with(find).unwrap_or_else(|_| ask())).filter(|tag| !tag.is_null())
+    TAGS.try_with(find).unwrap_or_else(|_| ask())
 }
 
 pub(super) fn self_check(server: &Gd<Node>) -> bool {

@@ -8,7 +8,8 @@ use godot::classes::ClassDb;
 use godot::prelude::*;
 use godot::sys::{self, GDExtensionObjectPtr, interface_fn};
 
-use super::{Bind, Method, class_of, look_up};
+use super::handles::Tag;
+use super::{Bind, Method, look_up};
 use crate::engine::internals::trust::Internal;
 
 struct Getter {
@@ -35,7 +36,8 @@ enum Expectation {
 
 #[derive(Debug, Default)]
 pub struct Watchlist {
-    class: StringName,
+    /// `None` only in an empty one.
+    class: Option<Tag>,
     expectations: Vec<Expectation>,
 }
 
@@ -49,7 +51,7 @@ impl Watchlist {
             let known = |value| getter_of(&class, &property)?.expectation_of(value, bone);
             value.and_then(known).unwrap_or(Expectation::Unknown)
         };
-        Self { expectations: values.map(expectation).collect(), class }
+        Self { expectations: values.map(expectation).collect(), class: Tag::of(&class) }
     }
 
     /// The index of the first property, from `start` on, that is not known to have its value.
@@ -58,7 +60,7 @@ impl Watchlist {
         let object = look_up(object)?;
         // SAFETY: the object is alive and of the class that the getters were found for. An engine getter frees nothing.
         unsafe {
-            if class_of(object) != self.class {
+            if !self.class.is_some_and(|class| class.covers(object)) {
                 return Some(start);
             }
             rest.iter().position(|expectation| !expectation.is_met_by(object)).map(|offset| start + offset)
@@ -74,7 +76,7 @@ impl Watchlist {
     pub fn is_as_expected(&self, object: InstanceId, index: usize) -> bool {
         let Some((expectation, object)) = self.expectations.get(index).zip(look_up(object)) else { return false };
         // SAFETY: as in `next_suspect`.
-        unsafe { class_of(object) == self.class && expectation.is_met_by(object) }
+        unsafe { self.class.is_some_and(|class| class.covers(object)) && expectation.is_met_by(object) }
     }
 
     /// Each is looked for when its turn comes, so setting one may change the next.

@@ -4,7 +4,7 @@ use godot::prelude::*;
 use spawn_budget_paired::paired;
 
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, parked_value};
+use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};
 
 #[paired]
 pub struct AnimatableBodies3D;
@@ -25,7 +25,7 @@ impl NodeHandler for AnimatableBodies3D {
     }
 
     /// It falls back to its last valid transform, which only entering the tree refreshes.
-    fn moved(&self, node: &Gd<Node>, context: &HandlerContext) {
+    fn moved(&self, node: &Gd<Node>, _waking: Waking, context: &HandlerContext) {
         context.reenter(node);
     }
 }

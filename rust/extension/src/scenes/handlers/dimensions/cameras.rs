@@ -26,7 +26,7 @@ impl NodeHandler for Cameras {
         }
     }
 
-    fn moved(&self, node: &Gd<Node>, _context: &HandlerContext) {
+    fn moved(&self, node: &Gd<Node>, _waking: Waking, _context: &HandlerContext) {
         if let Some(mut camera) = cast::<Camera3D>(node) {
             camera.notify(Node3DNotification::ENTER_WORLD);
         }

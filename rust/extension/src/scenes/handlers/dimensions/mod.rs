@@ -28,7 +28,6 @@ pub use outsiders::{Outsider, stop_ignoring, target_of_remote};
 #[paired]
 const HANDLERS_3D: &[&dyn NodeHandler] = &[
     &colliders::Colliders3D,
-    &shapes::Shapes3D,
     &character_bodies::CharacterBodies3D,
     &animatable_bodies::AnimatableBodies3D,
     &rigid_bodies::RigidBodies3D,

@@ -7,26 +7,6 @@ use spawn_budget_paired::paired;
 use crate::engine::direct::{collider_2d, collider_3d, node_2d, node_3d, shape_2d, shape_3d};
 use crate::engine::{cast, direct, name};
 use crate::scenes::handlers::context::HandlerContext;
-use crate::scenes::handlers::handler::NodeHandler;
-
-#[paired]
-pub struct Shapes3D;
-
-#[paired]
-impl NodeHandler for Shapes3D {
-    fn covers(&self, node: &Gd<Node>) -> bool {
-        node.is_class("CollisionShape3D")
-    }
-
-    fn acts(&self) -> bool {
-        false
-    }
-
-    /// In 3D they are kept in the shape, which living instances share.
-    fn skips(&self, node: &Gd<Node>, property: &str) -> bool {
-        !IS_2D && (property == "debug_color" || property == "debug_fill") && node.get("shape").booleanize()
-    }
-}
 
 #[paired]
 /// Notes where a `shape_owner_` method has made the collider's copy differ from a CollisionShape's.
