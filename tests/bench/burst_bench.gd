@@ -108,7 +108,9 @@ func bench_enemies():
 	var runs = range(4).map(middle_run)
 	var worst = runs.map(func(it): return it.max())
 	var chart = {frames = {"instantiate": runs[0], "hand-written pool": runs[1], "SpawnBudget": runs[2]}}
-	report_gain("1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", null, chart)
+	report_gain(
+		"1,000 enemies from a source: worst frame, against `instantiate`", worst[0], worst[2], "ms", null, chart
+	)
 	report_gain("The same, against a hand-written pool", worst[1], worst[2], "ms")
 	_report_excess("The same: budgets over a frame with the 1,000 standing there", runs[2])
 	var calls = median(_times_of_calls)

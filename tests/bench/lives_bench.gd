@@ -66,4 +66,6 @@ func bench_2d_enemy():
 func bench_bare_node():
 	var costs = await _costs(Make.scene(Node3D.new()))
 	var details = "%.1f → %.1f µs" % [costs.plain, costs.unedited]
-	report_figure("The addon's own share of the life of one bare node", costs.unedited - costs.plain, " µs", null, details)
+	report_figure(
+		"The addon's own share of the life of one bare node", costs.unedited - costs.plain, " µs", null, details
+	)

@@ -47,5 +47,7 @@ func bench_unloading_sources():
 	add(Make.viewer())
 	for has_own_parent in [false, true]:
 		var times = await in_turns(3, [_unload.bind(1000, has_own_parent), _unload.bind(10000, has_own_parent)])
-		var title = "The same, each with a parent of its own" if has_own_parent else "10,000 sources leave, against 1,000"
+		var title = (
+			"The same, each with a parent of its own" if has_own_parent else "10,000 sources leave, against 1,000"
+		)
 		report_figure(title, times[1] / times[0], "×", 15, "%.1f → %.1f ms" % times)

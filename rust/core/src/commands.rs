@@ -77,7 +77,12 @@ pub const COMMANDS: &[Description] = &[
         usage: "budget [spawns] [despawns] [ms] [fps]",
         help: "Prints or sets the three limits of a frame, and the rate that they may grow to fill.",
         read: |line| {
-            Ok(Command::Budget { spawns: line.count()?, despawns: line.count()?, milliseconds: line.amount()?, target_fps: line.rate()? })
+            Ok(Command::Budget {
+                spawns: line.count()?,
+                despawns: line.count()?,
+                milliseconds: line.amount()?,
+                target_fps: line.rate()?,
+            })
         },
     },
     Description {

@@ -33,7 +33,7 @@ fn a_damaged_world_is_refused_or_can_be_archived_and_written_again() {
         for memory in memories {
             archive.insert(memory, 0.0, false);
         }
-        assert_eq!(archive.all(1.0).into_iter().count(), count, "{text}");
+        assert_eq!(archive.all(1.0).count(), count, "{text}");
         true
     });
 }

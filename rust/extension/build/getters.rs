@@ -23,7 +23,10 @@ pub fn generate(api: &Api) -> String {
     for class in &api.classes {
         if class.api_type == "core" && api.lineage(class).any(|base| FAMILIES.contains(&base.name.as_str())) {
             rows.extend(
-                class.properties.iter().filter_map(|property| Some((property.name.as_str(), row(api, class, property)?))),
+                class
+                    .properties
+                    .iter()
+                    .filter_map(|property| Some((property.name.as_str(), row(api, class, property)?))),
             );
         }
         if class.name == "Skeleton3D" {

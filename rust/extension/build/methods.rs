@@ -51,7 +51,15 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "node_3d",
         "Node3D",
-        &["force_update_transform", "get_global_position", "get_global_transform", "get_transform", "is_set_as_top_level", "set_position", "set_transform"],
+        &[
+            "force_update_transform",
+            "get_global_position",
+            "get_global_transform",
+            "get_transform",
+            "is_set_as_top_level",
+            "set_position",
+            "set_transform",
+        ],
     ),
     (
         "character_body_3d",
@@ -67,18 +75,48 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "set_velocity",
         ],
     ),
-    ("collider_3d", "CollisionObject3D", &["get_rid", "get_shape_owners", "is_shape_owner_disabled", "shape_owner_get_owner", "shape_owner_get_shape_count", "shape_owner_get_transform"]),
+    (
+        "collider_3d",
+        "CollisionObject3D",
+        &[
+            "get_rid",
+            "get_shape_owners",
+            "is_shape_owner_disabled",
+            "shape_owner_get_owner",
+            "shape_owner_get_shape_count",
+            "shape_owner_get_transform",
+        ],
+    ),
     ("shape_3d", "CollisionShape3D", &["is_disabled"]),
-    ("one_way_collider", "CollisionObject2D", &["get_shape_owner_one_way_collision_margin", "is_shape_owner_one_way_collision_enabled"]),
+    (
+        "one_way_collider",
+        "CollisionObject2D",
+        &["get_shape_owner_one_way_collision_margin", "is_shape_owner_one_way_collision_enabled"],
+    ),
     ("one_way_shape", "CollisionShape2D", &["get_one_way_collision_margin", "is_one_way_collision_enabled"]),
     ("body_3d", "PhysicsBody3D", &["get_collision_exceptions"]),
-    ("rigid_body_3d", "RigidBody3D", &["get_angular_velocity", "get_linear_velocity", "set_angular_velocity", "set_linear_velocity"]),
+    (
+        "rigid_body_3d",
+        "RigidBody3D",
+        &["get_angular_velocity", "get_linear_velocity", "set_angular_velocity", "set_linear_velocity"],
+    ),
     (
         "physics_3d",
         "PhysicsServer3D",
-        &["area_set_transform", "body_apply_central_force", "body_apply_torque", "body_get_mode", "body_set_mode", "body_set_state"],
+        &[
+            "area_set_transform",
+            "body_apply_central_force",
+            "body_apply_torque",
+            "body_get_mode",
+            "body_set_mode",
+            "body_set_state",
+        ],
     ),
-    ("engine", "Engine", &["get_max_fps", "is_in_physics_frame", "is_printing_error_messages", "set_print_error_messages"]),
+    (
+        "engine",
+        "Engine",
+        &["get_max_fps", "is_in_physics_frame", "is_printing_error_messages", "set_print_error_messages"],
+    ),
     ("viewport", "Viewport", &["get_viewport_rid"]),
     ("tree", "SceneTree", &["get_current_scene"]),
     ("scene_state", "SceneState", &["get_node_type"]),
@@ -122,7 +160,8 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
                 format!("std::ptr::from_ref(&a{index}.obj_sys()).cast()"),
             ),
             Some(class) => {
-                look_ups += &format!("let Some(a{index}) = look_up(a{index}.instance_id_unchecked()) else {{ return }};");
+                look_ups +=
+                    &format!("let Some(a{index}) = look_up(a{index}.instance_id_unchecked()) else {{ return }};");
                 (format!("&Gd<godot::classes::{}>", class.name), format!("std::ptr::from_ref(&a{index}).cast()"))
             }
             _ if matches!(argument.kind(), "StringName" | "Variant") => {
@@ -136,7 +175,9 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     }
     let (returns, call, convert) = match &method.return_value {
         None => (String::new(), "call", "try_to().unwrap_or_default()"),
-        Some(value) if matches!(value.kind(), "Node" | "Object") => ("-> Option<InstanceId>".into(), "call_for_node", "object_id()"),
+        Some(value) if matches!(value.kind(), "Node" | "Object") => {
+            ("-> Option<InstanceId>".into(), "call_for_node", "object_id()")
+        }
         Some(value) if value.kind() == "RID" => ("-> Rid".into(), "call_for_rid", "try_to().unwrap_or(Rid::Invalid)"),
         Some(value) if value.kind().starts_with("typedarray::") => {
             ("-> AnyArray".into(), "call_for_array", "try_to().unwrap_or_else(|_| VarArray::new().upcast_any_array())")
@@ -162,7 +203,8 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
 
 fn rust_type(value: &Value) -> Option<&str> {
     Some(match value.kind() {
-        kind @ ("bool" | "Vector2" | "Vector3" | "Transform2D" | "Transform3D" | "StringName" | "Variant" | "PackedInt32Array") => kind,
+        kind @ ("bool" | "Vector2" | "Vector3" | "Transform2D" | "Transform3D" | "StringName" | "Variant"
+        | "PackedInt32Array") => kind,
         "int" => "i64",
         "float" => "f64",
         "Dictionary" => "VarDictionary",

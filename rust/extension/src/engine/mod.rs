@@ -26,6 +26,6 @@ pub use objects::{NodeRef, Valid, cast, emit, is_any, object_from, set_connected
 pub use script_errors::ScriptErrors;
 pub use stopwatch::Stopwatch;
 pub use tree::{
-    can_process_unpaused, in_tree, is_authority, is_idle, is_in_physics_frame, is_paused, lineage, muted, nodes_from, owners_below,
-    scene_tree,
+    can_process_unpaused, in_tree, is_authority, is_idle, is_in_physics_frame, is_paused, lineage, muted, nodes_from,
+    owners_below, scene_tree,
 };

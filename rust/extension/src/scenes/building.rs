@@ -29,8 +29,7 @@ impl Pool {
             root.set_pose_under(holder, at);
         }
         properties.apply(instance, |_| true);
-        if let Some(root) = instance.root()
-        {
+        if let Some(root) = instance.root() {
             direct::node::add_child(holder, &root, false, InternalMode::DISABLED.ord().into());
             instance.remember_name();
         }

@@ -75,8 +75,7 @@ fn make_ready(instance: &Instance, part: &NodeTemplate) {
     {
         notify_script(&node, part, NodeNotification::POST_ENTER_TREE);
     }
-    if part.script.is_some() || part.handlers.starts_when_ready
-    {
+    if part.script.is_some() || part.handlers.starts_when_ready {
         direct::object::notification(&instance.node_id(part.index), i32::from(NodeNotification::READY).into(), false);
     }
     if let Some(node) = instance.node(part.index) {

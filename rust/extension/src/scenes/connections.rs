@@ -57,7 +57,8 @@ pub fn cut_runtime_connections<'a>(
     instance: &Instance,
 ) {
     let id = object.instance_id_unchecked();
-    let is_of_the_life = |connection: &Connection| !is_saved_in_the_scene(connection, instance) && connection.is_the_games();
+    let is_of_the_life =
+        |connection: &Connection| !is_saved_in_the_scene(connection, instance) && connection.is_the_games();
     // Before the analysis, a connection may be taken for a saved one that is not.
     let remembered = part.filter(|part| instance.authored(part).is_some());
     let harmless = remembered.map(|part| &instance.harmless_connections[part.index]);

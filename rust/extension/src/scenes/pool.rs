@@ -60,7 +60,11 @@ impl Pool {
     }
 
     pub fn scene(&self, packed: &Gd<PackedScene>) -> Rc<Scene> {
-        self.scenes.borrow_mut().entry(packed.instance_id_unchecked()).or_insert_with(|| Rc::new(Scene::new(packed))).clone()
+        self.scenes
+            .borrow_mut()
+            .entry(packed.instance_id_unchecked())
+            .or_insert_with(|| Rc::new(Scene::new(packed)))
+            .clone()
     }
 
     pub fn facts_of(&self, script: Gd<Script>) -> Rc<ScriptFacts> {

@@ -46,9 +46,6 @@ impl ContainerMaker {
 
 /// Makes a 2D container's children sort and take their material as the parent's own children do.
 pub fn match_container(parent: &SpawnParent) {
-    if parent.kind != RootKind::TwoD {
-        return;
-    }
     let Some(mut container) = parent.container.get().get().as_ref().and_then(cast::<CanvasItem>) else { return };
     let Some(node) = parent.node() else { return };
     let sorts = cast::<CanvasItem>(&node).is_some_and(|node| node.is_y_sort_enabled());

@@ -28,7 +28,13 @@ impl Running for Parents {}
 
 impl Parents {
     pub fn new(lives: Rc<Lives>, requests: Rc<Requests>) -> Self {
-        Self { default: Cell::default(), lives, requests, containers: ContainerMaker::default(), open: StateCell::default() }
+        Self {
+            default: Cell::default(),
+            lives,
+            requests,
+            containers: ContainerMaker::default(),
+            open: StateCell::default(),
+        }
     }
 
     /// The chosen parent, or else the default for something that `cause` asks for. `None` when that is freed or
@@ -146,7 +152,8 @@ impl Parents {
     /// The parent, and whether the user chose it.
     fn default_for(&self, kind: RootKind, cause: Option<&Gd<Node>>) -> Option<(Gd<Node>, bool)> {
         let is_usable = |parent: &Gd<Node>| {
-            direct::node::is_inside_tree(parent) && cause.is_none_or(|cause| world_of(kind, cause) == world_of(kind, parent))
+            direct::node::is_inside_tree(parent)
+                && cause.is_none_or(|cause| world_of(kind, cause) == world_of(kind, parent))
         };
         if let Some(chosen) = self.default.get().get().filter(is_usable) {
             return Some((chosen, true));

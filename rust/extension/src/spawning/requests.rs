@@ -27,7 +27,12 @@ impl Running for Requests {}
 
 impl Requests {
     pub fn new(lives: Rc<Lives>) -> Self {
-        Self { population: lives.population.clone(), lives, by_node: StateCell::default(), refusals_signalled: StateCell::default() }
+        Self {
+            population: lives.population.clone(),
+            lives,
+            by_node: StateCell::default(),
+            refusals_signalled: StateCell::default(),
+        }
     }
 
     /// Queues it, or counts a refusal, which is left for the caller to signal. Runs no user code.

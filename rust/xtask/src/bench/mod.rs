@@ -60,9 +60,7 @@ fn measure(export: &Export, features: &str, file: &str, filter: &str) -> Result<
     if !file.contains("_real_time_") {
         command.args(["--fixed-fps", "60"]);
     }
-    command
-        .args(["--", "--run=res://bench/runner.gd"])
-        .args([format!("--file={file}"), format!("--filter={filter}")]);
+    command.args(["--", "--run=res://bench/runner.gd"]).args([format!("--file={file}"), format!("--filter={filter}")]);
     let mut rows = Vec::new();
     // The driver's own cache would hide what a first run compiles.
     command.env("MESA_SHADER_CACHE_DISABLE", "true");

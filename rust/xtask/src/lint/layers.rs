@@ -12,7 +12,8 @@ use crate::workspace::Workspace;
 /// Those of one layer do not use each other.
 const LAYERS: &[&[&str]] = &[
     &["engine"],
-    &["classes", "space", "scheduler"],
+    &["classes", "space"],
+    &["scheduler"],
     &["scenes/handlers"],
     &["scenes/findings"],
     &["scenes"],

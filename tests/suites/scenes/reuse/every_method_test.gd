@@ -26,7 +26,10 @@ const VALUES = {
 	TYPE_NIL: 5,
 }
 ## They end or move the node, change the whole game, or wait for a thread.
-const UNFIT = "_|queue_free|add_child|set_owner|replace_by|reparent|print_|rpc|propagate_|notify_|call_|emit_|bake|grab_|warp_|force_drag"
+const UNFIT = (
+	"_|queue_free|add_child|set_owner|replace_by|reparent|print_|rpc|propagate_|notify_|call_|emit_|bake|grab_"
+	+ "|warp_|force_drag"
+)
 ## They serve a script, the editor or one frame, or make a node that the caller must free.
 const IDLE = "set_(physics_)?process|set_(scene_|display_f|thread_|deferred|input_as)|request_ready|draw_|add_sib|dupl"
 ## They differ between any two nodes, or count changes.
@@ -226,8 +229,7 @@ func _check_class(kind):
 		if SpawnBudget.check_scene(scenes[path]).is_empty():
 			calls = calls if calls != null else _calls_of(kind)
 			var faults = await _faults_of(kind, scenes[path], path, calls) if calls else []
-			check(faults.is_empty(), "
-".join(faults))
+			check(faults.is_empty(), "\n".join(faults))
 	# Made-up arguments earn the engine's complaints and the addon's messages, but never a script error.
 	equal(errors.take("panic"), [])
 	errors.forget_those_from("messages.rs")

@@ -142,10 +142,7 @@ fn passes_through(lives: &Lives, projectile: &Projectile<Extra>, contact: &Conta
         is_same_obstacle(&pierced.contact, contact, from)
             && pierced.victim.as_ref().is_none_or(|victim| victim.get(lives).is_some())
     };
-    let is_spared = |extra: &Extra| {
-        is_part_of_shooter(lives, extra, contact)
-            || extra.pierced.iter().any(was_pierced)
-    };
+    let is_spared = |extra: &Extra| is_part_of_shooter(lives, extra, contact) || extra.pierced.iter().any(was_pierced);
     projectile.extra.as_deref().is_some_and(is_spared)
         || contact.collider.is_some_and(|collider| !lives.is_alive(collider))
 }
@@ -192,7 +189,13 @@ fn describe_hit(lives: &Lives, id: ProjectileId, projectile: &Projectile<Extra>,
 }
 
 /// False if it stops here. Call it before `hit` is emitted, so that a velocity which a handler sets stands.
-fn pierce_or_bounce(lives: &Lives, projectile: &mut Projectile<Extra>, contact: &Contact, setup: &Setup, from: Vec3) -> bool {
+fn pierce_or_bounce(
+    lives: &Lives,
+    projectile: &mut Projectile<Extra>,
+    contact: &Contact,
+    setup: &Setup,
+    from: Vec3,
+) -> bool {
     projectile.position = contact.centre;
     let (pierced, bounces) = projectile.extra.as_ref().map_or((0, 0), |extra| (extra.pierced.len(), extra.bounces));
     if pierced < setup.pierce_count {

@@ -84,7 +84,8 @@ impl Snapshot {
         instance: &impl InstanceObjects,
         will_lose: impl Fn(&Variant),
     ) -> Result<(), StringName> {
-        for key in direct::object::get_meta_list(object).iter_shared().filter_map(|key| key.try_to::<StringName>().ok()) {
+        for key in direct::object::get_meta_list(object).iter_shared().filter_map(|key| key.try_to::<StringName>().ok())
+        {
             object.remove_meta(&key);
         }
         for (key, authored) in &self.metadata {
@@ -105,7 +106,9 @@ impl Snapshot {
                     will_lose(&value);
                 }
                 direct::object::set(&id, name, &authored.value_for(instance));
-                if !self.watchlist.is_as_expected(id, index) && !authored.matches(&direct::object::get(&id, name), instance) {
+                if !self.watchlist.is_as_expected(id, index)
+                    && !authored.matches(&direct::object::get(&id, name), instance)
+                {
                     rejected = Some(name);
                 }
             }

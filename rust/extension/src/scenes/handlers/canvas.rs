@@ -45,6 +45,11 @@ impl NodeHandler for Canvas {
         }
     }
 
+    /// One remembers how it last wrapped its children, and the other cannot go back to having no current tab.
+    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
+        is_any(node, &["FlowContainer", "TabBar"])
+    }
+
     /// A Control connects to its own `ready` to hear it once, which a prewarmed one never does.
     fn before_prewarming(&self, node: &Gd<Node>) -> Option<Undo> {
         let mut control = cast::<Control>(node)?;

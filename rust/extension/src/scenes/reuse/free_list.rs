@@ -115,7 +115,8 @@ impl Pool {
     /// Takes a parked instance, restored and ready to wake.
     pub fn take(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
         while let Some(instance) = self.peek(free_list) {
-            if (instance.awaits_listing.get() && !self.cut_bound_calls_if_worthwhile()) || !instance.try_to_come_last() {
+            if (instance.awaits_listing.get() && !self.cut_bound_calls_if_worthwhile()) || !instance.try_to_come_last()
+            {
                 break;
             }
             self.forget(instance.id);

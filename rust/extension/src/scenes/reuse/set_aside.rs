@@ -39,7 +39,12 @@ impl Instance {
             let owner = direct::node::get_owner(&node);
             let position = node.get_index();
             parent.remove_child(&node);
-            self.set_aside.borrow_mut().push(SetAside { node, parent: parent.instance_id_unchecked(), owner, position });
+            self.set_aside.borrow_mut().push(SetAside {
+                node,
+                parent: parent.instance_id_unchecked(),
+                owner,
+                position,
+            });
         }
     }
 

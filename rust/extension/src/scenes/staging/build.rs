@@ -221,7 +221,13 @@ impl Assembly {
     }
 
     /// `None` if a node has been freed.
-    fn step(&mut self, pool: &Pool, holder: &Gd<Node>, name: Option<&GString>, pose_for: impl Fn(&Instance) -> Pose) -> Option<()> {
+    fn step(
+        &mut self,
+        pool: &Pool,
+        holder: &Gd<Node>,
+        name: Option<&GString>,
+        pose_for: impl Fn(&Instance) -> Pose,
+    ) -> Option<()> {
         let step = self.cut.plan.steps.get(self.steps_done)?.clone();
         self.steps_done += 1;
         match step {

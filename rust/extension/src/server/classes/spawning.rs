@@ -32,9 +32,7 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn spawn_now(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, transform: Transform3D) -> Option<Gd<Node3D>> {
         let options = SpawnOptions::plain(scene, Pose::ThreeD(transform));
-        with("SpawnBudget.spawn_now", |service| {
-            cast(&service.spawner.spawning.spawn_immediately(Ok(options))?)
-        })
+        with("SpawnBudget.spawn_now", |service| cast(&service.spawner.spawning.spawn_immediately(Ok(options))?))
     }
 
     /// For a puff or a coin: spawns at once at a global position, with the scene's own rotation and scale.

@@ -62,7 +62,8 @@ impl Graph {
         let top = self.peak_milliseconds().max(budget_line(highest_budget.into()) as f32 * HEADROOM);
         let height_of = |milliseconds: f32| size.y * (1.0 - milliseconds / top);
         let pitch = size.x / FRAMES as f32;
-        let unrecorded = std::iter::repeat_n(Bar { color: Color::TRANSPARENT_BLACK, ..oldest }, FRAMES - self.bars.len());
+        let unrecorded =
+            std::iter::repeat_n(Bar { color: Color::TRANSPARENT_BLACK, ..oldest }, FRAMES - self.bars.len());
         let columns = unrecorded.chain(self.bars.iter().copied()).enumerate();
         self.ends.resize(FRAMES * 2);
         self.colors.resize(FRAMES);

@@ -99,7 +99,9 @@ fn getter_of(class: &StringName, text: &str) -> Option<&'static Getter> {
     let mut namesakes = GETTERS[first..].iter().take_while(|getter| getter.property == text);
     let database = ClassDb::singleton();
     let name = database.clone().class_get_property_getter(class, text).to_string();
-    namesakes.find(|getter| (name.is_empty() || getter.method.name == name) && database.is_parent_class(class, getter.method.class))
+    namesakes.find(|getter| {
+        (name.is_empty() || getter.method.name == name) && database.is_parent_class(class, getter.method.class)
+    })
 }
 
 /// `bones/3/rest` is `bones/rest` and 3.

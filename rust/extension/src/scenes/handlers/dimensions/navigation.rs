@@ -75,7 +75,8 @@ impl NodeHandler for OnAMap3D {
     /// Only entering the tree takes it back to its world's map.
     fn life_ends(&self, node: &Gd<Node>, context: &HandlerContext) {
         let Some(world) = node.get_viewport().and_then(|viewport| viewport.find_world_3d()) else { return };
-        let map = node.clone().try_call(name!(c"get_navigation_map"), &[]).ok().and_then(|map| map.try_to::<Rid>().ok());
+        let map =
+            node.clone().try_call(name!(c"get_navigation_map"), &[]).ok().and_then(|map| map.try_to::<Rid>().ok());
         if map.is_some_and(|map| map.is_valid() && map != world.get_navigation_map()) {
             context.note_unfit_for_reuse("set_navigation_map had put one of its nodes on another map.");
         }

@@ -9,7 +9,9 @@ use godot::classes::{
 use godot::prelude::*;
 use spawn_budget_paired::paired;
 
-use crate::engine::direct::{collider_2d, collider_3d, node_2d, node_3d, physics_2d, physics_3d, rigid_body_2d, rigid_body_3d};
+use crate::engine::direct::{
+    collider_2d, collider_3d, node_2d, node_3d, physics_2d, physics_3d, rigid_body_2d, rigid_body_3d,
+};
 use crate::engine::{cast, direct};
 use crate::scenes::handlers::context::HandlerContext;
 use crate::scenes::handlers::handler::{NodeHandler, ParkedValue, Waking, parked_value};

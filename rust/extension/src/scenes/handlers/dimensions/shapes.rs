@@ -18,10 +18,11 @@ pub fn check_shape_owners_3d(node: &Gd<Node>, context: &HandlerContext) {
         let count = i64::from(direct::object::get(&shape, name!(c"shape")).booleanize());
         let is_the_same = collider_3d::is_shape_owner_disabled(&collider, owner) == shape_3d::is_disabled(&shape)
             && collider_3d::shape_owner_get_transform(&collider, owner) == node_3d::get_transform(&shape)
-            && collider_3d::shape_owner_get_shape_count(&collider, owner) == count
-            && by_dimension!(true, is_as_one_way(&collider, owner, &shape));
-        if !is_the_same {
-            context.note_unfit_for_reuse("a shape_owner method had changed a collider. Change its shape's node instead.");
+            && collider_3d::shape_owner_get_shape_count(&collider, owner) == count;
+        let is_as_one_way = by_dimension!(true, is_as_one_way(&collider, owner, &shape));
+        if !is_the_same || !is_as_one_way {
+            context
+                .note_unfit_for_reuse("a shape_owner method had changed a collider. Change its shape's node instead.");
         }
     }
 }
