@@ -9,9 +9,9 @@ use slotmap::{DenseSlotMap, SlotMap};
 
 use crate::lives::{DespawnQueue, Group, Life, LifeId};
 use crate::requests::{Destination, Queues, Request, RequestId};
-use crate::sources::{SourceId, Sources};
+use crate::sources::Sources;
 use crate::spatial::ViewerPositions;
-use crate::{GroupId, OwnerIndex, Place, Quota, Timers, Viewers, WorldId};
+use crate::{GroupId, Place, Quota, Timers, Viewers, WorldId};
 
 /// No count that a game can set goes past this, and not even essential requests do.
 pub const MOST_INSTANCES: usize = 1_000_000;
@@ -71,7 +71,6 @@ pub struct Population<H: Host> {
     pub(crate) totals: Totals,
     pub(crate) sources: Sources<H::Source>,
     pub(crate) requests: SlotMap<RequestId, Request<H::Request>>,
-    pub(crate) requests_by_source: OwnerIndex<SourceId, RequestId>,
     pub(crate) unplaced: Queues,
     pub(crate) placed: Queues,
     pub(crate) groups: FxHashMap<GroupId, Group>,
@@ -103,7 +102,6 @@ impl<H: Host> Default for Population<H> {
             totals: Totals::default(),
             sources: Sources::default(),
             requests: SlotMap::default(),
-            requests_by_source: OwnerIndex::default(),
             unplaced: Queues::default(),
             placed: Queues::default(),
             groups: FxHashMap::default(),

@@ -219,8 +219,8 @@ impl Game {
         assert!(self.population.despawns_waiting() <= self.population.live_count());
         for (id, source) in self.population.source_ids().filter_map(|id| Some((id, self.population.get_source(id)?))) {
             assert_eq!(source.live(), self.population.lives().filter(|(_, life)| life.source == Some(id)).count());
-            assert_eq!(source.pending, self.waiting.values().filter(|(_, order)| order.source == Some(id)).count());
-            assert!(source.live() + source.pending <= source.rules.max_alive);
+            assert_eq!(source.pending(), self.waiting.values().filter(|(_, order)| order.source == Some(id)).count());
+            assert!(source.live() + source.pending() <= source.rules.max_alive);
         }
     }
 }

@@ -62,6 +62,8 @@ pub struct Request<T> {
     arrival: u64,
     /// Raised whenever it leaves a queue, which makes its ticket there stale.
     generation: u32,
+    /// Its index in its source's list of requests.
+    index_in_source: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,13 +108,11 @@ impl<H: Host> Population<H> {
         let arrival = self.admit();
         self.waiting_members += usize::from(order.is_member);
         self.count_member(order.group, 1);
+        let id = self.requests.insert(Request { order, data, arrival, generation: 0, index_in_source: 0 });
         if let Some(source) = self.sources.edit(order.source) {
-            source.pending += 1;
+            self.requests[id].index_in_source = source.requests.len();
+            source.requests.push(id);
             source.slots.take(order.entry);
-        }
-        let id = self.requests.insert(Request { order, data, arrival, generation: 0 });
-        if let Some(source) = order.source {
-            self.requests_by_source.add(source, id, |other| self.requests.contains_key(other));
         }
         self.direct(id, order.destination);
         Ok(id)
@@ -234,7 +234,7 @@ impl<H: Host> Population<H> {
 
     /// As [`Self::cancel_where`], among one source's requests.
     pub fn cancel_of_source(&mut self, source: SourceId, unwanted: impl Fn(&Order) -> bool) {
-        for id in self.requests_by_source.of(source, |id| self.requests.contains_key(id)) {
+        for id in self.sources.get(source).map(|source| source.requests.clone()).unwrap_or_default() {
             if unwanted(&self.requests[id].order) {
                 self.cancel(id);
             }
@@ -283,7 +283,10 @@ impl<H: Host> Population<H> {
         self.held.cancel(id);
         self.count_member(request.order.group, -1);
         if let Some(source) = self.sources.edit(request.order.source) {
-            source.pending -= 1;
+            source.requests.swap_remove(request.index_in_source);
+            if let Some(moved) = source.requests.get(request.index_in_source) {
+                self.requests[*moved].index_in_source = request.index_in_source;
+            }
         }
         Some(request)
     }

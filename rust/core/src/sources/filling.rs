@@ -23,7 +23,7 @@ impl<T> Source<T> {
         let has_waited = now - self.asked_at >= self.rules.refill_interval.max(0.0)
             && self.setback.is_none_or(|setback| now >= setback.retry_at);
         (has_waited || is_settling)
-            && (self.setback.is_none() || self.pending == 0)
+            && (self.setback.is_none() || self.pending() == 0)
             && self.slots.no_draw_reason.is_none_or(|(_, until)| now >= until)
     }
 
@@ -71,12 +71,12 @@ impl<H: Host> Population<H> {
             source.measured = true;
             source.slots.forget_old_kills(self.now, rules.respawn_delay);
             let inactive = !rules.may_process(is_settling) || (!in_range && viewers.is_some());
-            any_went_inactive |= inactive && source.pending > 0 && source.drivers == 0;
+            any_went_inactive |= inactive && source.pending() > 0 && source.drivers == 0;
 
             let may_fill = is_active && source.drivers == 0;
             let waits_on_a_kill = source.slots.kills.len() > 0 && rules.respawn_delay >= 0.0;
             let has_slots_to_fill = may_fill && (source.lacks() > 0 || waits_on_a_kill);
-            probe.settled = !has_slots_to_fill && (in_range || source.pending == 0);
+            probe.settled = !has_slots_to_fill && (in_range || source.pending() == 0);
             if !probe.settled {
                 *safe_until = Odometer::AT_ONCE;
             }

@@ -16,6 +16,7 @@ use slotmap::SlotMap;
 
 use crate::lives::{DespawnRing, LifeId};
 use crate::population::{Host, Limits, Population};
+use crate::requests::RequestId;
 use crate::{Odometer, Place, Viewers, WorldViewers};
 use setbacks::Setback;
 use slots::Slots;
@@ -37,7 +38,7 @@ pub struct Source<T> {
     pub data: T,
     pub rules: SourceRules,
     pub(crate) lives: Vec<LifeId>,
-    pub pending: usize,
+    pub(crate) requests: Vec<RequestId>,
     /// How many others, such as directors, decide for it. While any does, it does not fill itself.
     pub(crate) drivers: usize,
     pub(crate) slots: Slots,
@@ -53,6 +54,10 @@ pub struct Source<T> {
 impl<T> Source<T> {
     pub fn live(&self) -> usize {
         self.lives.len()
+    }
+
+    pub fn pending(&self) -> usize {
+        self.requests.len()
     }
 
     /// Such as "3/24". A source that another decides for has no limit of its own to show.
@@ -150,7 +155,7 @@ impl<H: Host> Population<H> {
             data,
             rules,
             lives: Vec::new(),
-            pending: 0,
+            requests: Vec::new(),
             drivers: 0,
             slots: Slots::default(),
             asked_at: f64::NEG_INFINITY,

@@ -76,7 +76,7 @@ impl<H: Host> Population<H> {
         if !rules.can_process {
             return Some(Blocker::CannotProcess);
         }
-        if source.pending > 0 {
+        if source.pending() > 0 {
             return setback;
         }
         let ring = rules.rings.in_force(self.limits.ring_scale as f32).spawn_in;

@@ -102,7 +102,7 @@ impl<T> Source<T> {
 
     /// How many slots are neither held, kept nor emptied by a kill.
     pub fn lacks(&self) -> usize {
-        self.rules.max_alive.saturating_sub(self.live() + self.pending + self.slots.kills.len() + self.slots.kept)
+        self.rules.max_alive.saturating_sub(self.live() + self.pending() + self.slots.kills.len() + self.slots.kept)
     }
 
     /// How many it has when it is full.
@@ -112,7 +112,7 @@ impl<T> Source<T> {
 
     /// Whether every slot has been emptied by a kill.
     pub fn is_wiped_out(&self) -> bool {
-        self.live() + self.pending + self.slots.kept == 0
+        self.live() + self.pending() + self.slots.kept == 0
             && self.slots.kills.len().max(self.slots.kills_since_a_birth) >= self.capacity()
     }
 

@@ -28,7 +28,7 @@ impl Sources {
         let (link, _) = self.find(id)?;
         let population = self.population.borrow();
         let source = population.get_source(id)?;
-        let wants_more = source.pending > 0 || source.live() < source.capacity();
+        let wants_more = source.pending() > 0 || source.live() < source.capacity();
         let recorded = population.blocker(id);
         if population.is_source_driven(id) || recorded == Some(Blocker::Disabled) {
             return recorded;

@@ -154,7 +154,7 @@ impl Sources {
     /// How many more it may ask for now. Only a crowd sets a limit here.
     pub(super) fn room_for_members(&self, source: &ReadySource) -> usize {
         let TargetCrowd::Set(crowd) = &source.options.crowd else { return usize::MAX };
-        let pending = self.population.borrow().get_source(source.id).map_or(0, |it| it.pending);
+        let pending = self.population.borrow().get_source(source.id).map_or(0, |it| it.pending());
         crowd.room().unwrap_or(0).min(MOST_WAITING_MEMBERS).saturating_sub(pending)
     }
 

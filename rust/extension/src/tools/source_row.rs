@@ -29,7 +29,7 @@ impl SourceRow {
         Some(Self {
             path: messages::path_of(node),
             alive: source.count_text(),
-            waiting: source.pending,
+            waiting: source.pending(),
             rings: source.rules.rings.in_force(population.limits.ring_scale as f32 * unit.per_metre()),
             blocker,
             distance: population.source_distance(id),

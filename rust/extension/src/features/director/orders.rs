@@ -249,7 +249,7 @@ impl DirectorState {
             let is_enabled = enabled.is_some();
             let may_be_tried = enabled.is_some_and(|source| {
                 source.rules.may_process(spawner.settling.is_active())
-                    && setback.is_none_or(|(_, is_time_to_retry)| is_time_to_retry && source.pending == 0)
+                    && setback.is_none_or(|(_, is_time_to_retry)| is_time_to_retry && source.pending() == 0)
             });
             drop(population);
 

@@ -60,7 +60,7 @@ impl SpawnSource {
     #[func]
     fn get_pending_count(&self) -> i64 {
         self.ask("SpawnSource.get_pending_count", |sources, id| {
-            Some(sources.population.borrow().get_source(id)?.pending as i64)
+            Some(sources.population.borrow().get_source(id)?.pending() as i64)
         })
         .unwrap_or(0)
     }
