@@ -118,6 +118,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         &["get_max_fps", "is_in_physics_frame", "is_printing_error_messages", "set_print_error_messages"],
     ),
     ("viewport", "Viewport", &["get_viewport_rid"]),
+    ("tween", "Tween", &["is_valid"]),
     ("tree", "SceneTree", &["get_current_scene"]),
     ("scene_state", "SceneState", &["get_node_type"]),
     ("ray_query_3d", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),

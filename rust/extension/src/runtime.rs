@@ -146,7 +146,10 @@ impl Runtime {
         let queue_worker = spawning.worker(is_paused, |request| sources.point_still_holds(request));
         spawning.abandon_cancelled_arrivals();
         prewarming.begin_frame(|source| sources.prewarm_wishes(source));
-        scheduler.charged(Payer::default(), || pool.look_at_outsiders());
+        scheduler.charged(Payer::default(), || {
+            pool.look_at_tweens();
+            pool.look_at_outsiders();
+        });
         let growth = scheduler.follow_the_frame();
         spawner.population.borrow_mut().grow_counts(growth);
         // In the order of their priority.

@@ -23,6 +23,7 @@ func test_a_failed_check_says_so_once_and_turns_off_only_what_needs_it():
 		["DirectCalls", "the slower way", true, true],
 		["TweenText", "no scene is pooled", false, true],
 		["CallableText", "no scene is pooled", false, true],
+		["ObjectAge", "no scene is pooled", false, true],
 		["EngineGroups", "no scene is pooled", false, true],
 		["ViewportGroup", "only the main window's camera", true, false],
 		["ScriptTokens", "exported scripts", true, true],

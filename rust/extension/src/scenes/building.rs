@@ -25,6 +25,7 @@ impl Pool {
 
     /// Puts a new instance into the tree, in place from the start so that it touches nothing at the origin.
     pub fn enter(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
+        self.note_life_begins(instance);
         if let Some(root) = instance.spatial {
             root.set_pose_under(holder, at);
         }

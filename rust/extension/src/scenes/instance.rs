@@ -10,6 +10,7 @@ use super::findings::{AuthoredNode, InstanceObjects, NodeTemplate, SceneTemplate
 use super::reuse::{FreeList, Laps, SetAside, Suspension};
 use super::scene::Scene;
 use super::staging::Pieces;
+use crate::engine::internals::age::Age;
 use crate::engine::{StateCell, direct};
 use crate::space::{Pose, RootKind, Spatial, spatial};
 
@@ -18,7 +19,7 @@ use crate::space::{Pose, RootKind, Spatial, spatial};
 pub(super) enum State {
     /// Live, or on its way into or out of a life.
     InUse,
-    /// Until `Pool::settle`.
+    /// Until `Pool::settle`, and while it waits for tweens from outside.
     JustParked,
     OnFreeList,
     /// Parked until the budget frees it.
@@ -55,6 +56,8 @@ pub struct Instance {
     pub(super) condition: Cell<Condition>,
     /// The count of physics steps from which it may be reused.
     pub(super) reusable_at: Cell<u64>,
+    /// Its latest life began after this.
+    pub(super) life_began: Cell<Age>,
     /// It is not reused before these have passed.
     pub(super) laps: Cell<Laps>,
     /// Nor while a call of the autoload that is bound to it may still be connected.
@@ -93,6 +96,7 @@ impl Instance {
             state: Cell::new(State::InUse),
             condition: Cell::new(Condition::Scripted),
             reusable_at: Cell::new(0),
+            life_began: Cell::default(),
             laps: Cell::default(),
             awaits_listing: Cell::new(false),
             harmless_connections: nodes.iter().map(|_| Cell::new(0)).collect(),

@@ -10,6 +10,7 @@ use spawn_budget_core::scenes::reusable_at;
 
 use super::instance::{Instance, State};
 use super::pool::Pool;
+use super::reuse::FreeList;
 use crate::engine::{StateCell, Stopwatch, is_in_physics_frame};
 
 #[derive(Default)]
@@ -63,17 +64,26 @@ impl Pool {
     pub fn settle(&self) {
         let batch = self.parking.just_parked.take();
         self.kill_tweens_of(&batch);
+        let tweens = self.outside_tweens(&batch);
         for instance in batch.iter().filter(|instance| instance.state.get() == State::JustParked) {
-            if let Some(free_list) = instance.free_list()
-                && free_list.configured_limit(self.settings.get()).is_some()
-                && !instance.is_unwanted.get()
-            {
-                self.begin_checks_for(instance);
-                self.add_to_free_list(instance, &free_list);
-            } else {
-                self.free_later(instance);
+            if self.list_to_keep_on(instance).is_none() || !self.wait_for_tweens(instance, &tweens) {
+                self.keep_or_free(instance);
             }
         }
+    }
+
+    pub(super) fn keep_or_free(&self, instance: &Rc<Instance>) {
+        if let Some(free_list) = self.list_to_keep_on(instance) {
+            self.begin_checks_for(instance);
+            self.add_to_free_list(instance, &free_list);
+        } else {
+            self.free_later(instance);
+        }
+    }
+
+    fn list_to_keep_on(&self, instance: &Instance) -> Option<Rc<FreeList>> {
+        let free_list = instance.free_list()?;
+        (free_list.configured_limit(self.settings.get()).is_some() && !instance.is_unwanted.get()).then_some(free_list)
     }
 
     pub fn is_parked(&self, root: InstanceId) -> bool {

@@ -115,7 +115,7 @@ impl Pool {
         for free_list in holder.map_or_else(|| self.free_lists(), |holder| self.free_lists_under(holder)) {
             self.discard_free_list(&free_list);
         }
-        for instance in self.parking.unsettled() {
+        for instance in self.parking.unsettled().into_iter().chain(self.waiting_for_tweens()) {
             if instance.holder.is_none_or(is_meant) {
                 instance.is_unwanted.set(true);
             }

@@ -41,8 +41,9 @@ pub struct Scene {
 
 impl Scene {
     pub(super) fn new(packed: &Gd<PackedScene>) -> Self {
-        let can_pool =
-            [Internal::TweenText, Internal::CallableText, Internal::EngineGroups].into_iter().all(Internal::holds);
+        let can_pool = [Internal::TweenText, Internal::CallableText, Internal::ObjectAge, Internal::EngineGroups]
+            .into_iter()
+            .all(Internal::holds);
         let obstacle = (!can_pool).then(|| "This version of Godot failed a self-check. Update SpawnBudget.".into());
         Self {
             stock: SceneStock::default(),

@@ -1,4 +1,4 @@
-//! Kills the tweens that are bound to parked nodes.
+//! Finds tweens by the node that they are bound to, and kills those of parked nodes.
 //!
 //! No getter names a tween's node; only its text ends with that node's name. Each tween's text is read once, and a
 //! whole batch of nodes is served by one pass, so releases and tweens never cost their product.
@@ -7,6 +7,7 @@ use godot::classes::Tween;
 use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::engine::internals::age::Age;
 use crate::engine::internals::tweens::bound_name;
 use crate::engine::{StateCell, object_from, scene_tree};
 
@@ -59,6 +60,30 @@ impl Tweens {
         tree.set_block_signals(blocked_signals);
     }
 
+    /// The running ones, each with the name of the node that it is bound to.
+    pub fn made_after(&self, age: Age) -> Vec<(InstanceId, StringName)> {
+        let Some(tree) = scene_tree() else { return Vec::new() };
+        let mut made = Vec::new();
+        // The newest are last.
+        let running = tree.get_processed_tweens().upcast_any_array();
+        for tween in (0..running.len()).rev().map(|index| running.at(index)) {
+            let Some(id) = tween.object_id_unchecked().filter(|id| Age::of(*id) > age) else { break };
+            made.push((
+                id,
+                self.bound_names.borrow_mut().entry(id).or_insert_with(|| bound_name(&tween).as_str().into()).clone(),
+            ));
+        }
+        self.forget_the_ended(running.len());
+        made
+    }
+
+    fn forget_the_ended(&self, running: usize) {
+        let mut known = self.bound_names.borrow_mut();
+        if known.len() > 2 * running + 64 {
+            known.retain(|id, _| id.lookup_validity());
+        }
+    }
+
     pub fn knows_names(&self) -> bool {
         !self.bound_names.borrow().is_empty()
     }
@@ -69,11 +94,8 @@ impl Tweens {
     }
 
     fn suspects<'a>(&self, running: &'a [(InstanceId, Variant)], names: FxHashSet<&'a StringName>) -> Suspects<'a> {
+        self.forget_the_ended(running.len());
         let mut known = self.bound_names.borrow_mut();
-        if known.len() > 2 * running.len() + 64 {
-            let ids: FxHashSet<_> = running.iter().map(|(id, _)| *id).collect();
-            known.retain(|id, _| ids.contains(id));
-        }
         let mut suspects = Suspects::default();
         for (id, tween) in running {
             let name = known.entry(*id).or_insert_with(|| bound_name(tween).as_str().into());

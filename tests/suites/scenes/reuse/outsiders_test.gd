@@ -64,6 +64,39 @@ func test_an_instance_that_was_put_down_first_is_reused():
 	equal(_spawn(scene), first)
 
 
+func test_a_tween_of_the_level_does_not_reach_the_next_life_even_after_a_delay():
+	for root in [Node3D.new(), _without_reset(Node3D.new())]:
+		var scene = Make.scene(root)
+		var first = _spawn(scene)
+		level.create_tween().tween_property(first, "position", Vector3(9, 0, 0), 0.5).set_delay(0.2)
+		SpawnBudget.release(first)
+		await frames(5)
+		var second = _spawn(scene, 20)
+		await seconds(1)
+		equal(second.position, Vector3(20, 0, 0))
+		equal(_spawn(scene, 30), first)
+		equal(first.position, Vector3(30, 0, 0))
+
+
+func test_one_that_a_tween_may_animate_for_ever_is_freed():
+	var first = _spawn(Make.plain_scene())
+	get_tree().create_tween().bind_node(level).set_loops().tween_property(first, "scale:x", 2, 1).from(1)
+	SpawnBudget.release(first)
+	await seconds(6)
+	check(not is_instance_valid(first))
+
+
+func test_an_older_tween_and_another_instances_own_delay_no_reuse():
+	var scene = Make.plain_scene()
+	level.create_tween().tween_interval(9)
+	await frames()
+	var both = [_spawn(scene), _spawn(scene)]
+	both[1].create_tween().tween_interval(9)
+	SpawnBudget.release(both[0])
+	await frames(3)
+	equal(_spawn(scene), both[0])
+
+
 func test_the_exceptions_that_300_other_instances_have_with_it_end_with_its_life():
 	var scene = Make.scene(Make.solid(CharacterBody3D.new()))
 	var shooter = _spawn(scene)

@@ -1,6 +1,7 @@
 //! All that we lean on and that Godot or gdext does not promise. Each has a self-check, and what depends on one that
 //! fails is turned off. `direct` and the `name!` macro also lean on gdext's layout, so its version is pinned.
 
+pub mod age;
 pub mod bundles;
 pub mod callables;
 pub mod direct;
@@ -21,10 +22,11 @@ const NOT_POOLED: &str = "no scene is pooled";
 
 /// The server must be ready. `direct` comes first, because the others use it.
 pub fn check(server: &Gd<Node>) {
-    let checks: [(Internal, SelfCheck, &str, &str); 6] = [
+    let checks: [(Internal, SelfCheck, &str, &str); 7] = [
         (Internal::DirectCalls, direct::self_check, "its direct calls", "it calls the engine the slower way"),
         (Internal::TweenText, tweens::self_check, "the text of a tween", NOT_POOLED),
         (Internal::CallableText, callables::self_check, "the text of a callable", NOT_POOLED),
+        (Internal::ObjectAge, age::self_check, "the order of objects' ids", NOT_POOLED),
         (Internal::EngineGroups, groups::self_check, "the engine's own groups", NOT_POOLED),
         (
             Internal::ViewportGroup,

@@ -9,6 +9,7 @@ pub enum Internal {
     DirectCalls,
     TweenText,
     CallableText,
+    ObjectAge,
     EngineGroups,
     ViewportGroup,
     ScriptTokens,

@@ -2,8 +2,8 @@
 //!
 //! An instance goes round through `park`, a `free_list`, `restore` and `wake`. Under `RESET_NONE`, `suspension` stands
 //! in for the reset. `upkeep` and `analysing` do the slow steps under the budget, and `trimming` picks the instances
-//! that are too many. `added`, `bound_calls`, `outsiders` and `siblings` each mend one thing that would tell a reused
-//! instance from a new one. `set_aside` keeps a large pool from slowing the engine.
+//! that are too many. `added`, `bound_calls`, `outsiders`, `siblings` and `tweened` each mend one thing that would tell
+//! a reused instance from a new one. `set_aside` keeps a large pool from slowing the engine.
 
 mod added;
 mod analysing;
@@ -16,6 +16,7 @@ mod set_aside;
 mod siblings;
 mod suspension;
 mod trimming;
+mod tweened;
 mod upkeep;
 mod wake;
 
@@ -27,6 +28,7 @@ use crate::engine::StateCell;
 use analysing::Analysing;
 use bound_calls::BoundCalls;
 use outsiders::Outsiders;
+use tweened::Tweened;
 use upkeep::Upkeep;
 
 pub use free_list::FreeList;
@@ -43,6 +45,7 @@ pub(super) struct Reuse {
     upkeep: Upkeep,
     analysing: Analysing,
     outsiders: Outsiders,
+    tweened: Tweened,
     bound_calls: BoundCalls,
     hits: Cell<u64>,
 }

@@ -194,7 +194,7 @@ impl Pool {
         direct::lineage_ids(node).find_map(|above| self.parking.get(above))
     }
 
-    fn retire_parked(&self, instance: &Rc<Instance>, cause: &str) {
+    pub(super) fn retire_parked(&self, instance: &Rc<Instance>, cause: &str) {
         if instance.state.get() != State::AwaitsFreeing {
             self.note_retirement(&instance.scene, cause.into());
             self.free_later(instance);

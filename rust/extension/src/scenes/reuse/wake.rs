@@ -28,6 +28,7 @@ impl Instance {
 impl Pool {
     /// Wakes an instance from [`Pool::take`].
     pub fn wake(&self, instance: &Instance, holder: &Gd<Node>, at: Pose, properties: &SpawnProperties) {
+        self.note_life_begins(instance);
         instance.join_the_siblings();
         if let Some(root) = instance.spatial {
             root.set_pose_under(holder, at);

@@ -78,10 +78,11 @@ impl Graph {
         server.canvas_item_add_multiline_ex(item, &self.ends, &self.colors).width(pitch).done();
 
         let (ends, colors) = (self.ends.as_mut_slice(), self.colors.as_mut_slice());
+        let mut point = Vector2::new(0.0, height_of(oldest.budget).round());
         for (index, bar) in columns {
-            let y = height_of(bar.budget).round();
-            ends[2 * index] = Vector2::new(index as f32 * pitch, y);
-            ends[2 * index + 1] = Vector2::new((index + 1) as f32 * pitch, y);
+            ends[2 * index] = point;
+            point = Vector2::new((index + 1) as f32 * pitch, height_of(bar.budget).round());
+            ends[2 * index + 1] = point;
             colors[index] = TEXT.with_alpha(if bar.budget > 0.0 { 0.8 } else { 0.0 });
         }
         let thickness = (size.y / 56.0).round().max(1.0);
