@@ -1,7 +1,7 @@
-//! The pool's decisions: free lists, prewarming, stocks, and which scripts allow them.
+//! The pool's decisions: free lists, prewarming, stocks, and which scripts allow reuse.
 
 use spawn_budget_core::scenes::{
-    FreeList, Outline, PrewarmQueue, ScriptReport, ScriptedNode, Stock, Variable, reusable_at,
+    FreeList, Outline, PrewarmQueue, ScriptReport, ScriptedNode, Stock, reusable_at,
 };
 
 #[test]
@@ -46,8 +46,8 @@ fn jobs_for_one_list_do_not_add_up_and_spawns_meanwhile_count() {
 
 fn report(source: &str, is_root: bool, full_reset: bool, is_set_by_scene: bool) -> (Vec<bool>, Vec<String>) {
     let variables = || vec![("size".into(), is_set_by_scene)];
-    let node = ScriptedNode { is_root, full_reset, variables: &variables, has_method: &|_| true };
-    let ScriptReport { findings, unsafe_to_set } = Outline::from_source(source).report(&node);
+    let node = ScriptedNode { is_root, full_reset, variables: &variables };
+    let ScriptReport { findings, unsafe_to_set } = Outline::from_source(source).unwrap().report(&node);
     (findings.into_iter().map(|(_, prevents_pooling)| prevents_pooling).collect(), unsafe_to_set)
 }
 
@@ -84,42 +84,4 @@ fn a_stock_follows_the_largest_recent_burst_and_trims_to_what_was_prewarmed() {
     stock.prewarmed = 4;
     assert_eq!([stock.trim(true).len(), stock.trim(false).len()], [60, 4]);
     assert!(!stock.is_short());
-}
-
-#[test]
-fn only_a_script_that_cannot_tell_when_it_was_made_may_be_stocked() {
-    let dependence = |source: &str| {
-        let variables = [("a", false), ("speed", false), ("stats", true)].map(|(name, may_be_shared)| Variable {
-            name: name.into(),
-            is_exported: source.contains("@export"),
-            may_be_shared,
-        });
-        let outline = Outline::from_source(&format!("extends Node\n{source}\nvar speed := 1.0\nvar stats: Stats\n"));
-        outline.moment_dependence(&variables, &["changed".into()], |class| class == "Curve")
-    };
-    for source in [
-        "var a: Vector3 = speed * Vector3.UP",
-        "var a := deg_to_rad(MAX_ANGLE)",
-        "var a := Curve.new()",
-        "@onready var a = Time.get_ticks_msec()",
-        "@onready\nvar a = get_parent()",
-        "var a = 0:\n\tset(value):\n\t\tprint(value)",
-        "var a:\n\tget:\n\t\treturn randf()",
-        "@export_range(LOW, 9) var a := 3:\n\tset(value):\n\t\ta = clampi(value, 0, 9)\n\t\tchanged.emit()",
-    ] {
-        assert_eq!(dependence(source), None, "{source}");
-    }
-    for (source, cause) in [
-        ("var a := Time.get_ticks_msec()", "a"),
-        ("var a = [\n\trandf(),\n]", "a"),
-        ("var a = Game.speed", "a"),
-        ("var a = stats.speed", "a"),
-        ("var a = Brain.new()", "a"),
-        ("static var count = 0\nvar a = count", "a"),
-        ("var a\nfunc _init():\n\tpass", "_init"),
-        ("@export var a = 0:\n\tset(value):\n\t\tprint(value)", "a"),
-        ("@export var a: int: set = _set_a", "a"),
-    ] {
-        assert_eq!(dependence(source).as_deref(), Some(cause), "{source}");
-    }
 }

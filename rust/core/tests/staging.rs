@@ -94,7 +94,7 @@ fn numbers_that_end_too_soon_are_no_bundle() {
 #[test]
 fn a_script_is_self_contained_unless_its_ready_has_a_way_out() {
     let is_contained = |source: &str| {
-        are_self_contained(&[&Outline::from_source(source)], &Wiring::default(), |it| it == "Game", |it| it == "Enemy")
+        are_self_contained(&[&Outline::from_source(source).unwrap()], &Wiring::default(), |it| it == "Game", |it| it == "Enemy")
     };
     for source in [
         "func _ready():\n\t$Sprite.play(\"idle\") # get_parent() ..",
@@ -123,7 +123,7 @@ fn only_what_runs_as_a_node_is_made_can_tell_that_it_was_made_early() {
     let obstacle = |source: &str, is_stored: bool| {
         let mut wiring = Wiring::default();
         wiring.stored.extend(is_stored.then(|| "size".to_owned()));
-        Outline::from_source(source).staging_obstacle(&["size".into()], &wiring, |it| it == "Game")
+        Outline::from_source(source).unwrap().staging_obstacle(&["size".into()], &wiring, |it| it == "Game")
     };
     let deferring = "@export var size = 1:\n\tset(value):\n\t\trebuild.call_deferred()";
     assert_eq!(obstacle(deferring, false), None);

@@ -51,13 +51,11 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "character_body_3d",
         "CharacterBody3D",
         &[
-            "get_floor_snap_length",
             "get_position_delta",
             "get_up_direction",
             "get_velocity",
             "is_on_floor",
             "move_and_slide",
-            "set_floor_snap_length",
             "set_velocity",
         ],
     ),

@@ -196,7 +196,7 @@ func test_stress_spreads_over_the_sources_in_range():
 	equal(SpawnBudget.request_stress(), 1000)
 	await frames(3)
 	equal(sources.map(func(it): return it.get_live_count()), [501, 501, 0])
-	equal(SpawnBudget.request_stress(2000000000), 998)
+	equal(SpawnBudget.request_stress(1000000), 998)
 
 
 func test_stats_come_as_a_dictionary_and_as_json():

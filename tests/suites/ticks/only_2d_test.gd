@@ -29,13 +29,14 @@ func test_tiers_are_in_pixels_and_nothing_in_view_is_throttled():
 func test_walkers_cover_the_same_ground_from_above_and_from_the_side():
 	add(MakeOnly2D.block(Vector2(9000, 20), Vector2(9000, 500)))
 	for mode in [CharacterBody2D.MOTION_MODE_GROUNDED, CharacterBody2D.MOTION_MODE_FLOATING]:
+		var height = 0 if mode == CharacterBody2D.MOTION_MODE_FLOATING else 479
 		var walker = func(is_throttled):
 			var body = Make.node(
 				Make.script(WALKER).new(),
 				{motion_mode = mode, collision_layer = 0},
 				[MakeOnly2D.shape(Vector2(20, 20))]
 			)
-			return add(Make2D.throttled(body, {enabled = is_throttled}), Vector2(6000, 0))
+			return add(Make2D.throttled(body, {enabled = is_throttled}), Vector2(6000, height))
 		var pair = [false, true].map(walker)
 		await seconds(5)
 		near(pair[1].position, pair[0].position, 15)

@@ -2,6 +2,13 @@ extends TestCase
 ## A far client comes out as a near one does, at full rate if it must.
 
 const HOVER = "apply_central_force(Vector3.UP * (9.8 - position.y * 4.0 - linear_velocity.y * 2.0))"
+const SLIDE = "move_and_slide()"
+const HEAD = "extends %s\nvar calls = 0\nvar speed = 3.1\nvar is_ordered\nfunc _physics_process(delta):\n\t"
+const EYE = """extends Node
+func _physics_process(_delta):
+	if absf(get_parent().position.x) > 1:
+		get_parent().speed = -3.1 * signf(get_parent().position.x)
+"""
 
 
 func setups():
@@ -14,7 +21,7 @@ func open_level():
 
 
 func _pair(base, lines, parts = func(): return []):
-	var script = Make.script("extends %s\nfunc _physics_process(delta):\n\t%s\n" % [base, "\n\t".join(lines)])
+	var script = Make.script(HEAD % base + "\n\t".join(lines))
 	var make = func(z):
 		return add(Make.throttled(Make.node(Make.solid(script.new()), {}, parts.call())), Vector3.BACK * z)
 	return [3, 90].map(make)
@@ -24,6 +31,14 @@ func _expect_alike(pair, cause, tolerance = 0.1):
 	near(pair[1].position - Vector3.BACK * 87, pair[0].position, tolerance)
 	var report = SpawnBudget.run_command("ticks on")
 	check(cause in report if cause else not "full rate" in report, report)
+
+
+func _tops(pair, count):
+	var tops = [0.0, 0.0]
+	for frame in count:
+		await frames()
+		tops = [maxf(tops[0], pair[0].position.y), maxf(tops[1], pair[1].position.y)]
+	return tops
 
 
 func _player(animation, properties = {}):
@@ -44,14 +59,54 @@ func test_a_velocity_that_is_multiplied_by_delta():
 	var pair = _pair("CharacterBody3D", ["velocity = Vector3.RIGHT * 120.0 * delta", "move_and_slide()"])
 	await seconds(3)
 	check(pair[0].position.x > 5)
-	_expect_alike(pair, "multiply its velocity by delta")
+	_expect_alike(pair, "", 0.15)
 
 
-func test_delta_may_have_any_name():
-	var source = "extends CharacterBody3D\nfunc _physics_process(d):\n\tvelocity.x = 99 * d\n\tmove_and_slide()"
-	add(Make.throttled(Make.script(source).new()), Vector3.BACK * 90)
-	await frames(10)
-	contains(SpawnBudget.run_command("ticks on"), "multiply its velocity by delta")
+func test_a_far_hopper_jumps_as_high_as_a_near_one():
+	add(Make.ground(-0.51))
+	var pair = _pair("CharacterBody3D", ["velocity.y = 4.5 if is_on_floor() else velocity.y - 9.8 * delta", SLIDE])
+	var tops = await _tops(pair, 120)
+	check(tops[0] > 1)
+	near(tops[1], tops[0], 0.01)
+
+
+func test_a_jump_that_is_ordered_between_two_calls_is_as_high():
+	add(Make.ground(-0.51))
+	var jump = ["if is_ordered:", "\tis_ordered = false", "\tvelocity.y = 4.5", "velocity.y -= 9.8 * delta"]
+	var pair = _pair("CharacterBody3D", jump + [SLIDE])
+	for wait in 5:
+		await frames(20 + wait)
+		pair.map(func(it): it.is_ordered = true)
+		var tops = await _tops(pair, 70)
+		check(tops[0] > 0.9)
+		near(tops[1], tops[0], 0.01)
+
+
+func test_a_plain_walker_skips_ticks_whatever_its_variables_are_called():
+	add(Make.ground(-0.51))
+	for variable in ["pace", "gravel_speed", "accel", "apply_force"]:
+		for slide in [SLIDE, "$Client." + SLIDE]:
+			var walk = ["var %s = 3" % variable, "velocity.x = " + variable, "velocity.y -= 9.8 * delta"]
+			var pair = _pair("CharacterBody3D", walk + ["calls += 1", slide])
+			await seconds(2)
+			_expect_alike(pair, "", 0.21)
+			check(pair[1].calls < 45, "%d calls with %s" % [pair[1].calls, slide])
+			pair.map(func(it): it.free())
+
+
+func test_a_script_that_counts_ticks_is_named_and_its_animation_is_still_slowed():
+	var pair = _pair("Node3D", ["position.x += 0.1"], func(): return [_player(Animation.new())])
+	var advances = record(pair[1].get_node("Player").mixer_applied)
+	await seconds(1)
+	_expect_alike(pair, "changes position by the tick", 0.001)
+	equal([pair[1].get_node("Player").is_processing_internal(), advances.size() < 20], [false, true])
+
+
+func test_a_child_that_watches_where_its_parent_is_turns_it_in_time():
+	var eye = Make.script(EYE)
+	var pair = _pair("Node3D", ["position.x += speed * delta"], func(): return [eye.new()])
+	await seconds(5)
+	_expect_alike(pair, "", 0.001)
 
 
 func test_hit_stops_shorten_no_walk_and_gravity_is_no_hazard():

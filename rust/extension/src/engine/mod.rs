@@ -18,7 +18,7 @@ mod stopwatch;
 mod tree;
 
 pub use borrows::{StateCell, scoped};
-pub use convert::{count_from, is_object_class, names_in, random_from};
+pub use convert::{count_from, is_object_class, names_in, random_from, requested_count};
 pub use internals::direct;
 pub use link::Link;
 pub(crate) use name::name;

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 
-use super::findings::{Analysis, Classes, SceneTemplate, cautions, root_class};
+use super::findings::{Analysis, Classes, SceneTemplate, Survey, cautions, each_once, root_class};
 use super::pool::Pool;
 use super::spawn_properties::{SpawnProperties, no_death_signal};
 use crate::engine::{Valid, messages, nodes_from};
 
-/// Instantiates the scene once, outside the tree, so `_init` runs and nothing else.
+/// Instantiates the scene once, outside the tree, so `_init` runs and nothing else. A source's warning sign passes no
+/// `pool`, and so leaves out why the scene is not stocked: that is slower, but no mistake.
 pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_child: bool) -> Vec<String> {
     if root_class(packed).is_none() {
         return vec![format!("Scene \"{}\" has no root. Pack a node into it.", messages::scene_label(packed))];
@@ -31,12 +32,14 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_chil
         && !is_direct_child
         && let Some(report) = template.report()
     {
-        findings.extend(report.findings.iter().map(ToString::to_string));
+        findings.extend(each_once(&report.findings));
     }
-    findings.extend(cautions(&template, is_direct_child).iter().map(ToString::to_string));
-    let discovered = pool.and_then(|pool| pool.scene(packed).discovered_obstacle.borrow().clone());
-    if let Some(obstacle) = discovered {
-        findings.push(obstacle);
+    findings.extend(each_once(&cautions(&template, is_direct_child)));
+    if let Some(pool) = pool {
+        let scene = pool.scene(packed);
+        findings.extend(scene.discovered_obstacle.borrow().clone());
+        findings.extend(Survey::of(packed).finish(classes).obstacles);
+        findings.extend(pool.why_too_slow_to_stock(&scene));
     }
     findings
 }

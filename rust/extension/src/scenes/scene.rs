@@ -102,10 +102,6 @@ impl Scene {
         self.discovered_obstacle.borrow().clone().or_else(|| self.reported_obstacle().cloned())
     }
 
-    pub fn why_not_stocked(&self) -> Option<&String> {
-        self.survey.get()?.obstacle.as_ref()
-    }
-
     /// Whether Godot would replicate its instances while a network peer is set.
     pub fn has_synchronizer(&self) -> bool {
         *self.has_synchronizer.get_or_init(|| {

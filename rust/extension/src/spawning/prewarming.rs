@@ -13,15 +13,28 @@ use spawn_budget_core::sources::SourceId;
 
 use super::Parents;
 use super::shader_warming::ShaderWarming;
-use crate::engine::{NodeRef, StateCell, Stopwatch, emit, messages, name};
+use crate::engine::{NodeRef, StateCell, Stopwatch, emit, messages, name, requested_count};
 use crate::lives::SpawnParent;
 use crate::scenes::{FreeList, Pool, Scene};
 use crate::scheduler::{Payer, Worker};
 
 /// Kept until the next tick, because its parent may still be setting up its children.
 pub enum PrewarmRequest {
-    Scene(Option<Gd<PackedScene>>, usize),
+    Scene(Gd<PackedScene>, usize),
     Source(SourceId),
+    /// It builds nothing, but a loading screen that awaits `prewarm_finished` must still go on.
+    Refused,
+}
+
+impl PrewarmRequest {
+    /// Gives a message for one that is refused.
+    pub fn of_a_call(scene: Option<Gd<PackedScene>>, count: i64) -> Self {
+        let Some(scene) = scene else {
+            messages::error("SpawnBudget.prewarm: the scene is null. Pass a PackedScene.".into());
+            return Self::Refused;
+        };
+        requested_count("SpawnBudget.prewarm", count).map_or(Self::Refused, |count| Self::Scene(scene, count))
+    }
 }
 
 /// It waits until the scene is known well enough to choose between its pool and its stock.
@@ -117,9 +130,6 @@ impl Prewarming {
     }
 
     pub fn request(&self, request: PrewarmRequest) {
-        if matches!(request, PrewarmRequest::Scene(None, _)) {
-            messages::error("SpawnBudget.prewarm: the scene is null. Pass a PackedScene.".into());
-        }
         self.requests.borrow_mut().push(request);
         self.owes_signal.set(true);
     }
@@ -136,8 +146,8 @@ impl Prewarming {
     pub fn begin_frame(&self, wishes_of_source: impl Fn(SourceId) -> Vec<Wish>) {
         for request in self.requests.take() {
             let wishes = match request {
-                PrewarmRequest::Scene(Some(scene), count) => self.wish_for(&scene, count).into_iter().collect(),
-                PrewarmRequest::Scene(None, _) => Vec::new(),
+                PrewarmRequest::Scene(scene, count) => self.wish_for(&scene, count).into_iter().collect(),
+                PrewarmRequest::Refused => Vec::new(),
                 PrewarmRequest::Source(source) => wishes_of_source(source),
             };
             for wish in wishes {
@@ -171,7 +181,7 @@ impl Prewarming {
     fn unplanned(&self) -> usize {
         let size = |request: &PrewarmRequest| match request {
             PrewarmRequest::Scene(_, count) => (*count).max(1),
-            PrewarmRequest::Source(_) => 1,
+            PrewarmRequest::Source(_) | PrewarmRequest::Refused => 1,
         };
         let requested: usize = self.requests.borrow().iter().map(size).sum();
         let wished: usize = self.wishes.borrow().iter().map(|wish| wish.count.max(1)).sum();

@@ -14,6 +14,8 @@ pub struct PoolRow {
     pub parked: usize,
     pub limit: usize,
     pub in_use: usize,
+    /// Why the scene is not pooled, and why not stocked. Only its first row has them.
+    reasons: Vec<String>,
 }
 
 impl PoolRow {
@@ -36,10 +38,8 @@ impl PoolRow {
             new.map(|cost| format!("a new life {cost:.3} ms")),
             reused.map(|cost| format!("a reused life {cost:.3} ms")),
             scene.last_retirement.borrow().as_ref().map(|cause| format!("one was not reused: {cause}")),
-            scene.why_not_pooled().map(|cause| format!("not pooled. {cause}")),
-            scene.why_not_stocked().map(|cause| format!("not stocked. {cause}")),
         ];
-        notes.into_iter().flatten().collect()
+        notes.into_iter().flatten().chain(self.reasons.clone()).collect()
     }
 }
 
@@ -51,13 +51,27 @@ pub fn pool_rows(pool: &Pool) -> Vec<PoolRow> {
             parked: free_list.parked(),
             limit: free_list.limit(pool.settings.get()),
             in_use: free_list.members() - free_list.parked(),
+            reasons: Vec::new(),
         })
     };
     let lists = pool.free_lists().into_iter().filter(|list| !list.scene.is_unpoolable());
     let mut rows: Vec<_> = lists.filter_map(row).collect();
     let listed: FxHashSet<_> = rows.iter().map(|row| Rc::as_ptr(&row.scene)).collect();
     let others = pool.scenes().into_iter().filter(|scene| !listed.contains(&Rc::as_ptr(scene)));
-    rows.extend(others.map(|scene| PoolRow { scene, parent: String::new(), parked: 0, limit: 0, in_use: 0 }));
+    rows.extend(others.map(|scene| PoolRow { scene, parent: String::new(), parked: 0, limit: 0, in_use: 0, reasons: Vec::new() }));
     rows.sort_by_cached_key(PoolRow::title);
+    let mut explained = FxHashSet::default();
+    for row in &mut rows {
+        if explained.insert(Rc::as_ptr(&row.scene)) {
+            row.reasons = reasons(pool, &row.scene);
+        }
+    }
     rows
+}
+
+fn reasons(pool: &Pool, scene: &Scene) -> Vec<String> {
+    let of_the_pool = scene.why_not_pooled().map(|causes| format!("not pooled. {causes}"));
+    let causes = pool.why_not_stocked(scene);
+    let of_the_stock = (!causes.is_empty()).then(|| format!("not stocked. {}", causes.join(" ")));
+    of_the_pool.into_iter().chain(of_the_stock).collect()
 }

@@ -1,9 +1,11 @@
 //! What in a script works differently in a spawned instance, though it does not keep it out of the pool.
 
 use super::outline::Outline;
+use super::syntax::{Declaration, Expression};
 
 /// Called on `get_parent()`, these do the same whether that is the container or the node above it.
 const HARMLESS: [&str; 4] = ["add_child", "call_deferred", "add_sibling", "create_tween"];
+const PARENT_GETTERS: [&str; 3] = ["get_parent", "get_parent_node_3d", "get_parent_control"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caution {
@@ -23,67 +25,44 @@ impl Caution {
             }
         }
     }
-
-    fn shows_in(self, words: &[String]) -> bool {
-        let is_harmless = |next: Option<&String>| next.is_some_and(|next| HARMLESS.contains(&next.as_str()));
-        words.iter().enumerate().any(|(index, word)| match self {
-            Self::Parent => {
-                let is_anothers = index > 0 && words[index - 1] == "get_parent";
-                word.starts_with("get_parent")
-                    && !word.starts_with("get_parent_area")
-                    && !is_anothers
-                    && !is_harmless(words.get(index + 1))
-            }
-            Self::DeletionGuard => word == "is_queued_for_deletion",
-        })
-    }
 }
 
 impl Outline {
-    /// Each with its line, where there is source text. `depth` is how far the node is below the scene's root.
-    pub fn cautions(&self, source: &str, depth: usize) -> Vec<(Caution, Option<usize>)> {
-        // `other.get_parent()` is no concern, and only the text can tell it from the node's own.
-        let source = &source.replace('\'', "\"").replace("self.get_parent", "get_parent").replace(".get_parent", ".");
+    /// Each with its line, unless that is in a base script. `depth` is how far the node is below the scene's root.
+    pub fn cautions(&self, depth: usize) -> Vec<(Caution, Option<usize>)> {
+        let first = |caution: Caution, line_in: &dyn Fn(&Declaration) -> Option<usize>| {
+            self.declarations.iter().find_map(|it| line_in(it).map(|line| (caution, (it.level == 0).then_some(line))))
+        };
         let mut cautions = Vec::new();
-        if depth == 0 && self.shows(Caution::Parent) {
-            let line = first_line_with(source, Caution::Parent);
-            let is_only_anothers = line.is_none() && !source.is_empty() && !self.has_a_base;
-            if !is_only_anothers {
-                cautions.push((Caution::Parent, line));
-            }
-        }
-        if cautions.is_empty()
-            && let Some(line) = first_path_out_of_the_scene(source, depth)
-        {
-            cautions.push((Caution::Parent, Some(line)));
-        }
-        let releases = ["release", "release_or_free", "release_after"].iter().any(|word| self.mentions(word));
-        if releases && self.shows(Caution::DeletionGuard) {
-            cautions.push((Caution::DeletionGuard, first_line_with(source, Caution::DeletionGuard)));
+        cautions.extend(first(Caution::Parent, &|it| self.first_reach_above_the_root(it, depth)));
+        if self.mentions().iter().any(|mention| self.is_a_release(mention)) {
+            cautions.extend(first(Caution::DeletionGuard, &|it| {
+                Some(self.mentions_in(it).iter().find(|it| it.may_be("is_queued_for_deletion"))?.line)
+            }));
         }
         cautions
     }
 
-    fn shows(&self, caution: Caution) -> bool {
-        self.lines().any(|words| caution.shows_in(words))
+    /// Its line.
+    fn first_reach_above_the_root(&self, declaration: &Declaration, depth: usize) -> Option<usize> {
+        let up = vec![".."; depth + 1].join("/");
+        let mut harmless = Vec::new();
+        let mut lines = Vec::new();
+        declaration.visit(&mut |expression, line| match expression {
+            Expression::Node(path) | Expression::PathText(path) if path.starts_with(&up) => lines.push(line),
+            Expression::Member(receiver, name) | Expression::Call { receiver, method: name, .. }
+                if HARMLESS.contains(&name.as_str()) =>
+            {
+                harmless.push(&**receiver);
+            }
+            Expression::Call { receiver, method, .. } if depth == 0 && **receiver == Expression::This => {
+                let is_the_parent = PARENT_GETTERS.contains(&method.as_str()) && self.function(method).is_none();
+                if is_the_parent && !harmless.iter().any(|it| std::ptr::eq(*it, expression)) {
+                    lines.push(line);
+                }
+            }
+            _ => {}
+        });
+        lines.first().copied()
     }
-}
-
-fn first_line_with(source: &str, caution: Caution) -> Option<usize> {
-    first_line_where(source, |line| Outline::from_source(line).shows(caution))
-}
-
-/// The line of a node path that climbs above the scene's root.
-fn first_path_out_of_the_scene(source: &str, depth: usize) -> Option<usize> {
-    let up = vec![".."; depth + 1].join("/");
-    let paths = ["$", "$\"", "^\"", "get_node(\"", "get_node_or_null(\""].map(|start| format!("{start}{up}"));
-    first_line_where(source, |line| {
-        let code = line.split('#').next().unwrap_or_default();
-        paths.iter().any(|path| code.contains(path))
-    })
-}
-
-/// Counted from 1.
-fn first_line_where(source: &str, is_it: impl Fn(&str) -> bool) -> Option<usize> {
-    source.lines().position(is_it).map(|index| index + 1)
 }

@@ -1,104 +1,96 @@
-//! A script as lines of identifiers, and the searches that all questions about it share.
+//! What a script declares, with its base scripts, and what a name in it stands for.
 
-/// The words by which a script reaches the tree, or a node outside its scene.
-const OUTSIDE: &str = "get_tree tree get_parent get_viewport get_window root current_scene";
+use std::rc::Rc;
 
-/// A GDScript reduced to its identifiers, line by line and declaration by declaration.
-///
-/// That much survives an export, so the pool comes to the same verdict with and without source text.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+use rustc_hash::FxHashMap;
+
+use super::syntax::{Declaration, Declared, Function, Variable};
+
+/// A GDScript, as read from its source text or from an export's tokens.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outline {
+    /// A base script's come after those of the script that extends it.
     pub(super) declarations: Vec<Declaration>,
-    pub(super) has_a_base: bool,
-    /// All its strings in one, to be searched. In an export, other constants are among them as noise.
-    pub(super) literals: String,
-    /// An `@onready` stands on a line of its own.
-    next_is_onready: bool,
-}
-
-/// An unindented line and the indented ones after it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Declaration {
-    pub lines: Vec<Vec<String>>,
-    pub is_onready: bool,
-}
-
-impl Declaration {
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.lines.iter().flatten().map(String::as_str)
-    }
-
-    pub fn name(&self) -> Option<&str> {
-        self.words().next()
-    }
-
-    fn mentions(&self, word: &str) -> bool {
-        self.words().any(|own| own == word)
-    }
+    by_name: FxHashMap<String, Vec<usize>>,
+    pub(super) global_name: String,
+    /// What follows `extends`, in the last of its base scripts.
+    pub(super) engine_class: String,
+    /// The file of each level of its declarations.
+    pub(super) files: Vec<String>,
+    /// Some of its code is not known.
+    pub(super) has_gaps: bool,
 }
 
 impl Outline {
-    pub(super) fn push_line(&mut self, indented: bool, mut words: Vec<String>) {
-        self.next_is_onready |= !indented && words.iter().any(|word| word == "@onready");
-        words.retain(|word| !word.starts_with('@'));
-        if words.is_empty() {
-            return;
-        }
-        if indented && let Some(open) = self.declarations.last_mut() {
-            open.lines.push(words);
-        } else {
-            let is_onready = std::mem::take(&mut self.next_is_onready);
-            self.declarations.push(Declaration { lines: vec![words], is_onready });
+    /// For a script of which nothing can be read, as an inner class that is met without its file.
+    pub fn unknown() -> Self {
+        Self { has_gaps: true, ..Self::default() }
+    }
+
+    /// Relative paths in the script start from there.
+    pub fn set_file(&mut self, file: &str) {
+        self.files = vec![file.into()];
+        for declaration in &mut self.declarations {
+            if let Declared::Class(inner) = &mut declaration.what {
+                Rc::make_mut(inner).set_file(file);
+            }
         }
     }
 
     /// Adds the declarations of a base script.
     pub fn extend(&mut self, base: Self) {
-        self.has_a_base = true;
-        self.literals.push_str(&base.literals);
-        self.declarations.extend(base.declarations);
+        self.engine_class = base.engine_class;
+        self.has_gaps |= base.has_gaps;
+        self.files.extend(base.files);
+        for declaration in base.declarations {
+            self.add(Declaration { level: declaration.level + 1, ..declaration });
+        }
     }
 
-    pub fn mentions(&self, word: &str) -> bool {
-        self.declarations.iter().any(|declaration| declaration.mentions(word))
+    pub fn engine_class(&self) -> &str {
+        if self.engine_class.is_empty() { "RefCounted" } else { &self.engine_class }
     }
 
-    /// Whether some function makes a tween on the tree, or on a node outside its scene, and binds it to no node.
-    pub fn makes_unbound_tweens(&self) -> bool {
-        self.declarations.iter().any(|declaration| {
-            let on_tree = |pair: &[String]| OUTSIDE.split(' ').any(|it| it == pair[0]) && pair[1] == "create_tween";
-            declaration.lines.iter().any(|line| line.windows(2).any(on_tree)) && !declaration.mentions("bind_node")
-        })
+    pub(super) fn add(&mut self, declaration: Declaration) {
+        self.by_name.entry(declaration.name.clone()).or_default().push(self.declarations.len());
+        self.declarations.push(declaration);
     }
 
-    /// Whether the variable has a setter that, itself or through the functions it calls, mentions `word`.
-    pub fn setter_reaches(&self, variable: &str, word: &str, is_function: impl Fn(&str) -> bool) -> bool {
-        self.named(variable).any(|declaration| declaration.mentions("set")) && self.reaches(variable, word, is_function)
+    /// An override comes before what it overrides.
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Declaration> + use<'_> {
+        self.by_name.get(name).into_iter().flatten().map(|index| &self.declarations[*index])
     }
 
-    /// Whether the declaration, itself or through the functions it calls, mentions `word`.
-    pub fn reaches(&self, start: &str, word: &str, is_function: impl Fn(&str) -> bool) -> bool {
-        let mut reached = vec![start];
-        let mut next = 0;
-        while let Some(&name) = reached.get(next) {
-            next += 1;
-            for mentioned in self.named(name).flat_map(Declaration::words) {
-                if mentioned == word {
-                    return true;
-                }
-                if !reached.contains(&mentioned) && self.named(mentioned).next().is_some() && is_function(mentioned) {
-                    reached.push(mentioned);
-                }
+    pub fn declares(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub(super) fn function(&self, name: &str) -> Option<&Function> {
+        self.named(name).find_map(Declaration::function)
+    }
+
+    /// The one that a call runs, among those from that level on.
+    pub(super) fn function_from(&self, level: usize, name: &str) -> Option<(&Declaration, &Function)> {
+        self.named(name).filter(|it| it.level >= level).find_map(|it| Some((it, it.function()?)))
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&Variable> {
+        self.named(name).find_map(Declaration::variable)
+    }
+
+    pub fn has_setter(&self, name: &str) -> bool {
+        self.variable(name).is_some_and(|variable| variable.setter.is_some())
+    }
+
+    /// Its declarations and those of its inner classes, each with the class that it is in.
+    pub(super) fn all_declarations(&self) -> Vec<(&Self, &Declaration)> {
+        let mut all = Vec::new();
+        for declaration in &self.declarations {
+            match &declaration.what {
+                Declared::Class(inner) => all.extend(inner.all_declarations()),
+                _ => all.push((self, declaration)),
             }
         }
-        false
-    }
-
-    pub(super) fn lines(&self) -> impl Iterator<Item = &[String]> {
-        self.declarations.iter().flat_map(|declaration| &declaration.lines).map(Vec::as_slice)
-    }
-
-    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Declaration> {
-        self.declarations.iter().filter(move |declaration| declaration.name() == Some(name))
+        all
     }
 }

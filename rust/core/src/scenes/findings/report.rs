@@ -1,6 +1,7 @@
 //! What in a script defeats pooling.
 
 use super::outline::Outline;
+use super::syntax::{Declaration, Expression};
 
 /// What is known of the node that has the script.
 pub struct ScriptedNode<'a> {
@@ -8,7 +9,6 @@ pub struct ScriptedNode<'a> {
     pub full_reset: bool,
     /// The script's variables, each with whether the scene sets it.
     pub variables: &'a dyn Fn() -> Vec<(String, bool)>,
-    pub has_method: &'a dyn Fn(&str) -> bool,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -36,10 +36,10 @@ impl Outline {
         if !node.full_reset {
             return report;
         }
-        if self.mentions("add_user_signal") {
+        if self.uses("add_user_signal") {
             report.add("its script calls add_user_signal, which cannot be undone. Declare the signal.", true);
         }
-        if self.lines().any(reads_the_nodes_contact_count) {
+        if self.all_declarations().into_iter().any(|(class, it)| class.reads_a_nodes_contact_count(it)) {
             let text = "its script reads get_contact_count(), which is the last life's until physics has run. \
                         Use get_colliding_bodies() or body_entered.";
             report.add(text, true);
@@ -54,13 +54,16 @@ impl Outline {
     }
 
     /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.
-    pub fn add_readiness_tests(&self, node: &ScriptedNode, report: &mut ScriptReport) {
-        if !(self.mentions("is_node_ready") || self.mentions("is_inside_tree")) {
+    fn add_readiness_tests(&self, node: &ScriptedNode, report: &mut ScriptReport) {
+        if !(self.uses("is_node_ready") || self.uses("is_inside_tree")) {
             return;
         }
         // A new root is not ready until its children are, so their `_ready` could tell too.
         let early: &[&str] = if node.is_root { &["_init", "_enter_tree"] } else { &["_init", "_enter_tree", "_ready"] };
-        for callback in early.iter().filter(|callback| self.reaches(callback, "is_node_ready", node.has_method)) {
+        let tests = |name: &&&str| {
+            self.named(name).filter_map(Declaration::function).any(|callback| self.reaches(callback, "is_node_ready"))
+        };
+        for callback in early.iter().filter(tests) {
             let text = format!(
                 "its {callback} tests is_node_ready(), which stays true on a reused instance. \
                  Await the ready signal without the test."
@@ -68,7 +71,8 @@ impl Outline {
             report.add(text, true);
         }
         for (variable, is_set_by_scene) in (node.variables)() {
-            let reaches = |test: &&str| self.setter_reaches(&variable, test, node.has_method);
+            let Some(setter) = self.variable(&variable).and_then(|it| it.setter.as_ref()) else { continue };
+            let reaches = |test: &&str| self.reaches(setter, test);
             let Some(test) = ["is_node_ready", "is_inside_tree"].into_iter().find(reaches) else { continue };
             let consequence =
                 if is_set_by_scene { "" } else { " A spawn that sets it in properties gets a new instance." };
@@ -84,10 +88,27 @@ impl Outline {
             }
         }
     }
-}
 
-/// That of the state which physics hands to `_integrate_forces` is always of this step, and so is no concern.
-fn reads_the_nodes_contact_count(line: &[String]) -> bool {
-    let is_of_a_state = |at: usize| at > 0 && line[at - 1].contains("state");
-    line.iter().enumerate().any(|(at, word)| word == "get_contact_count" && !is_of_a_state(at))
+    /// That of the state which physics hands to `_integrate_forces` is always of this step, and so is no concern.
+    fn reads_a_nodes_contact_count(&self, declaration: &Declaration) -> bool {
+        let mentions = self.mentions_in(declaration);
+        mentions.iter().any(|it| it.may_be("get_contact_count") && !self.is_a_physics_state(it.receiver, declaration, 2))
+    }
+
+    /// A parameter is one by its type, or by what each call passes, followed through so many `callers`.
+    fn is_a_physics_state(&self, value: &Expression, within: &Declaration, callers: usize) -> bool {
+        let parameters = within.function().map_or(&[][..], |function| &function.parameters);
+        let Some(index) = parameters.iter().position(|it| Expression::Local(it.local) == *value) else { return false };
+        if within.name == "_integrate_forces" || parameters[index].type_name.starts_with("PhysicsDirectBodyState") {
+            return true;
+        }
+        let mut passed = Vec::new();
+        for caller in &self.declarations {
+            let calls = self.mentions_in(caller).into_iter().filter(|it| it.is_own && it.name == within.name);
+            passed.extend(calls.map(|call| (call.arguments.and_then(|arguments| arguments.get(index)), caller)));
+        }
+        callers > 0
+            && !passed.is_empty()
+            && passed.iter().all(|(it, caller)| it.is_some_and(|it| self.is_a_physics_state(it, caller, callers - 1)))
+    }
 }

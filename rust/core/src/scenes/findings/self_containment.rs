@@ -2,14 +2,19 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{Declaration, Outline};
+use super::mentions::Mention;
+use super::outline::Outline;
+use super::syntax::{Declaration, Declared, Expression};
+use super::vocabulary::{LATER_SIGNALS, is_among};
 use crate::scenes::staging::Wiring;
 
+/// They run while a scene is instantiated.
+const EARLY_CALLBACKS: [&str; 3] = ["_init", "_notification", "_set"];
 /// What the engine may call as a node becomes ready.
 const ENTRY_CALLBACKS: &str = "_ready _get _set _get_minimum_size";
 /// The order of these among siblings is the order in which those were added, and scenery is added first.
-const ORDERED_CALLBACKS: &str =
-    "_enter_tree tree_entered child_entered_tree _exit_tree tree_exiting tree_exited child_exiting_tree";
+const ORDERED_CALLBACKS: [&str; 2] = ["_enter_tree", "_exit_tree"];
+const ORDERED_SIGNALS: &str = "tree_entered child_entered_tree tree_exiting tree_exited child_exiting_tree";
 /// Every way from a node to what is not below it, to code that is not in the scene's scripts, or to a member by text.
 const WAYS_OUT: &str = "get_parent get_parent_node_3d get_parent_control find_parent owner get_owner get_index \
     add_sibling reparent replace_by free is_greater_than get_tree get_main_loop root get_viewport get_window \
@@ -19,12 +24,6 @@ const WAYS_OUT: &str = "get_parent get_parent_node_3d get_parent_control find_pa
     get_signal_connection_list get_connections get_local_scene load ResourceLoader ClassDB Expression instantiate \
     create_instance set_script call callv Callable Signal emit_signal propagate_call notification \
     propagate_notification get_indexed set_indexed advance seek custom_step";
-/// In a string: a path that leads up or starts at the root, the owner by name, or a file that may bring a script.
-const TEXTS_THAT_LEAD_OUT: [&str; 7] = ["..", "root", "owner", ".gd", ".tres", ".res", "uid:"];
-/// The engine's signals that come from a later step or frame, never from a node that enters the tree.
-const LATER_SIGNALS: &str = "body_entered body_exited body_shape_entered body_shape_exited area_entered area_exited \
-    area_shape_entered area_shape_exited input_event mouse_entered mouse_exited screen_entered screen_exited timeout \
-    finished animation_finished animation_looped velocity_computed";
 /// What depends on the frame in which it runs.
 const TIMED: &str = "Time get_process_frames get_physics_frames get_frames_drawn get_main_loop call_deferred \
     set_deferred CONNECT_DEFERRED queue_free";
@@ -37,30 +36,37 @@ impl Outline {
         wiring: &Wiring,
         is_autoload: impl Fn(&str) -> bool,
     ) -> Option<String> {
-        if let Some(callback) = self.early_callback() {
+        if self.has_gaps {
+            return Some("cannot be read".into());
+        }
+        if let Some(callback) = EARLY_CALLBACKS.iter().find(|callback| self.function(callback).is_some()) {
             return Some(format!("has {callback}"));
         }
-        if self.mentions("child_order_changed") || wiring.signals.contains("child_order_changed") {
+        if self.may_use_signal("child_order_changed") || wiring.signals.contains("child_order_changed") {
             return Some("listens to child_order_changed".into());
         }
-        let index = Index::of(&[self]);
-        let has_a_setter = |name: &&String| index.named(name).any(has_setter);
-        if let Some(name) = variables.iter().filter(|name| wiring.set_late.contains(*name)).find(has_a_setter) {
+        if let Some(name) = variables.iter().find(|name| wiring.set_late.contains(*name) && self.has_setter(name)) {
             return Some(format!("has a setter for \"{name}\", which may look at other nodes"));
         }
         let mut run_at_once = Vec::new();
         for name in variables {
-            for declaration in index.named(name).filter(|it| !it.is_onready) {
-                let first_value = declaration.words().take_while(|word| !["get", "set"].contains(word));
-                run_at_once.extend(first_value.filter(|word| word != name));
-                if wiring.stored.contains(name) {
-                    run_at_once.push(name.as_str());
-                }
+            let Some(variable) = self.variable(name).filter(|it| !it.is_onready) else { continue };
+            if let Some(value) = &variable.value {
+                value.visit(0, &mut |expression, line| self.add_mentions(expression, line, &mut run_at_once));
+            }
+            if wiring.stored.contains(name) && let Some(setter) = &variable.setter {
+                run_at_once.extend(self.mentions_in_function(setter));
             }
         }
-        let words = index.words_reached(run_at_once);
-        let word = words.into_iter().filter(|word| is_among(TIMED, word) || is_autoload(word)).min()?;
-        Some(format!("uses {word} as it is made"))
+        let reached = Index::of(&[self]).reached(run_at_once.into_iter().map(|it| (self, it)).collect());
+        let is_timed = |it: &Mention| is_among(TIMED, it.name) || (it.is_bare() && is_autoload(it.name));
+        let name = reached.iter().filter(|it| !it.is_own && is_timed(it)).map(|it| it.name).min()?;
+        Some(format!("uses {name} as it is made"))
+    }
+
+    /// One of the engine's, as a member or by its name, as in `connect("renamed", …)`.
+    fn may_use_signal(&self, signal: &str) -> bool {
+        self.mentions().iter().any(|mention| mention.may_be(signal) || connects_to(mention) == Some(signal))
     }
 }
 
@@ -72,90 +78,129 @@ pub fn are_self_contained(
     is_autoload: impl Fn(&str) -> bool,
     is_global_class: impl Fn(&str) -> bool,
 ) -> bool {
-    let index = Index::of(scripts);
-    let names_another_part = |texts: &str| wiring.unique_names.iter().any(|name| texts.contains(&format!("%{name}")));
-    let leads_out = |texts: &str| TEXTS_THAT_LEAD_OUT.iter().any(|it| texts.contains(it)) || names_another_part(texts);
     let can_tell = |script: &&Outline| {
-        leads_out(&script.literals) || ORDERED_CALLBACKS.split(' ').any(|callback| script.mentions(callback))
+        script.texts().iter().any(|text| may_lead_out(text, wiring))
+            || ORDERED_CALLBACKS.iter().any(|callback| script.function(callback).is_some())
+            || ORDERED_SIGNALS.split(' ').any(|signal| script.may_use_signal(signal))
     };
     if wiring.reaches_anywhere || scripts.iter().any(can_tell) {
         return false;
     }
 
-    let declarations = || scripts.iter().flat_map(|script| &script.declarations);
-    let mut starts: Vec<_> = ENTRY_CALLBACKS.split(' ').collect();
-    starts.extend(wiring.animated.iter().map(String::as_str));
-    starts.extend(declarations().filter(|it| it.is_onready).flat_map(Declaration::words));
+    let index = Index::of(scripts);
+    let mut starts = Vec::new();
+    let mut setters = Vec::new();
+    for &script in scripts {
+        for declaration in &script.declarations {
+            let name = declaration.name.as_str();
+            let is_a_callback = declaration.function().is_some() && is_among(ENTRY_CALLBACKS, name);
+            if is_a_callback || wiring.animated.contains(name) || declaration.variable().is_some_and(|it| it.is_onready)
+            {
+                starts.extend(run_by(script, declaration));
+            }
+            if script.has_setter(name) {
+                setters.extend(run_by(script, declaration));
+            }
+        }
+    }
     // A setter may await one of these, and then goes on as its node enters.
-    let setters: Vec<_> = declarations().filter(|it| has_setter(it)).flat_map(Declaration::words).collect();
-    if index.words_reached(setters.clone()).iter().any(|word| ["ready", "visibility_changed"].contains(word)) {
+    if index.reached(setters.clone()).iter().any(|it| it.may_be("ready") || it.may_be("visibility_changed")) {
         starts.extend(setters);
     }
-    let words = index.words_reached(starts);
-    let is_a_way_out = |word: &&str| {
-        is_among(WAYS_OUT, word)
-            || wiring.scripted_values.contains(*word)
-            || wiring.unique_names.contains(*word)
-            || is_autoload(word)
-            || (!index.declares(word) && is_global_class(word))
+    let reached = index.reached(starts);
+    let is_a_way_out = |it: &Mention| {
+        let is_scripts_own_class = scripts.iter().any(|script| script.global_name == it.name);
+        let is_global = is_autoload(it.name) || (is_global_class(it.name) && !is_scripts_own_class);
+        wiring.scripted_values.contains(it.name)
+            || (!it.is_own && (is_among(WAYS_OUT, it.name) || (it.is_bare() && is_global)))
     };
     let stays_quiet = |signal: &String| {
-        (is_among(LATER_SIGNALS, signal) && !index.declares(signal))
-            || (index.declares(signal) && !words.contains(signal.as_str()))
+        if index.declares_signal(signal) {
+            !reached.iter().any(|it| it.name == signal)
+        } else {
+            is_among(LATER_SIGNALS, signal)
+        }
     };
-    !words.iter().any(is_a_way_out) && wiring.signals.iter().all(stays_quiet)
+    !reached.iter().any(is_a_way_out) && wiring.signals.iter().all(stays_quiet)
 }
 
-/// The declarations of some scripts by name. A name stands for all that have it, since any of them may be meant.
-struct Index<'a>(FxHashMap<&'a str, Vec<&'a Declaration>>);
+/// A path that leads up, from the root or to another part, the owner by name, or a file that may bring a script.
+fn may_lead_out(text: &str, wiring: &Wiring) -> bool {
+    let is_a_way_out = |step: &str| {
+        matches!(step, ".." | "root" | "owner")
+            || step.strip_prefix('%').is_some_and(|name| name.is_empty() || wiring.unique_names.contains(name))
+    };
+    text.split(['/', ':']).any(is_a_way_out)
+        || text.starts_with("uid:")
+        || [".gd", ".tres", ".res"].iter().any(|ending| text.ends_with(ending))
+}
+
+fn connects_to<'a>(mention: &Mention<'a>) -> Option<&'a str> {
+    let is_by_name = mention.may_be("connect") || mention.may_be("Signal");
+    let text = |argument: &'a Expression| if let Expression::Text(name) = argument { Some(name.as_str()) } else { None };
+    if is_by_name { mention.arguments?.iter().find_map(text) } else { None }
+}
+
+/// What a declaration mentions, each with its script. In `timeout.connect(close)`, `close` does not run yet.
+fn run_by<'a>(script: &'a Outline, declaration: &'a Declaration) -> Vec<(&'a Outline, Mention<'a>)> {
+    let mut later_handlers = Vec::new();
+    let mut mentions = Vec::new();
+    declaration.visit(&mut |expression, line| {
+        if let Expression::Call { receiver, method, arguments } = expression
+            && let Expression::Member(emitter, signal) = &**receiver
+            && method == "connect"
+            && is_among(LATER_SIGNALS, signal)
+            && !(**emitter == Expression::This && script.declares(signal))
+        {
+            later_handlers.extend(arguments.first());
+        }
+        if !later_handlers.iter().any(|handler| std::ptr::eq(*handler, expression)) {
+            script.add_mentions(expression, line, &mut mentions);
+        }
+    });
+    mentions.into_iter().map(|mention| (script, mention)).collect()
+}
+
+/// The declarations of some scripts by name, each with the class that it is in.
+struct Index<'a>(FxHashMap<&'a str, Vec<(&'a Outline, &'a Declaration)>>);
 
 impl<'a> Index<'a> {
     fn of(scripts: &[&'a Outline]) -> Self {
         let mut index = FxHashMap::<_, Vec<_>>::default();
-        for declaration in scripts.iter().flat_map(|script| &script.declarations) {
-            // The constants in an annotation's arguments come before the name.
-            for word in &declaration.lines[0] {
-                index.entry(word.as_str()).or_default().push(declaration);
-                if word.contains(char::is_lowercase) {
-                    break;
-                }
-            }
+        for (class, declaration) in scripts.iter().flat_map(|script| script.all_declarations()) {
+            index.entry(declaration.name.as_str()).or_default().push((class, declaration));
         }
         Self(index)
     }
 
-    fn declares(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+    fn named(&self, name: &str) -> &[(&'a Outline, &'a Declaration)] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &'a Declaration> + use<'a, '_> {
-        self.0.get(name).into_iter().flatten().copied()
+    fn declares_signal(&self, name: &str) -> bool {
+        self.named(name).iter().any(|(_, declaration)| declaration.what == Declared::Signal)
     }
 
-    /// These words, and those of all that they may run.
-    fn words_reached(&self, mut pending: Vec<&'a str>) -> FxHashSet<&'a str> {
-        let mut words = FxHashSet::default();
-        while let Some(word) = pending.pop() {
-            if words.insert(word) {
-                let lines = self.named(word).flat_map(|declaration| &declaration.lines);
-                pending.extend(lines.flat_map(|line| self.without_later_handler(line)).map(String::as_str));
+    /// These mentions, and those of all that they may run. A member of another object may be any script's.
+    fn reached(&self, mut pending: Vec<(&'a Outline, Mention<'a>)>) -> Vec<Mention<'a>> {
+        let mut seen = FxHashSet::default();
+        let mut mentions = Vec::new();
+        while let Some((script, mention)) = pending.pop() {
+            mentions.push(mention);
+            let mut meant = Vec::new();
+            if mention.is_own {
+                meant.extend(script.named(mention.name).map(|declaration| (script, declaration)));
+            } else if !mention.is_bare() {
+                meant.extend(self.named(mention.name));
+            }
+            while let Some((class, declaration)) = meant.pop() {
+                if let Declared::Class(inner) = &declaration.what {
+                    meant.extend(inner.all_declarations());
+                } else if seen.insert(std::ptr::from_ref(declaration)) {
+                    pending.extend(run_by(class, declaration));
+                }
             }
         }
-        words
+        mentions
     }
-
-    /// In `timeout.connect(close)`, `close` does not run yet.
-    fn without_later_handler(&self, line: &'a [String]) -> &'a [String] {
-        let [.., signal, connect, _handler] = line else { return line };
-        let is_later = connect == "connect" && is_among(LATER_SIGNALS, signal) && !self.declares(signal);
-        if is_later { &line[..line.len() - 1] } else { line }
-    }
-}
-
-fn has_setter(declaration: &Declaration) -> bool {
-    declaration.words().any(|word| word == "set")
-}
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
+use spawn_budget_core::ticks::skipping::Span;
 use spawn_budget_core::ticks::{Pace, StaggerSlot};
 
 use super::Ticks;
@@ -42,6 +43,8 @@ struct PassState {
     pace: Cell<Pace>,
     /// The game time since their last call.
     owed: Cell<f64>,
+    /// The most of that which one call may stand for.
+    horizon: Cell<f64>,
     /// Counts up to `CALLS_PER_SEARCH`.
     calls: Cell<u32>,
     tasks: Tasks,
@@ -61,8 +64,10 @@ pub struct ClientState {
     pub(super) ranking: StateCell<Option<Ranking>>,
     /// Found when it is first to be throttled.
     pub(super) hazards: StateCell<Option<Hazards>>,
-    /// Why it runs at full rate though its tier is slower.
-    pub(super) held_by: Cell<Option<&'static str>>,
+    /// It runs at full rate though its tier is slower.
+    pub(super) is_held: Cell<bool>,
+    /// Why it is held, or else why its scripts are.
+    pub(super) cause: StateCell<Option<Rc<str>>>,
     pub tier: Cell<usize>,
     pub pace: Cell<Pace>,
     /// The seconds that are left of `wake`.
@@ -92,7 +97,8 @@ impl ClientState {
             profile: StateCell::default(),
             ranking: StateCell::default(),
             hazards: StateCell::default(),
-            held_by: Cell::default(),
+            is_held: Cell::default(),
+            cause: StateCell::default(),
             tier: Cell::default(),
             pace: Cell::default(),
             awake_for: Cell::default(),
@@ -107,6 +113,10 @@ impl ClientState {
 
     pub fn is_present(&self) -> bool {
         !self.has_departed.get()
+    }
+
+    pub(super) fn why_at_full_rate(&self) -> Option<Rc<str>> {
+        self.cause.borrow().clone()
     }
 
     /// Hands the nodes back, to be taken again under the new settings. The time that they are owed is kept.
@@ -157,7 +167,10 @@ impl ClientState {
             };
             // A change of pace makes the call at once, so no owed time is lost to it. With a delta of 0 the call waits,
             // because `move_and_slide()` would go nowhere.
-            if was != wanted || (time.delta > 0.0 && self.slot.get().is_some_and(is_due)) {
+            let is_its_turn = time.delta > 0.0 && self.slot.get().is_some_and(is_due);
+            let cannot_wait = time.delta > 0.0 && pass.owed.get() + time.delta > pass.horizon.get();
+            if was != wanted || is_its_turn || cannot_wait {
+                pass.calls.update(|calls| calls + u32::from(is_its_turn));
                 ticks.being_called.replace(Rc::downgrade(self));
                 self.call(pass, time);
             }
@@ -173,19 +186,20 @@ impl ClientState {
 
     fn call(&self, pass: &PassState, time: PassTime) {
         let owed = pass.owed.take();
-        pass.calls.update(|calls| calls + 1);
         if pass.tasks.is_empty() {
             return;
         }
         let smooth_node = self.settings.get().smooth_node;
         let seen_at = smooth_node.and_then(|node| self.glide.interrupt(node, &self.parent));
-        pass.tasks.call(owed, time, &self.sliding);
+        pass.tasks.call(Span { seconds: owed, delta: time.delta }, &self.sliding);
+        pass.horizon.set(pass.tasks.horizon());
         if let Some(node) = smooth_node
             && let Some(seen_at) = seen_at
             && let Some(slot) = self.slot.get()
             && pass.pace.get() != Pace::Full
         {
-            self.glide.resume(node, seen_at, slot.period);
+            let ticks_to_horizon = (pass.horizon.get() / time.delta) as u32;
+            self.glide.resume(node, seen_at, ticks_to_horizon.min(slot.period).max(1));
         }
     }
 
@@ -199,7 +213,8 @@ impl ClientState {
         } else if was == Pace::Full || state.calls.get() >= CALLS_PER_SEARCH {
             // Each starts at a count of its own, so that clients that were slowed together do not search together.
             state.calls.set(if was == Pace::Full { self.node.to_i64() as u32 % CALLS_PER_SEARCH } else { 0 });
-            state.tasks.take_over(&self.parent, pass, self.settings.get(), ticks);
+            state.tasks.take_over(self, pass, ticks);
+            state.horizon.set(state.tasks.horizon());
             ticks.gate.build_if_needed(spawner.lives.server);
         }
     }

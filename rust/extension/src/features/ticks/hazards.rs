@@ -1,4 +1,5 @@
-//! What would come out differently at a lower rate. A client with any of it is left at full rate.
+//! What would come out differently at a lower rate. A client with any of it is left at full rate, but a script's
+//! hazard holds only the client's scripts.
 
 use std::rc::Rc;
 
@@ -8,8 +9,9 @@ use godot::prelude::*;
 
 use super::client_state::ClientState;
 use super::dimensions::{CharacterBody, character_body};
-use super::{Ticks, classes};
-use crate::engine::{direct, name};
+use super::subtree::subtree;
+use super::{Ticks, sprites};
+use crate::engine::{direct, lineage, name};
 
 const ROOT_MOTION: &str = "it has root motion, which is read once for each frame of the animation.";
 const WINDOW: &str =
@@ -21,8 +23,10 @@ const SWITCHES: [&str; 6] = ["disabled", "enabled", "monitoring", "monitorable",
 
 #[derive(Default)]
 pub(super) struct Hazards {
-    /// A cause that holds at any rate.
-    lasting: Option<&'static str>,
+    /// Why its scripts need every tick.
+    pub in_scripts: Option<Rc<str>>,
+    has_root_motion: bool,
+    has_animations: bool,
     /// In seconds. See [`shortest_window`].
     shortest_window: Option<f64>,
     agents: Vec<Agent>,
@@ -44,36 +48,26 @@ impl Agent {
 }
 
 impl Hazards {
-    /// Of the client's parent and all below it, but for a node that has a client of its own.
     pub fn of(client: &ClientState, ticks: &Ticks) -> Self {
         let settings = client.settings.get();
         let runs_scripts = settings.passes != [false; 2];
-        let mut hazards = Self::default();
-        let Some(parent) = direct::alive(&client.parent) else { return hazards };
-        let mut pending = vec![(parent, None)];
-        while let Some((node, body)) = pending.pop() {
-            let children: Vec<_> = node.get_children().iter_shared().collect();
-            if node != client.parent && children.iter().any(classes::is_client) {
-                continue;
+        let nodes = subtree(&client.parent);
+        let in_scripts = ticks.scripts.need_for_every_tick(&nodes, settings);
+        let mut hazards = Self { in_scripts, ..Self::default() };
+        for node in nodes {
+            hazards.has_animations |= settings.sprites && sprites::is_sprite(&node);
+            if let Ok(mixer) = node.clone().try_cast::<AnimationMixer>() {
+                hazards.has_animations |= settings.animation;
+                hazards.has_root_motion |= runs_scripts && !mixer.get_root_motion_track().is_empty();
+                if settings.animation
+                    && let Some(window) = shortest_window(&mixer)
+                {
+                    hazards.shortest_window = Some(hazards.shortest_window.map_or(window, |it| it.min(window)));
+                }
             }
-            let body = character_body(&node).or(body);
-            pending.extend(children.into_iter().map(|child| (child, body.clone())));
-
-            let mixer = node.clone().try_cast::<AnimationMixer>().ok();
-            if settings.animation
-                && let Some(mixer) = &mixer
-                && let Some(window) = shortest_window(mixer)
-            {
-                hazards.shortest_window = Some(hazards.shortest_window.map_or(window, |so_far| so_far.min(window)));
-            }
-            if !runs_scripts {
-                continue;
-            }
-            let in_script = need_for_every_tick(&node, ticks);
-            let has_root_motion = mixer.is_some_and(|mixer| !mixer.get_root_motion_track().is_empty());
-            hazards.lasting = hazards.lasting.or(in_script).or(has_root_motion.then_some(ROOT_MOTION));
-            if let Some(body) = body
+            if runs_scripts
                 && node.has_method("get_next_path_position")
+                && let Some(body) = lineage(node.clone()).find_map(|above| character_body(&above))
             {
                 hazards.agents.push(Agent { node, body });
             }
@@ -81,25 +75,20 @@ impl Hazards {
         hazards
     }
 
-    /// What would go wrong with so many seconds between two calls: the cause, then the fix.
-    pub fn at_period(&self, seconds: f32) -> Option<&'static str> {
-        if self.lasting.is_some() {
-            self.lasting
+    /// Why nothing of the client can run with so many seconds between two calls: the cause, then the fix.
+    pub fn at_period(&self, seconds: f32) -> Option<Rc<str>> {
+        if self.has_root_motion {
+            Some(ROOT_MOTION.into())
         } else if self.shortest_window.is_some_and(|window| window < f64::from(seconds)) {
-            Some(WINDOW)
+            Some(WINDOW.into())
+        } else if self.in_scripts.is_some() {
+            if self.has_animations { None } else { self.in_scripts.clone() }
         } else if self.agents.iter().any(|agent| agent.overshoots_in(seconds)) {
-            Some(OVERSHOOT)
+            Some(OVERSHOOT.into())
         } else {
             None
         }
     }
-}
-
-/// Why the node's script must run at full rate, if it must.
-fn need_for_every_tick(node: &Gd<Node>, ticks: &Ticks) -> Option<&'static str> {
-    let script = node.get_script()?;
-    let is_called = node.has_method("_physics_process") || node.has_method("_process");
-    if is_called { ticks.scripts.need_for_every_tick(&script) } else { None }
 }
 
 /// The least time between two keys that could open and close something.

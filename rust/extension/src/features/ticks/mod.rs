@@ -3,10 +3,11 @@
 //! Each `TickGroupClient` (`classes/`) has a `ClientState` (`client_state.rs`).
 //!
 //! - `ranking.rs` gives it a tier, by its `profile.rs` and the `volumes.rs`, unless `hazards.rs` finds that a lower
-//!   rate would change the game. `scripts.rs` has what the text of a script tells about that.
-//! - `throttled.rs` takes its scripts and animations from the engine and calls them. `gate.rs` sees a script stop
-//!   itself meanwhile.
-//! - `sliding.rs`, `sprites.rs` and `glide.rs` make up for the longer steps.
+//!   rate would change the game. `scripts.rs` has what a script's code tells about that.
+//! - `throttled.rs` takes the scripts and animations of its `subtree.rs` from the engine and calls them. `gate.rs` sees
+//!   a script stop itself meanwhile.
+//! - `stepping.rs` decides how long one script can do without a call, by the state that `watching.rs` reads and the
+//!   motion that `sliding.rs` follows. Those, `sprites.rs` and `glide.rs` make up for the skipped ticks.
 
 mod classes;
 mod client_state;
@@ -20,8 +21,11 @@ mod ranking;
 mod scripts;
 mod sliding;
 mod sprites;
+mod stepping;
+mod subtree;
 mod throttled;
 mod volumes;
+mod watching;
 
 use std::cell::Cell;
 use std::rc::{Rc, Weak};
@@ -102,9 +106,9 @@ impl Ticks {
         self.clients.borrow().iter().filter(|client| client.is_present() && is_in(client)).count()
     }
 
-    /// The parents of the clients that cannot be throttled now, each with the cause.
-    pub fn held_at_full_rate(&self) -> Vec<(Gd<Node>, &'static str)> {
-        let held = |client: &Rc<ClientState>| Some((in_tree(&client.parent)?, client.held_by.get()?));
+    /// The parents of the clients that cannot be throttled now, or whose scripts cannot, each with the cause.
+    pub fn held_at_full_rate(&self) -> Vec<(Gd<Node>, Rc<str>)> {
+        let held = |client: &Rc<ClientState>| Some((in_tree(&client.parent)?, client.why_at_full_rate()?));
         self.clients.borrow().iter().filter(|client| client.is_present()).filter_map(held).collect()
     }
 

@@ -148,15 +148,20 @@ impl Ticks {
         let pace = tiers.pace(tier, ticks_per_second);
         drop(ranking);
         match pace {
-            Pace::Every(period) if is_its_turn || (client.pace.get() != pace && client.held_by.get().is_none()) => {
+            Pace::Every(period) if is_its_turn || (client.pace.get() != pace && !client.is_held.get()) => {
                 let hazards = client.hazards.take().unwrap_or_else(|| Hazards::of(client, self));
-                client.held_by.set(hazards.at_period(period as f32 / ticks_per_second as f32));
+                let cause = hazards.at_period(period as f32 / ticks_per_second as f32);
+                client.is_held.set(cause.is_some());
+                client.cause.replace(cause.or_else(|| hazards.in_scripts.clone()));
                 client.hazards.replace(Some(hazards));
             }
             Pace::Every(_) => {}
-            Pace::Full | Pace::Asleep => client.held_by.set(None),
+            Pace::Full | Pace::Asleep => {
+ client.is_held.set(false);
+ client.cause.take();
+ }
         }
-        client.set_pace(self, if client.held_by.get().is_some() { Pace::Full } else { pace });
+        client.set_pace(self, if client.is_held.get() { Pace::Full } else { pace });
         if client.tier.replace(tier) != tier {
             emit(client.node, name!(c"tier_changed"), &[(tier as i64).to_variant()]);
         }

@@ -1,72 +1,113 @@
-//! `move_and_slide()` takes the engine's delta, not the script's. Called once in N ticks it covers 1/N of the way, and
-//! this makes up the rest.
+//! A character body's straight walk. `move_and_slide()` goes one tick's way whatever the script's `delta` is, so the
+//! way of the skipped ticks is made up before the call, once physics has shown that nothing lies on it.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
 use glam::Vec3;
+use spawn_budget_core::ticks::skipping::{Span, seconds_for_a_step};
+use spawn_budget_core::ticks::{FLOOR_CLEARANCE, FLOOR_REACH, Stride};
 
 use super::dimensions::CharacterBody;
 
-/// How closely a move must match the body's last slide to be taken for one, in metres.
-const SAME_MOVE: f32 = 1e-3;
-
-/// The call of a script's callback that is running.
+/// A call of the client's own `move_and_slide`.
 #[derive(Clone, Copy)]
-struct Call {
-    /// How many of the engine's deltas it stands for.
-    ticks: f32,
-    /// The velocity at its start, if the body was in the air.
-    airborne_velocity: Option<Vec3>,
-    /// Whether the script has called the client's `move_and_slide`.
-    has_slid: bool,
+struct ClientSlide {
+    asked_velocity: Vec3,
+    collided: bool,
 }
 
+/// What a client's `move_and_slide` shares with the callback that is running.
 #[derive(Default)]
-pub struct Sliding(Cell<Option<Call>>);
+pub struct Sliding {
+    /// A slide whose way is known to be clear, and how it comes out.
+    cleared: Cell<Option<(ClientSlide, Stride)>>,
+    last: Cell<Option<ClientSlide>>,
+}
 
 impl Sliding {
-    /// Runs a script's callback, then slides the body the rest of the way if the script slid it once.
-    pub fn around(&self, body: Option<&dyn CharacterBody>, ticks: f64, callback: impl FnOnce()) {
-        let is_throttled = ticks > 1.001 && ticks.is_finite();
-        let start = if is_throttled { body.and_then(|body| body.position()) } else { None };
-        let (Some(body), Some(start)) = (body, start) else {
-            callback();
-            return;
+    /// For the client's `move_and_slide`. It asks physics nothing if the body walks on as in the last call.
+    pub fn slide(&self, body: &dyn CharacterBody) -> bool {
+        let asked_velocity = body.velocity();
+        let collided = match self.cleared.take() {
+            Some((slide, stride)) if slide.asked_velocity == asked_velocity => {
+                body.shift(stride.step);
+                body.set_velocity(stride.velocity);
+                slide.collided
+            }
+            _ => body.slide(),
         };
-
-        let airborne_velocity = (!body.is_on_floor()).then(|| body.velocity());
-        self.0.set(Some(Call { ticks: ticks as f32, airborne_velocity, has_slid: false }));
-        callback();
-        let Some(call) = self.0.take().filter(|call| !call.has_slid) else { return };
-        let Some(end) = body.position() else { return };
-        let moved = end - start;
-        if moved != Vec3::ZERO && moved.distance(body.position_delta()) < SAME_MOVE.min(moved.length() / 2.0) {
-            slide(body, call, call.ticks - 1.0);
-        }
-    }
-
-    /// For the client's own `move_and_slide`.
-    pub fn slide_for_whole_call(&self, body: &dyn CharacterBody) -> bool {
-        let Some(call) = self.0.get() else { return body.slide() };
-        self.0.set(Some(Call { has_slid: true, ..call }));
-        slide(body, call, call.ticks)
+        self.last.set(Some(ClientSlide { asked_velocity, collided }));
+        collided
     }
 }
 
-/// Slides the body once, as far as it would go in so many ticks. True if it collided.
-fn slide(body: &dyn CharacterBody, call: Call, ticks: f32) -> bool {
-    let velocity = body.velocity();
-    let up = body.up();
-    // The script has added all its gravity at once. At full rate the earlier ticks would have been slower.
-    let gained = match call.airborne_velocity {
-        Some(before) if !body.is_on_floor() => (velocity - before).dot(up).min(0.0),
-        _ => 0.0,
-    };
-    body.set_velocity(velocity * ticks - up * gained * (call.ticks - 1.0) / 2.0);
-    // A longer step down a slope has further to drop.
-    let collided = body.slide_snapping(ticks.max(1.0));
-    let slid = body.velocity() / ticks;
-    let is_unhindered = !collided && !body.is_on_floor();
-    body.set_velocity(if is_unhindered { velocity } else { slid });
-    collided
+/// The motion of one script's body.
+pub(super) struct Walk {
+    body: Rc<dyn CharacterBody>,
+    last: Cell<Option<Stride>>,
+    /// If that made the whole of the last stride.
+    client_slide: Cell<Option<ClientSlide>>,
+    is_steady: Cell<bool>,
+}
+
+impl Walk {
+    pub fn new(body: Rc<dyn CharacterBody>) -> Self {
+        Self { body, last: Cell::default(), client_slide: Cell::default(), is_steady: Cell::default() }
+    }
+
+    /// Takes the body along the way of the skipped ticks. False, and it stays, if something could have happened there.
+    pub fn make_up(&self, span: Span, sliding: &Sliding) -> bool {
+        let Some(stride) = self.last.get() else { return false };
+        // One that was put elsewhere is taken to have been put there just now.
+        if stride.step == Vec3::ZERO || self.body.position() != Some(stride.end) {
+            return true;
+        }
+        let way = stride.way_in(span.skipped());
+        let client_slide = if stride.delta == span.delta { self.client_slide.get() } else { None };
+        if !self.is_clear(&stride, if client_slide.is_some() { way + stride.step } else { way }) {
+            return false;
+        }
+        self.body.shift(way);
+        sliding.cleared.set(client_slide.map(|slide| (slide, stride)));
+        true
+    }
+
+    /// Runs a callback that slides the body for one tick of `delta`. Returns the horizon that its motion allows.
+    pub fn follow(&self, delta: f64, sliding: &Sliding, callback: impl FnOnce()) -> f64 {
+        let start = self.body.position();
+        sliding.last.take();
+        callback();
+        sliding.cleared.take();
+        let stride = start.and_then(|start| self.stride_from(start, delta));
+        let is_repeated = stride.zip(self.last.replace(stride)).is_some_and(|(now, last)| now.repeats(&last));
+        let was_steady = self.is_steady.take();
+        let Some(stride) = stride else { return 0.0 };
+        // A floor that stands still may yet start to move, so it is looked at once for a body that only stands on it.
+        if !is_repeated || !(was_steady || self.has_firm_floor(&stride, Vec3::ZERO)) {
+            return 0.0;
+        }
+        self.is_steady.set(true);
+        let slide = sliding.last.take();
+        let is_the_only_one = slide.is_some() && stride.is_one_slide_of(self.body.position_delta());
+        self.client_slide.set(if is_the_only_one { slide } else { None });
+        seconds_for_a_step(stride.step.length(), delta)
+    }
+
+    fn stride_from(&self, start: Vec3, delta: f64) -> Option<Stride> {
+        let body = &self.body;
+        let end = body.position()?;
+        Stride::new(start, end, delta, body.velocity(), body.floor_normal(), body.is_on_wall_or_ceiling())
+    }
+
+    fn is_clear(&self, stride: &Stride, way: Vec3) -> bool {
+        let lift = stride.floor_normal.unwrap_or_default() * FLOOR_CLEARANCE;
+        !self.body.would_collide(lift, way) && self.has_firm_floor(stride, way)
+    }
+
+    /// So far from where the body is. True of one that is off the floor.
+    fn has_firm_floor(&self, stride: &Stride, offset: Vec3) -> bool {
+        let Some(normal) = stride.floor_normal else { return true };
+        self.body.would_land_on_firm_ground(offset + normal * FLOOR_CLEARANCE, -normal * FLOOR_REACH)
+    }
 }

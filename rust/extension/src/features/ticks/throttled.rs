@@ -5,23 +5,22 @@ use std::mem::discriminant;
 use std::rc::Rc;
 
 use godot::classes::animation_mixer::AnimationCallbackModeProcess as MixerMode;
-use godot::classes::{AnimationMixer, AnimationPlayer, Script};
+use godot::classes::{AnimationMixer, AnimationPlayer};
 use godot::prelude::*;
+use spawn_budget_core::ticks::skipping::Span;
 
-use super::client_state::ClientSettings;
-use super::dimensions::{CharacterBody, character_body};
+use super::client_state::{ClientSettings, ClientState};
 use super::gate::Watch;
-use super::pass::{Pass, PassTime};
+use super::pass::Pass;
 use super::sliding::Sliding;
-use super::{Ticks, classes, sprites};
-use crate::engine::{StateCell, Valid, direct, in_tree};
+use super::stepping::{Callback, Stepper};
+use super::subtree::subtree;
+use super::{Ticks, sprites};
+use crate::engine::{StateCell, direct};
 
 /// What is run of a node. One node may have a script and one of the other two.
 enum Work {
-    /// `body` is the character that the script may slide.
-    Script {
-        body: Option<Rc<dyn CharacterBody>>,
-    },
+    Script(Box<Stepper>),
     Animation(Gd<AnimationMixer>),
     Sprite,
 }
@@ -45,12 +44,16 @@ impl Task {
     }
 
     fn is_for(&self, node: &Gd<Node>, work: &Work) -> bool {
-        self.node.instance_id_unchecked() == node.instance_id() && discriminant(&self.work) == discriminant(work)
+        let is_the_same_work = match (&self.work, work) {
+            (Work::Script(one), Work::Script(other)) => one.has_the_plan_of(other),
+            (one, other) => discriminant(one) == discriminant(other),
+        };
+        self.node.instance_id_unchecked() == node.instance_id() && is_the_same_work
     }
 
     fn is_processing(&self) -> bool {
         match (&self.work, self.pass) {
-            (Work::Script { .. }, pass) => pass.is_on(&self.node),
+            (Work::Script(_), pass) => pass.is_on(&self.node),
             (Work::Animation(_) | Work::Sprite, Pass::Process) => self.node.is_processing_internal(),
             (Work::Animation(_) | Work::Sprite, Pass::Physics) => self.node.is_physics_processing_internal(),
         }
@@ -58,7 +61,7 @@ impl Task {
 
     fn set_processing(&self, on: bool) {
         match (&self.work, self.pass) {
-            (Work::Script { .. }, pass) => pass.switch(&self.node, on),
+            (Work::Script(_), pass) => pass.switch(&self.node, on),
             (Work::Animation(_) | Work::Sprite, Pass::Process) => self.node.clone().set_process_internal(on),
             (Work::Animation(_) | Work::Sprite, Pass::Physics) => self.node.clone().set_physics_process_internal(on),
         }
@@ -76,13 +79,31 @@ impl Task {
 
     fn wants_to_run(&self) -> bool {
         match &self.work {
-            Work::Script { .. } if self.watch.is_some() => self.is_processing(),
-            Work::Script { .. } => self.is_taken.get(),
+            Work::Script(_) if self.watch.is_some() => self.is_processing(),
+            Work::Script(_) => self.is_taken.get(),
             Work::Sprite => self.is_taken.get() && sprites::is_playing(&self.node),
             Work::Animation(mixer) => {
                 let is_stopped = mixer.clone().try_cast::<AnimationPlayer>().is_ok_and(|player| !player.is_playing());
                 self.is_taken.get() && mixer.is_active() && !is_stopped && pass_of(mixer) == Some(self.pass)
             }
+        }
+    }
+
+    fn is_to_be_called(&self) -> bool {
+        direct::node::is_inside_tree(&self.node)
+            && !self.take_from_engine()
+            && self.wants_to_run()
+            && direct::node::can_process(&self.node)
+    }
+
+    /// Runs user code.
+    fn call(&self, span: Span, sliding: &Sliding) {
+        match &self.work {
+            Work::Script(stepper) if !self.is_to_be_called() => stepper.pause(),
+            Work::Script(stepper) => stepper.run(span, sliding, self),
+            _ if !self.is_to_be_called() => {}
+            Work::Animation(mixer) => mixer.clone().advance(span.seconds),
+            Work::Sprite => sprites::advance(&self.node, span.seconds, span.delta),
         }
     }
 
@@ -93,6 +114,19 @@ impl Task {
             self.set_processing(true);
         }
         self.is_taken.set(false);
+    }
+}
+
+impl Callback for Task {
+    fn invoke(&self, delta: f64) {
+        if let Some(mut node) = direct::alive(&self.node) {
+            // It fails only where the game has swapped the script for one without the callback.
+            let _ = node.try_call(self.pass.callback(), &[delta.to_variant()]);
+        }
+    }
+
+    fn goes_on(&self) -> bool {
+        self.is_to_be_called() && !direct::object::is_queued_for_deletion(&self.node)
     }
 }
 
@@ -111,60 +145,50 @@ impl Tasks {
         }
     }
 
-    /// Finds the work at and below `parent`, in the tree's order, and keeps the tasks that it has already. A node that
-    /// has a client of its own is left to that.
-    pub fn take_over(&self, parent: &Gd<Node>, pass: Pass, settings: ClientSettings, ticks: &Ticks) {
+    /// Finds the client's work, in the tree's order, and keeps the tasks that it has already. If one script needs every
+    /// tick, all are left to the engine: they may share their state.
+    pub fn take_over(&self, client: &ClientState, pass: Pass, ticks: &Ticks) {
+        let settings = client.settings.get();
+        let nodes = subtree(&client.parent);
+        let takes_scripts = settings.passes[pass as usize] && ticks.scripts.need_for_every_tick(&nodes, settings).is_none();
         let mut before = self.0.take();
-        let mut now = Vec::new();
-        let mut pending = Vec::new();
-        if let Some(parent) = parent.valid() {
-            pending.push((parent, None));
-        }
-        while let Some((node, body)) = pending.pop() {
-            let children: Vec<_> = (0..node.get_child_count()).filter_map(|index| node.get_child(index)).collect();
-            if node != *parent && children.iter().any(classes::is_client) {
-                continue;
-            }
-            let body = character_body(&node).or(body);
-            pending.extend(children.into_iter().rev().map(|child| (child, body.clone())));
-
-            let animation = animation_of(&node, pass, settings);
-            let script = script_of(&node, pass, settings);
-            if let Some(work) = animation {
-                now.push(take_known(&mut before, &node, &work).unwrap_or_else(|| Task::take(&node, pass, work, None)));
-            }
-            if let Some(script) = script {
-                let work = Work::Script { body };
-                now.push(take_known(&mut before, &node, &work).unwrap_or_else(|| {
-                    let is_watched = settings.watches_all || ticks.scripts.may_stop_itself(&script, pass);
-                    let watch = if is_watched { Some(ticks.gate.watch(&node, pass)) } else { None };
-                    Task::take(&node, pass, work, watch)
-                }));
+        let mut wanted = Vec::new();
+        for node in &nodes {
+            wanted.extend(animation_of(node, pass, settings).map(|work| (node, work)));
+            if takes_scripts && let Some(Ok(plan)) = ticks.scripts.plan(node, pass) {
+                wanted.push((node, Work::Script(Box::new(Stepper::new(node, plan, client)))));
             }
         }
+        let kept: Vec<_> = wanted.iter().map(|(node, work)| take_known(&mut before, node, work)).collect();
         for task in &before {
             task.hand_back();
+        }
+        let mut now = Vec::new();
+        for ((node, work), known) in wanted.into_iter().zip(kept) {
+            if let Some(task) = known {
+                now.push(task);
+                continue;
+            }
+            let is_watched = matches!(work, Work::Script(_))
+                && (settings.watches_all || ticks.scripts.may_stop_itself(node, pass));
+            let watch = if is_watched { Some(ticks.gate.watch(node, pass)) } else { None };
+            now.push(Task::take(node, pass, work, watch));
         }
         self.0.replace(now);
     }
 
     /// Runs user code, which may hand the tasks back or free their nodes. So the list is read anew for each.
-    pub fn call(&self, seconds: f64, time: PassTime, sliding: &Sliding) {
+    pub fn call(&self, span: Span, sliding: &Sliding) {
         for index in 0.. {
             let Some(task) = self.0.borrow().get(index).cloned() else { break };
-            let Some(mut node) = in_tree(&task.node) else { continue };
-            if task.take_from_engine() || !task.wants_to_run() || !direct::node::can_process(&node) {
-                continue;
-            }
-            match &task.work {
-                Work::Animation(mixer) => mixer.clone().advance(seconds),
-                Work::Sprite => sprites::advance(&node, seconds, time.delta),
-                Work::Script { body } => sliding.around(body.as_deref(), seconds / time.delta, || {
-                    // It fails only where the game has swapped the script for one without the callback.
-                    let _ = node.try_call(time.pass.callback(), &[seconds.to_variant()]);
-                }),
-            }
+            task.call(span, sliding);
         }
+    }
+
+    /// The most seconds that their next call may stand for.
+    pub fn horizon(&self) -> f64 {
+        let of_a_task = |task: &Rc<Task>| if let Work::Script(it) = &task.work { it.horizon() } else { f64::INFINITY };
+        self.0.borrow().iter().map(of_a_task).fold(f64::INFINITY, f64::min)
     }
 }
 
@@ -181,11 +205,6 @@ fn animation_of(node: &Gd<Node>, pass: Pass, settings: ClientSettings) -> Option
         return is_throttled.then_some(Work::Animation(mixer));
     }
     (settings.sprites && pass == Pass::Process && sprites::is_sprite(node)).then_some(Work::Sprite)
-}
-
-fn script_of(node: &Gd<Node>, pass: Pass, settings: ClientSettings) -> Option<Gd<Script>> {
-    let script = node.get_script()?;
-    (settings.passes[pass as usize] && node.has_method(pass.callback())).then_some(script)
 }
 
 fn pass_of(mixer: &AnimationMixer) -> Option<Pass> {

@@ -7,11 +7,11 @@ use godot::classes::{ClassDb, Script};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use rustc_hash::FxHashMap;
-use spawn_budget_core::scenes::{Outline, Variable};
+use spawn_budget_core::scenes::Outline;
 
-use super::values::is_reference;
+use super::project::GameProject;
 use crate::engine::internals::scripts::outline_of;
-use crate::engine::{StateCell, direct, is_object_class, name, names_in};
+use crate::engine::{StateCell, direct, name, names_in};
 use crate::scenes::handlers::HandlerSet;
 
 #[derive(Clone, Debug)]
@@ -38,6 +38,10 @@ impl Property {
             })
         };
         entries.iter_shared().filter_map(read).collect()
+    }
+
+    pub fn stored_names(properties: &[Self]) -> Vec<String> {
+        properties.iter().filter(|it| it.has(PropertyUsageFlags::STORAGE)).map(|it| it.name.to_string()).collect()
     }
 
     pub fn has(&self, flag: PropertyUsageFlags) -> bool {
@@ -85,7 +89,7 @@ pub(super) fn signals_of(class: &StringName) -> Vec<StringName> {
 /// What has been read of a script, each part when it was first needed.
 pub struct ScriptFacts {
     pub script: Gd<Script>,
-    outline: OnceCell<Result<Outline, &'static str>>,
+    outline: OnceCell<Result<Rc<Outline>, &'static str>>,
     moment_dependence: OnceCell<Option<String>>,
     variables: OnceCell<Vec<Property>>,
     signals: OnceCell<Vec<StringName>>,
@@ -93,14 +97,15 @@ pub struct ScriptFacts {
 
 impl ScriptFacts {
     /// Fails with the cause and the fix.
-    pub fn outline(&self) -> Result<&Outline, &'static str> {
+    pub fn outline(&self) -> Result<&Rc<Outline>, &'static str> {
         let read = || {
             if !self.script.is_class("GDScript") {
                 return Err("its script is not GDScript, so it cannot be given fresh variables. \
                             Use RESET_NONE and the hooks.");
             }
             outline_of(&self.script)
-                .ok_or("its script cannot be read in this export. Set the export's GDScript mode to Text.")
+                .map(Rc::new)
+                .ok_or("its script cannot be read. If this is an export, set its GDScript mode to Text.")
         };
         self.outline.get_or_init(read).as_ref().map_err(|cause| *cause)
     }
@@ -117,15 +122,10 @@ impl ScriptFacts {
 
     fn find_moment_dependence(&self) -> Option<String> {
         let Ok(outline) = self.outline() else { return Some("_init".into()) };
-        let variable = |property: &Property| Variable {
-            name: property.name.to_string(),
-            is_exported: property.has(PropertyUsageFlags::STORAGE),
-            may_be_shared: property.kind == VariantType::NIL || is_reference(property.kind),
-        };
-        let variables: Vec<_> =
-            self.variables().iter().filter(|it| it.has(PropertyUsageFlags::SCRIPT_VARIABLE)).map(variable).collect();
-        let signals: Vec<_> = self.signals().iter().map(StringName::to_string).collect();
-        outline.moment_dependence(&variables, &signals, is_object_class)
+        let stored = Property::stored_names(self.variables());
+        let creation = outline.creation(&stored, false, &GameProject::default());
+        let readers_of_settings = creation.settings.into_iter().map(|(_, reader)| reader);
+        creation.obstacles.into_iter().map(|obstacle| obstacle.name).chain(readers_of_settings).next()
     }
 
     pub fn signals(&self) -> &[StringName] {

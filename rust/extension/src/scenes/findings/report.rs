@@ -1,39 +1,54 @@
 //! What in a scene defeats pooling.
 
-use std::fmt;
-
 use godot::prelude::*;
 use spawn_budget_core::scenes::{Caution, ScriptedNode};
 
 use super::analysis::AuthoredNode;
 use super::template::{NodeTemplate, SceneTemplate};
 
+const NOT_POOLED: &str = " The scene is not pooled.";
+const NOT_STOCKED: &str = " The scene is not stocked.";
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     node: String,
     /// The cause, then the fix.
     text: String,
-    /// Otherwise the scene is pooled all the same.
-    prevents_pooling: bool,
+    /// What follows for the scene. Empty if it is pooled and stocked all the same.
+    verdict: &'static str,
 }
 
 impl Finding {
     fn at(template: &SceneTemplate, index: usize, text: impl Into<String>, prevents_pooling: bool) -> Self {
-        Self { node: template.path_to(index), text: text.into(), prevents_pooling }
+        let verdict = if prevents_pooling { NOT_POOLED } else { "" };
+        Self { node: template.path_to(index), text: text.into(), verdict }
+    }
+
+    pub(super) fn of_the_stock(node: String, text: String) -> Self {
+        Self { node, text, verdict: NOT_STOCKED }
     }
 }
 
-impl fmt::Display for Finding {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verdict = if self.prevents_pooling { " The scene is not pooled." } else { "" };
-        write!(formatter, "Node \"{}\": {}{verdict}", self.node, self.text)
+/// As text. What is found in several nodes is said once, of the first.
+pub fn each_once<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<String> {
+    let mut counted: Vec<(&Finding, usize)> = Vec::new();
+    for finding in findings {
+        match counted.iter_mut().find(|(first, _)| first.text == finding.text && first.verdict == finding.verdict) {
+            Some((_, others)) => *others += 1,
+            None => counted.push((finding, 0)),
+        }
     }
+    let describe = |(Finding { node, text, verdict }, others): (&Finding, usize)| {
+        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+        format!("Node \"{node}\"{others}: {text}{verdict}")
+    };
+    counted.into_iter().map(describe).collect()
 }
 
 #[derive(Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
-    /// The first finding that prevents pooling.
+    /// The findings that prevent pooling.
     pub obstacle: Option<String>,
     /// Root variables whose setters would misbehave on a reused instance.
     pub unsafe_to_set: Vec<StringName>,
@@ -62,7 +77,6 @@ impl Report {
         &mut self,
         template: &SceneTemplate,
         part: &NodeTemplate,
-        node: &Gd<Node>,
         authored: Option<&AuthoredNode>,
     ) {
         let Some(script) = &part.script else { return };
@@ -83,7 +97,6 @@ impl Report {
             is_root: part.parent.is_none(),
             full_reset,
             variables: &variables,
-            has_method: &|name| node.has_method(name),
         });
         for (text, prevents_pooling) in of_script.findings {
             self.findings.push(Finding::at(template, part.index, text, prevents_pooling));
@@ -103,7 +116,7 @@ pub(super) fn examine(
     if template.options.pooled {
         for (node, part) in nodes.iter().zip(&template.parts) {
             report.examine_node(template, part, node);
-            report.examine_script(template, part, node, authored.get(part.index));
+            report.examine_script(template, part, authored.get(part.index));
         }
     } else {
         report.add_obstacle(template, 0, "its SpawnBudgetPoolOptions has pooled off.");
@@ -116,18 +129,19 @@ pub(super) fn examine(
         let text = format!("a local {class} has a script that is not GDScript. Use RESET_NONE and the hooks.");
         report.add_obstacle(template, 0, text);
     }
-    report.obstacle = report.findings.iter().find(|finding| finding.prevents_pooling).map(ToString::to_string);
+    let obstacles = each_once(report.findings.iter().filter(|finding| finding.verdict == NOT_POOLED));
+    report.obstacle = (!obstacles.is_empty()).then(|| obstacles.join(" "));
     report
 }
 
-/// What works differently in a spawned instance. It reads source text, so it is for `check_scene` alone.
+/// What works differently in a spawned instance. It is for `check_scene` alone.
 pub fn cautions(template: &SceneTemplate, is_direct_child: bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for part in &template.parts {
         let Some(script) = &part.script else { continue };
         let Ok(outline) = script.outline() else { continue };
         let depth = std::iter::successors(part.parent, |above| template.parts[*above].parent).count();
-        for (caution, line) in outline.cautions(&script.script.get_source_code().to_string(), depth) {
+        for (caution, line) in outline.cautions(depth) {
             if is_direct_child && caution == Caution::Parent {
                 continue;
             }

@@ -17,6 +17,11 @@ impl Entry {
         format!("{}/{}", self.base, self.state.get_node_path(self.index))
     }
 
+    /// The same for all the entries of one node, in whichever file they are. Empty for the outermost root.
+    pub(super) fn plain_path(&self) -> String {
+        self.path().split('/').filter(|step| !matches!(*step, "." | "")).collect::<Vec<_>>().join("/")
+    }
+
     pub(super) fn values(&self) -> impl Iterator<Item = (StringName, Variant)> {
         let Self { state, index, .. } = self;
         (0..state.get_node_property_count(*index))

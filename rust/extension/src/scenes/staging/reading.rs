@@ -159,7 +159,7 @@ impl Reading {
 
     fn finish(mut self) -> CutScene {
         let plan = Plan::of(&self.cuts, &mut self.wiring);
-        let outlines: Vec<_> = self.scripts.iter().filter_map(|script| script.outline().ok()).collect();
+        let outlines: Vec<_> = self.scripts.iter().filter_map(|script| script.outline().ok().map(Rc::as_ref)).collect();
         let is_self_contained = !plan.frame[0].acts && {
             let classes = if outlines.is_empty() { FxHashSet::default() } else { global_classes() };
             are_self_contained(&outlines, &self.wiring, is_autoload, |word| classes.contains(word))

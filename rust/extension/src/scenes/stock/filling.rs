@@ -40,13 +40,34 @@ impl Pool {
 
     /// Whether it may be stocked, and some of its instances will not be reused. False until it has been surveyed.
     pub fn wants_stock(&self, scene: &Scene) -> bool {
+        scene.survey.get().is_some_and(|verdict| verdict.obstacles.is_empty()) && self.has_use_for_stock(scene)
+    }
+
+    /// Each with its fix. Those in its files are known once it has been surveyed.
+    pub fn why_not_stocked(&self, scene: &Scene) -> Vec<String> {
+        let in_its_files = scene.survey.get().into_iter().flat_map(|verdict| verdict.obstacles.clone());
+        in_its_files.chain(self.why_too_slow_to_stock(scene)).collect()
+    }
+
+    pub fn why_too_slow_to_stock(&self, scene: &Scene) -> Option<String> {
+        let cost = scene.costs.instantiate.predict();
+        let is_too_slow = cost.is_finite() && !self.scheduler.budget.borrow().could_ever_fit(cost);
+        (is_too_slow && self.has_use_for_stock(scene)).then(|| {
+            format!(
+                "Making an instance takes {cost:.2} ms, which is more than a whole frame's budget, so only what you \
+                 prewarm is stocked. Prewarm it, or raise max_milliseconds_per_frame."
+            )
+        })
+    }
+
+    fn has_use_for_stock(&self, scene: &Scene) -> bool {
         let is_pooled = self.settings.get().enabled && !scene.is_unpoolable() && scene.dimension().is_some();
-        scene.survey.get().is_some_and(|verdict| verdict.obstacle.is_none())
-            && (!is_pooled || scene.stock.is_used_up.get() || scene.ends_by_freeing())
+        !is_pooled || scene.stock.is_used_up.get() || scene.ends_by_freeing()
     }
 
     /// False if the scene cannot be instantiated.
-    pub fn stock_one(&self, scene: &Scene) -> bool {
+    pub fn stock_one(&self, scene: &Rc<Scene>) -> bool {
+        self.discard_if_outdated(scene);
         let Some(root) = self.instantiate(scene) else { return false };
         let mut stock = scene.stock.roots.borrow_mut();
         stock.ready.push(root);

@@ -80,11 +80,22 @@ impl Pool {
     }
 
     pub(super) fn take_stocked_or_instantiate(&self, scene: &Rc<Scene>) -> Option<Gd<Node>> {
+        self.discard_if_outdated(scene);
         let stocked = scene.stock.roots.borrow_mut().draw(self.now.get());
         self.stock.enqueue(scene);
         let Some(root) = stocked.as_ref().and_then(direct::alive) else { return self.instantiate(scene) };
         self.stock.hits.update(|hits| hits + 1);
         Some(root)
+    }
+
+    /// Its instances hold the values that some project settings had when they were made.
+    fn discard_if_outdated(&self, scene: &Rc<Scene>) {
+        if scene.survey.get().is_some_and(|verdict| verdict.settings.have_changed()) {
+            let outdated = std::mem::take(&mut scene.stock.roots.borrow_mut().ready);
+            for root in outdated {
+                self.free_each_later(vec![root], scene);
+            }
+        }
     }
 
     pub(super) fn discard_stocks(&self) {

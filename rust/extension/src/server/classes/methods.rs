@@ -4,7 +4,7 @@ use godot::prelude::*;
 
 use super::{SpawnBudgetServer, with};
 use crate::classes::Running;
-use crate::engine::{count_from, messages, object_from};
+use crate::engine::{count_from, messages, object_from, requested_count};
 use crate::scenes::check_scene;
 use crate::server::service::Service;
 use crate::sources::{SpawnSource, SpawnSource2D};
@@ -105,7 +105,10 @@ impl SpawnBudgetServer {
     /// Spreads extra requests over the sources in range, ignoring `max_alive`. Returns how many were accepted.
     #[func(gd_self)]
     fn request_stress(_this: Gd<Self>, #[opt(default = 1000)] count: i64) -> i64 {
-        with("SpawnBudget.request_stress", |service| service.spawner.sources.request_stress(count_from(count)) as i64)
+        with("SpawnBudget.request_stress", |service| {
+            let Some(count) = requested_count("SpawnBudget.request_stress", count) else { return 0 };
+            service.spawner.sources.request_stress(count) as i64
+        })
     }
 
     /// Cancels every waiting spawn, and touches nothing alive.
@@ -201,7 +204,7 @@ impl SpawnBudgetServer {
     #[func(gd_self)]
     fn prewarm(_this: Gd<Self>, scene: Option<Gd<PackedScene>>, count: i64) {
         with("SpawnBudget.prewarm", |service| {
-            service.spawner.prewarming.request(PrewarmRequest::Scene(scene, count_from(count)))
+            service.spawner.prewarming.request(PrewarmRequest::of_a_call(scene, count))
         });
     }
 

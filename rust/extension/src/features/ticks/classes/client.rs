@@ -23,8 +23,8 @@ use crate::spawner::Feature;
 #[paired]
 /// Makes its parent think less often when it is far from every viewer, and lose no game time.
 ///
-/// The unchanged scripts of the parent and its descendants get fewer calls with a larger `delta`. Timers count the
-/// same, and walkers cover the same ground.
+/// The unchanged scripts of the parent and its descendants skip the ticks that would change nothing but their timers,
+/// their sums of `delta` and a straight walk. What cannot be skipped runs at full rate.
 ///
 /// ```gdscript
 /// var client := TickGroupClient.new()
@@ -135,8 +135,8 @@ impl TickGroupClient {
         }
     }
 
-    /// Slides the parent body once for the whole `delta`. The body's own `move_and_slide()` also covers the right
-    /// distance, at twice the cost.
+    /// Slides the parent body, as its own `move_and_slide()` does. While the body is slowed and walks on as before,
+    /// this costs about half as much.
     #[func(gd_self)]
     fn move_and_slide(this: Gd<Self>) -> bool {
         if !require_main_thread("TickGroupClient") {
@@ -160,7 +160,7 @@ impl TickGroupClient {
             return false;
         };
         match state {
-            Some(state) => state.sliding.slide_for_whole_call(&*body),
+            Some(state) => state.sliding.slide(&*body),
             None => body.slide(),
         }
     }
