@@ -1,8 +1,6 @@
 //! The pool's decisions: free lists, prewarming, stocks, and which scripts allow reuse.
 
-use spawn_budget_core::scenes::{
-    FreeList, Outline, PrewarmQueue, ScriptReport, ScriptedNode, Stock, reusable_at,
-};
+use spawn_budget_core::scenes::{FreeList, Outline, PrewarmQueue, ScriptReport, ScriptedNode, Stock, reusable_at};
 
 #[test]
 fn a_ready_instance_is_reused_first_and_the_newest_is_the_surplus() {

@@ -94,7 +94,12 @@ fn numbers_that_end_too_soon_are_no_bundle() {
 #[test]
 fn a_script_is_self_contained_unless_its_ready_has_a_way_out() {
     let is_contained = |source: &str| {
-        are_self_contained(&[&Outline::from_source(source).unwrap()], &Wiring::default(), |it| it == "Game", |it| it == "Enemy")
+        are_self_contained(
+            &[&Outline::from_source(source).unwrap()],
+            &Wiring::default(),
+            |it| it == "Game",
+            |it| it == "Enemy",
+        )
     };
     for source in [
         "func _ready():\n\t$Sprite.play(\"idle\") # get_parent() ..",

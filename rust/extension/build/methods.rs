@@ -50,14 +50,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "character_body_3d",
         "CharacterBody3D",
-        &[
-            "get_position_delta",
-            "get_up_direction",
-            "get_velocity",
-            "is_on_floor",
-            "move_and_slide",
-            "set_velocity",
-        ],
+        &["get_position_delta", "get_up_direction", "get_velocity", "is_on_floor", "move_and_slide", "set_velocity"],
     ),
     ("scene_state", "SceneState", &["get_node_type"]),
     ("ray_query_3d", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),

@@ -102,6 +102,24 @@ func test_a_script_that_counts_ticks_is_named_and_its_animation_is_still_slowed(
 	equal([pair[1].get_node("Player").is_processing_internal(), advances.size() < 20], [false, true])
 
 
+func test_a_small_mover_touches_every_thin_trigger():
+	var bullet = Make.script("extends Area3D\nfunc _physics_process(delta):\n\tposition.x += 5 * delta\n").new()
+	var entries = record(bullet.area_entered)
+	for index in 10:
+		add(Make.solid(Area3D.new(), Vector3(0.01, 1, 1)), Vector3(1 + index * 0.37, 0, 90))
+	add(Make.throttled(Make.solid(bullet, Vector3.ONE * 0.2)), Vector3.BACK * 90)
+	await seconds(1.5)
+	equal(entries.size(), 10)
+
+
+func test_a_walker_that_something_else_moves_too_goes_as_far():
+	var pair = _pair("CharacterBody3D", ["velocity.x = speed", SLIDE])
+	for frame in 120:
+		pair.map(func(it): it.position.y += 0.01)
+		await frames()
+	_expect_alike(pair, "", 0.21)
+
+
 func test_a_child_that_watches_where_its_parent_is_turns_it_in_time():
 	var eye = Make.script(EYE)
 	var pair = _pair("Node3D", ["position.x += speed * delta"], func(): return [eye.new()])

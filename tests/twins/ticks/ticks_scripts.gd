@@ -12,6 +12,7 @@ var ticks = 0
 var timer = 0.0
 var age = 0.0
 var heat = 0.0
+var health := 100000
 var drift = Vector3.ZERO
 var client: TickGroupClient
 @onready var home = position
@@ -67,6 +68,7 @@ const EXTRAS = {
 	waiting = "if age > 0:\n\tage -= delta\nelse:\n\tage = period\n\tevents += 1",
 	clamped = "age = maxf(age - delta, 0)\nif age == 0:\n\tage = period\n\tevents += 1",
 	counting_ticks = "ticks += 1\nif ticks % 37 == 0:\n\tspeed = -speed",
+	burning = "health -= 100 * delta",
 	heating = "heat += (10 - heat) * delta",
 }
 

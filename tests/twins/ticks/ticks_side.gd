@@ -62,7 +62,7 @@ func observe():
 		_client.wake(0.05)
 	await test.frames(3)
 	var seen = {position = _mover.position / _metre, speed = _mover.speed / _metre}
-	for variable in ["events", "ticks", "age", "timer", "heat"]:
+	for variable in ["events", "ticks", "age", "timer", "heat", "health"]:
 		seen[variable] = float(_mover.get(variable))
 	_twin.calls[int(_is_throttled)] += _mover.calls
 	_mover.calls = 0
@@ -80,7 +80,7 @@ func _build_ground(kind):
 			_block(Vector2(0.05, 20), _vector(2.63, 0))
 			_block(Vector2(0.05, 20), _vector(-2.21, 0))
 		"ledge":
-			_block(Vector2(3.13, 2), _vector(0, -1))
+			_block(Vector2(3.13, 8), _vector(0, -4))
 			_block(Vector2(200, 2), _vector(0, -4))
 		"crest":
 			_block(Vector2(4.13, 2), _vector(0, -1))

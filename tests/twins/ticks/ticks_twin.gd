@@ -27,7 +27,7 @@ func generate(random):
 		extra = piece.call(TicksScripts.EXTRAS, "none"),
 		ground = pick.call(GROUNDS),
 		speed = pick.call([0.7, 1.9, 3.1, 8.3]),
-		period = pick.call([0.1, 0.5, 0.73, 2.0]),
+		period = pick.call([0.01, 0.1, 0.5, 0.73, 2.0]),
 		interval = pick.call([0.05, 0.083, 0.133]),
 	}
 	game.callback = pick.call(["_process", "_physics_process"]) if game.glide else "_physics_process"

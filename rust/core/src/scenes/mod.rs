@@ -9,7 +9,10 @@ mod reuse;
 pub mod staging;
 mod stock;
 
-pub use findings::{Bound, Caution, Countdown, Creation, CreationObstacle, Global, Outline, Place, Project, ScriptReport, ScriptedNode, TickPlan, TokenFile, are_self_contained};
+pub use findings::{
+    Bound, Caution, Countdown, Creation, CreationObstacle, Global, Outline, Place, Project, ScriptReport, ScriptedNode,
+    TickPlan, TokenFile, are_self_contained,
+};
 pub use prewarming::PrewarmQueue;
 pub use reuse::{FreeList, reusable_at};
 pub use stock::Stock;

@@ -1,7 +1,7 @@
 //! How much time may pass before a throttled script has to be called again, and what that time would have done.
 
-/// In metres. A longer step could pass through a thin trigger without ever overlapping it.
-const LONGEST_STEP: f64 = 0.5;
+/// In metres, however thick the thing is that makes it.
+const LONGEST_STEP: f32 = 0.5;
 /// In seconds: the rounding of a sum of deltas.
 const ROUNDING: f64 = 1e-7;
 
@@ -50,7 +50,13 @@ pub fn seconds_before(value: f64, direction: f64, bound: f64, delta: f64) -> f64
     if direction == 0.0 || left < -1.5 * delta { f64::INFINITY } else { (left - delta).max(0.0) }
 }
 
-/// The seconds in which something that went so far in so many seconds makes the longest safe step.
-pub fn seconds_for_a_step(metres: f32, seconds: f64) -> f64 {
-    if metres > 0.0 { LONGEST_STEP * seconds / f64::from(metres) } else { f64::INFINITY }
+/// Whether a timer that reads as before may have run out and been set anew, as one that is shorter than a tick does.
+pub fn may_have_restarted(value: f64, direction: f64, bound: f64, delta: f64) -> bool {
+    direction == 0.0 && (bound - value).abs() < 1.5 * delta
+}
+
+/// The seconds in which something that went so far in so many seconds makes its longest safe step. One that is longer
+/// than its colliders are thick could pass through a thin trigger without ever overlapping it.
+pub fn seconds_for_a_step(metres: f32, seconds: f64, thickness: f32) -> f64 {
+    if metres > 0.0 { f64::from(thickness.min(LONGEST_STEP) / metres) * seconds } else { f64::INFINITY }
 }

@@ -14,7 +14,7 @@ const SAME_VELOCITY: f32 = 1e-5;
 pub struct Stride {
     /// How far it went, along its floor.
     pub step: Vec3,
-    pub end: Vec3,
+    end: Vec3,
     pub delta: f64,
     /// After the tick.
     pub velocity: Vec3,
@@ -37,7 +37,15 @@ impl Stride {
     ) -> Option<Self> {
         let moved = end - start;
         let step = floor_normal.map_or(moved, |normal| moved - normal * moved.dot(normal));
-        (delta > 0.0 && step.is_finite()).then_some(Self { step, drift: step.distance(moved), end, delta, velocity, floor_normal, is_hindered })
+        (delta > 0.0 && step.is_finite()).then_some(Self {
+            step,
+            drift: step.distance(moved),
+            end,
+            delta,
+            velocity,
+            floor_normal,
+            is_hindered,
+        })
     }
 
     /// A body that scrapes along a wall never does, because the wall may end.

@@ -68,8 +68,10 @@ fn findings(source: &str, names: &[&str]) -> String {
     let report = outline.report(&ScriptedNode { is_root: true, full_reset: true, variables: &with_their_use });
     let mut wiring = Wiring::default();
     wiring.stored.insert(names[2].into());
-    let plans = outline.tick_plans().map(|plan| {
-        plan.ok().map(|it| (it.watched.len(), it.countdowns.len(), it.takes_long_delta, it.slides, it.sets_pose, it.reads_a_position))
+    let plans = outline.tick_plans(&[]).map(|plan| {
+        plan.ok().map(|it| {
+            (it.watched.len(), it.countdowns.len(), it.takes_long_delta, it.slides, it.sets_pose, it.reads_a_position)
+        })
     });
     let all = (
         [outline.may_free_itself(), outline.knows_the_pool(), outline.uses("set_process")],

@@ -4,7 +4,7 @@ use spawn_budget_core::scenes::{Bound, Outline, TickPlan};
 
 fn plan(body: &str) -> Result<TickPlan, String> {
     let head = "var speed = 1.0\nvar left = 0.0\nvar count = 0\nvar other\nfunc _physics_process(delta):\n\t";
-    let [_, plan] = Outline::from_source(&format!("{head}{}\n", body.replace('\n', "\n\t"))).unwrap().tick_plans();
+    let [_, plan] = Outline::from_source(&format!("{head}{}\n", body.replace('\n', "\n\t"))).unwrap().tick_plans(&[]);
     plan
 }
 
@@ -48,6 +48,7 @@ fn a_timer_may_do_anything_when_it_runs_out() {
 fn what_is_done_by_the_tick_needs_every_tick() {
     for body in [
         "position.x += 0.1",
+        "if other:\n\tcount += 1",
         "count += 1\nif count > 9:\n\thide()",
         "if Engine.get_physics_frames() % 9 == 0:\n\thide()",
         "if randf() < 0.1:\n\thide()",

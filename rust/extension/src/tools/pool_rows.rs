@@ -58,7 +58,14 @@ pub fn pool_rows(pool: &Pool) -> Vec<PoolRow> {
     let mut rows: Vec<_> = lists.filter_map(row).collect();
     let listed: FxHashSet<_> = rows.iter().map(|row| Rc::as_ptr(&row.scene)).collect();
     let others = pool.scenes().into_iter().filter(|scene| !listed.contains(&Rc::as_ptr(scene)));
-    rows.extend(others.map(|scene| PoolRow { scene, parent: String::new(), parked: 0, limit: 0, in_use: 0, reasons: Vec::new() }));
+    rows.extend(others.map(|scene| PoolRow {
+        scene,
+        parent: String::new(),
+        parked: 0,
+        limit: 0,
+        in_use: 0,
+        reasons: Vec::new(),
+    }));
     rows.sort_by_cached_key(PoolRow::title);
     let mut explained = FxHashSet::default();
     for row in &mut rows {

@@ -92,7 +92,9 @@ impl Outline {
     /// That of the state which physics hands to `_integrate_forces` is always of this step, and so is no concern.
     fn reads_a_nodes_contact_count(&self, declaration: &Declaration) -> bool {
         let mentions = self.mentions_in(declaration);
-        mentions.iter().any(|it| it.may_be("get_contact_count") && !self.is_a_physics_state(it.receiver, declaration, 2))
+        mentions
+            .iter()
+            .any(|it| it.may_be("get_contact_count") && !self.is_a_physics_state(it.receiver, declaration, 2))
     }
 
     /// A parameter is one by its type, or by what each call passes, followed through so many `callers`.

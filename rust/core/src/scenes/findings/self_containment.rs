@@ -54,7 +54,9 @@ impl Outline {
             if let Some(value) = &variable.value {
                 value.visit(0, &mut |expression, line| self.add_mentions(expression, line, &mut run_at_once));
             }
-            if wiring.stored.contains(name) && let Some(setter) = &variable.setter {
+            if wiring.stored.contains(name)
+                && let Some(setter) = &variable.setter
+            {
                 run_at_once.extend(self.mentions_in_function(setter));
             }
         }
@@ -137,7 +139,8 @@ fn may_lead_out(text: &str, wiring: &Wiring) -> bool {
 
 fn connects_to<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     let is_by_name = mention.may_be("connect") || mention.may_be("Signal");
-    let text = |argument: &'a Expression| if let Expression::Text(name) = argument { Some(name.as_str()) } else { None };
+    let text =
+        |argument: &'a Expression| if let Expression::Text(name) = argument { Some(name.as_str()) } else { None };
     if is_by_name { mention.arguments?.iter().find_map(text) } else { None }
 }
 

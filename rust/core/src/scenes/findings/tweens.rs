@@ -21,7 +21,11 @@ impl Outline {
         match node {
             Expression::This | Expression::Super | Expression::Null => true,
             Expression::Node(path) => !path.starts_with('/') && !path.contains(".."),
-            Expression::Call { receiver, method, .. } if **receiver == Expression::This && self.function(method).is_some() => false,
+            Expression::Call { receiver, method, .. }
+                if **receiver == Expression::This && self.function(method).is_some() =>
+            {
+                false
+            }
             Expression::Call { receiver, method, .. } => match method.as_str() {
                 "new" | "instantiate" | "duplicate" => true,
                 "get_child" | "get_children" | "find_child" | "find_children" => {
@@ -39,7 +43,11 @@ impl Outline {
     }
 
     /// All that the script puts into a variable, each with the declaration that does so.
-    fn values_of<'a>(&'a self, variable: &Expression, within: &'a Declaration) -> Vec<(&'a Expression, &'a Declaration)> {
+    fn values_of<'a>(
+        &'a self,
+        variable: &Expression,
+        within: &'a Declaration,
+    ) -> Vec<(&'a Expression, &'a Declaration)> {
         let mut values = Vec::new();
         let mut writers = vec![within];
         if let Some(name) = variable.bare_name() {

@@ -157,9 +157,9 @@ impl Ticks {
             }
             Pace::Every(_) => {}
             Pace::Full | Pace::Asleep => {
- client.is_held.set(false);
- client.cause.take();
- }
+                client.is_held.set(false);
+                client.cause.take();
+            }
         }
         client.set_pace(self, if client.is_held.get() { Pace::Full } else { pace });
         if client.tier.replace(tier) != tier {

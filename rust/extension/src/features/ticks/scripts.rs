@@ -12,6 +12,7 @@ use super::pass::Pass;
 use super::stepping::Plan;
 use crate::engine::StateCell;
 use crate::engine::internals::scripts::outline_of;
+use crate::scenes::Property;
 
 /// By [`Pass`]: the methods with which a script switches its processing, or reads it.
 const SWITCHES: [[&str; 2]; 2] = [["set_process", "is_processing"], ["set_physics_process", "is_physics_processing"]];
@@ -34,9 +35,15 @@ impl ScriptFacts {
         let Some(outline) = outline else {
             return Self { may_stop_itself: [true; 2], plans: [UNREADABLE; 2].map(|cause| Err(cause.into())) };
         };
+        let variables = Property::list(&script.get_script_property_list());
+        let is_whole =
+            |it: &&Property| [VariantType::INT, VariantType::VECTOR2I, VariantType::VECTOR3I].contains(&it.kind);
+        let whole_numbers: Vec<_> = variables.iter().filter(is_whole).map(|it| it.name.to_string()).collect();
         Self {
             may_stop_itself: SWITCHES.map(|names| names.iter().any(|name| outline.uses(name))),
-            plans: outline.tick_plans().map(|plan| plan.map(|plan| Rc::new(Plan::new(plan))).map_err(Rc::from)),
+            plans: outline
+                .tick_plans(&whole_numbers)
+                .map(|plan| plan.map(|plan| Rc::new(Plan::new(plan))).map_err(Rc::from)),
         }
     }
 }

@@ -59,13 +59,13 @@ impl Walk {
     /// Takes the body along the way of the skipped ticks. False, and it stays, if something could have happened there.
     pub fn make_up(&self, span: Span, sliding: &Sliding) -> bool {
         let Some(stride) = self.last.get() else { return false };
-        // One that was put elsewhere is taken to have been put there just now.
-        if stride.step == Vec3::ZERO || self.body.position() != Some(stride.end) {
+        if stride.step == Vec3::ZERO {
             return true;
         }
         let way = stride.way_in(span.skipped());
         let client_slide = if stride.delta == span.delta { self.client_slide.get() } else { None };
         if !self.is_clear(&stride, if client_slide.is_some() { way + stride.step } else { way }) {
+            self.is_steady.set(false);
             return false;
         }
         self.body.shift(way);
@@ -74,7 +74,7 @@ impl Walk {
     }
 
     /// Runs a callback that slides the body for one tick of `delta`. Returns the horizon that its motion allows.
-    pub fn follow(&self, delta: f64, sliding: &Sliding, callback: impl FnOnce()) -> f64 {
+    pub fn follow(&self, delta: f64, thickness: f32, sliding: &Sliding, callback: impl FnOnce()) -> f64 {
         let start = self.body.position();
         sliding.last.take();
         callback();
@@ -83,15 +83,15 @@ impl Walk {
         let is_repeated = stride.zip(self.last.replace(stride)).is_some_and(|(now, last)| now.repeats(&last));
         let was_steady = self.is_steady.take();
         let Some(stride) = stride else { return 0.0 };
-        // A floor that stands still may yet start to move, so it is looked at once for a body that only stands on it.
-        if !is_repeated || !(was_steady || self.has_firm_floor(&stride, Vec3::ZERO)) {
+        // What the body touches may move, or start to. That is looked at once, and then by `make_up` as it walks.
+        if !is_repeated || !(was_steady || self.is_clear(&stride, stride.step)) {
             return 0.0;
         }
         self.is_steady.set(true);
         let slide = sliding.last.take();
         let is_the_only_one = slide.is_some() && stride.is_one_slide_of(self.body.position_delta());
         self.client_slide.set(if is_the_only_one { slide } else { None });
-        seconds_for_a_step(stride.step.length(), delta)
+        seconds_for_a_step(stride.step.length(), delta, thickness)
     }
 
     fn stride_from(&self, start: Vec3, delta: f64) -> Option<Stride> {
@@ -102,7 +102,7 @@ impl Walk {
 
     fn is_clear(&self, stride: &Stride, way: Vec3) -> bool {
         let lift = stride.floor_normal.unwrap_or_default() * FLOOR_CLEARANCE;
-        !self.body.would_collide(lift, way) && self.has_firm_floor(stride, way)
+        (way == Vec3::ZERO || !self.body.would_collide(lift, way)) && self.has_firm_floor(stride, way)
     }
 
     /// So far from where the body is. True of one that is off the floor.

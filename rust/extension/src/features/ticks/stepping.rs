@@ -9,10 +9,10 @@ use std::rc::Rc;
 use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::scenes::TickPlan;
-use spawn_budget_core::ticks::skipping::{Span, direction_of, seconds_before, seconds_for_a_step};
+use spawn_budget_core::ticks::skipping::{Span, direction_of, may_have_restarted, seconds_before, seconds_for_a_step};
 
 use super::client_state::ClientState;
-use super::dimensions::character_body;
+use super::dimensions::{character_body, thinnest_collider};
 use super::sliding::{Sliding, Walk};
 use super::watching::{WatchedCountdown, WatchedPlace, fingerprint};
 use crate::space::Spatial;
@@ -38,7 +38,11 @@ impl Plan {
     }
 
     fn is_always_steady(&self) -> bool {
-        self.watched.is_empty() && self.countdowns.is_empty() && !self.slides && !self.sets_pose && !self.reads_a_position
+        self.watched.is_empty()
+            && self.countdowns.is_empty()
+            && !self.slides
+            && !self.sets_pose
+            && !self.reads_a_position
     }
 }
 
@@ -66,6 +70,8 @@ pub(super) struct Stepper {
     spatial: Option<Spatial>,
     /// For one that reads a position: the node that is the client's place, and where that was after the last call.
     anchor: Option<(Spatial, Cell<Option<Vec3>>)>,
+    /// Of the client's thinnest collider, in metres.
+    thickness: f32,
     readings: Vec<Cell<Reading>>,
     fingerprint: Cell<Option<u64>>,
     /// The most seconds that the next call may stand for.
@@ -74,13 +80,14 @@ pub(super) struct Stepper {
 }
 
 impl Stepper {
-    pub fn new(node: &Gd<Node>, plan: Rc<Plan>, client: &ClientState) -> Self {
+    pub fn new(node: &Gd<Node>, plan: Rc<Plan>, client: &ClientState, subtree: &[Gd<Node>]) -> Self {
         let anchor = if plan.reads_a_position { client.anchor } else { None };
         Self {
             node: node.clone(),
             walk: if plan.slides { character_body(node).map(Walk::new) } else { None },
             spatial: if plan.sets_pose && !plan.slides { client.dimension.spatial(node) } else { None },
             anchor: anchor.map(|(anchor, _)| (anchor, Cell::default())),
+            thickness: if plan.slides || plan.sets_pose { thinnest_collider(subtree) } else { f32::INFINITY },
             readings: vec![Cell::default(); plan.countdowns.len()],
             fingerprint: Cell::default(),
             horizon: Cell::new(if plan.is_always_steady() { f64::INFINITY } else { 0.0 }),
@@ -109,7 +116,8 @@ impl Stepper {
     pub fn run(&self, span: Span, sliding: &Sliding, callback: &impl Callback) {
         self.is_paused.set(false);
         let is_within_horizon = span.seconds <= self.horizon.get();
-        if span.skipped() == 0.0 || (is_within_horizon && self.walk.as_ref().is_none_or(|it| it.make_up(span, sliding))) {
+        if span.skipped() == 0.0 || (is_within_horizon && self.walk.as_ref().is_none_or(|it| it.make_up(span, sliding)))
+        {
             self.step(span, sliding, callback);
             return;
         }
@@ -129,13 +137,13 @@ impl Stepper {
         let start = self.spatial.and_then(|spatial| spatial.position());
         let mut horizon = f64::INFINITY;
         match &self.walk {
-            Some(walk) => horizon = walk.follow(span.delta, sliding, || callback.invoke(delta)),
+            Some(walk) => horizon = walk.follow(span.delta, self.thickness, sliding, || callback.invoke(delta)),
             None => callback.invoke(delta),
         }
         if let Some(start) = start
             && let Some(end) = self.spatial.and_then(|spatial| spatial.position())
         {
-            horizon = seconds_for_a_step(start.distance(end), span.seconds);
+            horizon = seconds_for_a_step(start.distance(end), span.seconds, self.thickness);
         }
         if let Some((anchor, last)) = &self.anchor {
             let now = anchor.position();
@@ -157,8 +165,7 @@ impl Stepper {
         for (countdown, reading) in self.plan.countdowns.iter().zip(&self.readings) {
             let last = reading.get();
             let mut value = countdown.value(&self.node);
-            // One that was set from outside is taken to have been set just now.
-            if !self.plan.takes_long_delta && span.skipped() > 0.0 && last.direction != 0.0 && value == last.value {
+            if !self.plan.takes_long_delta && span.skipped() > 0.0 && last.direction != 0.0 {
                 value = span.counted(value, last.direction, span.skipped());
                 countdown.set_value(&self.node, value);
             }
@@ -184,6 +191,9 @@ impl Stepper {
             reading.set(Reading { value, direction });
             for bound in countdown.bounds(&self.node) {
                 horizon = horizon.min(seconds_before(value, direction, bound, span.delta));
+                if countdown.restarts && may_have_restarted(value, direction, bound, span.delta) {
+                    horizon = 0.0;
+                }
             }
         }
         horizon

@@ -150,13 +150,14 @@ impl Tasks {
     pub fn take_over(&self, client: &ClientState, pass: Pass, ticks: &Ticks) {
         let settings = client.settings.get();
         let nodes = subtree(&client.parent);
-        let takes_scripts = settings.passes[pass as usize] && ticks.scripts.need_for_every_tick(&nodes, settings).is_none();
+        let takes_scripts =
+            settings.passes[pass as usize] && ticks.scripts.need_for_every_tick(&nodes, settings).is_none();
         let mut before = self.0.take();
         let mut wanted = Vec::new();
         for node in &nodes {
             wanted.extend(animation_of(node, pass, settings).map(|work| (node, work)));
             if takes_scripts && let Some(Ok(plan)) = ticks.scripts.plan(node, pass) {
-                wanted.push((node, Work::Script(Box::new(Stepper::new(node, plan, client)))));
+                wanted.push((node, Work::Script(Box::new(Stepper::new(node, plan, client, &nodes)))));
             }
         }
         let kept: Vec<_> = wanted.iter().map(|(node, work)| take_known(&mut before, node, work)).collect();
@@ -169,8 +170,8 @@ impl Tasks {
                 now.push(task);
                 continue;
             }
-            let is_watched = matches!(work, Work::Script(_))
-                && (settings.watches_all || ticks.scripts.may_stop_itself(node, pass));
+            let is_watched =
+                matches!(work, Work::Script(_)) && (settings.watches_all || ticks.scripts.may_stop_itself(node, pass));
             let watch = if is_watched { Some(ticks.gate.watch(node, pass)) } else { None };
             now.push(Task::take(node, pass, work, watch));
         }

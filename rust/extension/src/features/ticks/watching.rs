@@ -50,12 +50,17 @@ pub(super) struct WatchedCountdown {
     variable: StringName,
     numbers: Vec<f64>,
     named_bounds: Vec<StringName>,
+    pub restarts: bool,
 }
 
 impl WatchedCountdown {
     pub fn new(countdown: &Countdown) -> Self {
-        let mut watched =
-            Self { variable: StringName::from(&countdown.variable), numbers: Vec::new(), named_bounds: Vec::new() };
+        let mut watched = Self {
+            variable: StringName::from(&countdown.variable),
+            numbers: Vec::new(),
+            named_bounds: Vec::new(),
+            restarts: countdown.restarts,
+        };
         for bound in &countdown.bounds {
             match bound {
                 Bound::Number(number) => watched.numbers.push(*number),

@@ -73,12 +73,7 @@ impl Report {
         }
     }
 
-    fn examine_script(
-        &mut self,
-        template: &SceneTemplate,
-        part: &NodeTemplate,
-        authored: Option<&AuthoredNode>,
-    ) {
+    fn examine_script(&mut self, template: &SceneTemplate, part: &NodeTemplate, authored: Option<&AuthoredNode>) {
         let Some(script) = &part.script else { return };
         let full_reset = template.options.full_reset;
         let outline = match script.outline() {
@@ -93,11 +88,8 @@ impl Report {
         let exports = authored.map_or(&[][..], |authored| &authored.snapshot.exports);
         let is_set = |variable: &StringName| exports.iter().any(|(name, _)| name == variable);
         let variables = || script.variables().iter().map(|it| (it.name.to_string(), is_set(&it.name))).collect();
-        let of_script = outline.report(&ScriptedNode {
-            is_root: part.parent.is_none(),
-            full_reset,
-            variables: &variables,
-        });
+        let of_script =
+            outline.report(&ScriptedNode { is_root: part.parent.is_none(), full_reset, variables: &variables });
         for (text, prevents_pooling) in of_script.findings {
             self.findings.push(Finding::at(template, part.index, text, prevents_pooling));
         }

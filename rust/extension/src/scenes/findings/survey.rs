@@ -207,7 +207,9 @@ impl Survey {
             && let Some(creation) = self.creation(scripted, &scripted.overridden)
             && let Some(signal) = creation.signals.iter().find(|signal| self.connected_signals.contains(*signal))
         {
-            texts.push(format!("a setter emits {signal}, which the scene connects. Emit it only once the node is ready."));
+            texts.push(format!(
+                "a setter emits {signal}, which the scene connects. Emit it only once the node is ready."
+            ));
         }
         let holder = scripted.resource.as_ref().map(|class| format!("in a local {class}, ")).unwrap_or_default();
         for text in texts {
@@ -218,8 +220,10 @@ impl Survey {
     /// `None` for a script that cannot be read.
     fn creation(&mut self, scripted: &Scripted, stored: &[String]) -> Option<Rc<Creation>> {
         let outline = scripted.script.outline().ok()?;
-        let key = (scripted.script.script.instance_id(), stored.iter().filter(|it| outline.declares(it)).cloned().collect());
-        let follow = |(_, stored): &(_, Vec<_>)| Rc::new(outline.creation(stored, scripted.resource.is_some(), &self.project));
+        let key =
+            (scripted.script.script.instance_id(), stored.iter().filter(|it| outline.declares(it)).cloned().collect());
+        let follow =
+            |(_, stored): &(_, Vec<_>)| Rc::new(outline.creation(stored, scripted.resource.is_some(), &self.project));
         Some(self.creations.entry(key).or_insert_with_key(follow).clone())
     }
 }
@@ -234,7 +238,8 @@ fn is_of_another_extension(class: &StringName) -> bool {
 /// On a method track. `call_deferred` and its like take the name as their first argument.
 fn has_a_key_that_frees(mut animation: Gd<Animation>) -> bool {
     for track in 0..animation.get_track_count() {
-        let keys = if animation.track_get_type(track) == TrackType::METHOD { animation.track_get_key_count(track) } else { 0 };
+        let keys =
+            if animation.track_get_type(track) == TrackType::METHOD { animation.track_get_key_count(track) } else { 0 };
         for key in 0..keys {
             let method = animation.call("method_track_get_name", vslice![track, key]).to_string();
             let arguments = animation.call("method_track_get_params", vslice![track, key]).try_to::<AnyArray>();

@@ -92,7 +92,13 @@ impl Run<'_> {
         }
     }
 
-    fn call_on_a_value(&mut self, holder: &Kind, method: &str, arguments: &[Expression], frame: &mut Frame) -> Followed {
+    fn call_on_a_value(
+        &mut self,
+        holder: &Kind,
+        method: &str,
+        arguments: &[Expression],
+        frame: &mut Frame,
+    ) -> Followed {
         if matches!(method, "shuffle" | "pick_random") {
             return Err(format!("calls {method}()"));
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use crate::scenes::findings::outline::Outline;
-use crate::scenes::findings::syntax::{Expression, Variable};
+use crate::scenes::findings::syntax::{Declared, Expression, Variable};
 use crate::scenes::findings::vocabulary::{VALUE_TYPES, is_among};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +86,7 @@ impl Kind {
     }
 
     /// That of what a scene's file puts into the variable. An exported one with no type has that of its first value.
-    pub fn from_a_scene(variable: &Variable) -> Self {
+    pub fn from_a_scene(variable: &Variable, script: &Outline) -> Self {
         let type_name = match &variable.value {
             _ if !variable.type_name.is_empty() => &variable.type_name,
             Some(Expression::Number(_) | Expression::Text(_) | Expression::PathText(_)) => "float",
@@ -95,7 +95,9 @@ impl Kind {
             Some(Expression::Call { receiver, method, .. }) => receiver.bare_name().unwrap_or(method),
             _ => "",
         };
+        let is_an_enum = script.named(type_name).any(|it| matches!(it.what, Declared::Constant(Expression::Number(_))));
         match Self::empty_of(type_name) {
+            _ if is_an_enum => Self::Plain,
             Self::Nothing => Self::Shared,
             kind => kind,
         }

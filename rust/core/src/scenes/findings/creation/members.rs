@@ -49,7 +49,13 @@ impl Run<'_> {
             let is_plain = self.project.is_plain_property(&made.engine_class, name);
             // An engine object that the instance has only just put there is still its own.
             let is_just_made = object > 0 && matches!(held, Kind::Object(_));
-            return Ok(if is_plain { Kind::Plain } else if is_just_made { held } else { Kind::Shared });
+            return Ok(if is_plain {
+                Kind::Plain
+            } else if is_just_made {
+                held
+            } else {
+                Kind::Shared
+            });
         };
         match class.outline.named(name).find_map(|it| Some((it, it.variable()?))) {
             Some((declaration, variable)) if !declaration.is_static => match &variable.getter {
@@ -98,8 +104,7 @@ impl Run<'_> {
         };
         let script = self.objects[object].script.clone();
         let mut declared = script.iter().flat_map(|class| class.outline.named(name).map(move |it| (class, it)));
-        let Some((class, declaration, variable)) = declared.find_map(|(it, at)| Some((it, at, at.variable()?)))
-        else {
+        let Some((class, declaration, variable)) = declared.find_map(|(it, at)| Some((it, at, at.variable()?))) else {
             self.store(object, name, kind);
             return Ok(());
         };

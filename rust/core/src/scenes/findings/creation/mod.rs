@@ -97,7 +97,10 @@ impl Outline {
     pub fn creation(self: &Rc<Self>, stored: &[String], is_resource: bool, project: &dyn Project) -> Creation {
         if self.has_gaps {
             let text = "its script, or one that it extends, is an inner class. Give it a file of its own.".into();
-            return Creation { obstacles: vec![CreationObstacle { name: "_init".into(), text }], ..Creation::default() };
+            return Creation {
+                obstacles: vec![CreationObstacle { name: "_init".into(), text }],
+                ..Creation::default()
+            };
         }
         let class = Class { outline: self.clone(), outer: None };
         let mut run = Run {
@@ -159,7 +162,7 @@ impl Run<'_> {
         }
         for name in stored {
             let Some(variable) = class.outline.variable(name) else { continue };
-            let value = Kind::from_a_scene(variable);
+            let value = Kind::from_a_scene(variable, &class.outline);
             let mut outcome = self.write_member(&Kind::Object(0), name, value);
             if is_resource && outcome.is_ok() {
                 outcome = self.read_member(&Kind::Object(0), name).map(drop);

@@ -6,6 +6,8 @@ use crate::scenes::findings::outline::Outline;
 /// Each comes before those that it starts with.
 const SYMBOLS: &str = "**= <<= >>= ... <= >= == != && || << >> ** += -= *= /= %= &= |= ^= .. -> \
     < > ! & | ~ ^ + - * / % = [ ] { } ( ) , ; . : $";
+const ESCAPES: [(char, char); 7] =
+    [('n', '\n'), ('t', '\t'), ('r', '\r'), ('a', '\x07'), ('b', '\x08'), ('f', '\x0c'), ('v', '\x0b')];
 const QUOTES: [&str; 4] = ["\"\"\"", "'''", "\"", "'"];
 
 impl Outline {
@@ -79,14 +81,12 @@ fn string<'a>(text: &'a str, quote: &str, is_raw: bool) -> Option<(String, &'a s
         }
         match letters.next()? {
             escaped if is_raw => content.extend(['\\', escaped]),
-            'n' => content.push('\n'),
-            't' => content.push('\t'),
             '\n' => {}
             kind @ ('u' | 'U') => {
                 let digits: String = letters.by_ref().take(if kind == 'u' { 4 } else { 6 }).collect();
                 content.extend(u32::from_str_radix(&digits, 16).ok().and_then(char::from_u32));
             }
-            escaped => content.push(escaped),
+            escaped => content.push(ESCAPES.iter().find(|(it, _)| *it == escaped).map_or(escaped, |(_, it)| *it)),
         }
     }
 }

@@ -128,7 +128,13 @@ impl<'a> Run<'a> {
     }
 
     /// As `rotate_y` and `translate` do, whose last argument is how far.
-    fn move_by(&mut self, receiver: &'a Expression, method: &str, mut values: Vec<Value>, frame: &mut Frame) -> Followed {
+    fn move_by(
+        &mut self,
+        receiver: &'a Expression,
+        method: &str,
+        mut values: Vec<Value>,
+        frame: &mut Frame,
+    ) -> Followed {
         let is_a_turn = is_among(TURNS, method);
         let mut amount = if is_a_turn { values.pop() } else { values.drain(..).next() }.unwrap_or_default();
         let (places, way) = self.places_of(receiver, frame)?;
@@ -139,7 +145,11 @@ impl<'a> Run<'a> {
                 self.effects.turns.push(rotation.clone());
                 self.write(rotation, Change::Add, amount.clone());
             } else {
-                self.write(holder.with("position"), Change::Add, amount.clone().after("*", Value::read_from([rotation])));
+                self.write(
+                    holder.with("position"),
+                    Change::Add,
+                    amount.clone().after("*", Value::read_from([rotation])),
+                );
             }
         }
         Ok(Value::default())

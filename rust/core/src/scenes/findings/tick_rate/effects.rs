@@ -51,7 +51,9 @@ impl Place {
 
     /// Whether one is the other, or a part of it.
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        self.node == other.node && self.is_declared == other.is_declared && self.properties.iter().zip(&other.properties).all(|(one, other)| one == other)
+        self.node == other.node
+            && self.is_declared == other.is_declared
+            && self.properties.iter().zip(&other.properties).all(|(one, other)| one == other)
     }
 
     /// Whether the running game can read it from the script's node. A global is no property of that.
@@ -126,7 +128,7 @@ pub(super) enum Change {
     Set,
     /// By `+=` or `-=`.
     Add,
-    /// By `+= 1`.
+    /// By `+= 1`, in every call.
     Count,
     /// Any that is made once, when a countdown runs out.
     Event,

@@ -9,7 +9,8 @@ const DEEPEST: usize = 100;
 /// The parts of vectors and colours. A write to one is taken for a write to the whole value.
 const COMPONENTS: &str = "x y z w r g b a";
 const POSITIONS: &str = "position global_position";
-const ROTATIONS: &str = "rotation rotation_degrees global_rotation global_rotation_degrees quaternion basis global_basis";
+const ROTATIONS: &str =
+    "rotation rotation_degrees global_rotation global_rotation_degrees quaternion basis global_basis";
 const TRANSFORMS: &str = "transform global_transform";
 
 /// The position and the rotation of the script's node.

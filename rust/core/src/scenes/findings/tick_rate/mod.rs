@@ -41,6 +41,8 @@ pub struct Countdown {
     pub variable: String,
     /// What it is compared with. The tick in which it passes one of these must not be skipped.
     pub bounds: Vec<Bound>,
+    /// The callback sets it anew when it runs out.
+    pub restarts: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +63,8 @@ struct Run<'a> {
     tested: Vec<(String, Bound)>,
     /// The running statement runs once when a countdown runs out, and not in each tick.
     is_in_an_event: bool,
+    /// It does not run in every call.
+    is_conditional: bool,
     steps_left: usize,
     depth: usize,
 }
@@ -76,10 +80,11 @@ struct Frame {
 
 impl Outline {
     /// For `_process` and for `_physics_process`. Each fails with why it needs every tick.
-    pub fn tick_plans(&self) -> [Result<TickPlan, String>; 2] {
+    /// `whole_numbers` are the variables whose type holds no fractions.
+    pub fn tick_plans(&self, whole_numbers: &[String]) -> [Result<TickPlan, String>; 2] {
         let [process, physics] = CALLBACKS.map(|callback| self.effects_of(callback));
         let plan = |own: &Followed<Effects>, other: &Followed<Effects>| {
-            own.as_ref().map_err(String::clone)?.plan(self, other.as_ref().ok())
+            own.as_ref().map_err(String::clone)?.plan(self, other.as_ref().ok(), whole_numbers)
         };
         [plan(&process, &physics), plan(&physics, &process)]
     }
@@ -94,6 +99,7 @@ impl Outline {
             running: Vec::new(),
             tested: Vec::new(),
             is_in_an_event: false,
+            is_conditional: false,
             steps_left: 20_000,
             depth: 0,
         };

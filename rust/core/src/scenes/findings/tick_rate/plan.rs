@@ -14,8 +14,14 @@ const DRIVEN: &str = "velocity linear_velocity angular_velocity";
 
 impl Effects {
     /// `other` are the effects of the script's other callback.
-    pub(super) fn plan(&self, script: &Outline, other: Option<&Self>) -> Followed<TickPlan> {
+    pub(super) fn plan(&self, script: &Outline, other: Option<&Self>, whole_numbers: &[String]) -> Followed<TickPlan> {
         let writes = self.without_notes_on_calls(script)?;
+        let mut timed_sums = writes.iter().filter(|it| it.change == Change::Add && it.value.timing != Timing::Free);
+        if let Some(name) =
+            timed_sums.find_map(|it| whole_numbers.iter().find(|name| it.place == Place::variable(name)))
+        {
+            return Err(format!("its script adds delta to {name}, which is rounded in each tick. Make it a float."));
+        }
         let countdowns = self.countdowns(script, &writes);
         let is_a_countdown = |place: &Place| countdowns.iter().any(|it| place.variable_name() == Some(&it.variable));
         let read = self.fed_back(&writes, &countdowns);
@@ -81,7 +87,8 @@ impl Effects {
     }
 
     fn tests(&self, variable: &str) -> bool {
-        self.acted_on.reads.contains(&Place::variable(variable)) || self.comparisons.iter().any(|(it, _)| it == variable)
+        self.acted_on.reads.contains(&Place::variable(variable))
+            || self.comparisons.iter().any(|(it, _)| it == variable)
     }
 
     /// A variable that notes the calls themselves, by their count, their frame or their `delta`, is meant to change
@@ -99,14 +106,16 @@ impl Effects {
                 Change::Set => write.value.timing == Timing::Delta && is_only_written(write),
                 Change::Add | Change::Event => false,
             };
-            let follows_a_note = write.change == Change::Set && write.value.reads.iter().any(|it| is_a_note(it, &notes));
+            let follows_a_note =
+                write.change == Change::Set && write.value.reads.iter().any(|it| is_a_note(it, &notes));
             is_own(&write.place) && !is_a_note(&write.place, &notes) && (notes_a_call || follows_a_note)
         }) {
             notes.push(write.place.clone());
         }
         let writes: Vec<_> = self.writes.iter().filter(|write| !is_a_note(&write.place, &notes)).collect();
         let compared = self.comparisons.iter().map(|(variable, _)| Place::variable(variable));
-        let mut used = writes.iter().flat_map(|it| &it.value.reads).chain(&self.acted_on.reads).cloned().chain(compared);
+        let mut used =
+            writes.iter().flat_map(|it| &it.value.reads).chain(&self.acted_on.reads).cloned().chain(compared);
         if used.any(|place| is_a_note(&place, &notes)) {
             return Err("its script goes by the number of the frame, or by the clock. Count delta instead.".into());
         }
@@ -116,8 +125,11 @@ impl Effects {
     fn countdowns(&self, script: &Outline, writes: &[&Write]) -> Vec<Countdown> {
         let mut countdowns: Vec<Countdown> = Vec::new();
         let counts_delta = |write: &Write| write.change == Change::Add && write.value.timing == Timing::Delta;
-        let is_written = |name: &str| writes.iter().any(|it| it.place == Place::variable(name) && it.change != Change::Event);
-        for variable in writes.iter().filter(|write| counts_delta(write)).filter_map(|write| write.place.variable_name()) {
+        let is_written =
+            |name: &str| writes.iter().any(|it| it.place == Place::variable(name) && it.change != Change::Event);
+        for variable in
+            writes.iter().filter(|write| counts_delta(write)).filter_map(|write| write.place.variable_name())
+        {
             let place = Place::variable(variable);
             let is_a_restart = |write: &Write| {
                 write.change == Change::Event || (write.change == Change::Set && write.value.timing == Timing::Free)
@@ -130,7 +142,11 @@ impl Effects {
                 && !writes.iter().any(|write| write.value.reads.contains(&place))
                 && !bounds.iter().any(|bound| matches!(bound, Bound::Named(name) if is_written(name)));
             if is_plain && countdowns.iter().all(|it| it.variable != variable) {
-                countdowns.push(Countdown { variable: variable.into(), bounds });
+                countdowns.push(Countdown {
+                    variable: variable.into(),
+                    bounds,
+                    restarts: self.restarted.iter().any(|it| it == variable),
+                });
             }
         }
         countdowns
@@ -140,7 +156,9 @@ impl Effects {
     fn fed_back(&self, writes: &[&Write], countdowns: &[Countdown]) -> BTreeSet<Place> {
         let mut read = self.acted_on.reads.clone();
         let compared = self.comparisons.iter().map(|(variable, _)| variable);
-        read.extend(compared.filter(|name| countdowns.iter().all(|it| it.variable != **name)).map(|it| Place::variable(it)));
+        read.extend(
+            compared.filter(|name| countdowns.iter().all(|it| it.variable != **name)).map(|it| Place::variable(it)),
+        );
         for write in writes {
             // `position.y = sin(time)` only shows `time`, and is right whenever it runs. So it counts only if
             // `position` is read in its turn.

@@ -31,7 +31,7 @@ impl<'a> Run<'a> {
 
     /// From the test of a countdown on, a block that sets that countdown anew is an event.
     fn run_block(&mut self, block: &'a [Statement], frame: &mut Frame) -> Followed<()> {
-        let outer = (self.tested.len(), self.is_in_an_event);
+        let outer = (self.tested.len(), self.is_in_an_event, self.is_conditional);
         for (index, statement) in block.iter().enumerate() {
             if !self.is_in_an_event
                 && let Some((variable, _)) = self.tested.iter().find(|it| self.restarts(&block[index..], it))
@@ -40,9 +40,10 @@ impl<'a> Run<'a> {
                 self.is_in_an_event = true;
             }
             self.run_action(&statement.action, frame)?;
+            self.is_conditional |= statement.action.blocks().into_iter().any(may_leave);
         }
         self.tested.truncate(outer.0);
-        self.is_in_an_event = outer.1;
+        (_, self.is_in_an_event, self.is_conditional) = outer;
         Ok(())
     }
 
@@ -101,9 +102,11 @@ impl<'a> Run<'a> {
         for condition in action.expressions() {
             self.test(condition, frame)?;
         }
+        let was_conditional = std::mem::replace(&mut self.is_conditional, true);
         for block in action.blocks() {
             self.run_block(block, frame)?;
         }
+        self.is_conditional = was_conditional;
         Ok(())
     }
 
@@ -172,7 +175,9 @@ impl<'a> Run<'a> {
         let setter = setter.and_then(|it| Some((it.variable()?.setter.as_ref()?, it.level)));
         let setter = setter.filter(|(setter, _)| !self.is_running(setter));
         let change = match operator {
-            Some("+") if setter.is_none() && *source == Expression::Number(1.0) => Change::Count,
+            Some("+") if setter.is_none() && !self.is_conditional && *source == Expression::Number(1.0) => {
+                Change::Count
+            }
             Some("+" | "-") if setter.is_none() => Change::Add,
             Some(_) => {
                 value = value.with(self.evaluate(target, frame)?);

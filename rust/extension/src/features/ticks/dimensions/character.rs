@@ -30,7 +30,7 @@ pub trait CharacterBody {
     fn slide(&self) -> bool;
     /// Puts it further on, through whatever is there.
     fn shift(&self, by: Vec3);
-    /// Whether it would collide, going by `motion` from `offset` off its place.
+    /// Whether it would touch anything, going by `motion` from `offset` off its place.
     fn would_collide(&self, offset: Vec3, motion: Vec3) -> bool;
     /// The same, but true only if what it would collide with never moves.
     fn would_land_on_firm_ground(&self, offset: Vec3, motion: Vec3) -> bool;
@@ -119,5 +119,7 @@ impl CharacterBody for NodeRef<CharacterBody3D> {
 fn test_move_3d(body: &NodeRef<CharacterBody3D>, offset: Vec3, motion: Vec3, collision: Variant) -> bool {
     let Some(mut node) = body.get().as_ref().and_then(in_tree) else { return false };
     let from = node_3d::get_global_transform(body).translated(offset.to_3d());
-    node.call(name!(c"test_move"), &[from.to_variant(), motion.to_3d().to_variant(), collision]).booleanize()
+    // With the engine's default margin. The last argument counts what the body overlaps from the start.
+    node.call(name!(c"test_move"), vslice![from, motion.to_3d(), collision, by_dimension!(0.001, 0.08), true])
+        .booleanize()
 }
