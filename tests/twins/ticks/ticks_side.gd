@@ -63,7 +63,8 @@ func observe():
 	await test.frames(3)
 	var seen = {position = _mover.position / _metre, speed = _mover.speed / _metre}
 	for variable in ["events", "ticks", "age", "timer", "heat", "health"]:
-		seen[variable] = float(_mover.get(variable))
+		# In ticks, so that the tolerance is a tenth of one.
+		seen[variable] = _mover.get(variable) * 60.0
 	_twin.calls[int(_is_throttled)] += _mover.calls
 	_mover.calls = 0
 	return seen

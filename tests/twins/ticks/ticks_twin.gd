@@ -11,8 +11,8 @@ var _is_2d
 
 func _init(is_2d):
 	_is_2d = is_2d
-	# In metres or seconds. A rounding error can make a body land one tick later.
-	tolerance = 0.06
+	# In metres. On a slope, Godot Physics goes a slightly different way in each tick.
+	tolerance = 0.1
 
 
 func generate(random):

@@ -8,6 +8,10 @@ pub const FLOOR_CLEARANCE: f32 = 0.005;
 pub const FLOOR_REACH: f32 = 0.02;
 /// In metres, beyond the rounding of a position. A body that jitters more on its floor may go another way each tick.
 const SAME_STEP: f32 = 2e-5;
+/// And this share of the step, by which a floor's normal wavers.
+const SAME_SHARE: f32 = 0.003;
+/// In metres. Godot Physics lifts and lowers a body within its margin.
+const MOST_DRIFT: f32 = 0.002;
 const SAME_VELOCITY: f32 = 1e-5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +59,7 @@ impl Stride {
             (now, before) => now == before,
         };
         is_on_the_same_floor
-            && self.drift < self.tolerance()
+            && self.drift < MOST_DRIFT
             && self.is_hindered == last.is_hindered
             && !(self.is_hindered && self.step != Vec3::ZERO)
             && self.velocity.distance(last.velocity) < SAME_VELOCITY
@@ -63,11 +67,7 @@ impl Stride {
     }
 
     pub fn is_one_slide_of(&self, way: Vec3) -> bool {
-        self.step.distance(way) < self.tolerance()
-    }
-
-    fn tolerance(&self) -> f32 {
-        SAME_STEP + 2.0 * f32::EPSILON * self.end.length()
+        self.step.distance(way) < SAME_STEP + SAME_SHARE * self.step.length() + 2.0 * f32::EPSILON * self.end.length()
     }
 
     pub fn way_in(&self, seconds: f64) -> Vec3 {

@@ -100,6 +100,10 @@ impl<'a> Run<'a> {
             return Err(cause.into());
         } else if is_among("move_and_slide move_and_collide", method) && self.is_own_body(receiver) {
             self.effects.slides = true;
+            // It leaves no record of what the body touches, so a straight walk cannot be told from a scrape.
+            if method == "move_and_collide" {
+                self.effects.act_on(Value::read_from([Place::own("position")]));
+            }
             self.act_on(passed.with(Value::read_from([Place::own("velocity")])));
         } else if method == "look_at" {
             let (places, way) = self.places_of(receiver, frame)?;
