@@ -4,8 +4,8 @@ use glam::Vec3;
 
 /// In metres: how far above its floor a body's way is tested, so that the floor itself is no obstacle.
 pub const FLOOR_CLEARANCE: f32 = 0.005;
-/// How far down from there the floor must still be found.
-pub const FLOOR_REACH: f32 = 0.02;
+/// How far a body is sunk to find its floor. Godot Physics now and then misses one that the body is only swept onto.
+pub const FLOOR_REACH: f32 = 0.015;
 /// In metres, beyond the rounding of a position. A body that jitters more on its floor may go another way each tick.
 const SAME_STEP: f32 = 2e-5;
 /// And this share of the step, by which a floor's normal wavers.

@@ -108,6 +108,6 @@ impl Walk {
     /// So far from where the body is. True of one that is off the floor.
     fn has_firm_floor(&self, stride: &Stride, offset: Vec3) -> bool {
         let Some(normal) = stride.floor_normal else { return true };
-        self.body.would_land_on_firm_ground(offset + normal * FLOOR_CLEARANCE, -normal * FLOOR_REACH)
+        self.body.would_land_on_firm_ground(offset - normal * FLOOR_REACH, -normal * FLOOR_CLEARANCE)
     }
 }

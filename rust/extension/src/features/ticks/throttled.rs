@@ -160,7 +160,11 @@ impl Tasks {
                 wanted.push((node, Work::Script(Box::new(Stepper::new(node, plan, client, &nodes)))));
             }
         }
-        let kept: Vec<_> = wanted.iter().map(|(node, work)| take_known(&mut before, node, work)).collect();
+        let mut kept = Vec::new();
+        for (node, work) in &wanted {
+            kept.push(take_known(&mut before, node, work));
+        }
+        // First, because a node whose script has changed is taken again below.
         for task in &before {
             task.hand_back();
         }

@@ -187,7 +187,7 @@ impl SpawnBudgetServer {
         with("SpawnBudget.run_command", |service| GString::from(&commands::run(service, &line.to_string())))
     }
 
-    /// What in a scene will defeat pooling, each with its node and its fix. Empty when there is nothing.
+    /// What keeps a scene out of the pool or the stock, each with its node and its fix. Empty when there is nothing.
     #[func(gd_self)]
     fn check_scene(_this: Gd<Self>, scene: Option<Gd<PackedScene>>) -> PackedStringArray {
         with("SpawnBudget.check_scene", |service| {

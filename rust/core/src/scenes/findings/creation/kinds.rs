@@ -65,7 +65,7 @@ impl Kind {
     }
 
     /// Once it is in a variable of that type.
-    pub fn as_type(self, type_name: &str) -> Self {
+    pub fn into_type(self, type_name: &str) -> Self {
         let is_own_collection = self == Self::Holder && Self::empty_of(type_name) == Self::Plain;
         if is_own_collection || is_among(VALUE_TYPES, type_name) { Self::Plain } else { self }
     }

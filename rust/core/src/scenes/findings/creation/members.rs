@@ -108,7 +108,7 @@ impl Run<'_> {
             self.store(object, name, kind);
             return Ok(());
         };
-        let kind = kind.as_type(&variable.type_name);
+        let kind = kind.into_type(&variable.type_name);
         match &variable.setter {
             _ if declaration.is_static => return Err(format!("sets the static variable {name}")),
             Some(setter) if !self.is_running(setter, object) => {

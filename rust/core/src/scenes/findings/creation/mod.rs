@@ -181,7 +181,7 @@ impl Run<'_> {
             Some(value) => self.evaluate(value, &mut frame),
             None => Ok(Kind::empty_of(&variable.type_name)),
         };
-        self.store(object, &declaration.name, first.clone().unwrap_or(Kind::Shared).as_type(&variable.type_name));
+        self.store(object, &declaration.name, first.clone().unwrap_or(Kind::Shared).into_type(&variable.type_name));
         first.map(drop)
     }
 

@@ -19,7 +19,7 @@ impl Run<'_> {
                 (None, Some(default)) => self.evaluate(default, &mut frame)?,
                 (None, None) => Kind::Shared,
             };
-            frame.locals.insert(parameter.local, kind.as_type(&parameter.type_name));
+            frame.locals.insert(parameter.local, kind.into_type(&parameter.type_name));
         }
         self.running.push(call);
         let outcome = self.run_block(&function.body, &mut frame);
@@ -41,7 +41,7 @@ impl Run<'_> {
         match action {
             Action::Declare(binding) => {
                 let kind = self.value_of(binding, frame)?;
-                frame.locals.insert(binding.local, kind.as_type(&binding.type_name));
+                frame.locals.insert(binding.local, kind.into_type(&binding.type_name));
             }
             Action::Assign { target, operator, value } => {
                 let mut kind = self.evaluate(value, frame)?;
@@ -83,7 +83,7 @@ impl Run<'_> {
         for expression in action.expressions() {
             let kind = self.evaluate(expression, frame)?;
             if let Action::For(item, _) = action {
-                frame.locals.insert(item.local, item_of(&kind)?.as_type(&item.type_name));
+                frame.locals.insert(item.local, item_of(&kind)?.into_type(&item.type_name));
             }
         }
         for block in action.blocks() {

@@ -66,8 +66,10 @@ impl<'a> Run<'a> {
     fn run_action(&mut self, action: &'a Action, frame: &mut Frame) -> Followed<()> {
         match action {
             Action::Declare(binding) => {
-                let value = binding.value.as_ref().map(|value| self.evaluate(value, frame)).transpose()?;
-                let value = value.unwrap_or_default();
+                let value = match &binding.value {
+                    Some(value) => self.evaluate(value, frame)?,
+                    None => Value::default(),
+                };
                 // An int drops the fraction, and so is not in proportion to anything.
                 let value = if binding.type_name == "int" { value.with(Value::default()) } else { value };
                 frame.locals.insert(binding.local, value);

@@ -32,7 +32,7 @@ pub trait CharacterBody {
     fn shift(&self, by: Vec3);
     /// Whether it would touch anything, going by `motion` from `offset` off its place.
     fn would_collide(&self, offset: Vec3, motion: Vec3) -> bool;
-    /// The same, but true only if what it would collide with never moves.
+    /// The same, but true only if what it would touch never moves.
     fn would_land_on_firm_ground(&self, offset: Vec3, motion: Vec3) -> bool;
 }
 
