@@ -45,7 +45,8 @@ fn jobs_for_one_list_do_not_add_up_and_spawns_meanwhile_count() {
 fn report(source: &str, is_root: bool, full_reset: bool, is_set_by_scene: bool) -> (Vec<bool>, Vec<String>) {
     let variables = || vec![("size".into(), is_set_by_scene)];
     let node = ScriptedNode { is_root, full_reset, variables: &variables };
-    let ScriptReport { findings, unsafe_to_set } = Outline::from_source(source).unwrap().report(&node);
+    let ScriptReport { findings, unsafe_to_set } =
+        Outline::from_source(source).unwrap_or_else(|| panic!("{source}")).report(&node);
     (findings.into_iter().map(|(_, prevents_pooling)| prevents_pooling).collect(), unsafe_to_set)
 }
 

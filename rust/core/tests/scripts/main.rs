@@ -1,5 +1,7 @@
 //! What is found in scripts without running them.
 
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic too")]
+
 mod creation;
 mod reading;
 mod renaming;
