@@ -78,9 +78,9 @@ pub const COMMANDS: &[Description] = &[
         help: "Prints or sets the three limits of a frame, and the rate that they may grow to fill.",
         read: |line| {
             Ok(Command::Budget {
-                spawns: line.count()?,
-                despawns: line.count()?,
-                milliseconds: line.amount()?,
+                spawns: line.unless_kept(Arguments::count)?,
+                despawns: line.unless_kept(Arguments::count)?,
+                milliseconds: line.unless_kept(Arguments::amount)?,
                 target_fps: line.rate()?,
             })
         },
@@ -193,6 +193,16 @@ impl<'a> Arguments<'a> {
             amount.ok_or_else(|| format!("\"{word}\" is not a number from 0 to 1000."))
         };
         self.word().map(read).transpose()
+    }
+
+    /// A `-` in place of a value keeps it.
+    fn unless_kept<T>(&mut self, read: fn(&mut Self) -> Result<Option<T>, String>) -> Result<Option<T>, String> {
+        let before = self.rest;
+        if self.word() == Some("-") {
+            return Ok(None);
+        }
+        self.rest = before;
+        read(self)
     }
 
     fn rate(&mut self) -> Result<Option<i64>, String> {

@@ -89,7 +89,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     (
         "rigid_body_3d",
         "RigidBody3D",
-        &["get_angular_velocity", "get_linear_velocity", "set_angular_velocity", "set_linear_velocity"],
+        &["get_angular_velocity", "get_linear_velocity", "get_mass", "set_angular_velocity", "set_linear_velocity"],
     ),
     (
         "physics_3d",
@@ -100,6 +100,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "body_apply_torque",
             "body_get_mode",
             "body_set_mode",
+            "body_set_param",
             "body_set_state",
         ],
     ),

@@ -81,7 +81,8 @@ func test_the_setting_and_the_command_set_it_and_a_bad_rate_is_refused():
 	set_setting("budget/target_fps", 30)
 	await frames(2)
 	equal(SpawnBudget.target_fps, 30)
-	contains(SpawnBudget.run_command("budget 4 8 1 144"), "144 frames a second")
+	contains(SpawnBudget.run_command("budget - - 1 144"), "2 spawns, 3 despawns and 1 ms")
+	contains(SpawnBudget.run_command("budget"), "144 frames a second")
 	contains(SpawnBudget.run_command("budget 4 8 1 -2"), "from -1 to 1000")
 	SpawnBudget.target_fps = -2
 	expect_message("SpawnBudget.target_fps must be -1 or more")

@@ -20,6 +20,7 @@ fn a_sum_of_delta_takes_a_long_one_and_has_nothing_to_watch() {
         "rotate_y(delta)\n$Mesh.position.y = 1",
         "left += delta\nposition.y = sin(left)",
         "count += 1",
+        "left.append(delta)\nspeed.push_back(Engine.get_physics_frames())",
     ] {
         assert!(plan(body).unwrap().takes_long_delta && watched(body).is_empty(), "{body}");
     }
@@ -54,6 +55,8 @@ fn what_is_done_by_the_tick_needs_every_tick() {
         "if randf() < 0.1:\n\thide()",
         "if Input.is_action_just_pressed(\"jump\"):\n\thide()",
         "other.take_damage(1)",
+        "left.append(position)",
+        "left.append(delta)\nif left.size() > 9:\n\thide()",
         "left -= delta\nif left > 0:\n\tother.take_damage(1)",
         "left -= delta\nif left <= 0:\n\tleft = 0\n\tother.take_damage(1)",
         "Bus.heat = Bus.heat * 0.9",

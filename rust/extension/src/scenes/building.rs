@@ -11,6 +11,7 @@ use super::pool::Pool;
 use super::reuse::FreeList;
 use super::scene::Scene;
 use super::spawn_properties::SpawnProperties;
+use super::strays::Strays;
 use crate::engine::{Stopwatch, direct, nodes_from};
 use crate::space::Pose;
 
@@ -38,15 +39,25 @@ impl Pool {
 
     /// For an instance from [`Pool::build`] or [`Pool::take`] whose spawn has been called off.
     pub fn give_back(&self, instance: &Rc<Instance>) {
-        if instance.root().is_some_and(|root| root.is_inside_tree()) && instance.is_stripped() {
+        let Some(root) = instance.root() else { return };
+        if !root.is_inside_tree() {
+            self.free_unused_later(vec![root], &instance.scene);
+        } else if instance.is_stripped() {
             self.free_later(instance);
         } else {
             instance.queue_free();
         }
     }
 
+    /// A sample's nodes, and what frees those that its scripts have made once it is dropped.
+    pub fn sample_nodes(&self, scene: &Scene) -> Option<(Vec<Gd<Node>>, impl Drop + use<>)> {
+        let root = self.make_uncounted(scene)?;
+        let strays = Strays::of(&root, &self.classes);
+        Some((nodes_from(root), strays))
+    }
+
     /// For a sample, which never lives and so is left out of `allocations`.
-    pub fn make_uncounted(&self, scene: &Scene) -> Option<Gd<Node>> {
+    pub(super) fn make_uncounted(&self, scene: &Scene) -> Option<Gd<Node>> {
         let stopwatch = Stopwatch::start();
         let root = scene.packed.instantiate()?;
         scene.costs.instantiate.record(stopwatch);

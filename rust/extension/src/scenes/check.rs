@@ -7,7 +7,8 @@ use godot::prelude::*;
 use super::findings::{Analysis, Classes, SceneTemplate, Survey, cautions, each_once, root_class};
 use super::pool::Pool;
 use super::spawn_properties::{SpawnProperties, no_death_signal};
-use crate::engine::{Valid, messages, nodes_from};
+use super::strays::free_unused;
+use crate::engine::{messages, nodes_from};
 
 /// Instantiates the scene once, outside the tree, so `_init` runs and nothing else. A source's warning sign passes no
 /// `pool`, and so leaves out why the scene is not stocked: that is slower, but no mistake.
@@ -22,9 +23,7 @@ pub fn check_scene(packed: &Gd<PackedScene>, pool: Option<&Pool>, is_direct_chil
     let template = Rc::new(SceneTemplate::read(&nodes, classes));
     let mut analysis = Analysis::new(packed, template.clone(), nodes);
     while analysis.step(classes) {}
-    if let Some(root) = root.valid() {
-        root.free();
-    }
+    free_unused(&root, classes);
 
     let mut findings = Vec::new();
     // A scene that opts out has nothing left to fix, and a direct child is never pooled.
@@ -57,8 +56,6 @@ pub fn check_root(packed: &Gd<PackedScene>, properties: &SpawnProperties, death_
     if !death_signal.is_empty() && !root.has_signal(death_signal) {
         findings.push(format!("No kill is counted at death: {}", no_death_signal(&scene, death_signal)));
     }
-    if let Some(root) = root.valid() {
-        root.free();
-    }
+    free_unused(&root, &Classes::default());
     findings
 }

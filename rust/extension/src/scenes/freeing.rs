@@ -10,6 +10,7 @@ use spawn_budget_core::{Need, Offer};
 use super::instance::{Instance, State};
 use super::pool::Pool;
 use super::scene::Scene;
+use super::strays::Strays;
 use crate::engine::{StateCell, Stopwatch, direct};
 use crate::scheduler::{Payer, Worker};
 
@@ -26,6 +27,8 @@ struct Unwanted {
     pieces: Vec<Gd<Node>>,
     scene: Rc<Scene>,
     milliseconds_so_far: f64,
+    /// Last, since a script may free its own.
+    _strays: Strays,
 }
 
 impl Drop for Unwanted {
@@ -47,8 +50,8 @@ pub(super) struct Freeing {
 }
 
 impl Freeing {
-    fn push(&self, root: InstanceId, pieces: Vec<Gd<Node>>, scene: &Rc<Scene>) {
-        let unwanted = Unwanted { root, pieces, scene: scene.clone(), milliseconds_so_far: 0.0 };
+    fn push(&self, root: InstanceId, pieces: Vec<Gd<Node>>, strays: Strays, scene: &Rc<Scene>) {
+        let unwanted = Unwanted { root, pieces, scene: scene.clone(), milliseconds_so_far: 0.0, _strays: strays };
         self.unwanted.borrow_mut().push_back(unwanted);
     }
 
@@ -140,7 +143,7 @@ impl Pool {
             None if is_large => instance.all_nodes(),
             None => Vec::from_iter(instance.root()),
         };
-        self.freeing.push(instance.id, pieces, &instance.scene);
+        self.freeing.push(instance.id, pieces, Strays::default(), &instance.scene);
     }
 
     /// For the nodes of an instance that never lived, parents first. The root is freed with all of them in one step,
@@ -149,13 +152,21 @@ impl Pool {
         if !may_split || nodes.len() <= MOST_NODES_AT_ONCE {
             nodes.truncate(1);
         }
-        self.free_each_later(nodes, scene);
+        self.free_unused_later(nodes, scene);
     }
 
     /// For nodes that never lived and need not be under their root, which is the first.
+    pub(super) fn free_unused_later(&self, nodes: Vec<Gd<Node>>, scene: &Rc<Scene>) {
+        if let Some(root) = nodes.first() {
+            let strays = Strays::of(root, &self.classes);
+            self.freeing.push(root.instance_id_unchecked(), nodes, strays, scene);
+        }
+    }
+
+    /// For what is left of an instance that has lived.
     pub(super) fn free_each_later(&self, nodes: Vec<Gd<Node>>, scene: &Rc<Scene>) {
         if let Some(root) = nodes.first() {
-            self.freeing.push(root.instance_id_unchecked(), nodes, scene);
+            self.freeing.push(root.instance_id_unchecked(), nodes, Strays::default(), scene);
         }
     }
 

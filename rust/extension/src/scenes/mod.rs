@@ -36,6 +36,7 @@ mod scene;
 mod spawn_properties;
 mod staging;
 mod stock;
+mod strays;
 mod stripping;
 mod tweens;
 
@@ -50,3 +51,4 @@ pub use reuse::FreeList;
 pub use scene::Scene;
 pub use spawn_properties::{Carried, SpawnProperties};
 pub use staging::{Measures, Measuring, PhysicsRole, Stage, StagedBuild};
+pub use strays::free_unused;

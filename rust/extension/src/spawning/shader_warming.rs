@@ -7,7 +7,7 @@ use godot::classes::DisplayServer;
 use godot::prelude::*;
 
 use super::Parents;
-use crate::engine::{StateCell, nodes_from};
+use crate::engine::StateCell;
 use crate::lives::SpawnParent;
 use crate::scenes::{Pool, Scene, WarmUp, new_warm_up};
 use crate::scheduler::Payer;
@@ -39,7 +39,7 @@ impl ShaderWarming {
         let holder = parents.container_of(&parent);
         scene.is_warm.set(holder.is_some());
         let (dimension, holder) = scene.dimension().zip(holder)?;
-        let nodes = nodes_from(pool.make_uncounted(&scene)?);
+        let (nodes, _strays) = pool.sample_nodes(&scene)?;
         self.current.replace(new_warm_up(dimension, &nodes, &holder));
         Some(Payer::from(&scene.account))
     }

@@ -77,7 +77,7 @@ fn describe_budget(context: &ToolContext) -> String {
     let clock = &context.scheduler.clock;
     let spare = clock.max_spare_milliseconds.get();
     let growth = match clock.target_fps.get() {
-        0 => String::new(),
+        rate if rate == 0 || most == 0.0 || spare <= most => String::new(),
         ..0 => format!(" It grows up to {spare} ms, at the game's own rate."),
         rate => format!(" It grows up to {spare} ms, at {rate} frames a second."),
     };

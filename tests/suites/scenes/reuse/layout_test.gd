@@ -1,5 +1,5 @@
 extends TestCase
-## A reused Control is laid out as a new one is.
+## A reused Control is laid out as a new one is, and tied to nothing.
 
 const TEXT = "Critical hit for 1,250 damage"
 
@@ -49,3 +49,15 @@ func test_so_does_one_that_is_shown_later():
 		_write(label)
 	var bubble = Make.node(Node2D.new(), {name = "Bubble", visible = false}, [_label()])
 	await _compare_three_lives(Make.node(Node2D.new(), {}, [bubble]), "Bubble/Label", show_and_write)
+
+
+func test_a_bar_shares_its_value_no_more():
+	var hud = add(ProgressBar.new())
+	var scene = Make.scene(Make.node(ProgressBar.new(), {value = 100}))
+	var first = spawn_any(scene)
+	first.share(hud)
+	first.value = 30
+	SpawnBudget.release(first)
+	await frames(3)
+	equal(spawn_any(scene), first)
+	equal([first.value, hud.value], [100.0, 30.0])

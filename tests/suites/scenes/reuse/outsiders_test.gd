@@ -80,7 +80,9 @@ func test_a_tween_of_the_level_does_not_reach_the_next_life_even_after_a_delay()
 
 func test_one_that_a_tween_may_animate_for_ever_is_freed():
 	var first = _spawn(Make.plain_scene())
-	get_tree().create_tween().bind_node(level).set_loops().tween_property(first, "scale:x", 2, 1).from(1)
+	var tween = level.create_tween().set_loops()
+	tween.tween_property(first, "scale:x", 2, 1).from(1)
+	tween.tween_interval(1)
 	SpawnBudget.release(first)
 	await seconds(6)
 	check(not is_instance_valid(first))
@@ -97,11 +99,11 @@ func test_an_older_tween_and_another_instances_own_delay_no_reuse():
 	equal(_spawn(scene), both[0])
 
 
-func test_the_exceptions_that_300_other_instances_have_with_it_end_with_its_life():
+func test_the_exceptions_that_a_floor_and_300_other_instances_have_with_it_end_with_its_life():
 	var scene = Make.scene(Make.solid(CharacterBody3D.new()))
 	var shooter = _spawn(scene)
 	var shot = Make.scene(_floating())
-	var shots = range(300).map(func(index): return _spawn(shot, -50 + index / 3.0))
+	var shots = range(300).map(func(index): return _spawn(shot, -50 + index / 3.0)) + [add(StaticBody3D.new())]
 	shots.map(func(it): it.add_collision_exception_with(shooter))
 	SpawnBudget.release(shooter)
 	await frames(6)
@@ -186,3 +188,30 @@ func test_a_body_that_was_saved_asleep_sleeps_as_a_new_one_does():
 		equal(await _sleep_of(body), expected, "life %d" % life)
 		SpawnBudget.release(body)
 	equal(gained("pool_hits"), 2)
+
+
+func _kicked(body):
+	body.apply_impulse(Vector3(10, 0, 0), Vector3(0, 0.5, 0))
+	await frames(3)
+	return [body.linear_velocity, body.angular_velocity]
+
+
+func test_an_impulse_in_the_frame_of_the_spawn_goes_by_no_mass_of_the_last_life():
+	for properties in [{mass = 0.4}, {mass = 5, lock_rotation = true}]:
+		var scene = Make.scene(_floating(properties))
+		var expected = await _kicked(add(scene.instantiate(), Vector3(-90, 0, 0)))
+		var first = _spawn(scene)
+		first.mass = 50
+		await frames(3)
+		SpawnBudget.release(first)
+		await frames(4)
+		equal(_spawn(scene), first)
+		equal(str(await _kicked(first)), str(expected))
+		for body in level.find_children("*", "RigidBody3D", true, false):
+			body.free()
+
+
+func test_a_scene_whose_script_changes_its_body_in_the_server_is_not_pooled():
+	var source = "extends RigidBody3D\nfunc _ready():\n\tPhysicsServer3D.%s(get_rid(), 0, null)"
+	contains(str(SpawnBudget.check_scene(Make.scene(Make.script(source % "body_set_param").new()))), "body_set_param")
+	equal(SpawnBudget.check_scene(Make.scene(Make.script(source % "body_set_state").new())).size(), 0)

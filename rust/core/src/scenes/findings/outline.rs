@@ -5,6 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::syntax::{Declaration, Declared, Function, Variable};
+use super::vocabulary::is_among;
+
+const HOLD_NO_OBJECT: &str = "bool int float String StringName Vector2 Vector3 Color";
 
 /// A GDScript, as read from its source text or from an export's tokens.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,6 +83,21 @@ impl Outline {
 
     pub fn has_setter(&self, name: &str) -> bool {
         self.variable(name).is_some_and(|variable| variable.setter.is_some())
+    }
+
+    /// The variables that may hold an object which the script made before `_ready`, and can be read with no getter.
+    pub fn variables_with_new_objects(&self) -> Vec<&str> {
+        let is_plain = |it: &&Declaration| {
+            !it.is_static && it.variable().is_some_and(|variable| !variable.is_onready && variable.getter.is_none())
+        };
+        let has_a_value_type =
+            |it: &Declaration| it.variable().is_some_and(|it| is_among(HOLD_NO_OBJECT, &it.type_name));
+        self.declarations
+            .iter()
+            .filter(is_plain)
+            .filter(|it| !has_a_value_type(it))
+            .map(|it| it.name.as_str())
+            .collect()
     }
 
     /// Its declarations and those of its inner classes, each with the class that it is in.

@@ -2,6 +2,13 @@
 
 use super::outline::Outline;
 use super::syntax::{Declaration, Expression};
+use super::vocabulary::is_among;
+
+const SERVERS: &str = "PhysicsServer2D PhysicsServer3D RenderingServer NavigationServer2D NavigationServer3D";
+/// The start of their methods for what stands for a node.
+const OF_A_NODE: &str = "body_ area_ joint_ instance_ canvas_item_set agent_ region_ link_ obstacle_";
+/// The usual way to teleport a body. The pool sets the same state for each life.
+const SET_AT_EACH_WAKING: &str = "body_set_state";
 
 /// What is known of the node that has the script.
 pub struct ScriptedNode<'a> {
@@ -44,6 +51,13 @@ impl Outline {
                         Use get_colliding_bodies() or body_entered.";
             report.add(text, true);
         }
+        if let Some(method) = self.call_that_changes_a_node_in_a_server() {
+            let text = format!(
+                "its script calls {method} on a server, which no property shows or undoes. \
+                 Set the node's property, or use RESET_NONE."
+            );
+            report.add(text, true);
+        }
         if self.named("_notification").count() > 1 {
             let text = "its script and a base script both have _notification, and the pool can reach only one. \
                         Use _enter_tree and _exit_tree in one of them.";
@@ -51,6 +65,19 @@ impl Outline {
         }
         self.add_readiness_tests(node, &mut report);
         report
+    }
+
+    /// A server's method that sets something, in a script that asks a node for its RID.
+    fn call_that_changes_a_node_in_a_server(&self) -> Option<&str> {
+        let is_a_server = |receiver: &Expression| SERVERS.split(' ').any(|server| self.is_inherited(receiver, server));
+        let changes = |method: &str| {
+            OF_A_NODE.split(' ').any(|start| method.starts_with(start))
+                && ["_set_", "_add_", "_remove_", "_clear_", "_attach_"].iter().any(|verb| method.contains(verb))
+                && !is_among(SET_AT_EACH_WAKING, method)
+        };
+        let has_a_rid = || ["get_rid", "get_instance", "get_canvas_item"].into_iter().any(|getter| self.uses(getter));
+        let call = self.mentions().into_iter().find(|it| changes(it.name) && is_a_server(it.receiver))?;
+        has_a_rid().then_some(call.name)
     }
 
     /// A reused node never left the tree, so `is_node_ready()` and `is_inside_tree()` are true from its first moment.

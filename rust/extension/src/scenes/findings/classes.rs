@@ -92,6 +92,7 @@ pub struct ScriptFacts {
     outline: OnceCell<Result<Rc<Outline>, &'static str>>,
     moment_dependence: OnceCell<Option<String>>,
     variables: OnceCell<Vec<Property>>,
+    variables_with_new_objects: OnceCell<Vec<StringName>>,
     signals: OnceCell<Vec<StringName>>,
 }
 
@@ -112,6 +113,12 @@ impl ScriptFacts {
 
     pub fn variables(&self) -> &[Property] {
         self.variables.get_or_init(|| Property::list(&self.script.get_script_property_list()))
+    }
+
+    pub fn variables_with_new_objects(&self) -> &[StringName] {
+        let names =
+            |outline: &Rc<Outline>| outline.variables_with_new_objects().into_iter().map(StringName::from).collect();
+        self.variables_with_new_objects.get_or_init(|| self.outline().map(names).unwrap_or_default())
     }
 
     /// The first callback or variable by which two new instances could differ. A script that cannot be read is taken
@@ -168,6 +175,7 @@ impl Classes {
             outline: OnceCell::new(),
             moment_dependence: OnceCell::new(),
             variables: OnceCell::new(),
+            variables_with_new_objects: OnceCell::new(),
             signals: OnceCell::new(),
         });
         let mut scripts = self.scripts.borrow_mut();

@@ -126,6 +126,10 @@ impl Survey {
             let text = format!("a {class} comes from another extension, which may tell when it was made.");
             self.findings.push(Finding::of_the_stock(label.clone(), text));
         }
+        if class == *name!(c"TabContainer") {
+            let text = "a TabContainer lays itself out a frame after it is made. Add it in _ready.";
+            self.findings.push(Finding::of_the_stock(label.clone(), text.into()));
+        }
         let is_an_override = self.nodes.contains_key(&path);
         for (name, value) in entry.values() {
             if name == "script"

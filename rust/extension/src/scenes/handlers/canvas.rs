@@ -45,9 +45,11 @@ impl NodeHandler for Canvas {
         }
     }
 
-    /// One remembers how it last wrapped its children, and the other cannot go back to having no current tab.
-    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
-        is_any(node, &["FlowContainer", "TabBar"])
+    /// A Range may share its value with one outside the scene.
+    fn stop(&self, node: &Gd<Node>) {
+        if node.is_class("Range") {
+            node.clone().call(name!(c"unshare"), &[]);
+        }
     }
 
     /// A Control connects to its own `ready` to hear it once, which a prewarmed one never does.
@@ -73,6 +75,25 @@ impl NodeHandler for Canvas {
             show_for_a_moment(control);
         }
         context.receiver.method(name!(c"lay_out_again")).call_deferred(vslice![node.instance_id_unchecked()]);
+    }
+}
+
+/// Controls that remember how they last wrapped, have parts of their own, or cannot go back to having no current tab.
+pub struct Composites;
+
+impl NodeHandler for Composites {
+    fn covers(&self, node: &Gd<Node>) -> bool {
+        is_any(node, &["FlowContainer", "ScrollContainer", "SpinBox", "TabBar"])
+    }
+
+    fn obstacle_as_root(&self) -> Option<Obstacle> {
+        let text =
+            "this kind of Control can be reset only by swapping it for a new one. Give it a Control as a parent.";
+        Some(Obstacle { text: text.into(), even_without_reset: false })
+    }
+
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
+        true
     }
 }
 

@@ -32,6 +32,7 @@ const HANDLERS: &[&dyn NodeHandler] = &[
     &audio::Audio,
     &timers::Timers,
     &canvas::Canvas,
+    &canvas::Composites,
     &canvas::RichText,
     &synchronizers::Synchronizers,
     &addon_nodes::AddonNodes,

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crate::engine::{StateCell, Stopwatch, direct, nodes_from};
-use crate::scenes::findings::Analysis;
+use crate::engine::{StateCell, Stopwatch, nodes_from};
+use crate::scenes::findings::{Analysis, Classes};
 use crate::scenes::pool::Pool;
 use crate::scenes::scene::Scene;
+use crate::scenes::strays::free_unused;
 use crate::scheduler::Payer;
 
 #[derive(Default)]
@@ -32,8 +33,8 @@ struct OpenAnalysis {
 impl Drop for OpenAnalysis {
     /// When the game quits, nothing else frees the sample.
     fn drop(&mut self) {
-        if let Some(root) = self.analysis.nodes.first().and_then(direct::alive) {
-            root.free();
+        if let Some(root) = self.analysis.nodes.first() {
+            free_unused(root, &Classes::default());
         }
     }
 }

@@ -107,7 +107,10 @@ impl Pool {
         for remote in outsiders.take_next(&outsiders.remotes) {
             // Only a new id makes it let go: setting the same path again does nothing.
             if let Some(instance) = target_of_remote(&remote).and_then(|target| self.parked_around(&target)) {
-                self.retire_parked(&instance, "a RemoteTransform still pointed at it. Clear its remote_path first.");
+                self.retire_parked(
+                    &instance,
+                    "a RemoteTransform or a BoneAttachment3D still pointed at it. Clear its path first.",
+                );
             }
         }
         let bodies = outsiders.take_next(&outsiders.bodies);

@@ -14,6 +14,7 @@ use crate::scenes::callbacks::run_exit_callbacks;
 use crate::scenes::findings::NodeTemplate;
 use crate::scenes::instance::{Condition, Instance};
 use crate::scenes::pool::Pool;
+use crate::scenes::strays::{Strays, free_unused};
 
 /// Whether the node's connections are cut at parking, and not left to `restore`. A signal that reaches a script, a
 /// root or a node that acts could be noticed while it is parked.
@@ -59,6 +60,7 @@ impl Pool {
     /// Builds one instance straight into the pool. It runs no `_ready`, makes no sound and touches nothing.
     pub fn prewarm_one(&self, free_list: &Rc<FreeList>) -> bool {
         let Some(root) = self.instantiate(&free_list.scene) else { return false };
+        let _strays = Strays::of(&root, &self.classes);
         let Some(instance) = self.adopt(root, &free_list.scene, Some(free_list)) else { return false };
         if instance.free_list().is_some()
             && let Ok(holder) = Gd::<Node>::try_from_instance_id(free_list.holder)
@@ -70,7 +72,9 @@ impl Pool {
             instance.set_slow_parts_aside(free_list);
             return true;
         }
-        instance.queue_free();
+        if let Some(root) = instance.root() {
+            free_unused(&root, &self.classes);
+        }
         false
     }
 

@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use godot::classes::Tween;
 use godot::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::engine::internals::age::Age;
-use crate::engine::{StateCell, direct};
+use crate::engine::{StateCell, direct, nodes_from};
 use crate::scenes::instance::{Instance, State};
 use crate::scenes::pool::Pool;
 
@@ -40,12 +41,18 @@ impl Pool {
     /// instance is taken to animate that instance, and is left out.
     pub(in crate::scenes) fn outside_tweens(&self, batch: &[Rc<Instance>]) -> Vec<InstanceId> {
         let Some(since) = batch.iter().map(|instance| instance.life_began.get()).min() else { return Vec::new() };
-        let mut free_lists = None;
         let mut tweens = self.tweens.made_after(since);
-        tweens.retain(|(tween, name)| {
-            !has_ended(*tween)
-                && !free_lists.get_or_insert_with(|| self.free_lists()).iter().any(|list| list.has_a_node_named(name))
-        });
+        tweens.retain(|(tween, _)| !has_ended(*tween));
+        if !tweens.is_empty() {
+            let free_lists = self.free_lists();
+            tweens.retain(|(_, name)| !free_lists.iter().any(|list| list.has_a_node_named(name)));
+        }
+        if !tweens.is_empty() {
+            // Under `RESET_NONE` its own go on, also those of nodes that were added or renamed.
+            let nodes = batch.iter().filter_map(|instance| instance.root()).flat_map(nodes_from);
+            let names: FxHashSet<_> = nodes.map(|node| direct::node::get_name(&node)).collect();
+            tweens.retain(|(_, name)| !names.contains(name));
+        }
         tweens.into_iter().map(|(tween, _)| tween).collect()
     }
 

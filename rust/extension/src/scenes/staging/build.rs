@@ -101,7 +101,7 @@ impl StagedBuild {
             Phase::Instantiated(cut, root) => match Assembly::begin(cut, &root, &self.scene, pool) {
                 Some(assembly) => Phase::Assembling(Box::new(assembly)),
                 None => {
-                    pool.free_each_later(Vec::from_iter(direct::alive(&root)), &self.scene);
+                    pool.free_unused_later(Vec::from_iter(direct::alive(&root)), &self.scene);
                     return Stage::Unfit(None);
                 }
             },
@@ -135,7 +135,7 @@ impl StagedBuild {
             Phase::Assembling(mut assembly) => assembly.pieces.take_nodes(),
             _ => Vec::new(),
         };
-        pool.free_each_later(nodes, &self.scene);
+        pool.free_unused_later(nodes, &self.scene);
     }
 
     fn read(&self, mut reading: Box<Reading>, pool: &Pool) -> Result<Phase, Obstacle> {

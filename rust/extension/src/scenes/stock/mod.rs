@@ -13,8 +13,10 @@ use std::rc::{Rc, Weak};
 use godot::prelude::*;
 use spawn_budget_core::scenes::Stock;
 
+use super::findings::Classes;
 use super::pool::Pool;
 use super::scene::Scene;
+use super::strays::free_unused;
 use crate::engine::{StateCell, direct};
 use crate::scheduler::Payer;
 use surveying::OpenSurvey;
@@ -61,8 +63,9 @@ impl SceneStock {
 
 impl Drop for SceneStock {
     fn drop(&mut self) {
-        for root in self.roots.take().ready.iter().filter_map(direct::alive) {
-            root.free();
+        let classes = Classes::default();
+        for root in &self.roots.take().ready {
+            free_unused(root, &classes);
         }
     }
 }
@@ -93,7 +96,7 @@ impl Pool {
         if scene.survey.get().is_some_and(|verdict| verdict.settings.have_changed()) {
             let outdated = std::mem::take(&mut scene.stock.roots.borrow_mut().ready);
             for root in outdated {
-                self.free_each_later(vec![root], scene);
+                self.free_unused_later(vec![root], scene);
             }
         }
     }
@@ -118,7 +121,7 @@ impl Pool {
     fn trim_stock(&self, scene: &Rc<Scene>, keeps_prewarmed: bool) {
         let surplus = scene.stock.roots.borrow_mut().trim(keeps_prewarmed);
         for root in surplus {
-            self.free_each_later(vec![root], scene);
+            self.free_unused_later(vec![root], scene);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Following a callback's calls: into the script's own functions, and against lists of the engine's methods.
 
-use super::effects::{Change, Place, Value};
+use super::effects::{Change, Place, Timing, Value};
 use super::expressions::own_pose;
 use super::{Followed, Frame, Run};
 use crate::scenes::findings::syntax::Expression;
@@ -111,6 +111,8 @@ impl<'a> Run<'a> {
                 let value = passed.clone().with(way.clone()).with(Value::read_from([Place::own("position")]));
                 self.write(holder.with("rotation"), Change::Set, value);
             }
+        } else if self.only_notes_the_call(receiver, method, arguments, &passed) {
+            // Such a list is meant to change with the rate.
         } else if is_repeatable || self.is_in_an_event {
             let holder = self.evaluate(receiver, frame)?;
             self.act_on(passed.with(holder));
@@ -118,6 +120,22 @@ impl<'a> Run<'a> {
             return Err(format!("its script may call {method}() in each tick, and fewer calls could do less."));
         }
         Ok(())
+    }
+
+    /// Whether it adds `delta` or the clock to a list that the script does nothing else with.
+    fn only_notes_the_call(&self, list: &Expression, method: &str, arguments: &[Expression], passed: &Value) -> bool {
+        let adds = |method: &str| is_among("append push_back", method);
+        let Some(name) = list.bare_name() else { return false };
+        let is_of_the_call = match arguments {
+            [Expression::Local(_)] if passed.reads.is_empty() => passed.timing != Timing::Free,
+            _ => !passed.reads.is_empty() && passed.reads.iter().all(|place| *place == Place::clock()),
+        };
+        if !adds(method) || !is_of_the_call || self.script.variable(name).is_none_or(|it| it.value.is_none()) {
+            return false;
+        }
+        let mentions = self.script.mentions();
+        mentions.iter().filter(|it| it.is_own && it.name == name).count()
+            == mentions.iter().filter(|it| adds(it.name) && it.receiver == list).count()
     }
 
     /// `self`, or a TickGroupClient, whose `move_and_slide` slides its parent.

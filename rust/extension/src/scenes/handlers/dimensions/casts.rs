@@ -32,8 +32,8 @@ impl NodeHandler for Casts3D {
         true
     }
 
-    /// The last hit's collider, point and normal outlive every setter.
-    fn needs_a_new_node(&self, node: &Gd<Node>) -> bool {
-        !node.is_class("SpringArm3D")
+    /// The last hit's collider, point, normal and distance outlive every setter.
+    fn needs_a_new_node(&self, _node: &Gd<Node>) -> bool {
+        true
     }
 }

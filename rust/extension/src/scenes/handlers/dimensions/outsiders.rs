@@ -9,7 +9,7 @@ use crate::engine::{cast, direct, is_any, name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outsider {
-    /// It moves another node.
+    /// It moves another node, or moves with one.
     Remote,
     /// It may have a collision exception with another.
     Body,
@@ -26,9 +26,9 @@ impl Outsider {
 
 #[paired]
 fn outsider_3d(node: &Gd<Node>) -> Option<Outsider> {
-    if node.is_class("RemoteTransform3D") {
+    if is_any(node, &["RemoteTransform3D", "BoneAttachment3D"]) {
         Some(Outsider::Remote)
-    } else if is_any(node, &["CharacterBody3D", "RigidBody3D", "AnimatableBody3D"]) {
+    } else if node.is_class("PhysicsBody3D") {
         Some(Outsider::Body)
     } else {
         is_any(node, &["RayCast3D", "ShapeCast3D", "SpringArm3D"]).then_some(Outsider::Cast)
@@ -36,7 +36,8 @@ fn outsider_3d(node: &Gd<Node>) -> Option<Outsider> {
 }
 
 pub fn target_of_remote(remote: &Gd<Node>) -> Option<Gd<Node>> {
-    let path: NodePath = direct::object::get(remote, name!(c"remote_path")).try_to().ok()?;
+    let path_in = |property| direct::object::get(remote, property).try_to::<NodePath>().ok();
+    let path = path_in(name!(c"remote_path")).or_else(|| path_in(name!(c"external_skeleton")))?;
     if path.is_empty() { None } else { remote.get_node_or_null(&path) }
 }
 

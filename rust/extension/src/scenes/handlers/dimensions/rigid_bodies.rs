@@ -50,6 +50,27 @@ impl NodeHandler for RigidBodies3D {
         }
     }
 
+    /// Until its first step, a new body in Godot Physics takes an impulse as if its mass were 1, and does not spin.
+    /// Setting the mode is what works those out, from the mass of that moment.
+    fn moved(&self, node: &Gd<Node>, waking: Waking, _context: &HandlerContext) {
+        use physics_server_3d::{BodyMode, BodyParameter};
+        let Some(body) = cast::<RigidBody3D>(node) else { return };
+        if waking != Waking::Reborn || by_dimension!(*IS_JOLT, false) {
+            return;
+        }
+        let server = PhysicsServer3D::singleton();
+        let rid = collider_3d::get_rid(&body);
+        let mode = physics_3d::body_get_mode(&server, rid);
+        let set_mass =
+            |mass: f64| physics_3d::body_set_param(&server, rid, BodyParameter::MASS.ord().into(), &mass.to_variant());
+        let mass = rigid_body_3d::get_mass(&body);
+        physics_3d::body_set_mode(&server, rid, BodyMode::STATIC.ord().into());
+        // A scene that locks the rotation sets the mode again after the mass.
+        set_mass(if mode == i64::from(BodyMode::RIGID.ord()) { 1.0 } else { mass });
+        physics_3d::body_set_mode(&server, rid, mode);
+        set_mass(mass);
+    }
+
     /// Once physics has moved it, it hears of no other move until its global transform has been read.
     fn place(&self, node: &Gd<Node>) {
         if let Some(body) = cast::<RigidBody3D>(node) {

@@ -13,7 +13,7 @@ use godot::classes::{ArrayMesh, Image, ImageTexture};
 use godot::prelude::*;
 use spawn_budget_core::crowds::Clip;
 
-use crate::engine::Valid;
+use crate::scenes::free_unused;
 use rig::Rig;
 use tracks::Tracks;
 
@@ -34,9 +34,7 @@ pub fn bake(scene: &PackedScene, animations: &[String], frames_per_second: f64) 
     let root = if scene.can_instantiate() { scene.instantiate() } else { None };
     let root = root.ok_or("it is empty. Pack a model into it.")?;
     let baked = bake_instance(&root, animations, frames_per_second);
-    if let Some(root) = root.valid() {
-        root.free();
-    }
+    free_unused(&root, &Default::default());
     baked
 }
 
