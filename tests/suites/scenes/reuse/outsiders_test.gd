@@ -65,7 +65,7 @@ func test_an_instance_that_was_put_down_first_is_reused():
 
 
 func test_a_tween_of_the_level_does_not_reach_the_next_life_even_after_a_delay():
-	for root in [Node3D.new(), _without_reset(Node3D.new())]:
+	for root in [Make.node(Node3D.new(), {name = "Level"}), _without_reset(Node3D.new())]:
 		var scene = Make.scene(root)
 		var first = _spawn(scene)
 		level.create_tween().tween_property(first, "position", Vector3(9, 0, 0), 0.5).set_delay(0.2)
@@ -76,6 +76,7 @@ func test_a_tween_of_the_level_does_not_reach_the_next_life_even_after_a_delay()
 		equal(second.position, Vector3(20, 0, 0))
 		equal(_spawn(scene, 30), first)
 		equal(first.position, Vector3(30, 0, 0))
+		[first, second].map(func(it): it.free())
 
 
 func test_one_that_a_tween_may_animate_for_ever_is_freed():

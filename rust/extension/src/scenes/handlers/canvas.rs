@@ -6,7 +6,7 @@ use godot::classes::sub_viewport::UpdateMode;
 use godot::prelude::*;
 
 use super::context::HandlerContext;
-use super::handler::{NodeHandler, Obstacle, ParkedValue, Undo, Waking, parked_value};
+use super::handler::{NodeHandler, Obstacle, ParkedValue, Waking, parked_value};
 use crate::engine::internals::callables;
 use crate::engine::{cast, direct, is_any, lineage, name};
 
@@ -52,17 +52,17 @@ impl NodeHandler for Canvas {
         }
     }
 
-    /// A Control connects to its own `ready` to hear it once, which a prewarmed one never does.
-    fn before_prewarming(&self, node: &Gd<Node>) -> Option<Undo> {
-        let mut control = cast::<Control>(node)?;
-        Some(Box::new(move || {
-            let connections = control.get_signal_connection_list(name!(c"ready"));
-            for (_, listener, _) in connections.iter_shared().filter_map(|it| callables::read_connection(&it)) {
-                if !callables::is_the_games(&listener) {
-                    control.disconnect(name!(c"ready"), &listener);
-                }
+    /// A Control connects to its own `ready` to hear it once, which one that enters the tree parked never does.
+    fn parked(&self, node: &Gd<Node>) {
+        if !direct::object::has_connections(node, name!(c"ready")) {
+            return;
+        }
+        let connections = node.get_signal_connection_list(name!(c"ready"));
+        for (_, listener, _) in connections.iter_shared().filter_map(|it| callables::read_connection(&it)) {
+            if !callables::is_the_games(&listener) {
+                node.clone().disconnect(name!(c"ready"), &listener);
             }
-        }))
+        }
     }
 
     /// A Control remembers its last minimum size, and is not laid out again if the new life comes to the same one.

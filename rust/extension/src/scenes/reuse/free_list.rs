@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 
-use crate::engine::{StateCell, direct, is_in_physics_frame};
+use crate::engine::{StateCell, is_in_physics_frame};
 use crate::scenes::instance::{Condition, Instance, State};
 use crate::scenes::pool::{Pool, PoolSettings};
 use crate::scenes::scene::Scene;
@@ -47,18 +47,6 @@ impl FreeList {
     pub fn configured_limit(&self, settings: PoolSettings) -> Option<usize> {
         let own = self.scene.template.get().and_then(|template| template.options.max_parked);
         (settings.enabled && !self.scene.is_unpoolable()).then(|| own.unwrap_or(settings.max_parked_per_scene))
-    }
-
-    /// Whether one of its instances has a node of that name.
-    pub(super) fn has_a_node_named(&self, name: &StringName) -> bool {
-        let Some(template) = self.scene.template.get() else { return false };
-        let root = &template.parts[0];
-        // Where the holder is the game's own node, its other children are no instances.
-        let may_be_a_root =
-            self.scene.dimension().is_some() || root.name == *name || name.contains(&GString::from(&root.class.name));
-        let is_a_child = |holder: Gd<Node>| holder.get_node_or_null(&NodePath::from(name)).is_some();
-        template.parts[1..].iter().any(|part| part.name == *name)
-            || (may_be_a_root && !name.is_empty() && direct::from_id(self.holder).is_some_and(is_a_child))
     }
 
     pub(in crate::scenes) fn note_use(&self, now: f64) {

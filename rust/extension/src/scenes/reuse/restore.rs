@@ -192,6 +192,7 @@ fn replace_with_new_node(
         swapped(node).set_owner(&swapped(owner));
     }
     old.free();
+    part.handlers.parked(&new);
     instance.replace_node(part.index, new);
     restored
 }

@@ -8,6 +8,7 @@ use godot::classes::Tween;
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::free_list::FreeList;
 use crate::engine::internals::age::Age;
 use crate::engine::{StateCell, direct, nodes_from};
 use crate::scenes::instance::{Instance, State};
@@ -45,15 +46,31 @@ impl Pool {
         tweens.retain(|(tween, _)| !has_ended(*tween));
         if !tweens.is_empty() {
             let free_lists = self.free_lists();
-            tweens.retain(|(_, name)| !free_lists.iter().any(|list| list.has_a_node_named(name)));
+            tweens.retain(|(_, name)| !free_lists.iter().any(|list| self.has_a_node_named(list, name)));
         }
         if !tweens.is_empty() {
             // Under `RESET_NONE` its own go on, also those of nodes that were added or renamed.
-            let nodes = batch.iter().filter_map(|instance| instance.root()).flat_map(nodes_from);
+            let nodes = batch.iter().filter(|it| !it.is_stripped()).filter_map(|it| it.root()).flat_map(nodes_from);
             let names: FxHashSet<_> = nodes.map(|node| direct::node::get_name(&node)).collect();
             tweens.retain(|(_, name)| !names.contains(name));
         }
         tweens.into_iter().map(|(tween, _)| tween).collect()
+    }
+
+    /// Whether one of the list's instances that may have a tween has a node of that name.
+    fn has_a_node_named(&self, free_list: &FreeList, name: &StringName) -> bool {
+        let Some(template) = free_list.scene.template.get() else { return false };
+        let root = &template.parts[0];
+        // Where the holder is the game's own node, its other children are no instances.
+        let may_be_a_root = free_list.scene.dimension().is_some()
+            || root.name == *name
+            || name.contains(&GString::from(&root.class.name));
+        let is_a_root = || {
+            let child =
+                direct::from_id::<Node>(free_list.holder).and_then(|it| it.get_node_or_null(&NodePath::from(name)));
+            child.is_some_and(|child| self.parking.get(child.instance_id()).is_none_or(|it| !it.is_stripped()))
+        };
+        template.parts[1..].iter().any(|part| part.name == *name) || (may_be_a_root && !name.is_empty() && is_a_root())
     }
 
     /// False where none of the tweens was made during its life.
