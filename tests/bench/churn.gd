@@ -66,11 +66,15 @@ func measure(bench, frames):
 	await bench.frames(4)
 	var standing = bench.sum(await bench.frame_times(frames))
 	_remove(ALIVE)
-	await bench.frames(4)
-	# The audio thread runs in real time, and has yet to drop the sounds of those that have gone.
-	OS.delay_msec(60)
-	await bench.frames(2)
+	await let_sounds_end(bench)
 	return (churning - standing) * 1000 / frames / REPLACED
+
+
+## The audio thread runs in real time, and has yet to drop the sounds of those that have gone.
+static func let_sounds_end(bench):
+	await bench.frames(4)
+	OS.delay_msec(100)
+	await bench.frames(2)
 
 
 ## New ones come first, so that none takes the place of one that has not gone yet.

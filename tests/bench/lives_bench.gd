@@ -32,7 +32,8 @@ func _ways(scene):
 func _costs(scene):
 	var ways = _ways(scene)
 	var medians = await in_turns(ROUNDS, ways.map(func(way): return way.measure.bind(self, FRAMES)))
-	SpawnBudget.clear_all()
+	level.get_children().map(func(node): node.free())
+	await Churn.let_sounds_end(self)
 	var costs = {}
 	for index in WAYS.size():
 		costs[WAYS[index]] = medians[index]

@@ -12,7 +12,7 @@ func _ready():
 	add_child(lights.left[0])
 """
 
-var _prototype = Node.new()
+@onready var _prototype = Node.new()
 
 
 func clean_up():

@@ -83,11 +83,13 @@ impl Pool {
             return;
         };
         let is_in_an_instance = || direct::lineage_ids(&node).any(|above| self.is_a_container(above));
-        if (kind == Outsider::Cast && is_in_an_instance()) || !outsiders.known.borrow_mut().insert(id) {
+        // Instances have these by the thousand, and seldom aim them at each other.
+        let is_left_out = matches!(kind, Outsider::Cast | Outsider::Attachment) && is_in_an_instance();
+        if is_left_out || !outsiders.known.borrow_mut().insert(id) {
             return;
         }
         match kind {
-            Outsider::Remote => outsiders.remotes.borrow_mut().push(node),
+            Outsider::Remote | Outsider::Attachment => outsiders.remotes.borrow_mut().push(node),
             Outsider::Body => outsiders.bodies.borrow_mut().push(node),
             Outsider::Cast => {
                 let depth = direct::lineage_ids(&node).count();

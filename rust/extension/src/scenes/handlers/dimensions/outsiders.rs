@@ -9,8 +9,10 @@ use crate::engine::{cast, direct, is_any, name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outsider {
-    /// It moves another node, or moves with one.
+    /// It moves another node.
     Remote,
+    /// It may move with another's skeleton.
+    Attachment,
     /// It may have a collision exception with another.
     Body,
     /// It may ignore a collider, and no getter tells.
@@ -26,8 +28,10 @@ impl Outsider {
 
 #[paired]
 fn outsider_3d(node: &Gd<Node>) -> Option<Outsider> {
-    if is_any(node, &["RemoteTransform3D", "BoneAttachment3D"]) {
+    if node.is_class("RemoteTransform3D") {
         Some(Outsider::Remote)
+    } else if node.is_class("BoneAttachment3D") {
+        Some(Outsider::Attachment)
     } else if node.is_class("PhysicsBody3D") {
         Some(Outsider::Body)
     } else {
@@ -35,10 +39,11 @@ fn outsider_3d(node: &Gd<Node>) -> Option<Outsider> {
     }
 }
 
+/// For an attachment too.
 pub fn target_of_remote(remote: &Gd<Node>) -> Option<Gd<Node>> {
     let path_in = |property| direct::object::get(remote, property).try_to::<NodePath>().ok();
     let path = path_in(name!(c"remote_path")).or_else(|| path_in(name!(c"external_skeleton")))?;
-    if path.is_empty() { None } else { remote.get_node_or_null(&path) }
+    if path.is_empty() { None } else { direct::alive(remote)?.get_node_or_null(&path) }
 }
 
 /// Has the casts stop ignoring the node, if it is a collider.

@@ -55,7 +55,8 @@ impl NodeHandler for RigidBodies3D {
     fn moved(&self, node: &Gd<Node>, waking: Waking, _context: &HandlerContext) {
         use physics_server_3d::{BodyMode, BodyParameter};
         let Some(body) = cast::<RigidBody3D>(node) else { return };
-        if waking != Waking::Reborn || by_dimension!(*IS_JOLT, false) {
+        let is_jolt = by_dimension!(*IS_JOLT, false);
+        if waking != Waking::Reborn || is_jolt {
             return;
         }
         let server = PhysicsServer3D::singleton();
