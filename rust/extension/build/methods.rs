@@ -57,6 +57,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "get_global_transform",
             "get_transform",
             "is_set_as_top_level",
+            "set_global_transform",
             "set_position",
             "set_transform",
         ],
@@ -70,14 +71,18 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "collider_3d",
         "CollisionObject3D",
         &[
+            "get_collision_mask",
             "get_rid",
             "get_shape_owners",
             "is_shape_owner_disabled",
+            "shape_find_owner",
             "shape_owner_get_owner",
             "shape_owner_get_shape_count",
             "shape_owner_get_transform",
         ],
     ),
+    ("area_3d", "Area3D", &["is_monitoring"]),
+    ("body_state_3d", "PhysicsDirectBodyState3D", &["get_transform"]),
     ("shape_3d", "CollisionShape3D", &["is_disabled"]),
     (
         "one_way_collider",
@@ -95,13 +100,24 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "physics_3d",
         "PhysicsServer3D",
         &[
+            "area_get_shape",
+            "area_get_shape_count",
+            "area_get_shape_transform",
             "area_set_transform",
             "body_apply_central_force",
             "body_apply_torque",
+            "body_get_collision_layer",
+            "body_get_direct_state",
             "body_get_mode",
+            "body_get_shape",
+            "body_get_shape_count",
+            "body_get_shape_transform",
+            "body_get_space",
             "body_set_mode",
             "body_set_param",
             "body_set_state",
+            "shape_get_data",
+            "shape_get_type",
         ],
     ),
     (
@@ -113,7 +129,19 @@ const WANTED: &[(&str, &str, &[&str])] = &[
     ("tween", "Tween", &["is_valid"]),
     ("tree", "SceneTree", &["get_current_scene"]),
     ("scene_state", "SceneState", &["get_node_type"]),
-    ("ray_query_3d", "PhysicsRayQueryParameters3D", &["set_from", "set_to"]),
+    (
+        "ray_query_3d",
+        "PhysicsRayQueryParameters3D",
+        &[
+            "get_collision_mask",
+            "get_from",
+            "get_to",
+            "is_collide_with_bodies_enabled",
+            "is_hit_from_inside_enabled",
+            "set_from",
+            "set_to",
+        ],
+    ),
     ("space_3d", "PhysicsDirectSpaceState3D", &["intersect_ray"]),
 ];
 
@@ -168,7 +196,7 @@ fn function(api: &Api, class: &Class, name: &str) -> Option<String> {
     }
     let (returns, call, convert) = match &method.return_value {
         None => (String::new(), "call", "try_to().unwrap_or_default()"),
-        Some(value) if matches!(value.kind(), "Node" | "Object") => {
+        Some(value) if api.class(value.kind()).is_some_and(|class| !class.is_refcounted) => {
             ("-> Option<InstanceId>".into(), "call_for_node", "object_id()")
         }
         Some(value) if value.kind() == "RID" => ("-> Rid".into(), "call_for_rid", "try_to().unwrap_or(Rid::Invalid)"),

@@ -1,7 +1,8 @@
 //! The one rule for what a name is called in 2D. The xtask applies it to help texts and tests too.
 
 const CLASSES: &str = "SpawnSource SpawnBudgetDirector SpawnBudgetRequest SweptProjectiles SweptProjectileHit \
-    TickGroupClient TickGroupProfile TickGroupVolume SpawnBudgetContainer SpawnBudgetCrowd SpawnBudgetStreamer";
+    TickGroupClient TickGroupProfile TickGroupVolume SpawnBudgetContainer SpawnBudgetCrowd SpawnBudgetStreamer \
+    SpawnBudgetHitbox";
 const METHODS: &str = "request_spawn spawn_now spawn_at submit submit_now get_source_of get_sources shift_origin";
 const PARTS: [(&str, &str); 5] =
     [("3D", "2D"), ("3d", "2d"), ("Vector3", "Vector2"), ("ThreeD", "TwoD"), ("THREE_D", "TWO_D")];

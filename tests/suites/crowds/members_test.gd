@@ -33,7 +33,7 @@ func test_with_no_targets_they_attack_the_viewer():
 	var crowd = _crowd()
 	var attacks = record(crowd.attacked)
 	crowd.add_members([_at(0.9, 0), _at(-0.9, 0)])
-	await seconds(2.05)
+	await seconds(1.9)
 	equal(attacks.reduce(func(sum, it): return sum + it[1] * int(it[0] == viewer), 0), 4)
 
 

@@ -6,8 +6,8 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 
 use super::body::{Body, GONE, HALTED, PROMOTED};
-use super::members::Crowd;
-use super::rules::Purpose;
+use super::rules::{Purpose, Rules};
+use super::simulation::{Simulation, Sizes};
 
 /// Bounds the cost where thousands were put on one spot.
 const MOST_LOOKS_PER_RUN: usize = 24;
@@ -48,34 +48,38 @@ struct Neighbours {
 
 /// Sets the body's velocity for the next `seconds`.
 #[inline]
-pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, own: &Crowd, others: &[&Crowd]) {
+pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, all: &Simulation) {
+    let own = &all.kinds[body.kind()].rules;
+    let Sizes { radii, mean, widest, giants } = &all.sizes;
     // A gap closes by at most half before the next decision.
     let rate = 0.5 / seconds;
+    let own_range = own.radius * (1.0 + FORESIGHT);
+    let range = own_range + widest;
+    let most_looks =
+        (MOST_LOOKS_PER_RUN as f32 * range / ((2.0 + FORESIGHT) * mean)).max(MOST_LOOKS_PER_RUN as f32) as usize;
+    let mut near = [0; MOST_NEIGHBOURS];
+    let mut count = 0;
+    all.grid.visit_runs(body.at - range, body.at + range, |mut run| {
+        if run.len() > most_looks {
+            run.start +=
+                (own.random(Purpose::Phase, body.number() ^ all.ticks) * (run.len() - most_looks) as f32) as usize;
+            run.end = run.end.min(run.start + most_looks);
+        }
+        // Each index is written, and kept by counting it, which spares a branch that cannot be predicted.
+        for (other, index) in all.bodies[run.clone()].iter().zip(run) {
+            let range = own_range + radii[other.kind()];
+            let is_near = other.at.distance_squared(body.at) < range * range.abs();
+            near[count % MOST_NEIGHBOURS] = index as u32;
+            count = (count + usize::from(is_near & (other.identity() != body.identity()))).min(MOST_NEIGHBOURS - 1);
+        }
+    });
     let mut neighbours = None;
-    for crowd in std::iter::once(own).chain(others.iter().copied()) {
-        let touching = own.rules.radius + crowd.rules.radius;
-        let range = touching + own.rules.radius * FORESIGHT;
-        let own_slot = if std::ptr::eq(crowd, own) { body.slot() } else { u32::MAX };
-        let mut near = [0; MOST_NEIGHBOURS];
-        let mut count = 0;
-        crowd.grid.visit_runs(body.at - range, body.at + range, |mut run| {
-            if run.len() > MOST_LOOKS_PER_RUN {
-                let skipped =
-                    own.rules.random(Purpose::Phase, body.slot() ^ own.ticks) * (run.len() - MOST_LOOKS_PER_RUN) as f32;
-                run.start += skipped as usize;
-                run.end = run.end.min(run.start + MOST_LOOKS_PER_RUN);
-            }
-            // Each index is written, and kept by counting it, which spares a branch that cannot be predicted.
-            for (other, index) in crowd.bodies[run.clone()].iter().zip(run) {
-                near[count % MOST_NEIGHBOURS] = index as u32;
-                count += usize::from((other.at.distance_squared(body.at) < range * range) & (other.slot() != own_slot));
-                count = count.min(MOST_NEIGHBOURS - 1);
-            }
-        });
-        for other in near[..count].iter().map(|index| &crowd.bodies[*index as usize]) {
-            if !other.is(GONE) && (-crowd.rules.height..own.rules.height).contains(&(other.y - body.y)) {
-                neighbours.get_or_insert_with(Neighbours::default).add(body, other, intent, touching, rate, own);
-            }
+    for other in near[..count].iter().chain(giants).map(|index| &all.bodies[*index as usize]) {
+        let its = &all.kinds[other.kind()].rules;
+        let is_near = other.at.distance_squared(body.at) < (own_range + its.radius).powi(2);
+        let is_level = (-its.height..own.height).contains(&(other.y - body.y));
+        if is_near && is_level && !other.is(GONE) && other.identity() != body.identity() {
+            neighbours.get_or_insert_with(Neighbours::default).add(body, other, intent, own.radius + its.radius, rate);
         }
     }
     body.velocity = intent.way * intent.speed;
@@ -83,20 +87,20 @@ pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, own: &Crowd, 
     if let Some(neighbours) = &neighbours {
         // Among those who stand, it goes no further than it has looked, or it would walk into one and be put back.
         let most_speed =
-            if neighbours.is_behind_a_halted_one { own.rules.radius * FORESIGHT / seconds } else { f32::INFINITY };
+            if neighbours.is_behind_a_halted_one { own.radius * FORESIGHT / seconds } else { f32::INFINITY };
         let allowed = neighbours.allow(intent).clamp_length_max(most_speed);
         body.set(HALTED, allowed == Vec2::ZERO && (intent.speed == 0.0 || neighbours.is_behind_a_halted_one));
-        let separation = (neighbours.apart * rate).clamp_length_max(own.rules.speed.max(4.0 * own.rules.radius));
+        let separation = (neighbours.apart * rate).clamp_length_max(own.speed.max(4.0 * own.radius));
         body.velocity = allowed + separation;
     }
 }
 
 impl Neighbours {
     #[inline]
-    fn add(&mut self, body: &Body, other: &Body, intent: Intent, touching: f32, rate: f32, own: &Crowd) {
+    fn add(&mut self, body: &Body, other: &Body, intent: Intent, touching: f32, rate: f32) {
         let distance = other.at.distance(body.at);
         let towards =
-            if distance > 1e-4 { (other.at - body.at) * distance.recip() } else { parting_direction(body, other, own) };
+            if distance > 1e-4 { (other.at - body.at) * distance.recip() } else { parting_direction(body, other) };
         if distance < touching * TOO_CLOSE {
             self.apart -= towards * (touching * FAR_ENOUGH - distance);
         }
@@ -139,7 +143,7 @@ impl Neighbours {
 
 /// Stands in for the direction of the other, for two on the very same spot. They get opposite ones.
 #[cold]
-fn parting_direction(body: &Body, other: &Body, own: &Crowd) -> Vec2 {
-    let way = Vec2::from_angle(own.rules.random(Purpose::Heading, body.slot() ^ other.slot()) * TAU);
-    if body.slot() < other.slot() { way } else { -way }
+fn parting_direction(body: &Body, other: &Body) -> Vec2 {
+    let way = Vec2::from_angle(Rules::default().random(Purpose::Heading, body.number() ^ other.number()) * TAU);
+    if body.identity() < other.identity() { way } else { -way }
 }

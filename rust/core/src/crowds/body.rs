@@ -2,31 +2,38 @@
 
 use glam::{Vec2, Vec3};
 
-/// In place of an index, of a body or of a polygon.
+/// In place of an index.
 pub(super) const NONE: u32 = u32::MAX;
-pub(super) const SLOT_BITS: u32 = 20;
 
-// The flags in `Body::tag`.
-/// The member was removed, or has a newer body elsewhere in the list. `Crowd::sort` drops this one.
-pub(super) const GONE: u32 = 1 << 20;
+// The fields of `Body::tag`, from its lowest bits up.
+pub(super) const NUMBER_BITS: u32 = 20;
+pub(super) const KIND_BITS: u32 = 10;
+const POLYGON_SHIFT: u32 = 30;
+pub(super) const NO_POLYGON: u32 = (1 << 21) - 1;
+/// The member was removed, or has a newer body elsewhere in the list. `Simulation::sort` drops this one.
+pub(super) const GONE: u64 = 1 << 51;
 /// An instance stands in for it, and moves it.
-pub(super) const PROMOTED: u32 = 1 << 21;
+pub(super) const PROMOTED: u64 = 1 << 52;
 /// That instance has colliders of its own.
-pub(super) const SOLID: u32 = 1 << 22;
+pub(super) const SOLID: u64 = 1 << 53;
 /// Its velocity is from a shove, which dies down before it steers again.
-pub(super) const SHOVED: u32 = 1 << 23;
-pub(super) const ATTACKING: u32 = 1 << 24;
+pub(super) const SHOVED: u64 = 1 << 54;
+pub(super) const ATTACKING: u64 = 1 << 55;
 /// It has arrived, or stands behind one that has.
-pub(super) const HALTED: u32 = 1 << 25;
+pub(super) const HALTED: u64 = 1 << 56;
 /// Its record has a colour or a flash.
-pub(super) const PAINTED: u32 = 1 << 26;
-/// Which of the two navmeshes its polygon is in.
-pub(super) const ON_SECOND_MESH: u32 = 1 << 27;
-/// `Terrain` has no fresh height for where it is going.
-pub(super) const LACKS_GROUND: u32 = 1 << 28;
-const LEVEL_SHIFT: u32 = 29;
+pub(super) const PAINTED: u64 = 1 << 57;
+/// It has been put on the floor since it was added or moved. Until then it does not move.
+pub(super) const LANDED: u64 = 1 << 58;
+/// A wall has stopped it, and it follows the `Detours` where there are any.
+pub(super) const DETOURING: u64 = 1 << 59;
+/// Its crowd cannot process.
+pub(super) const PAUSED: u64 = 1 << 60;
+const LEVEL_SHIFT: u32 = 61;
 /// At level `n` it decides once in 2ⁿ ticks, and goes straight on in between.
 pub(super) const SLOWEST_LEVEL: u32 = 4;
+/// A step neither steers nor moves such a body.
+pub(super) const INERT: u64 = GONE | PROMOTED | PAUSED;
 
 const RISE_PER_METRE: f32 = 256.0;
 
@@ -37,45 +44,72 @@ pub(super) struct Body {
     pub at: Vec2,
     pub velocity: Vec2,
     pub y: f32,
-    /// The navmesh polygon that it will be in when it next decides.
-    pub polygon: u32,
-    /// Its slot, its flags and its level.
-    tag: u32,
     facing: [i8; 2],
     /// Its upward speed, in steps of 1 / `RISE_PER_METRE`.
     rise: i16,
+    /// Its number, its kind, its polygon, its flags and its level.
+    tag: u64,
 }
 
 impl Body {
-    pub fn new(slot: u32, position: Vec3, facing: Vec2) -> Self {
-        let mut body = Self { at: flat(position), y: position.y, polygon: NONE, tag: slot, ..Self::default() };
+    pub fn new(kind: usize, number: u32, position: Vec3, facing: Vec2) -> Self {
+        let mut body = Self { at: flat(position), y: position.y, tag: number.into(), ..Self::default() };
+        body.set_kind(kind);
+        body.set_polygon(NO_POLYGON);
         body.face(facing);
         body
     }
 
+    /// Within its kind.
     #[inline]
-    pub fn slot(&self) -> u32 {
-        self.tag & ((1 << SLOT_BITS) - 1)
+    pub fn number(&self) -> u32 {
+        self.tag as u32 & ((1 << NUMBER_BITS) - 1)
     }
 
     #[inline]
-    pub fn is(&self, any_of: u32) -> bool {
+    pub fn kind(&self) -> usize {
+        (self.tag >> NUMBER_BITS) as usize & ((1 << KIND_BITS) - 1)
+    }
+
+    pub fn set_kind(&mut self, kind: usize) {
+        self.tag = self.tag & !(((1 << KIND_BITS) - 1) << NUMBER_BITS) | (kind as u64) << NUMBER_BITS;
+    }
+
+    /// Its number and its kind together.
+    #[inline]
+    pub fn identity(&self) -> u32 {
+        self.tag as u32 & ((1 << POLYGON_SHIFT) - 1)
+    }
+
+    /// The navmesh polygon that it will be in when it next decides.
+    #[inline]
+    pub fn polygon(&self) -> u32 {
+        (self.tag >> POLYGON_SHIFT) as u32 & NO_POLYGON
+    }
+
+    #[inline]
+    pub fn set_polygon(&mut self, polygon: u32) {
+        self.tag = self.tag & !(u64::from(NO_POLYGON) << POLYGON_SHIFT) | u64::from(polygon) << POLYGON_SHIFT;
+    }
+
+    #[inline]
+    pub fn is(&self, any_of: u64) -> bool {
         self.tag & any_of != 0
     }
 
     #[inline]
-    pub fn set(&mut self, flags: u32, is_on: bool) {
+    pub fn set(&mut self, flags: u64, is_on: bool) {
         self.tag = self.tag & !flags | if is_on { flags } else { 0 };
     }
 
     #[inline]
     pub fn level(&self) -> u32 {
-        self.tag >> LEVEL_SHIFT
+        (self.tag >> LEVEL_SHIFT) as u32
     }
 
     #[inline]
     pub fn set_level(&mut self, level: u32) {
-        self.tag = self.tag & ((1 << LEVEL_SHIFT) - 1) | level << LEVEL_SHIFT;
+        self.tag = self.tag & ((1 << LEVEL_SHIFT) - 1) | u64::from(level) << LEVEL_SHIFT;
     }
 
     #[inline]
@@ -91,6 +125,21 @@ impl Body {
     #[inline]
     pub fn set_rise(&mut self, speed: f32) {
         self.rise = (speed * RISE_PER_METRE) as i16;
+    }
+
+    /// It stands, and decides again in the next tick.
+    #[inline]
+    pub fn stop(&mut self) {
+        self.velocity = Vec2::ZERO;
+        self.rise = 0;
+        self.set_level(0);
+    }
+
+    /// For one that has been put somewhere else.
+    pub fn start_afresh(&mut self) {
+        self.stop();
+        self.set_polygon(NO_POLYGON);
+        self.set(SHOVED | ATTACKING | HALTED | LANDED | DETOURING, false);
     }
 
     /// Its length is within a hundredth of 1.
@@ -110,4 +159,9 @@ impl Body {
 #[inline]
 pub(super) fn flat(point: Vec3) -> Vec2 {
     Vec2::new(point.x, point.z)
+}
+
+#[inline]
+pub(super) fn at_height(point: Vec2, y: f32) -> Vec3 {
+    Vec3::new(point.x, y, point.y)
 }

@@ -2,10 +2,12 @@
 
 use glam::{Vec2, Vec3};
 
-use super::body::{ATTACKING, Body, GONE, PAINTED, PROMOTED};
-use super::members::{Crowd, MemberId, WHITE};
+use super::body::{ATTACKING, Body, GONE, NONE, PAINTED, PROMOTED};
+use super::kind::{Kind, MemberId, WHITE};
+use super::members::Crowd;
 use super::rules::Purpose;
-use super::threads::Threads;
+use super::simulation::Simulation;
+use super::threads::{CHUNK, Threads};
 use crate::WorldViewers;
 
 const FLASH_SECONDS: f32 = 0.15;
@@ -54,8 +56,8 @@ pub struct DrawTime {
     lag: f32,
     /// By [`Action`].
     playbacks: [Playback; 4],
-    /// How many attack animations fit into the time between two attacks.
-    attack_pace: f32,
+    /// How long an attack is played for.
+    attack_seconds: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -67,71 +69,97 @@ struct Playback {
     progress: f32,
 }
 
-impl Crowd {
+impl Simulation {
+    /// Lists for each crowd those that a view may show. Each is taken for a ball of `reach` around its position. The
+    /// lists hold until anything else is done to the simulation.
+    pub fn list_visible(&mut self, viewers: Option<&WorldViewers>, reach: f32, threads: &Threads) {
+        let Self { kinds, bodies, keys, .. } = self;
+        for kind in kinds.iter_mut() {
+            kind.visible.clear();
+        }
+        let Some(sees) = viewers.map(|viewers| viewers.sight(reach)) else { return };
+        keys.resize(bodies.len(), 0);
+        threads.run_in_chunks(bodies, keys, 1, |offset, bodies, list| {
+            let mut count = 0;
+            // Each index is written, and kept by counting it, which spares a branch that cannot be predicted.
+            for (body, index) in bodies.iter().zip(offset as u32..) {
+                list[count] = index;
+                count += usize::from(sees(body.position()) & !body.is(GONE | PROMOTED));
+            }
+            list[count..].fill(NONE);
+        });
+        let listed = keys.chunks(CHUNK).map(|list| &list[..list.partition_point(|index| *index != NONE)]);
+        for list in listed {
+            if let [only] = &mut kinds[..] {
+                only.visible.extend(list);
+                continue;
+            }
+            for index in list {
+                kinds[bodies[*index as usize].kind()].visible.push(*index);
+            }
+        }
+        for kind in kinds {
+            let dying = kind.dying.iter().zip(bodies.len() as u32..);
+            kind.visible.extend(dying.filter(|(it, _)| sees(it.body.position())).map(|(_, index)| index));
+        }
+    }
+}
+
+impl Crowd<'_> {
     /// `share` is how much of the last tick has been shown: the physics interpolation fraction.
     pub fn draw_time(&self, clips: Clips, share: f32) -> DrawTime {
         use Action::{Attack, Death, Idle, Move};
-        let lag = self.seconds * (1.0 - share);
-        let now = (self.now - f64::from(lag)).max(0.0);
+        let lag = self.all.seconds * (1.0 - share);
+        let now = (self.own().now - f64::from(lag)).max(0.0);
         let first_frame = clips.iter().flatten().next().map_or(0.0, |clip| clip.first);
         let still = Clip { first: first_frame, frames: 0.0, seconds: 1.0 };
         let with_fallbacks: [&[Action]; 4] = [&[Idle], &[Move, Idle], &[Attack, Idle], &[Death]];
         let playbacks = with_fallbacks.map(|actions| {
             let found = actions.iter().find_map(|action| Some((*action, clips[*action as usize]?)));
             let (action, clip) = found.unwrap_or((actions[0], still));
-            let length = if action == Attack { self.attack_interval() } else { clip.seconds.max(1e-3) };
-            Playback { action, clip, progress: (now / f64::from(length)).fract() as f32 }
+            Playback { action, clip, progress: (now / f64::from(clip.seconds.max(1e-3))).fract() as f32 }
         });
-        let attack_pace =
-            clips[Attack as usize].map_or(1.0, |clip| (self.attack_interval() / clip.seconds.max(1e-3)).max(1.0));
-        DrawTime { now, lag, playbacks, attack_pace }
-    }
-
-    /// Lists those that a view may show. Each is taken for a ball of `reach` around its position. The indices of the
-    /// dying follow on from those of the bodies.
-    pub fn list_visible(&self, viewers: &WorldViewers, reach: f32, list: &mut Vec<u32>) {
-        let sees = viewers.sight(reach);
-        let mut count = 0;
-        list.resize(self.bodies.len() + self.dying.len(), 0);
-        // Each index is written, and kept by counting it, which spares a branch that cannot be predicted.
-        for (index, body) in self.bodies.iter().enumerate() {
-            list[count] = index as u32;
-            count += usize::from(sees(body.position()) & !body.is(GONE | PROMOTED));
-        }
-        list.truncate(count);
-        let dying = self.dying.iter().zip(self.bodies.len() as u32..);
-        list.extend(dying.filter(|(it, _)| sees(it.body.position())).map(|(_, index)| index));
+        let interval = self.own().rules.attack_interval;
+        let attack_seconds = clips[Attack as usize].map_or(interval, |clip| clip.seconds.min(interval)).max(1e-3);
+        DrawTime { now, lag, playbacks, attack_seconds }
     }
 
     /// From the top of a 2D screen down.
-    pub fn sort_by_depth(&self, list: &mut [u32], scratch: &mut Vec<u64>) {
+    pub fn sort_by_depth(&mut self, scratch: &mut Vec<u64>) {
         // Gives bits that sort as the floats do.
         let ordered = |depth: f32| if depth < 0.0 { !depth.to_bits() } else { depth.to_bits() | 1 << 31 };
+        let key = |index: &u32| u64::from(ordered(self.listed(*index).at.y)) << 32 | u64::from(*index);
         scratch.clear();
-        scratch.extend(list.iter().map(|index| u64::from(ordered(self.listed(*index).at.y)) << 32 | u64::from(*index)));
+        scratch.extend(self.own().visible.iter().map(key));
         scratch.sort_unstable();
-        for (index, key) in list.iter_mut().zip(scratch) {
+        for (index, key) in self.all.kinds[self.kind].visible.iter_mut().zip(scratch) {
             *index = *key as u32;
         }
     }
 
-    /// Writes one row of the buffer for each index that `list_visible` gave.
+    pub fn visible_count(&self) -> usize {
+        self.own().visible.len()
+    }
+
+    /// Writes one row of the buffer for each that `list_visible` found.
     pub fn draw<const FLOATS: usize>(
-        &self,
-        list: &mut [u32],
+        &mut self,
         buffer: &mut [f32],
         time: &DrawTime,
         threads: &Threads,
         row_of: impl Fn(Appearance) -> [f32; FLOATS] + Sync,
     ) {
-        threads.run_in_chunks(list, buffer, FLOATS, |_, list, buffer| {
+        let mut list = std::mem::take(&mut self.all.kinds[self.kind].visible);
+        let bodies = &self.all.bodies;
+        threads.run_in_chunks(&mut list, buffer, FLOATS, |_, list, buffer| {
             for (index, row) in list.iter().zip(buffer.as_chunks_mut::<FLOATS>().0) {
-                *row = row_of(match self.bodies.get(*index as usize) {
+                *row = row_of(match bodies.get(*index as usize) {
                     Some(body) => self.living_appearance(body, time),
-                    None => self.dying_appearance(*index as usize - self.bodies.len(), time),
+                    None => self.dying_appearance(*index as usize - bodies.len(), time),
                 });
             }
         });
+        self.all.kinds[self.kind].visible = list;
     }
 
     pub fn appearance_of(&self, id: MemberId, time: &DrawTime) -> Option<Appearance> {
@@ -139,23 +167,25 @@ impl Crowd {
     }
 
     fn listed(&self, index: u32) -> &Body {
-        self.bodies.get(index as usize).unwrap_or_else(|| &self.dying[index as usize - self.bodies.len()].body)
+        let bodies = &self.all.bodies;
+        bodies.get(index as usize).unwrap_or_else(|| &self.own().dying[index as usize - bodies.len()].body)
     }
 
     #[inline]
     fn living_appearance(&self, body: &Body, time: &DrawTime) -> Appearance {
-        let is_moving = body.velocity.length_squared() > (LEAST_WALK * self.rules.speed).powi(2);
-        let phase = self.rules.random(Purpose::Phase, body.slot());
-        let play = |wanted: usize| {
-            let Playback { action, clip, progress } = time.playbacks[wanted];
-            let share = progress + phase - if progress + phase >= 1.0 { 1.0 } else { 0.0 };
-            let progress = if action == Action::Attack { share * time.attack_pace } else { share };
-            Playback { action, clip, progress }
-        };
+        let Kind { rules, records, .. } = self.own();
+        let is_moving = body.velocity.length_squared() > (LEAST_WALK * rules.speed).powi(2);
+        let Playback { mut action, mut clip, mut progress } = time.playbacks[usize::from(is_moving)];
+        progress += rules.random(Purpose::Phase, body.number());
+        progress -= if progress >= 1.0 { 1.0 } else { 0.0 };
+        let record = body.is(PAINTED | ATTACKING).then(|| &records[body.number() as usize]);
         // Between two attacks it plays what it would otherwise.
-        let attack = body.is(ATTACKING).then(|| play(Action::Attack as usize)).filter(|it| it.progress < 1.0);
-        let Playback { action, clip, progress } = attack.unwrap_or_else(|| play(usize::from(is_moving)));
-        let record = body.is(PAINTED).then(|| &self.records[body.slot() as usize]);
+        if let Some(record) = record
+            && let attack @ Playback { action: Action::Attack, .. } = time.playbacks[Action::Attack as usize]
+            && let since @ ..1.0 = (time.now - record.struck_at) as f32 / time.attack_seconds
+        {
+            (action, clip, progress) = (attack.action, attack.clip, since.max(0.0));
+        }
         Appearance {
             position: body.position() - body.motion() * time.lag,
             facing: body.facing(),
@@ -168,7 +198,7 @@ impl Crowd {
     }
 
     fn dying_appearance(&self, index: usize, time: &DrawTime) -> Appearance {
-        let dying = &self.dying[index];
+        let dying = &self.own().dying[index];
         let Playback { action, clip, .. } = time.playbacks[Action::Death as usize];
         let seconds = (time.now - dying.since) as f32;
         let progress = (seconds / clip.seconds.max(1e-3)).clamp(0.0, 0.9999);

@@ -1,45 +1,14 @@
-//! Who is in the crowd: adding, finding, changing and removing members.
+//! Who is in one crowd: adding, finding, changing and removing members.
 
-use std::collections::VecDeque;
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::body::{ATTACKING, Body, GONE, HALTED, NONE, PAINTED, PROMOTED, SHOVED, SLOT_BITS, SOLID, flat};
-use super::grid::{Grid, Shape};
-use super::navigation::Navigation;
+use super::body::{Body, GONE, NONE, PAINTED, PAUSED, PROMOTED, SHOVED, SOLID, at_height, flat};
+use super::kind::{Dying, Kind, MOST_MEMBERS, MemberId, Record, Victim, WHITE};
+use super::pursuit::Target;
 use super::rules::{Behavior, Purpose, Rules};
-use super::terrain::Terrain;
-
-pub const MOST_MEMBERS: usize = 1 << SLOT_BITS;
-/// Room for the bodies that moves leave behind until the next sort.
-const SPARE_BODIES: usize = 256;
-const CELL_IN_RADII: f32 = 2.5;
-pub(super) const WHITE: [u8; 4] = [255; 4];
-
-/// Its slot and that slot's generation. Never 0, and never used again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MemberId(pub i64);
-
-/// What a tick seldom reads of a member.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Record {
-    generation: u32,
-    health: f32,
-    pub home: Vec2,
-    /// The velocity that a script gave it.
-    pub manual_velocity: Vec2,
-    pub color: [u8; 4],
-    pub hurt_at: f32,
-}
-
-/// One that is no member any more, and is drawn until its death animation ends.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Dying {
-    pub body: Body,
-    pub color: [u8; 4],
-    pub since: f64,
-}
+use super::simulation::Simulation;
 
 /// All that a save keeps of a member.
 #[derive(Clone, Copy, Debug)]
@@ -54,44 +23,64 @@ pub struct MemberState {
     pub color: [u8; 4],
 }
 
-#[derive(Debug, Default)]
-pub struct Crowd {
-    pub rules: Rules,
-    /// Those who have died since the caller last emptied this list, and where.
-    pub deaths: Vec<(MemberId, Vec3)>,
-    /// Sorted by cell, and then those that were added or moved since.
-    pub(super) bodies: Vec<Body>,
-    /// Scratch space for `sort`, as `keys` is.
-    pub(super) unsorted: Vec<Body>,
-    pub(super) keys: Vec<u32>,
-    pub(super) grid: Grid,
-    /// No sorted body is further than the sum of these from where it was sorted.
-    pub(super) drift: f32,
-    pub(super) drift_of_promoted: f32,
-    pub(super) records: Vec<Record>,
-    /// For each slot, where its body is.
-    indices: Vec<u32>,
-    free_slots: Vec<u32>,
-    pub(super) dying: VecDeque<Dying>,
-    pub(super) navigation: Navigation,
-    pub(super) terrain: Terrain,
-    pub(super) now: f64,
-    pub(super) ticks: u32,
-    /// The length of the last tick.
-    pub(super) seconds: f32,
+/// A simulation, as one of its crowds sees it.
+pub struct Crowd<'a> {
+    pub(super) all: &'a mut Simulation,
+    pub(super) kind: usize,
 }
 
-impl Crowd {
+impl Crowd<'_> {
+    #[inline]
+    pub(super) fn own(&self) -> &Kind {
+        &self.all.kinds[self.kind]
+    }
+
+    fn own_mut(&mut self) -> &mut Kind {
+        &mut self.all.kinds[self.kind]
+    }
+
+    pub fn rules(&mut self) -> &mut Rules {
+        &mut self.own_mut().rules
+    }
+
+    /// Those who have died since the caller last emptied this list, and where.
+    pub fn deaths(&mut self) -> &mut Vec<(MemberId, Vec3)> {
+        &mut self.own_mut().deaths
+    }
+
+    pub fn targets(&mut self) -> &mut Vec<Target> {
+        &mut self.own_mut().targets
+    }
+
+    /// Each that was struck in the last step, and how often.
+    pub fn blows(&self) -> impl Iterator<Item = (Victim, usize)> {
+        self.own().blows.chunk_by(PartialEq::eq).map(|blows| (blows[0], blows.len()))
+    }
+
+    /// Its members stand where they are, and its clock stops.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        let Simulation { kinds, bodies, .. } = self.all;
+        let kind = &mut kinds[self.kind];
+        if std::mem::replace(&mut kind.is_paused, is_paused) == is_paused {
+            return;
+        }
+        for index in kind.indices.iter().filter(|index| **index != NONE) {
+            bodies[*index as usize].set(PAUSED, is_paused);
+            // The stretch that it was on was measured to end on a tick that has gone by.
+            bodies[*index as usize].set_level(0);
+        }
+    }
+
     pub fn count(&self) -> usize {
-        self.records.len() - self.free_slots.len()
+        self.own().count()
     }
 
     pub fn is_idle(&self) -> bool {
-        self.bodies.is_empty() && self.dying.is_empty() && self.deaths.is_empty()
+        self.count() == 0 && self.own().dying.is_empty() && self.own().deaths.is_empty()
     }
 
     pub fn room(&self) -> usize {
-        self.rules.capacity.min(MOST_MEMBERS).saturating_sub(self.count())
+        self.own().rules.capacity.min(MOST_MEMBERS).saturating_sub(self.count())
     }
 
     /// Without a `facing` it looks any way. `None` when the crowd is full.
@@ -99,26 +88,34 @@ impl Crowd {
         if self.room() == 0 {
             return None;
         }
-        let slot = self.free_slots.pop().unwrap_or_else(|| self.new_slot());
-        let record = &mut self.records[slot as usize];
-        *record = Record {
-            generation: record.generation.wrapping_add(1).max(1),
-            health: self.rules.max_health,
+        let kind = &mut self.all.kinds[self.kind];
+        let reserved = kind.records.capacity();
+        let number = kind.take_number();
+        let id = MemberId::new(number);
+        kind.records[number as usize] = Record {
+            id,
+            struck_at: f64::NEG_INFINITY,
+            health: kind.rules.max_health,
             home: flat(position),
             manual_velocity: Vec2::ZERO,
             color: WHITE,
             hurt_at: f32::MIN,
         };
-        let any_way = || Vec2::from_angle(self.rules.random(Purpose::Heading, slot) * TAU);
+        let any_way = || Vec2::from_angle(kind.rules.random(Purpose::Heading, number) * TAU);
         let facing = facing.and_then(|facing| flat(facing).try_normalize()).unwrap_or_else(any_way);
-        self.append(Body::new(slot, position, facing));
-        Some(self.id_in(slot))
+        let mut body = Body::new(self.kind, number, position, facing);
+        body.set(PAUSED, kind.is_paused);
+        if kind.records.capacity() != reserved || self.all.bodies.capacity() < reserved {
+            self.all.reserve_bodies();
+        }
+        self.all.level.expect_member(position);
+        self.all.append(body);
+        Some(id)
     }
 
     pub fn state_of(&self, id: MemberId) -> Option<MemberState> {
         let body = self.body(id)?;
-        let Record { health, home, manual_velocity, color, .. } = self.records[body.slot() as usize];
-        let at_height = |point: Vec2, y: f32| Vec3::new(point.x, y, point.y);
+        let Record { health, home, manual_velocity, color, .. } = self.own().records[body.number() as usize];
         Some(MemberState {
             position: body.position(),
             facing: at_height(body.facing(), 0.0),
@@ -143,36 +140,38 @@ impl Crowd {
     }
 
     pub fn has(&self, id: MemberId) -> bool {
-        self.index_of(id).is_some()
+        self.own().index_of(id).is_some()
     }
 
-    /// In the order of their slots.
+    /// In the order of their numbers.
     pub fn ids(&self) -> impl Iterator<Item = MemberId> {
-        (0..self.indices.len() as u32).filter(|slot| self.indices[*slot as usize] != NONE).map(|slot| self.id_in(slot))
+        let Kind { records, indices, .. } = self.own();
+        records.iter().zip(indices).filter(|(_, index)| **index != NONE).map(|(record, _)| record.id)
     }
 
     pub fn remove(&mut self, id: MemberId) -> bool {
-        let Some(index) = self.index_of(id) else { return false };
-        let slot = self.bodies[index].slot();
-        self.bodies[index].set(GONE, true);
-        self.indices[slot as usize] = NONE;
-        self.free_slots.push(slot);
+        let Some((body, _)) = self.member_mut(id) else { return false };
+        body.set(GONE, true);
+        let number = body.number();
+        self.own_mut().indices[number as usize] = NONE;
+        self.own_mut().free_numbers.push(number);
         true
     }
 
     /// `is_shown` plays its death.
     pub fn kill(&mut self, id: MemberId, is_shown: bool) {
         let Some(body) = self.body(id).copied() else { return };
-        if is_shown && self.rules.death_seconds > 0.0 && self.dying.len() < self.rules.capacity {
-            self.dying.push_back(Dying { body, color: self.records[body.slot() as usize].color, since: self.now });
+        let kind = self.own_mut();
+        if is_shown && kind.rules.death_seconds > 0.0 && kind.dying.len() < kind.rules.capacity {
+            kind.dying.push_back(Dying { body, color: kind.records[body.number() as usize].color, since: kind.now });
         }
-        self.deaths.push((id, body.position()));
+        kind.deaths.push((id, body.position()));
         self.remove(id);
     }
 
     /// True if that leaves it with no health. The caller then kills it.
     pub fn hurt(&mut self, id: MemberId, amount: f32) -> bool {
-        let now = self.now as f32;
+        let now = self.own().now as f32;
         let Some((body, record)) = self.member_mut(id) else { return false };
         record.health -= amount;
         if amount > 0.0 {
@@ -183,11 +182,16 @@ impl Crowd {
     }
 
     pub fn forget_the_dying(&mut self) {
-        self.dying.clear();
+        self.own_mut().dying.clear();
     }
 
     pub fn position(&self, id: MemberId) -> Option<Vec3> {
         self.body(id).map(Body::position)
+    }
+
+    /// Its position, and the way that it faces along X and Z.
+    pub fn place_of(&self, id: MemberId) -> Option<(Vec3, Vec2)> {
+        self.body(id).map(|body| (body.position(), body.facing()))
     }
 
     pub fn velocity(&self, id: MemberId) -> Option<Vec3> {
@@ -195,7 +199,7 @@ impl Crowd {
     }
 
     pub fn health(&self, id: MemberId) -> Option<f32> {
-        self.body(id).map(|body| self.records[body.slot() as usize].health)
+        self.body(id).map(|body| self.own().records[body.number() as usize].health)
     }
 
     pub fn set_health(&mut self, id: MemberId, health: f32) {
@@ -212,8 +216,9 @@ impl Crowd {
     /// It starts afresh there, and wanders around that point.
     pub fn set_position(&mut self, id: MemberId, position: Vec3) {
         let Some((body, record)) = self.member_mut(id) else { return };
-        halt(body);
+        body.start_afresh();
         record.home = flat(position);
+        self.all.level.expect_member(position);
         self.move_body(id, position, false);
     }
 
@@ -221,7 +226,14 @@ impl Crowd {
     pub fn set_velocity(&mut self, id: MemberId, velocity: Vec3) {
         let Some((_, record)) = self.member_mut(id) else { return };
         record.manual_velocity = flat(velocity);
-        self.shove(id, flat(velocity), self.rules.behavior != Behavior::Manual);
+        self.shove(id, flat(velocity), self.own().rules.behavior != Behavior::Manual);
+    }
+
+    /// Away from the centre. The shove dies down.
+    pub fn push_away(&mut self, id: MemberId, centre: Vec3, speed: f32) {
+        if let Some(away) = self.body(id).map(|body| (body.at - flat(centre)).normalize_or(-body.facing())) {
+            self.shove(id, away * speed, true);
+        }
     }
 
     /// Hands it to an instance. One that `is_solid` has colliders of its own, so `sweep` leaves the member out.
@@ -231,11 +243,18 @@ impl Crowd {
         body.set(SOLID, is_solid);
     }
 
+    /// Whether it is promoted to an instance that has colliders.
+    pub fn is_solid(&self, id: MemberId) -> bool {
+        self.body(id).is_some_and(|body| body.is(SOLID))
+    }
+
     /// Takes it back from its instance.
     pub fn demote(&mut self, id: MemberId) {
         let Some((body, _)) = self.member_mut(id) else { return };
-        halt(body);
+        body.start_afresh();
         body.set(PROMOTED | SOLID, false);
+        let position = body.position();
+        self.all.level.expect_member(position);
     }
 
     /// Moves a promoted member to where its instance has come in so many seconds.
@@ -248,28 +267,12 @@ impl Crowd {
         self.move_body(id, position, true);
     }
 
-    pub fn shift_origin(&mut self, offset: Vec3) {
-        for body in self.bodies.iter_mut().chain(self.dying.iter_mut().map(|it| &mut it.body)) {
-            body.at += flat(offset);
-            body.y += offset.y;
-        }
-        for record in &mut self.records {
-            record.home += flat(offset);
-        }
-        self.navigation = Navigation::default();
-        self.terrain = Terrain::default();
-        self.sort();
+    #[inline]
+    pub(super) fn body(&self, id: MemberId) -> Option<&Body> {
+        Some(&self.all.bodies[self.own().index_of(id)?])
     }
 
-    /// The memory that it holds for its members.
-    pub fn bytes(&self) -> usize {
-        (self.bodies.capacity() + self.unsorted.capacity()) * size_of::<Body>()
-            + self.records.capacity() * size_of::<Record>()
-            + (self.keys.capacity() + self.indices.capacity() + self.free_slots.capacity()) * size_of::<u32>()
-            + self.grid.bytes()
-    }
-
-    pub(super) fn shove(&mut self, id: MemberId, velocity: Vec2, dies_down: bool) {
+    fn shove(&mut self, id: MemberId, velocity: Vec2, dies_down: bool) {
         if let Some((body, _)) = self.member_mut(id)
             && !body.is(PROMOTED)
         {
@@ -279,96 +282,28 @@ impl Crowd {
         }
     }
 
-    pub(super) fn id_in(&self, slot: u32) -> MemberId {
-        MemberId(i64::from(self.records[slot as usize].generation) << SLOT_BITS | i64::from(slot))
-    }
-
-    pub(super) fn body(&self, id: MemberId) -> Option<&Body> {
-        Some(&self.bodies[self.index_of(id)?])
-    }
-
-    pub(super) fn has_many_unsorted(&self) -> bool {
-        self.bodies.len() - self.grid.sorted_count() > 128 + self.bodies.len() / 256
-    }
-
-    pub(super) fn sort(&mut self) {
-        let shape = Shape::new(self.count(), self.rules.radius * CELL_IN_RADII);
-        let Self { grid, keys, unsorted, bodies, indices, .. } = self;
-        std::mem::swap(bodies, unsorted);
-        keys.clear();
-        keys.extend(unsorted.iter().map(|body| if body.is(GONE) { shape.cells() } else { shape.key(body.at) }));
-        bodies.resize(unsorted.len(), Body::default());
-        grid.sort(shape, keys, |old, new| {
-            let body = unsorted[old];
-            bodies[new] = body;
-            indices[body.slot() as usize] = new as u32;
-        });
-        bodies.truncate(grid.sorted_count());
-        self.drift = 0.0;
-        self.drift_of_promoted = 0.0;
-    }
-
-    fn index_of(&self, id: MemberId) -> Option<usize> {
-        let slot = (id.0 & (MOST_MEMBERS as i64 - 1)) as u32;
-        let index = *self.indices.get(slot as usize)?;
-        (index != NONE && self.id_in(slot) == id).then_some(index as usize)
-    }
-
     fn member_mut(&mut self, id: MemberId) -> Option<(&mut Body, &mut Record)> {
-        let index = self.index_of(id)?;
-        let body = &mut self.bodies[index];
-        let record = &mut self.records[body.slot() as usize];
+        let kind = &mut self.all.kinds[self.kind];
+        let body = &mut self.all.bodies[kind.index_of(id)?];
+        let record = &mut kind.records[body.number() as usize];
         Some((body, record))
     }
 
     /// After a short step the body stays in its cell, and counts as drift. That takes the largest step and not the
     /// sum, because a member takes at most one between two ticks. Any other move puts it among the unsorted.
     fn move_body(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
-        let Some(index) = self.index_of(id) else { return };
-        let body = &mut self.bodies[index];
+        let Some(index) = self.own().index_of(id) else { return };
+        let radius = self.own().rules.radius;
+        let body = &mut self.all.bodies[index];
         let shift = (body.at - flat(position)).abs().max_element();
         body.at = flat(position);
         body.y = position.y;
-        if is_a_step && shift <= self.rules.radius {
-            self.drift_of_promoted = self.drift_of_promoted.max(shift);
-        } else if index < self.grid.sorted_count() {
+        if is_a_step && shift <= radius {
+            self.all.drift_of_promoted = self.all.drift_of_promoted.max(shift);
+        } else if index < self.all.grid.sorted_count() {
             let moved = *body;
             body.set(GONE, true);
-            self.append(moved);
+            self.all.append(moved);
         }
     }
-
-    fn append(&mut self, body: Body) {
-        if self.bodies.len() == self.bodies.capacity() {
-            self.sort();
-        }
-        self.indices[body.slot() as usize] = self.bodies.len() as u32;
-        self.bodies.push(body);
-    }
-
-    /// Storage is reserved for the whole capacity at once, so that filling up causes no spike.
-    fn new_slot(&mut self) -> u32 {
-        fn grow<T>(list: &mut Vec<T>, total: usize) {
-            list.reserve_exact(total.saturating_sub(list.len()));
-        }
-        let capacity = self.rules.capacity;
-        let bodies = capacity + capacity / 32 + SPARE_BODIES;
-        grow(&mut self.bodies, bodies);
-        grow(&mut self.unsorted, bodies);
-        grow(&mut self.indices, capacity);
-        grow(&mut self.free_slots, capacity);
-        grow(&mut self.keys, bodies);
-        grow(&mut self.records, capacity);
-        self.records.push(Record::default());
-        self.indices.push(NONE);
-        self.records.len() as u32 - 1
-    }
-}
-
-fn halt(body: &mut Body) {
-    body.velocity = Vec2::ZERO;
-    body.polygon = NONE;
-    body.set(SHOVED | ATTACKING | HALTED, false);
-    body.set_rise(0.0);
-    body.set_level(0);
 }

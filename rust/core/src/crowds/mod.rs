@@ -1,35 +1,49 @@
-//! Crowds: members are rows in packed arrays, which walk, keep apart, and can be hurt.
+//! Crowds: members are rows in packed arrays, which walk, keep apart, and can be hurt. All the crowds of a world are
+//! kinds in one `simulation.rs`.
 //!
-//! - `members.rs` stores them, as a `body.rs` each, sorted by the cells of `grid.rs`. `rules.rs` is what they share.
-//! - `stepping.rs` is one physics tick, in which `steering.rs` and `avoiding.rs` choose each member's velocity.
-//! - `navigation.rs` keeps them on a `navmesh.rs` (made by `navmesh_building.rs`), where `flow.rs` finds the way.
-//!   Off a navmesh, `terrain.rs` has the height of the ground.
-//! - `queries.rs` finds members by place, and `drawing.rs` says how each looks.
+//! - Each member is a `body.rs`, sorted by the cells of `grid.rs`. `kind.rs` and `rules.rs` have what one crowd's members
+//!   share, and `members.rs` adds, changes and removes them.
+//! - `stepping.rs` is one physics tick. In it `steering.rs` makes each member's decision, with `chasing.rs` for where
+//!   to go, `avoiding.rs` for the others, and `walking.rs` for walls and floors.
+//! - `level/` and `navigation/` are copies of the world's colliders and navmesh.
+//! - Crowds with the same targets share a `pursuit.rs`, with a `ring.rs` around each target and the `detours.rs` round
+//!   walls that no navmesh knows. `access.rs` tells who is shut in.
+//! - `queries.rs` finds members by place, `choosing.rs` those nearest the targets, and `drawing.rs` says how each looks.
 //!
 //! A step reads the last tick's bodies and writes each new one alone, so the result is the same on any number of
 //! threads (`threads.rs`).
 
+mod access;
 mod avoiding;
 mod body;
+mod chasing;
+mod choosing;
+mod detours;
 mod drawing;
-mod flow;
 mod grid;
+mod kind;
+mod level;
 mod members;
 mod navigation;
-mod navmesh;
-mod navmesh_building;
+mod pursuit;
 mod queries;
+mod ring;
 mod rules;
+mod simulation;
 mod steering;
 mod stepping;
-mod terrain;
 mod threads;
+mod walking;
 
+pub use access::Access;
+pub use choosing::{Candidate, Choice};
 pub use drawing::{Action, Appearance, Clip, Clips, DrawTime};
-pub use members::{Crowd, MOST_MEMBERS, MemberId, MemberState};
-pub use navmesh::Navmesh;
-pub use navmesh_building::NavmeshBuilder;
+pub use kind::{MOST_MEMBERS, MemberId, Victim};
+pub use level::{Geometry, Level, OBSTACLE_SHIFT, Part, Shape, Sides, Solid};
+pub use members::{Crowd, MemberState};
+pub use navigation::{Link, Navmesh, RegionId, Toll};
+pub use pursuit::Target;
 pub use queries::MemberHit;
 pub use rules::{Behavior, Rules};
-pub use stepping::Surroundings;
+pub use simulation::{KindId, Roster, Simulation};
 pub use threads::Threads;

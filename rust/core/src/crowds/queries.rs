@@ -1,19 +1,20 @@
 //! Finding members by place, through the grid.
 
-use glam::{Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 
-use super::body::{Body, GONE, PROMOTED, SOLID, flat};
-use super::members::{Crowd, MemberId};
-use super::steering::nearest;
+use super::body::{Body, GONE, SOLID, flat};
+use super::kind::MemberId;
+use super::level::{Geometry, Volume, shares_between_heights};
+use super::members::Crowd;
+use super::simulation::{KindId, Simulation};
 
 /// A stretch is looked up in pieces of this many cells.
 const PIECE_IN_CELLS: f32 = 4.0;
-/// A promoted member stays so until it is this many times as far as it had to be, or as another that waits.
-const HYSTERESIS: f32 = 1.25;
 const ALL_SHARES: [f32; 2] = [f32::NEG_INFINITY, f32::INFINITY];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MemberHit {
+    pub kind: KindId,
     pub member: MemberId,
     /// How much of the stretch came before it.
     pub share: f32,
@@ -21,30 +22,43 @@ pub struct MemberHit {
     pub normal: Option<Vec3>,
 }
 
-impl Crowd {
-    /// Sorts in those that were added or moved, if they have become too many to look at one by one.
-    pub fn prepare_for_queries(&mut self) {
-        if self.has_many_unsorted() {
-            self.sort();
-        }
-    }
-
+impl Crowd<'_> {
     /// By their positions, and in the order of their ids.
-    pub fn within(&self, centre: Vec3, radius: f32) -> Vec<MemberId> {
+    pub fn within(&mut self, centre: Vec3, radius: f32) -> Vec<MemberId> {
+        self.all.prepare_for_queries();
         let mut found = Vec::new();
-        self.visit_within(centre, radius, |body, _| found.push(self.id_in(body.slot())));
+        self.visit_within(centre, radius, |body, _| found.push(self.own().id_of(body)));
         found.sort_unstable();
         found
     }
 
-    pub fn nearest(&self, point: Vec3, max_distance: f32) -> Option<MemberId> {
+    /// Those whose bodies the ball touches, in the order of their ids.
+    pub fn touching_ball(&mut self, centre: Vec3, radius: f32) -> Vec<MemberId> {
+        if radius < 0.0 { Vec::new() } else { self.touching_volume(&Volume::ball(centre, radius.min(1e9))) }
+    }
+
+    /// The same for any shape.
+    pub fn touching(&mut self, geometry: &Geometry, frame: Affine3A) -> Vec<MemberId> {
+        self.touching_volume(&Volume::new(geometry, frame))
+    }
+
+    fn touching_volume(&mut self, volume: &Volume) -> Vec<MemberId> {
+        self.all.prepare_for_queries();
+        let mut found = Vec::new();
+        self.all.visit_touching(volume, self.own().rules.radius, |kind| kind == self.kind, |_, id| found.push(id));
+        found.sort_unstable();
+        found
+    }
+
+    pub fn nearest(&mut self, point: Vec3, max_distance: f32) -> Option<MemberId> {
+        self.all.prepare_for_queries();
         let mut best = None;
-        let mut radius = self.grid.shape.cell_size();
-        let grid_width = radius * (self.grid.shape.cells() as f32).sqrt();
+        let mut radius = self.all.grid.shape.cell_size();
+        let grid_width = radius * (self.all.grid.shape.cells() as f32).sqrt();
         loop {
             let is_last = radius >= max_distance.min(grid_width);
             self.visit_within(point, if is_last { max_distance } else { radius }, |body, distance_squared| {
-                let found = (distance_squared.to_bits(), self.id_in(body.slot()));
+                let found = (distance_squared.to_bits(), self.own().id_of(body));
                 best = Some(best.unwrap_or(found).min(found));
             });
             if is_last || best.is_some() {
@@ -54,53 +68,68 @@ impl Crowd {
         }
     }
 
-    /// Away from the centre. The shove dies down.
-    pub fn push_within(&mut self, centre: Vec3, radius: f32, speed: f32) {
-        for id in self.within(centre, radius) {
-            let away = self.body(id).map(|body| (body.at - flat(centre)).normalize_or(-body.facing()));
-            self.shove(id, away.unwrap_or_default() * speed, true);
+    fn visit_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
+        self.all.visit_near(flat(centre), Vec2::splat(radius * 1.0001), |body| {
+            let distance_squared = body.position().distance_squared(centre);
+            if body.kind() == self.kind && distance_squared <= radius * radius && radius >= 0.0 {
+                visit(body, distance_squared);
+            }
+        });
+    }
+}
+
+impl Simulation {
+    /// Sorts in those that were added or moved, if they have become too many to look at one by one.
+    pub fn prepare_for_queries(&mut self) {
+        if self.has_many_unsorted() {
+            self.sort();
         }
     }
 
-    /// Fills `chosen` with up to `most` who should be promoted, the nearest to any of the points first. Those that
-    /// are promoted, or whose instance `is_requested`, count as nearer than they are.
-    pub fn choose_nearest(
-        &self,
-        points: &[Vec3],
-        distance: f32,
-        most: usize,
-        is_requested: impl Fn(MemberId) -> bool,
-        chosen: &mut Vec<(f32, MemberId)>,
-    ) {
-        chosen.clear();
-        for (index, point) in points.iter().enumerate() {
-            self.visit_within(*point, distance * HYSTERESIS, |body, distance_squared| {
-                if points.len() > 1 && nearest(points, body).0 != index {
-                    return;
-                }
-                let id = self.id_in(body.slot());
-                let far = distance_squared.sqrt();
-                if body.is(PROMOTED) || is_requested(id) {
-                    chosen.push((far / HYSTERESIS - 2.0 * self.rules.radius, id));
-                } else if far <= distance {
-                    chosen.push((far, id));
-                }
-            });
-        }
-        let order = |a: &(f32, MemberId), b: &(f32, MemberId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        if chosen.len() > most {
-            chosen.select_nth_unstable_by(most, order);
-            chosen.truncate(most);
-        }
-        chosen.sort_unstable_by(order);
-    }
-
-    /// The first member, as an upright cylinder, that a ball of this radius meets on the stretch.
+    /// The radius of the widest member on those collision layers. `None` if there is no member on them.
     #[inline]
-    pub fn sweep(&self, from: Vec3, to: Vec3, radius: f32, accepts: impl Fn(&MemberHit) -> bool) -> Option<MemberHit> {
+    pub fn widest_on(&self, mask: u32) -> Option<f32> {
+        let kinds = self.kinds.iter().filter(|kind| kind.rules.collision_layer & mask != 0 && kind.count() > 0);
+        kinds.map(|kind| kind.rules.radius).reduce(f32::max)
+    }
+
+    /// Adds the members on those layers whose bodies the shape touches.
+    pub fn add_touching(&self, geometry: &Geometry, frame: Affine3A, mask: u32, found: &mut Vec<(KindId, MemberId)>) {
+        if let Some(widest) = self.widest_on(mask) {
+            let is_wanted = |kind: usize| self.kinds[kind].rules.collision_layer & mask != 0;
+            self.visit_touching(&Volume::new(geometry, frame), widest, is_wanted, |kind, id| found.push((kind, id)));
+        }
+    }
+
+    fn visit_touching(
+        &self,
+        volume: &Volume,
+        widest: f32,
+        is_wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(KindId, MemberId),
+    ) {
+        if !volume.bounds.size().is_finite() {
+            return;
+        }
+        self.visit_near(flat(volume.bounds.centre()), flat(volume.bounds.size()) * 0.5001 + widest, |body| {
+            let kind = &self.kinds[body.kind()];
+            if is_wanted(body.kind()) && volume.touches(&kind.column_of(body)) {
+                visit(KindId(body.kind()), kind.id_of(body));
+            }
+        });
+    }
+
+    /// The first member on those layers, as an upright cylinder, that a ball of this radius meets on the stretch.
+    #[inline]
+    pub fn sweep(
+        &self,
+        [from, to]: [Vec3; 2],
+        radius: f32,
+        mask: u32,
+        accepts: impl Fn(&MemberHit) -> bool,
+    ) -> Option<MemberHit> {
         let motion = to - from;
-        let width = self.rules.radius + radius;
-        let heights = [-radius, self.rules.height + radius];
+        let width = self.widest_on(mask)? + radius;
         let pieces = (flat(motion).abs().max_element() / (PIECE_IN_CELLS * self.grid.shape.cell_size())) as u32;
         let pieces = if pieces as usize > self.bodies.len() / 16 { 1 } else { pieces + 1 };
         let half_piece = flat(motion) / (2 * pieces) as f32;
@@ -109,10 +138,15 @@ impl Crowd {
         for piece in 0..pieces {
             let centre = flat(from) + half_piece * (2 * piece + 1) as f32;
             self.visit_near(centre, extent, |body| {
+                let kind = &self.kinds[body.kind()];
+                let heights = [-radius, kind.rules.height + radius];
                 if !body.is(SOLID)
-                    && let Some((share, normal)) = enter_cylinder(from - body.position(), motion, width, heights)
+                    && kind.rules.collision_layer & mask != 0
+                    && let Some((share, normal)) =
+                        enter_cylinder(from - body.position(), motion, kind.rules.radius + radius, heights)
+                    && best.is_none_or(|best| share <= best.share)
                 {
-                    let hit = MemberHit { member: self.id_in(body.slot()), share, normal };
+                    let hit = MemberHit { kind: KindId(body.kind()), member: kind.id_of(body), share, normal };
                     if best.is_none_or(|best| (share, hit.member) < (best.share, best.member)) && accepts(&hit) {
                         best = Some(hit);
                     }
@@ -128,23 +162,21 @@ impl Crowd {
     /// Every member in the rectangle.
     #[inline]
     pub(super) fn visit_near(&self, centre: Vec2, extent: Vec2, mut visit: impl FnMut(&Body)) {
-        let mut visit_all = |bodies: &[Body]| {
-            for body in bodies.iter().filter(|body| (body.at - centre).abs().cmple(extent).all() & !body.is(GONE)) {
-                visit(body);
+        self.visit_indices_near(centre, extent, |index| visit(&self.bodies[index]));
+    }
+
+    #[inline]
+    pub(super) fn visit_indices_near(&self, centre: Vec2, extent: Vec2, mut visit: impl FnMut(usize)) {
+        let mut visit_run = |run: std::ops::Range<usize>| {
+            for (body, index) in self.bodies[run.clone()].iter().zip(run) {
+                if (body.at - centre).abs().cmple(extent).all() & !body.is(GONE) {
+                    visit(index);
+                }
             }
         };
         let reach = extent + self.drift + self.drift_of_promoted;
-        self.grid.visit_runs(centre - reach, centre + reach, |run| visit_all(&self.bodies[run]));
-        visit_all(&self.bodies[self.grid.sorted_count()..]);
-    }
-
-    fn visit_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
-        self.visit_near(flat(centre), Vec2::splat(radius * 1.0001), |body| {
-            let distance_squared = body.position().distance_squared(centre);
-            if distance_squared <= radius * radius && radius >= 0.0 {
-                visit(body, distance_squared);
-            }
-        });
+        self.grid.visit_runs(centre - reach, centre + reach, &mut visit_run);
+        visit_run(self.grid.sorted_count()..self.bodies.len());
     }
 }
 
@@ -177,14 +209,4 @@ fn shares_within_radius(start: Vec2, motion: Vec2, radius: f32) -> Option<[f32; 
         let half = (spare / motion.length_squared()).sqrt();
         [closest - half, closest + half]
     })
-}
-
-/// From which share of its rise to which a point is between two heights.
-#[inline]
-fn shares_between_heights(start: f32, rise: f32, [bottom, top]: [f32; 2]) -> Option<[f32; 2]> {
-    if rise.abs() < 1e-6 {
-        return (bottom..=top).contains(&start).then_some(ALL_SHARES);
-    }
-    let in_order = if rise > 0.0 { [bottom, top] } else { [top, bottom] };
-    Some(in_order.map(|height| (height - start) / rise))
 }

@@ -24,8 +24,13 @@ pub struct Rules {
     pub capacity: usize,
     /// How long the dead are still drawn.
     pub death_seconds: f32,
-    /// Whether it asks for the ground's height where there is no navmesh.
-    pub follows_ground: bool,
+    pub collision_layer: u32,
+    pub wall_mask: u32,
+    pub breakable_mask: u32,
+    /// The layers that they stand on, besides those of their walls. `None` in 2D.
+    pub ground_mask: Option<u32>,
+    /// 0 for a crowd that heeds no navmesh and no obstacles.
+    pub navigation_layers: u32,
     pub seed: u32,
 }
 
@@ -43,7 +48,11 @@ impl Default for Rules {
             max_health: 1.0,
             capacity: 10_000,
             death_seconds: 0.0,
-            follows_ground: false,
+            collision_layer: 1,
+            wall_mask: 1,
+            breakable_mask: 0,
+            ground_mask: None,
+            navigation_layers: 1,
             seed: 1,
         }
     }

@@ -1,150 +1,353 @@
 //! One member's decision: where it wants to go, and the straight stretch that it will walk until it decides again.
 
 use std::f32::consts::TAU;
+use std::sync::Mutex;
 
 use glam::{Vec2, Vec3};
 
 use super::avoiding::{Intent, avoid};
-use super::body::{ATTACKING, Body, HALTED, LACKS_GROUND, SHOVED, flat};
-use super::members::Crowd;
-use super::navigation::Map;
-use super::navmesh::Navmesh;
+use super::body::{ATTACKING, Body, DETOURING, HALTED, LANDED, NO_POLYGON, SHOVED, flat};
+use super::kind::{Kind, Victim};
+use super::navigation::{Crossing, FIRST_CROSSING};
+use super::pursuit::Pursuit;
 use super::rules::{Behavior, Purpose};
-use super::stepping::Surroundings;
+use super::simulation::Simulation;
+use super::stepping::{level_for, ticks_to_decision};
+use super::walking::{Footing, Stride, Walker, Walking};
 
 /// From each of these distances on, a member decides half as often.
 const LEVEL_DISTANCES: [f32; 4] = [15.0, 30.0, 50.0, 80.0];
 /// One that stands in a crowd has little to decide.
 const LEVELS_FOR_STANDING: u32 = 2;
+/// So few targets are taken for players, and count as viewers do.
+const MOST_WATCHFUL_TARGETS: usize = 4;
+/// So does any target for those this near to having it in reach, so that a fight goes the same wherever the camera is.
+const CLOSE_QUARTERS: f32 = 1.0;
 /// A shove loses this share of its speed in a second, as a rate.
 const SHOVE_DECAY: f32 = 4.0;
 const SLOWEST_SHOVE: f32 = 0.5;
+/// In radii. A stretch is straight, and a longer one could cut a corner by over a quarter of the radius.
+const LONGEST_STRETCH_AT_A_WALL: f32 = 0.95;
 const TURN_RATE: f32 = 12.0;
 const WANDERERS_REST_SECONDS: f32 = 2.0;
+const FALLING_SPEED: f32 = 10.0;
+/// One that makes less than this share of its way has been stopped.
+const LEAST_PROGRESS: f32 = 0.5;
+
+pub(super) struct Blow {
+    pub kind: usize,
+    pub number: u32,
+    pub victim: Victim,
+    /// On its crowd's clock.
+    pub time: f64,
+}
 
 /// All that the decisions of one tick read.
 pub(super) struct Steering<'a> {
-    pub crowd: &'a Crowd,
-    pub around: Surroundings<'a>,
-    pub slowest_level: u32,
+    pub all: &'a Simulation,
+    pub viewers: &'a [Vec3],
+    pub blows: Mutex<Vec<Blow>>,
 }
 
-/// The index of the nearest point, and the square of its distance.
-#[inline]
-pub(super) fn nearest(points: &[Vec3], body: &Body) -> (usize, f32) {
-    let distances = points.iter().map(|point| point.distance_squared(body.position())).enumerate();
-    distances.fold((0, f32::INFINITY), |best, next| if next.1 < best.1 { next } else { best })
+/// One member's decision in the making.
+pub(super) struct Decision<'a> {
+    pub all: &'a Simulation,
+    pub kind: &'a Kind,
+    pub pursuit: &'a Pursuit,
+    pub walking: Walking<'a>,
+    /// The index of the target that is nearest in a straight line.
+    pub nearest: Option<usize>,
+    /// Until its next decision.
+    pub seconds: f32,
+    /// What it strikes, if its blow is due.
+    pub victim: Option<Victim>,
+    /// The index of the target that it chases.
+    pub quarry: Option<usize>,
 }
 
 impl Steering<'_> {
     #[inline]
     pub fn decide(&self, body: &mut Body) {
-        let Self { crowd, around, .. } = self;
-        let (target, to_target) = nearest(around.targets, body);
-        let (_, to_viewer) = nearest(around.viewers, body);
-        body.set_level(self.level_of(body, to_target.min(to_viewer)));
-        let period = 1 << body.level();
-        let ticks_to_next_decision = period - (crowd.ticks.wrapping_add(body.slot()) & (period - 1));
-        let seconds = ticks_to_next_decision as f32 * crowd.seconds;
-        let map = crowd.navigation.map_under(body);
-
-        body.set(ATTACKING | HALTED, false);
-        body.set(SHOVED, body.is(SHOVED) && body.velocity.length_squared() > SLOWEST_SHOVE.powi(2));
-        let intent = if body.is(SHOVED) {
-            body.velocity /= 1.0 + SHOVE_DECAY * seconds;
-            Intent::standing(body.facing())
-        } else {
-            let intent = self.intent(body, target, map, seconds);
-            avoid(body, intent, seconds, crowd, around.others);
-            intent
-        };
-
-        let destination = body.at + body.velocity * seconds;
-        let height = if let Some(map) = map {
-            keep_on_navmesh(body, &map.mesh, destination, seconds)
-        } else if crowd.rules.follows_ground {
-            crowd.terrain.height_for(body, destination, crowd.ticks)
-        } else {
-            body.y
-        };
-        body.set_rise((height - body.y) / seconds);
-        turn(body, intent, seconds);
+        let before = *body;
+        if self.try_to_decide(body).is_none() {
+            // It waits for the level around it to be read, and keeps a shove for then.
+            *body = before;
+            body.stop();
+            if before.is(SHOVED) {
+                body.velocity = before.velocity;
+                body.set(LANDED, false);
+            }
+        }
     }
 
     #[inline]
-    fn level_of(&self, body: &Body, distance_squared: f32) -> u32 {
+    fn try_to_decide(&self, body: &mut Body) -> Option<()> {
+        let all = self.all;
+        let kind = &all.kinds[body.kind()];
+        let pursuit = &all.pursuits[kind.pursuit?];
+        let nearest = pursuit.nearest(body.position());
+        body.set_level(self.level_of(body, kind, pursuit, nearest.map(|(_, distance)| distance)));
+        let mut decision = Decision {
+            all,
+            kind,
+            pursuit,
+            walking: Walking { level: &all.level, navmesh: &all.navmesh, walker: kind.walker },
+            nearest: nearest.map(|(index, _)| index),
+            seconds: ticks_to_decision(all.ticks, body) as f32 * all.seconds,
+            victim: None,
+            quarry: None,
+        };
+        decision.make(body)?;
+        if let Some(victim) = decision.victim {
+            self.strike(body, kind, victim);
+        }
+        Some(())
+    }
+
+    /// `to_target` is the square of the distance to the nearest.
+    #[inline]
+    fn level_of(&self, body: &Body, kind: &Kind, pursuit: &Pursuit, to_target: Option<f32>) -> u32 {
+        let to_target = to_target.unwrap_or(f32::INFINITY);
+        let is_at_close_quarters = to_target < (kind.rules.reach + CLOSE_QUARTERS).powi(2);
+        let is_watchful = is_at_close_quarters || self.viewers.is_empty() || pursuit.count() <= MOST_WATCHFUL_TARGETS;
+        let mut distance_squared = if is_watchful { to_target } else { f32::INFINITY };
+        for viewer in self.viewers {
+            distance_squared = distance_squared.min(viewer.distance_squared(body.position()));
+        }
         if body.is(SHOVED) || distance_squared == f32::INFINITY {
             return 0;
         }
         let by_distance: u32 = LEVEL_DISTANCES.iter().map(|it| u32::from(distance_squared > it * it)).sum();
-        let stands = body.is(HALTED) && !body.is(ATTACKING);
-        (by_distance + u32::from(stands) * LEVELS_FOR_STANDING).min(self.slowest_level)
-    }
-
-    #[inline]
-    fn intent(&self, body: &mut Body, target: usize, map: Option<&Map>, seconds: f32) -> Intent {
-        let rules = &self.crowd.rules;
-        let slot = body.slot();
-        let speed = rules.speed * (1.0 + rules.speed_variation * (2.0 * rules.random(Purpose::Speed, slot) - 1.0));
-        let at = body.at;
-        let facing = body.facing();
-        let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
-        match (rules.behavior, self.around.targets.get(target)) {
-            (Behavior::Chase, Some(goal)) => {
-                let offset = flat(*goal) - at;
-                let route = map.and_then(|map| map.route(target, body, flat(*goal)));
-                let (aim, detour) = route.unwrap_or((flat(*goal), 0.0));
-                let distance = offset.length();
-                if detour > rules.reach + rules.radius {
-                    along(aim - at, speed)
-                } else if distance > rules.reach {
-                    along(aim - at, speed.min((distance - 0.9 * rules.reach) / seconds))
-                } else {
-                    body.set(ATTACKING, (goal.y - body.y).abs() <= rules.reach + rules.height);
-                    along(offset, 0.0)
-                }
-            }
-            (Behavior::Flee, Some(threat)) => along(at - flat(*threat), speed),
-            (Behavior::Wander, _) => {
-                let offset = self.stroll_goal(slot) - at;
-                if offset.length() > rules.radius { along(offset, speed) } else { Intent::standing(facing) }
-            }
-            (Behavior::Manual, _) => {
-                let velocity = self.crowd.records[slot as usize].manual_velocity;
-                along(velocity, velocity.length())
-            }
-            _ => Intent::standing(facing),
+        if body.is(ATTACKING) {
+            return by_distance.min(kind.slowest_level_in_attack).min(kind.slowest_level);
         }
+        (by_distance + u32::from(body.is(HALTED)) * LEVELS_FOR_STANDING).min(kind.slowest_level)
     }
 
-    /// A point near its home, which changes after about the time that it takes to get there and rest.
-    fn stroll_goal(&self, slot: u32) -> Vec2 {
-        let Crowd { rules, now, records, .. } = self.crowd;
-        let period = rules.wander_radius / rules.speed.max(0.01) + WANDERERS_REST_SECONDS;
-        let stroll = (now / f64::from(period) + f64::from(rules.random(Purpose::Phase, slot))) as u32;
-        let key = slot ^ stroll.wrapping_mul(0x2545_f491);
-        let distance = rules.random(Purpose::Stroll, key).sqrt() * (rules.wander_radius - rules.radius).max(0.0);
-        records[slot as usize].home + Vec2::from_angle(rules.random(Purpose::Heading, key) * TAU) * distance
+    /// The first blow comes as it gets within reach, and each next one an interval later.
+    fn strike(&self, body: &Body, kind: &Kind, victim: Victim) {
+        let tick = f64::from(self.all.seconds);
+        let due = kind.records[body.number() as usize].struck_at + f64::from(kind.rules.attack_interval);
+        let lateness = kind.now - due;
+        if lateness < -tick / 2.0 {
+            return;
+        }
+        // Having to wait for its decision costs it no blows.
+        let has_kept_the_beat = lateness < tick * f64::from(1 << kind.slowest_level_in_attack);
+        let time = if has_kept_the_beat { due } else { kind.now };
+        if let Ok(mut blows) = self.blows.lock() {
+            blows.push(Blow { kind: body.kind(), number: body.number(), victim, time });
+        }
     }
 }
 
-/// Bends or stops its velocity at the walls. Returns the height at the end of its stretch.
-#[inline]
-fn keep_on_navmesh(body: &mut Body, mesh: &Navmesh, destination: Vec2, seconds: f32) -> f32 {
-    let (end, polygon) = mesh.walk(body.polygon, body.at, destination);
-    if end != destination {
-        let unhindered = body.velocity;
-        body.velocity = (end - body.at) / seconds;
-        if body.velocity.length_squared() < 0.01 * unhindered.length_squared() && !body.is(SHOVED) {
+impl Decision<'_> {
+    #[inline]
+    fn make(&mut self, body: &mut Body) -> Option<()> {
+        let was_attacking = body.is(ATTACKING);
+        body.set(ATTACKING | HALTED, false);
+        body.set(SHOVED, body.is(SHOVED) && body.velocity.length_squared() > SLOWEST_SHOVE.powi(2));
+        if let Some(crossing) = self.crossing_under(body) {
+            return self.cross(body, crossing);
+        }
+        let way_onto_the_mesh = self.find_footing(body)?;
+
+        let mut intent = Intent::standing(body.facing());
+        if body.is(SHOVED) {
+            body.velocity /= 1.0 + SHOVE_DECAY * self.seconds;
+        } else {
+            intent = self.intent(body, way_onto_the_mesh)?;
+            if self.kind.is_barred {
+                intent.speed = 0.0;
+            }
+            if was_attacking && self.attacks_a_wall(body, intent)? {
+                intent.speed = 0.0;
+            }
+            avoid(body, intent, self.seconds, self.all);
+        }
+        let stride = self.walk(body, self.walking)?;
+        if stride.is_hindered && intent.speed > 0.0 {
+            self.meet_hindrance(body, intent, &stride)?;
+        }
+        turn(body, intent, self.seconds);
+        Some(())
+    }
+
+    /// Puts it on the floor and in its polygon. For one that is beside the navmesh, gives the nearest point on that.
+    #[inline]
+    fn find_footing(&self, body: &mut Body) -> Option<Option<Vec2>> {
+        let Walking { navmesh, walker, .. } = self.walking;
+        let polygon = body.polygon();
+        if walker.navigation_layers == 0 {
+            if navmesh.is_incomplete && self.kind.rules.navigation_layers != 0 {
+                return None;
+            }
+            body.set_polygon(NO_POLYGON);
+            if body.is(LANDED) {
+                return Some(None);
+            }
+        } else if navmesh.holds(polygon, body.at) && navmesh.may_stay(polygon, walker.navigation_layers, body.number())
+        {
+            return Some(None);
+        }
+        let (footing, way_onto_the_mesh) = self.walking.footing_at(body.position(), !body.is(LANDED))?;
+        let is_off_the_mesh = footing.polygon == NO_POLYGON;
+        let has_to_wait = if is_off_the_mesh {
+            navmesh.is_incomplete
+        } else {
+            polygon == NO_POLYGON && navmesh.is_outdated(footing.polygon)
+        };
+        if has_to_wait && walker.navigation_layers != 0 {
+            return None;
+        }
+        body.set_polygon(footing.polygon);
+        body.y = footing.y;
+        body.set(LANDED, true);
+        Some(way_onto_the_mesh)
+    }
+
+    #[inline]
+    fn intent(&mut self, body: &mut Body, way_onto_the_mesh: Option<Vec2>) -> Option<Intent> {
+        let rules = &self.kind.rules;
+        let speed = self.speed_of(body);
+        let (at, facing) = (body.at, body.facing());
+        let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
+        let nearest = self.nearest.and_then(|index| Some((index, self.pursuit.position_of(index)?)));
+        let intent = match (rules.behavior, nearest) {
+            (Behavior::Chase, Some((nearest, _))) => self.chase(body, nearest, speed)?,
+            (Behavior::Flee, Some((_, threat))) => along(at - flat(threat), speed),
+            (Behavior::Wander, _) => {
+                let offset = self.stroll_goal(body.number()) - at;
+                if offset.length() > rules.radius { along(offset, speed) } else { Intent::standing(facing) }
+            }
+            (Behavior::Manual, _) => {
+                let velocity = self.kind.records[body.number() as usize].manual_velocity;
+                return Some(along(velocity, velocity.length()));
+            }
+            _ => Intent::standing(facing),
+        };
+        Some(match way_onto_the_mesh {
+            Some(point) if intent.speed > 0.0 => {
+                along(point - at, speed.min((point.distance(at) + 0.05) / self.seconds))
+            }
+            _ => intent,
+        })
+    }
+
+    #[inline]
+    fn speed_of(&self, body: &Body) -> f32 {
+        let rules = &self.kind.rules;
+        rules.speed * (1.0 + rules.speed_variation * (2.0 * rules.random(Purpose::Speed, body.number()) - 1.0))
+    }
+
+    /// A point near its home, which changes after about the time that it takes to get there and rest.
+    fn stroll_goal(&self, number: u32) -> Vec2 {
+        let Kind { rules, now, records, .. } = self.kind;
+        let period = rules.wander_radius / rules.speed.max(0.01) + WANDERERS_REST_SECONDS;
+        let stroll = (now / f64::from(period) + f64::from(rules.random(Purpose::Phase, number))) as u32;
+        let key = number ^ stroll.wrapping_mul(0x2545_f491);
+        let distance = rules.random(Purpose::Stroll, key).sqrt() * (rules.wander_radius - rules.radius).max(0.0);
+        records[number as usize].home + Vec2::from_angle(rules.random(Purpose::Heading, key) * TAU) * distance
+    }
+
+    /// Bends or stops its velocity at walls and at the navmesh's edge, and sets its rise to follow the floor.
+    #[inline]
+    fn walk(&mut self, body: &mut Body, walking: Walking) -> Option<Stride> {
+        let from = Footing::of(body);
+        let mut stride = walking.stride(from, body.at + body.velocity * self.seconds)?;
+        let ticks_at_a_wall =
+            || LONGEST_STRETCH_AT_A_WALL * walking.walker.radius / (body.velocity.length() * self.all.seconds);
+        if stride.has_touched
+            && let level = if stride.has_escaped { 0 } else { level_for(ticks_at_a_wall()) }
+            && body.level() > level
+        {
+            body.set_level(level);
+            self.seconds = ticks_to_decision(self.all.ticks, body) as f32 * self.all.seconds;
+            stride = walking.stride(from, body.at + body.velocity * self.seconds)?;
+        }
+        let shift = stride.end.at - body.at;
+        if stride.is_hindered {
+            let unhindered = std::mem::replace(&mut body.velocity, shift / self.seconds);
+            let is_stuck = body.velocity.length_squared() < 0.01 * unhindered.length_squared();
+            if is_stuck && !body.is(SHOVED) && !stride.has_escaped {
+                body.velocity = Vec2::ZERO;
+                body.set(HALTED, true);
+                stride.end = from;
+            }
+            stride.is_stopped = body.velocity.dot(unhindered) < LEAST_PROGRESS * unhindered.length_squared();
+        }
+        if body.polygon() < FIRST_CROSSING || body.polygon() == NO_POLYGON {
+            body.set_polygon(stride.end.polygon);
+        }
+        let mut rise = stride.end.y - body.y;
+        if rise < -walking.walker.step {
+            rise = rise.max(-(FALLING_SPEED * self.seconds).max(1.1 * shift.length()));
+            // The stretch after a fall that is cut short has to begin on time.
+            body.set(HALTED, false);
+        }
+        body.set_rise(rise / self.seconds);
+        Some(stride)
+    }
+
+    /// It attacks a wall that it may break. Any other that stops it, it looks for a way round.
+    fn meet_hindrance(&mut self, body: &mut Body, intent: Intent, stride: &Stride) -> Option<()> {
+        if self.quarry.is_none() {
+            return Some(());
+        }
+        if self.attacks_a_wall(body, intent)? {
             body.velocity = Vec2::ZERO;
             body.set(HALTED, true);
+            self.walk(body, self.walking)?;
+        } else if stride.is_stopped && stride.has_touched {
+            body.set(DETOURING, true);
+            self.pursuit.detours[self.kind.detours].want();
         }
+        Some(())
     }
-    if body.velocity != Vec2::ZERO {
-        body.polygon = polygon;
+
+    /// The link that it is on. It leaves one that it has crossed, or that has gone.
+    #[inline]
+    fn crossing_under(&self, body: &mut Body) -> Option<Crossing> {
+        if !(FIRST_CROSSING..NO_POLYGON).contains(&body.polygon()) {
+            return None;
+        }
+        let Walking { navmesh, walker, .. } = self.walking;
+        let Some(crossing) = navmesh.crossing(body.polygon() - FIRST_CROSSING, walker.navigation_layers) else {
+            body.set_polygon(NO_POLYGON);
+            return None;
+        };
+        let [_, end] = crossing.ends;
+        let has_arrived = flat(end).distance(body.at) < 2.0 * walker.radius
+            && body.y >= self.walking.floor_near(end) - 0.05
+            && navmesh.holds(crossing.polygons[1], body.at);
+        if has_arrived {
+            body.set_polygon(crossing.polygons[1]);
+            return None;
+        }
+        Some(*crossing)
     }
-    body.set(LACKS_GROUND, false);
-    mesh.height(body.polygon, body.at + body.velocity * seconds)
+
+    /// It climbs to the height of the link's far end, if that is higher, and then goes straight across.
+    #[cold]
+    fn cross(&mut self, body: &mut Body, crossing: Crossing) -> Option<()> {
+        let [_, end] = crossing.ends;
+        let speed = self.speed_of(body);
+        let climb = (self.walking.floor_near(end) - body.y).max(0.0);
+        let offset = flat(end) - body.at;
+        let pace = if climb > self.walking.walker.step { 0.0 } else { speed.min(offset.length() / self.seconds) };
+        let mut intent = Intent { way: offset.normalize_or(body.facing()), speed: pace };
+        self.quarry = self.nearest;
+        if self.attacks_a_wall(body, intent)? {
+            intent.speed = 0.0;
+        }
+        // The link is its way, so neither the others nor a shove may take it aside.
+        body.set(SHOVED, false);
+        body.velocity = intent.way * intent.speed;
+        self.walk(body, Walking { walker: Walker { floors: 0, ..self.walking.walker }, ..self.walking })?;
+        body.set_rise(speed.min(climb / self.seconds));
+        turn(body, intent, self.seconds);
+        Some(())
+    }
 }
 
 /// Towards a blend of where it wants to go and where it goes, so that it does not twitch in a dense crowd.

@@ -1,53 +1,49 @@
-//! One physics tick of a whole crowd.
+//! One physics tick of all the crowds of a world.
 
-use std::sync::Arc;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
-use super::body::{ATTACKING, Body, GONE, NONE, PROMOTED, SLOWEST_LEVEL, flat};
-use super::members::Crowd;
-use super::navmesh::Navmesh;
-use super::rules::{Behavior, Purpose};
-use super::steering::{Steering, nearest};
-use super::threads::{CHUNK, Threads};
+use super::body::{Body, INERT, LANDED, NONE, SLOWEST_LEVEL, flat};
+use super::simulation::Simulation;
+use super::steering::{Blow, Steering};
+use super::threads::Threads;
+use super::walking::Walker;
 
 /// No member goes further than this between two decisions, in radii.
 const LONGEST_STRETCH: f32 = 2.1;
+/// An attacker decides at least so often between two blows.
+const DECISIONS_PER_BLOW: f32 = 8.0;
 /// The bodies are sorted again once one may have come this many radii.
 const MOST_DRIFT: f32 = 0.6;
 /// While some are unsorted or gone, they are sorted this often.
 const TICKS_PER_SORT: u32 = 4;
+/// A change over more square metres than this is new ground, and waking all who are on it would make a spike.
+const LARGEST_WAKING_CHANGE: f32 = 2500.0;
 
-/// What a step needs to know of the world.
-#[derive(Clone, Copy, Default)]
-pub struct Surroundings<'a> {
-    pub targets: &'a [Vec3],
-    /// Members near one, or near a target, decide in every tick.
-    pub viewers: &'a [Vec3],
-    /// The crowds to keep apart from.
-    pub others: &'a [&'a Crowd],
-    pub navmesh: Option<&'a Arc<Navmesh>>,
-}
-
-impl Crowd {
-    pub fn step(&mut self, seconds: f32, around: Surroundings, threads: &Threads) {
-        let chased = if self.rules.behavior == Behavior::Chase { around.targets } else { &[] };
-        let has_first_navmesh = self.navigation.update(around.navmesh, chased);
+impl Simulation {
+    /// Members that are near one of the `viewers` decide in every tick.
+    pub fn step(&mut self, seconds: f32, viewers: &[Vec3], threads: &Threads) {
         // Each member's stretch was checked against the walls only for ticks no longer than the last.
-        let all_decide = has_first_navmesh || seconds > self.seconds * 1.0001;
-        self.now += f64::from(seconds);
+        let all_decide = seconds > self.seconds * 1.0001;
         self.ticks = self.ticks.wrapping_add(1);
         self.seconds = seconds;
-        while self.dying.front().is_some_and(|it| self.now - it.since > self.rules.death_seconds.into()) {
-            self.dying.pop_front();
-        }
+        self.level.count_a_tick();
+        self.navmesh.tick();
+        self.advance_clocks();
+        self.measure_sizes();
+        self.prepare_kinds();
+        self.advance_pursuits();
+        self.wake_those_near_changes();
 
         // The scratch lists of `sort` are free meanwhile, and hold the decisions.
         let mut decided = std::mem::take(&mut self.unsorted);
         let mut indices = std::mem::take(&mut self.keys);
         decided.resize(self.bodies.len(), Body::default());
         indices.resize(self.bodies.len(), 0);
-        let steering = Steering { crowd: self, around, slowest_level: self.slowest_level() };
+        let steering = Steering { all: self, viewers, blows: Mutex::default() };
         threads.run_in_chunks(&mut decided, &mut indices, 1, |offset, decided, indices| {
             let bodies = &self.bodies[offset..][..decided.len()];
             let count = self.list_due(bodies, all_decide, indices);
@@ -56,20 +52,72 @@ impl Crowd {
                 steering.decide(body);
             }
         });
-        let has_jumped = self.take_decisions(&decided, &indices);
+        let blows = steering.blows.into_inner().unwrap_or_default();
+
+        // Floats that are not negative sort as their bits do.
+        let furthest = AtomicU32::new(0);
+        threads.run_in_chunks(&mut self.bodies, &mut indices, 1, |offset, bodies, indices| {
+            for (new, index) in decided[offset..].iter().zip(indices).take_while(|(_, index)| **index != NONE) {
+                bodies[*index as usize] = *new;
+            }
+            furthest.fetch_max(move_all(bodies, seconds), Relaxed);
+        });
         self.unsorted = decided;
         self.keys = indices;
-
-        self.drift += self.move_all(seconds) + std::mem::take(&mut self.drift_of_promoted);
-        if has_jumped || self.needs_sorting() {
+        self.note_blows(blows);
+        self.drift += f32::from_bits(furthest.into_inner()) + std::mem::take(&mut self.drift_of_promoted);
+        if self.needs_sorting() {
             self.sort();
         }
     }
 
-    /// The highest level at which a member still decides within `LONGEST_STRETCH`.
-    fn slowest_level(&self) -> u32 {
-        let ticks_per_stretch = LONGEST_STRETCH * self.rules.radius / (self.rules.speed * self.seconds);
-        (ticks_per_stretch as u32).max(1).ilog2().min(SLOWEST_LEVEL)
+    fn advance_clocks(&mut self) {
+        for kind in &mut self.kinds {
+            kind.blows.clear();
+            if !kind.is_paused {
+                kind.now += f64::from(self.seconds);
+            }
+            while kind.dying.front().is_some_and(|it| kind.now - it.since > kind.rules.death_seconds.into()) {
+                kind.dying.pop_front();
+            }
+        }
+    }
+
+    pub(super) fn prepare_kinds(&mut self) {
+        for kind in self.kinds.iter_mut().filter(|kind| kind.is_present) {
+            let rules = &kind.rules;
+            let ticks_per_radius = rules.radius / (rules.speed * self.seconds);
+            kind.slowest_level = level_for(LONGEST_STRETCH * ticks_per_radius);
+            kind.slowest_level_in_attack = level_for(rules.attack_interval / DECISIONS_PER_BLOW / self.seconds);
+            kind.walker = Walker::of(rules, &self.navmesh);
+            let layers = kind.walker.navigation_layers;
+            kind.is_barred = layers != 0 && !self.navmesh.is_open_on(layers);
+        }
+    }
+
+    /// Those whom a door may have closed on, or who wait at one that has opened, decide in this tick.
+    fn wake_those_near_changes(&mut self) {
+        let mut changes = std::mem::take(&mut self.level.changes);
+        let mut woken = std::mem::take(&mut self.keys);
+        woken.clear();
+        let widest = self.kinds.iter().map(|kind| kind.rules.radius).fold(0.0, f32::max);
+        for change in changes.drain(..).filter(|it| flat(it.size()).element_product() <= LARGEST_WAKING_CHANGE) {
+            let [min, max] = [change.min, change.max].map(flat);
+            self.visit_indices_near(min.midpoint(max), (max - min) / 2.0 + widest * (1.1 + LONGEST_STRETCH), |index| {
+                let body = &self.bodies[index];
+                let ticks_left = ticks_to_decision(self.ticks, body) as f32;
+                let end = body.at + body.velocity * self.seconds * ticks_left;
+                let radius = 1.1 * self.kinds[body.kind()].rules.radius;
+                if (body.at.min(end) - radius).cmple(max).all() && (body.at.max(end) + radius).cmpge(min).all() {
+                    woken.push(index as u32);
+                }
+            });
+        }
+        for index in &woken {
+            self.bodies[*index as usize].set_level(0);
+        }
+        self.level.changes = changes;
+        self.keys = woken;
     }
 
     /// Writes the indices of a chunk's bodies that decide in this tick, then `NONE` if there is room, and returns their
@@ -78,9 +126,9 @@ impl Crowd {
     fn list_due(&self, bodies: &[Body], all_decide: bool, indices: &mut [u32]) -> usize {
         let mut count = 0;
         for (body, index) in bodies.iter().zip(0..) {
-            let is_due = self.ticks.wrapping_add(body.slot()) & ((1 << body.level()) - 1) == 0;
+            let is_due = self.ticks.wrapping_add(body.number()) & ((1 << body.level()) - 1) == 0;
             indices[count] = index;
-            count += usize::from((is_due | all_decide) & !body.is(GONE | PROMOTED));
+            count += usize::from((is_due | all_decide) & !body.is(INERT));
         }
         if let Some(end) = indices.get_mut(count) {
             *end = NONE;
@@ -88,62 +136,44 @@ impl Crowd {
         count
     }
 
-    /// Copies each chunk's decisions into its bodies. True if one has jumped, by being put onto the navmesh.
-    fn take_decisions(&mut self, decided: &[Body], indices: &[u32]) -> bool {
-        let mut has_jumped = false;
-        let chunks = self.bodies.chunks_mut(CHUNK).zip(decided.chunks(CHUNK)).zip(indices.chunks(CHUNK));
-        for ((bodies, decided), indices) in chunks {
-            for (new, index) in decided.iter().zip(indices).take_while(|(_, index)| **index != NONE) {
-                let body = &mut bodies[*index as usize];
-                has_jumped |= body.at != new.at;
-                *body = *new;
-                self.terrain.request_height(new);
-            }
+    fn note_blows(&mut self, mut blows: Vec<Blow>) {
+        blows.sort_unstable_by_key(|blow| blow.victim);
+        for Blow { kind, number, victim, time } in blows {
+            self.kinds[kind].records[number as usize].struck_at = time;
+            self.kinds[kind].blows.push(victim);
         }
-        has_jumped
     }
 
     fn needs_sorting(&self) -> bool {
         let has_unsorted_or_gone = self.bodies.len() > self.count().min(self.grid.sorted_count());
-        self.drift > MOST_DRIFT * self.rules.radius
+        self.drift > MOST_DRIFT * self.sizes.mean
             || (has_unsorted_or_gone && self.ticks.is_multiple_of(TICKS_PER_SORT))
             || self.has_many_unsorted()
     }
+}
 
-    /// Returns the furthest that one came along either axis.
-    fn move_all(&mut self, seconds: f32) -> f32 {
-        let mut most = 0;
-        for body in self.bodies.iter_mut().filter(|body| !body.is(GONE | PROMOTED)) {
-            let shift = body.motion() * seconds;
-            body.at += flat(shift);
-            body.y += shift.y;
-            // Floats that are not negative sort as their bits do.
-            most = most.max(shift.x.abs().to_bits().max(shift.z.abs().to_bits()));
-        }
-        f32::from_bits(most)
-    }
+/// The highest at which no more than so many ticks pass between two decisions.
+#[inline]
+pub(super) fn level_for(ticks: f32) -> u32 {
+    (ticks as u32).max(1).ilog2().min(SLOWEST_LEVEL)
+}
 
-    /// How many struck at that target in the last tick.
-    pub fn attacks_on(&self, target: usize, targets: &[Vec3]) -> usize {
-        let cycle = self.now / f64::from(self.attack_interval());
-        let share = f64::from(self.seconds / self.attack_interval());
-        let strikes = |body: &Body| (cycle + f64::from(self.rules.random(Purpose::Phase, body.slot()))).fract() < share;
-        let mut count = 0;
-        self.visit_near(flat(targets[target]), Vec2::splat(self.rules.reach + self.rules.radius), |body| {
-            if body.is(ATTACKING) && !body.is(PROMOTED) && nearest(targets, body).0 == target && strikes(body) {
-                count += 1;
-            }
-        });
-        count
-    }
+/// From this tick, which counts, to the body's next decision.
+#[inline]
+pub(super) fn ticks_to_decision(ticks: u32, body: &Body) -> u32 {
+    let period = 1 << body.level();
+    period - (ticks.wrapping_add(body.number()) & (period - 1))
+}
 
-    /// Measures the ground at some of the places where members lacked it in the last tick. `height_at` gives the
-    /// floor nearest a point.
-    pub fn measure_ground(&mut self, height_at: impl FnMut(Vec3) -> Option<f32>) {
-        self.terrain.measure(self.ticks, height_at);
+/// Returns the bits of the furthest that one came along either axis.
+#[inline]
+fn move_all(bodies: &mut [Body], seconds: f32) -> u32 {
+    let mut most = 0;
+    for body in bodies.iter_mut().filter(|body| body.is(LANDED) & !body.is(INERT)) {
+        let shift = body.motion() * seconds;
+        body.at += flat(shift);
+        body.y += shift.y;
+        most = most.max(shift.x.abs().to_bits().max(shift.z.abs().to_bits()));
     }
-
-    pub(super) fn attack_interval(&self) -> f32 {
-        self.rules.attack_interval.max(self.seconds).max(1e-4)
-    }
+    most
 }

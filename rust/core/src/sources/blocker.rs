@@ -120,6 +120,11 @@ pub enum Blocker {
     KeptForMemory,
     #[error("Its target_crowd is full. Raise the crowd's capacity.")]
     CrowdFull,
+    #[error(
+        "Members could not get from its points to a target of their crowd. \
+         Open a way, connect the navmesh, or put what they may break into the crowd's breakable_mask."
+    )]
+    ShutIn,
 }
 
 impl Blocker {
@@ -135,7 +140,7 @@ impl Blocker {
     pub fn depends_on_the_point(self) -> bool {
         use Blocker::*;
         matches!(self, NoGround | OffNavmesh | NoClearance | InsideSolid | TooNearViewer | InView | BeyondDespawnRing)
-            || matches!(self, TooSteep | TooHighOrLow | Unreachable | Filtered | OffTiles)
+            || matches!(self, TooSteep | TooHighOrLow | Unreachable | Filtered | OffTiles | ShutIn)
     }
 
     /// Whether only an attempt to place something can show that it has gone.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use spawn_budget_core::crowds::MemberId;
 use spawn_budget_core::lives::LifeId;
+use spawn_budget_core::sources::Blocker;
 
 use super::Lives;
 use super::life::Body;
@@ -25,6 +26,10 @@ pub trait MemberHost {
     fn health(&self, lives: &Lives, member: MemberId) -> Option<f32>;
     fn relocate(&self, lives: &Lives, member: MemberId, position: Vec3);
     fn dismiss(&self, member: MemberId);
+    /// Whether a member could get from there to a target. Only in the physics tick.
+    fn check_way_from(&self, point: Vec3) -> Result<(), Blocker>;
+    /// False for one that walks or attacks, and so is not shut in.
+    fn is_held_up(&self, member: MemberId) -> bool;
 }
 
 /// The class of a crowd.
@@ -44,6 +49,17 @@ impl Lives {
             Some((host, member)) => host.is_doomed(self, member),
             None => self.present_instance(life).and_then(|it| it.root()).is_some_and(|it| it.is_queued_for_deletion()),
         }
+    }
+
+    /// False for an instance.
+    pub fn is_held_up(&self, life: LifeId) -> bool {
+        self.member(life).is_some_and(|(host, member)| host.is_held_up(member))
+    }
+
+    /// The same. Only in the physics tick.
+    pub fn is_shut_in(&self, life: LifeId) -> bool {
+        let way = self.member(life).and_then(|(host, member)| Some(host.check_way_from(host.position(member)?)));
+        way == Some(Err(Blocker::ShutIn))
     }
 
     /// Of an instance or a member. Runs user code.

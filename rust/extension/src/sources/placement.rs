@@ -10,9 +10,10 @@ use spawn_budget_core::sources::{Blocker, Sample, Scatter};
 use spawn_budget_core::{Bounds, Random, Screen, WorldId};
 
 use super::point_filter::PointFilter;
+use super::source::TargetCrowd;
 use crate::engine::ScriptErrors;
 use crate::scheduler::CostMeter;
-use crate::space::{Actors, DIMENSIONS, Ground, GroundMode, GroundRules, Pose, Spatial, Spot};
+use crate::space::{Actors, DIMENSIONS, Dimension, Ground, GroundMode, GroundRules, Pose, Spatial, Spot};
 
 /// The part of a source's properties that decides where.
 pub struct Placement {
@@ -25,6 +26,8 @@ pub struct Placement {
     /// 0 is any.
     pub max_height_difference: f32,
     pub needs_a_path: bool,
+    /// Its members need a way to their targets.
+    pub crowd: TargetCrowd,
     pub filter: Option<Rc<PointFilter>>,
     pub align_to_ground: f32,
     pub scales: [f32; 2],
@@ -104,16 +107,9 @@ impl Placer {
         if most > 0.0 && difference > most { Err(Blocker::TooHighOrLow) } else { Ok(spot) }
     }
 
-    /// Gives the height of the floor nearest a point. 2D has none to follow.
-    pub fn floor_finder<'a>(
-        &'a self,
-        node: Spatial,
-        reach: f32,
-        actors: &'a dyn Actors,
-    ) -> impl Fn(Vec3) -> Option<f32> {
-        let mask = self.ground_masks[node.dimension().index()].get();
-        let ground = (node.dimension().up() == Vec3::Y).then(|| self.ground(node));
-        move |point| ground?.floor_near(node, point, reach, mask, actors)
+    /// The layers that members stand on. 2D has no floor to follow.
+    pub fn floor_mask(&self, dimension: &dyn Dimension) -> Option<u32> {
+        (dimension.up() == Vec3::Y).then(|| self.ground_masks[dimension.index()].get())
     }
 
     /// True where nothing is streamed.

@@ -179,7 +179,8 @@ impl Sources {
         keepout.check(place, &population.viewers)
     }
 
-    /// Whether the point is clear of those that wait, and has a path to a viewer if it needs one.
+    /// Whether the point is clear of those that wait, and has the paths that it needs: to a viewer, or to its crowd's
+    /// targets.
     fn check_room_and_path(&self, placement: &Placement, source: Spatial, place: Place) -> Result<(), Blocker> {
         let rules = &placement.ground;
         if rules.clearance_radius > 0.0
@@ -187,11 +188,14 @@ impl Sources {
         {
             return Err(Blocker::NoClearance);
         }
+        let on_the_ground = place.position - source.dimension().up() * rules.height_offset;
+        if let Some(crowd) = placement.crowd.host() {
+            crowd.check_way_from(if source.dimension().up() == Vec3::Y { on_the_ground } else { place.position })?;
+        }
         if !placement.needs_a_path {
             return Ok(());
         }
         let viewer = self.population.borrow().viewers.nearest(place).ok_or(Blocker::NoViewer)?;
-        let on_the_ground = place.position - source.dimension().up() * rules.height_offset;
         self.placer.ground(source).check_path(source, on_the_ground, viewer)
     }
 }

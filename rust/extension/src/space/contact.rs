@@ -28,4 +28,8 @@ pub trait Bodiless {
         radius: f32,
         passes_through: &dyn Fn(&Contact) -> bool,
     ) -> Option<Contact>;
+    /// Cheaper than `first_contact`.
+    fn may_touch(&self, from: Vec3, to: Vec3, radius: f32) -> bool;
+    /// Whether that collider only follows one of them, which is hit in its place.
+    fn is_proxy(&self, collider: InstanceId) -> bool;
 }

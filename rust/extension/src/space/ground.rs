@@ -69,9 +69,6 @@ pub trait Ground {
         actors: &dyn Actors,
     ) -> Result<Spot, Blocker>;
 
-    /// The height of the floor nearest the point's own, within `reach`. Only in the physics tick.
-    fn floor_near(&self, node: Spatial, point: Vec3, reach: f32, mask: u32, actors: &dyn Actors) -> Option<f32>;
-
     /// Whether the navmesh has a path from a point on it to as near the viewer as it goes.
     fn check_path(&self, source: Spatial, point: Vec3, viewer: Vec3) -> Result<(), Blocker>;
 }

@@ -140,6 +140,7 @@ pub trait SpatialNode {
     /// Its global transform.
     fn frame(&self) -> Option<Affine3A>;
     fn set_frame(&self, frame: Affine3A);
+    fn set_global_pose(&self, pose: Pose);
 
     fn local_pose(&self) -> Option<Pose>;
     fn set_local_pose(&self, pose: Pose);

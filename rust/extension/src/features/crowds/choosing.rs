@@ -1,14 +1,15 @@
-//! Choosing who is promoted: it asks for instances for the nearest members, and demotes those that have left.
+//! Choosing who is promoted and who gets a body: it asks for nodes for the nearest members, and ends those of the
+//! members that have left.
 
 use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::Need;
-use spawn_budget_core::crowds::MemberId;
+use spawn_budget_core::crowds::{Candidate, Choice, MemberId};
 use spawn_budget_core::lives::Reason;
 use spawn_budget_core::requests::RequestId;
 
-use super::promotion::{PromotionObserver, PromotionRules, Stage};
+use super::stand_ins::{Role, Stage, StandInObserver, StandInRules, StandIns};
 use super::state::{CrowdState, Setup};
 use crate::engine::Valid;
 use crate::lives::{Kept, SpawnOptions};
@@ -24,23 +25,29 @@ const MOST_WAITING: usize = 16;
 
 impl CrowdState {
     /// Once a frame. Runs user code.
-    pub(super) fn promote(self: &Rc<Self>, spawner: &Spawner, setup: &Setup) {
-        self.promotions.health_property.replace(setup.promotion.health_property.clone());
-        if setup.can_process && spawner.lives.is_enabled.get() {
-            let frames_left = &self.promotions.frames_to_next_choice;
-            if frames_left.get() > 0 {
-                frames_left.update(|frames| frames - 1);
-            } else {
-                let has_changed = self.choose(spawner, setup);
-                frames_left.set(if has_changed { 0 } else { FRAMES_PER_CHOICE - 1 });
+    pub(super) fn choose_stand_ins(self: &Rc<Self>, spawner: &Spawner, setup: &Setup) {
+        self.health_property.replace(setup.health_property.clone());
+        for (role, rules) in [(Role::Promoted, &setup.promotion), (Role::Body, &setup.bodies)] {
+            let stand_ins = self.stand_ins(role);
+            if rules.scene.is_none() && stand_ins.is_empty() {
+                continue;
             }
+            if setup.can_process && spawner.lives.is_enabled.get() {
+                let frames_left = &stand_ins.frames_to_next_choice;
+                if frames_left.get() > 0 {
+                    frames_left.update(|frames| frames - 1);
+                } else {
+                    let has_more_to_do = self.choose(spawner, setup, role, rules);
+                    frames_left.set(if has_more_to_do { 0 } else { FRAMES_PER_CHOICE - 1 });
+                }
+            }
+            self.move_requests(spawner, setup, stand_ins);
         }
-        self.move_requests(spawner, setup);
     }
 
     /// A member walks on while its request waits.
-    fn move_requests(&self, spawner: &Spawner, setup: &Setup) {
-        for (member, stage) in self.promotions.all() {
+    fn move_requests(&self, spawner: &Spawner, setup: &Setup, stand_ins: &StandIns) {
+        for (member, stage) in stand_ins.all() {
             let Stage::Waiting(request) = stage else { continue };
             if let Some(pose) = self.pose_of(member, setup) {
                 spawner.requests.set_pose(request, pose);
@@ -50,87 +57,92 @@ impl CrowdState {
         }
     }
 
-    /// True if it asked for or ended anything, or has yet to.
-    fn choose(self: &Rc<Self>, spawner: &Spawner, setup: &Setup) -> bool {
+    /// True if it could not ask for or end all that it should.
+    fn choose(self: &Rc<Self>, spawner: &Spawner, setup: &Setup, role: Role, rules: &StandInRules) -> bool {
         let Some(node) = setup.node.node() else { return false };
-        let PromotionRules { scene, distance, most, .. } = &setup.promotion;
-        let promotions = &self.promotions;
-        let scene = scene.as_ref().filter(|scene| fits(&node, "scene", scene, setup.node.dimension().kind()));
-        // Without a scene nobody is chosen, so all are demoted.
-        let targets = if scene.is_some() { self.targets.borrow().clone() } else { Vec::new() };
-        let mut chosen = promotions.chosen.take();
-        self.members.borrow().choose_nearest(&targets, *distance, *most, |id| promotions.has(id), &mut chosen);
+        let stand_ins = self.stand_ins(role);
+        let property = if role == Role::Promoted { "scene" } else { "body_scene" };
+        let scene = rules.scene.as_ref().filter(|scene| fits(&node, property, scene, setup.node.dimension().kind()));
+        // Without a scene nobody is chosen, so all are ended.
+        let most = if scene.is_some() { rules.most } else { 0 };
+        let skipped = if role == Role::Body { self.promotions.members() } else { Vec::new() };
+        let choice = Choice { distance: rules.distance, most, held: &stand_ins.members(), skipped: &skipped };
+        let mut chosen = stand_ins.chosen.take();
+        self.members(|members| members.choose_nearest(choice, &mut chosen));
 
-        let mut has_changed = self.drop_unchosen(spawner, &chosen);
-        let new = chosen.iter().map(|(_, member)| *member).filter(|member| !promotions.has(*member));
-        for member in new.take(self.room_for_requests(*most)) {
+        self.drop_unchosen(spawner, stand_ins, &chosen);
+        let new = chosen.iter().map(|it| it.id).filter(|member| !stand_ins.has(*member));
+        for member in new.take(room_for_requests(stand_ins, most)) {
             if let Some(scene) = scene
-                && let Some(request) = self.request_instance(spawner, setup, &node, scene, member)
+                && let Some(request) =
+                    self.request(spawner, setup, scene, StandInObserver { state: self.clone(), member, role })
             {
-                promotions.stages.borrow_mut().insert(member, Stage::Waiting(request));
-                has_changed = true;
+                stand_ins.stages.borrow_mut().insert(member, Stage::Waiting(request));
+                if role == Role::Promoted {
+                    // Its instance must not be born inside its body.
+                    self.read_health(&spawner.lives, member);
+                    self.bodies.end(spawner, member, Reason::Demoted);
+                }
             }
         }
-        promotions.chosen.replace(chosen);
-        has_changed
+        let is_done = stand_ins.stages.borrow().len() == chosen.len() && chosen.iter().all(|it| stand_ins.has(it.id));
+        stand_ins.chosen.replace(chosen);
+        !is_done
     }
 
-    /// True if there were any.
-    fn drop_unchosen(&self, spawner: &Spawner, chosen: &[(f32, MemberId)]) -> bool {
-        let mut sorted: Vec<_> = chosen.iter().map(|(_, member)| *member).collect();
+    fn drop_unchosen(&self, spawner: &Spawner, stand_ins: &StandIns, chosen: &[Candidate]) {
+        let mut sorted: Vec<_> = chosen.iter().map(|it| it.id).collect();
         sorted.sort_unstable();
-        let mut unchosen = self.promotions.all();
+        let mut unchosen = stand_ins.all();
         unchosen.retain(|(member, _)| sorted.binary_search(member).is_err());
         for (turn, &(member, stage)) in unchosen.iter().enumerate() {
             if let Stage::Waiting(request) = stage {
                 spawner.requests.cancel(request);
             } else {
-                self.demote(spawner, member, turn == 0);
+                self.demote(spawner, stand_ins, member, turn == 0);
             }
         }
-        !unchosen.is_empty()
     }
 
     /// As a despawn in the frame's budget. The first of a frame need not fit.
-    fn demote(&self, spawner: &Spawner, member: MemberId, is_first: bool) {
+    fn demote(&self, spawner: &Spawner, stand_ins: &StandIns, member: MemberId, is_first: bool) {
         let is_held = spawner.population.borrow().limits.despawns.offer(0.0).need == Need::Held;
         if is_held || !(is_first || spawner.scheduler.budget.borrow().fits(0.0)) {
             return;
         }
         self.read_health(&spawner.lives, member);
-        if let Some(life) = self.promotions.life_of(member)
+        if let Some(life) = stand_ins.life_of(member)
             && !spawner.lives.is_doomed(life)
         {
             spawner.scheduler.charged(Payer::default(), || spawner.lives.end_under_budget(life, Reason::Demoted));
         }
     }
 
-    fn room_for_requests(&self, most_promoted: usize) -> usize {
-        let total = self.promotions.stages.borrow().len();
-        let waiting = total - self.promoted_count();
-        most_promoted.saturating_sub(total).min(MOST_WAITING.saturating_sub(waiting))
-    }
-
-    fn request_instance(
-        self: &Rc<Self>,
+    fn request(
+        &self,
         spawner: &Spawner,
         setup: &Setup,
-        node: &Gd<Node>,
         scene: &Gd<PackedScene>,
-        member: MemberId,
+        observer: StandInObserver,
     ) -> Option<RequestId> {
-        let pose = self.pose_of(member, setup)?;
+        let pose = self.pose_of(observer.member, setup)?;
         // The handlers of a demotion may have taken the crowd out of the tree.
         if !self.is_present.get() {
             return None;
         }
-        let observer = Rc::new(PromotionObserver { state: self.clone(), member });
         let plain = SpawnOptions::plain(Some(scene.clone()), pose);
-        let options = SpawnOptions { kept: Kept::Scale, observer: Some(observer), ..plain };
-        spawner.spawning.enqueue_observed(options, &node.valid()?, pose.position())
+        let options = SpawnOptions { kept: Kept::Scale, observer: Some(Rc::new(observer)), ..plain };
+        spawner.spawning.enqueue_observed(options, &setup.node.node()?.valid()?, pose.position())
     }
 
     fn pose_of(&self, member: MemberId, setup: &Setup) -> Option<Pose> {
-        Some(setup.node.dimension().crowds().pose_of(&self.appearance_of(member)?, self.look().as_ref()))
+        let appearance = self.appearance_of(member)?;
+        Some(setup.node.dimension().crowds().pose_of(appearance.position, appearance.facing, self.look().as_ref()))
     }
+}
+
+fn room_for_requests(stand_ins: &StandIns, most: usize) -> usize {
+    let total = stand_ins.stages.borrow().len();
+    let waiting = total - stand_ins.live_count();
+    most.saturating_sub(total).min(MOST_WAITING.saturating_sub(waiting))
 }

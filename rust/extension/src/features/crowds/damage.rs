@@ -1,11 +1,11 @@
-//! Members' health, death and removal. While a member is promoted, its health is a property of its instance.
+//! Members' health, death and removal. While a member has an instance or a body, its health is a property of that.
 
 use godot::prelude::*;
 use spawn_budget_core::crowds::MemberId;
 use spawn_budget_core::lives::{LifeId, Reason};
 
 use super::state::CrowdState;
-use crate::engine::{Valid, messages, name};
+use crate::engine::{direct, messages, name};
 use crate::lives::Lives;
 use crate::space::Dimension;
 use crate::spawner::Spawner;
@@ -13,19 +13,19 @@ use crate::spawner::Spawner;
 /// Each works without the autoload too, and may run user code.
 impl CrowdState {
     pub fn damage(&self, spawner: Option<&Spawner>, ids: &[MemberId], amount: f32) {
-        let mut promoted = Vec::new();
-        let mut members = self.members.borrow_mut();
-        for &id in ids {
-            if self.promotions.life_of(id).is_some() {
-                promoted.push(id);
-            } else if members.hurt(id, amount) {
-                members.kill(id, true);
+        let mut with_nodes = Vec::new();
+        self.members(|members| {
+            for &id in ids {
+                if self.life_of(id).is_some() {
+                    with_nodes.push(id);
+                } else if members.hurt(id, amount) {
+                    members.kill(id, true);
+                }
             }
-        }
-        drop(members);
+        });
         if let Some(spawner) = spawner {
-            for id in promoted {
-                self.damage_instance(spawner, id, amount);
+            for id in with_nodes {
+                self.damage_stand_in(spawner, id, amount);
             }
         }
         self.settle_deaths(spawner);
@@ -43,17 +43,17 @@ impl CrowdState {
     }
 
     pub fn clear(&self, spawner: Option<&Spawner>) {
-        let ids: Vec<_> = self.members.borrow().ids().collect();
-        self.members.borrow_mut().forget_the_dying();
+        let ids: Vec<_> = self.members(|members| members.ids().collect());
+        self.members(|members| members.forget_the_dying());
         self.remove(spawner, &ids, Reason::Cleared);
     }
 
-    /// Removes a member and its instance, and tells no source.
+    /// Removes a member with its instance or its body, and tells no source.
     pub(super) fn take_out(&self, spawner: Option<&Spawner>, id: MemberId) {
         self.lives.borrow_mut().remove(&id);
-        self.members.borrow_mut().remove(id);
+        self.members(|members| members.remove(id));
         if let Some(spawner) = spawner {
-            self.drop_promotion(spawner, id, Reason::Cleared);
+            self.drop_stand_ins(spawner, id, Reason::Cleared);
         }
     }
 
@@ -67,7 +67,7 @@ impl CrowdState {
     pub(super) fn announce_deaths(&self, spawner: &Spawner, dimension: &dyn Dimension) {
         self.settle_deaths(Some(spawner));
         // A handler that `settle_deaths` ran may have killed more. Those that are not settled wait for the next tick.
-        let deaths: Vec<_> = self.members.borrow_mut().deaths.drain(..self.settled_deaths.take()).collect();
+        let deaths: Vec<_> = self.members(|members| members.deaths().drain(..self.settled_deaths.take()).collect());
         if !deaths.is_empty() {
             let ids: PackedInt64Array = deaths.iter().map(|(id, _)| id.0).collect();
             let positions = dimension.crowds().points_to_variant(&mut deaths.iter().map(|(_, at)| *at));
@@ -75,42 +75,42 @@ impl CrowdState {
         }
     }
 
-    /// Takes a promoted member's health from its instance.
+    /// Takes a member's health from its instance or its body.
     pub fn read_health(&self, lives: &Lives, member: MemberId) {
-        let property = self.promotions.health_property.borrow().clone();
-        let Some(root) = self.instance_of(lives, member) else { return };
-        let value = root.get(&property);
-        if !is_a_number(&value) {
-            return;
-        }
+        let Some(value) = self.life_of(member).and_then(|life| self.health_on(&lives.root(life)?)) else { return };
         let health = value.try_to_relaxed().unwrap_or(0.0_f32);
-        let mut members = self.members.borrow_mut();
-        // An int cannot hold the fraction that small blows have left, so the member keeps it while the two agree.
-        if value.get_type() != VariantType::INT || members.health(member).map(f32::ceil) != Some(health) {
-            members.set_health(member, health);
-        }
+        self.members(|members| {
+            // An int cannot hold the fraction that small blows have left, so the member keeps it while the two agree.
+            if value.get_type() != VariantType::INT || members.health(member).map(f32::ceil) != Some(health) {
+                members.set_health(member, health);
+            }
+        });
     }
 
-    /// As the kind of number that the property holds. An int is rounded up, so that it is 0 only for the dead.
-    pub(super) fn write_health(&self, root: &Gd<Node>, health: f32) {
-        let property = self.promotions.health_property.borrow().clone();
-        let current = root.get(&property);
-        if !is_a_number(&current) {
-            self.warn_of_lost_health(&property);
-            return;
-        }
+    /// `None` if it has no such number.
+    pub(super) fn health_on(&self, root: &Gd<Node>) -> Option<Variant> {
+        let property = self.health_property.borrow().clone();
+        let value = direct::object::get(root, &property);
+        matches!(value.get_type(), VariantType::INT | VariantType::FLOAT).then_some(value)
+    }
+
+    /// As the kind of number that the property holds. An int is rounded up, so that it is 0 only for the dead. False
+    /// if it has no such number.
+    pub(super) fn write_health(&self, root: &Gd<Node>, health: f32) -> bool {
+        let Some(current) = self.health_on(root) else { return false };
         let is_whole = current.get_type() == VariantType::INT;
         let value = if is_whole { (health.ceil() as i64).to_variant() } else { health.to_variant() };
-        if let Some(mut root) = root.valid()
-            && current != value
-        {
-            root.set(&property, &value);
+        if current != value {
+            let property = self.health_property.borrow().clone();
+            direct::object::set(root, &property, &value);
         }
+        true
     }
 
-    fn warn_of_lost_health(&self, property: &StringName) {
+    pub(super) fn warn_of_lost_health(&self) {
+        let property = self.health_property.borrow().clone();
         // With a health of 1 the first blow kills, so there is nothing to carry.
-        let is_lost = !property.is_empty() && self.members.borrow().rules.max_health > 1.0;
+        let is_lost = !property.is_empty() && self.members(|members| members.rules().max_health > 1.0);
         if is_lost && let Some(crowd) = self.node.get().and_then(|link| link.node()) {
             messages::warn(format!(
                 "{}: its scene has no number called {property}, so a promoted enemy does not get its member's health. \
@@ -120,39 +120,36 @@ impl CrowdState {
         }
     }
 
-    /// The instance's own script has the first say: its setter may well end it, or make it a corpse.
-    fn damage_instance(&self, spawner: &Spawner, member: MemberId, amount: f32) {
+    /// The node's own script has the first say: its setter may well end it, or make it a corpse.
+    fn damage_stand_in(&self, spawner: &Spawner, member: MemberId, amount: f32) {
         let lives = &spawner.lives;
         self.read_health(lives, member);
-        self.members.borrow_mut().hurt(member, amount);
-        let health = self.members.borrow().health(member);
-        if let Some(root) = self.instance_of(lives, member)
-            && let Some(health) = health
+        self.members(|members| members.hurt(member, amount));
+        if let Some(root) = self.life_of(member).and_then(|life| lives.root(life))
+            && let Some(health) = self.members(|members| members.health(member))
         {
             self.write_health(&root, health);
         }
         self.read_health(lives, member);
-        let is_dead = self.members.borrow().health(member).is_some_and(|health| health <= 0.0);
-        if let Some(life) = self.promotions.life_of(member)
-            && !lives.is_doomed(life)
-            && is_dead
-        {
-            self.members.borrow_mut().kill(member, true);
+        let is_dead = self.members(|members| members.health(member)).is_some_and(|health| health <= 0.0);
+        let Some(life) = self.life_of(member).filter(|_| is_dead) else { return };
+        let is_doomed = lives.is_doomed(life);
+        if !is_doomed || self.bodies.has(member) {
+            self.members(|members| members.kill(member, true));
+        }
+        if !is_doomed {
             lives.end_all(&[life], Reason::Released);
         }
     }
 
     fn take_lives_of_new_deaths(&self) -> Vec<LifeId> {
-        let members = self.members.borrow();
         let mut lives = self.lives.borrow_mut();
-        let settled = self.settled_deaths.replace(members.deaths.len());
-        if lives.is_empty() {
-            return Vec::new();
-        }
-        members.deaths.iter().skip(settled).filter_map(|(id, _)| lives.remove(id)).collect()
+        self.members(|members| {
+            let settled = self.settled_deaths.replace(members.deaths().len());
+            if lives.is_empty() {
+                return Vec::new();
+            }
+            members.deaths().iter().skip(settled).filter_map(|(id, _)| lives.remove(id)).collect()
+        })
     }
-}
-
-fn is_a_number(value: &Variant) -> bool {
-    matches!(value.get_type(), VariantType::INT | VariantType::FLOAT)
 }

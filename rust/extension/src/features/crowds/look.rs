@@ -2,7 +2,6 @@
 
 use godot::classes::{Material, Mesh, SpriteFrames};
 use godot::prelude::*;
-use spawn_budget_core::WorldViewers;
 use spawn_budget_core::crowds::{Clips, Crowd, DrawTime, Threads};
 
 use crate::space::Spatial;
@@ -29,6 +28,8 @@ pub struct CrowdMesh {
 pub trait CrowdDrawing {
     /// May run a resource's script.
     fn set_look(&mut self, node: Spatial, look: CrowdLook) -> Clips;
-    /// Returns how many it drew.
-    fn show(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, time: &DrawTime, threads: &Threads) -> usize;
+    /// How far a member's look extends from its position.
+    fn reach(&self) -> f32;
+    /// Draws those that were listed as visible, and returns their number.
+    fn show(&mut self, crowd: &mut Crowd, time: &DrawTime, threads: &Threads) -> usize;
 }

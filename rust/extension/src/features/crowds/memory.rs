@@ -64,10 +64,11 @@ impl CrowdMemory {
 
     fn added_members(&self) -> Vec<(MemberId, Record)> {
         let to_level = self.anchor.frame().inverse();
-        let members = self.crowd.members.borrow();
         let of_sources = self.crowd.lives.borrow();
-        let added = members.ids().filter(|id| !of_sources.contains_key(id));
-        added.filter_map(|id| Some((id, record_of(&members.state_of(id)?, to_level)))).collect()
+        self.crowd.members(|members| {
+            let added = members.ids().filter(|id| !of_sources.contains_key(id));
+            added.filter_map(|id| Some((id, record_of(&members.state_of(id)?, to_level)))).collect()
+        })
     }
 
     /// Runs user code.
@@ -91,15 +92,14 @@ impl CrowdMemory {
 
     fn add_those_that_fit(&self) {
         let to_world = self.anchor.frame();
-        let mut members = self.crowd.members.borrow_mut();
-        while members.room() > 0
+        while self.crowd.members(|members| members.room()) > 0
             && let Some(record) = self.waiting.borrow_mut().pop()
         {
             if let Some(mut state) = state_of(&record, to_world) {
                 if !self.keeps_transform.get() {
                     state.position = state.home;
                 }
-                members.add_as(&state);
+                self.crowd.members(|members| members.add_as(&state));
             }
         }
     }
@@ -125,10 +125,10 @@ impl Subject for CrowdMemory {
 
     fn snapshot(&self, spawner: &Spawner) -> Memory {
         self.finish_arriving(spawner);
-        for (member, _) in self.crowd.promotions.all() {
+        for member in self.crowd.members_with_stand_ins() {
             self.crowd.read_health(&spawner.lives, member);
         }
-        let is_doomed = |id| self.crowd.promotions.life_of(id).is_some_and(|life| spawner.lives.is_doomed(life));
+        let is_doomed = |id| self.crowd.life_of(id).is_some_and(|life| spawner.lives.is_doomed(life));
         let living = self.added_members().into_iter().filter(|(id, _)| !is_doomed(*id)).map(|(_, record)| record);
         let mut writer = MemoryWriter::new(spawner.population.borrow().now());
         let no_scene = FileName::default();

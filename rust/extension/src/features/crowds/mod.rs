@@ -1,45 +1,57 @@
-//! Crowds: the engine's side of the core's members. It reads targets and the navmesh, draws, and promotes.
+//! Crowds: the engine's side of the core's members. It reads targets and the level, draws, and promotes.
 //!
-//! Each crowd node (`classes/`) has a `CrowdState` (`state.rs`), which the other files give their methods:
+//! The crowds of one world share a `world.rs`, which holds their simulation and keeps its copy of the level up to date
+//! through `readers.rs`. Each crowd node (`classes/`) has a `CrowdState` (`state.rs`), which the other files give their
+//! methods:
 //!
-//! - `stepping.rs` is the physics tick, and `damage.rs` has health, death and removal.
-//! - `choosing.rs` picks who is promoted to an instance, and `promotion.rs` follows that instance.
+//! - `stepping.rs` is the physics tick, `targets.rs` reads whom they chase, and `damage.rs` has health and death.
+//! - `choosing.rs` picks who gets an instance or a body, `stand_ins.rs` keeps track of those, and `promotion.rs` and
+//!   `bodies.rs` keep each in step with its member.
+//! - `hitboxes.rs` and `dimensions/rays.rs` let the game's weapons hit members.
 //! - `hosting.rs` shows the crowd to sources and projectiles, and `memory.rs` to a memory.
-//! - `look.rs` and `navigation.rs` say what it needs of the engine, and `dimensions/` does that in 2D and 3D.
+//! - `look.rs` says what it needs of the renderer. `dimensions/` has all that differs between 2D and 3D.
 
+mod bodies;
 mod choosing;
 mod classes;
 mod damage;
 mod dimensions;
+mod hitboxes;
 mod hosting;
 mod look;
 mod memory;
-mod navigation;
 mod promotion;
+mod readers;
+mod stand_ins;
 mod state;
 mod stepping;
+mod targets;
+mod world;
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use glam::Vec3;
-use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::crowds::Threads;
 
 use crate::engine::{StateCell, Stopwatch};
-use crate::space::{Bodiless, Dimension};
+use crate::space::{Bodiless, Dimension, Spatial};
 use crate::spawner::Spawner;
-use navigation::NavmeshReader;
+use hitboxes::HitboxState;
+use hosting::OnLayers;
 use state::{CrowdState, Setup};
+use world::CrowdWorld;
 
 /// The crowds in the tree.
 #[derive(Default)]
 pub struct Crowds {
     pub last_frame_milliseconds: Cell<f64>,
     all: StateCell<Vec<Rc<CrowdState>>>,
-    navmeshes: StateCell<FxHashMap<WorldId, Box<dyn NavmeshReader>>>,
-    /// Started once a crowd is large enough to need them.
+    /// Each has at least one of them.
+    worlds: StateCell<Vec<Rc<CrowdWorld>>>,
+    hitboxes: StateCell<Vec<Rc<HitboxState>>>,
+    /// Started once a world has enough members to need them.
     threads: OnceCell<Threads>,
     no_threads: Threads,
     /// Of this frame so far.
@@ -48,45 +60,62 @@ pub struct Crowds {
 
 impl Crowds {
     pub fn member_count(&self) -> usize {
-        self.all.borrow().iter().map(|it| it.members.borrow().count()).sum()
+        self.worlds.borrow().iter().map(|world| world.simulation.borrow().count()).sum()
     }
 
     pub fn promoted_count(&self) -> usize {
-        self.all.borrow().iter().map(|it| it.promoted_count()).sum()
+        self.all.borrow().iter().map(|it| it.promotions.live_count()).sum()
     }
 
-    pub fn add(&self, state: &Rc<CrowdState>) {
+    fn add(&self, state: &Rc<CrowdState>, node: Spatial, world: WorldId) {
         state.is_present.set(true);
         self.all.borrow_mut().push(state.clone());
+        self.move_into(state, node, world);
     }
 
     /// Runs user code.
-    pub fn remove(&self, spawner: &Spawner, state: &Rc<CrowdState>) {
+    fn remove(&self, spawner: &Spawner, state: &Rc<CrowdState>) {
         state.is_present.set(false);
         self.all.borrow_mut().retain(|other| !Rc::ptr_eq(other, state));
+        state.move_into(Rc::default());
+        self.drop_empty_worlds();
         state.unload(spawner);
     }
 
-    /// The crowds that projectiles with this collision mask can hit.
-    pub fn on_layers(&self, world: WorldId, mask: u32) -> Vec<Rc<dyn Bodiless>> {
+    fn move_into(&self, state: &Rc<CrowdState>, node: Spatial, id: WorldId) {
+        let has_room =
+            |world: &&Rc<CrowdWorld>| world.id == Some(id) && world.simulation.borrow().has_room_for_a_kind();
+        let known = self.worlds.borrow().iter().find(has_room).cloned();
+        let world = known.clone().unwrap_or_else(|| Rc::new(CrowdWorld::new(id, node)));
+        if known.is_none() {
+            self.worlds.borrow_mut().push(world.clone());
+        }
+        state.move_into(world);
+        self.drop_empty_worlds();
+    }
+
+    fn drop_empty_worlds(&self) {
+        let (kept, empty): (Vec<_>, Vec<_>) = self.worlds.take().into_iter().partition(|world| world.has_crowds());
+        self.worlds.replace(kept);
+        // With no borrow open, because their readers hold resources.
+        drop(empty);
+    }
+
+    /// The members that projectiles with this collision mask can hit.
+    pub fn on_layers(&self, id: WorldId, mask: u32) -> Vec<Rc<dyn Bodiless>> {
         let mut found = Vec::new();
-        for (state, setup) in self.with_setups(|state| state.members.borrow().count() > 0) {
-            if setup.world == world && setup.collision_layer & mask != 0 {
-                state.members.borrow_mut().prepare_for_queries();
-                found.push(state as Rc<dyn Bodiless>);
+        for world in self.worlds.borrow().iter().filter(|world| world.id == Some(id)) {
+            if let Some(members) = OnLayers::of(world, mask) {
+                found.push(Rc::new(members) as Rc<dyn Bodiless>);
             }
         }
         found
     }
 
     pub fn shift_origin(&self, offset: Vec3, dimension: &dyn Dimension) {
-        self.navmeshes.borrow_mut().retain(|world, _| !dimension.has_world(*world));
-        for (state, setup) in self.with_setups(|_| true) {
-            if dimension.has_world(setup.world) {
-                state.members.borrow_mut().shift_origin(offset);
-                for target in state.targets.borrow_mut().iter_mut() {
-                    *target += offset;
-                }
+        for world in self.worlds() {
+            if world.id.is_some_and(|id| dimension.has_world(id)) {
+                world.shift_origin(offset);
             }
         }
     }
@@ -95,7 +124,7 @@ impl Crowds {
     pub fn promote(&self, spawner: &Spawner) {
         self.timed(|| {
             for (state, setup) in self.with_setups(CrowdState::has_work) {
-                state.promote(spawner, &setup);
+                state.choose_stand_ins(spawner, &setup);
             }
         });
     }
@@ -103,14 +132,23 @@ impl Crowds {
     /// Call it after the budget is spent, so that a member is drawn until the very frame in which its instance is.
     pub fn draw(&self, spawner: &Spawner) {
         self.timed(|| {
-            for (state, _) in self.with_setups(CrowdState::has_work) {
+            let all = self.all.borrow().clone();
+            for state in all.iter().filter(|state| state.is_present.get()) {
                 state.announce_promotions(&spawner.lives);
             }
-            for (state, setup) in self.with_setups(CrowdState::has_work) {
-                state.draw(spawner, &setup, self.threads_for(&state));
+            for state in all.iter().filter(|state| state.has_work()) {
+                state.prepare_drawing();
+            }
+            for world in self.worlds() {
+                world.draw(spawner, self.threads_for(&world));
             }
         });
         self.last_frame_milliseconds.set(self.milliseconds.take());
+    }
+
+    /// A copy, because a signal's handler may add and remove crowds.
+    fn worlds(&self) -> Vec<Rc<CrowdWorld>> {
+        self.worlds.borrow().clone()
     }
 
     /// Goes over a copy of the list, and reads each setup only at its turn, because a signal's handler may add, edit
@@ -120,8 +158,8 @@ impl Crowds {
         all.into_iter().filter_map(|state| state.setup().map(|setup| (state, setup)))
     }
 
-    fn threads_for(&self, state: &CrowdState) -> &Threads {
-        let is_large = Threads::are_worthwhile_for(state.members.borrow().count());
+    fn threads_for(&self, world: &CrowdWorld) -> &Threads {
+        let is_large = Threads::are_worthwhile_for(world.simulation.borrow().count());
         if is_large { self.threads.get_or_init(Threads::for_this_machine) } else { &self.no_threads }
     }
 

@@ -1,18 +1,21 @@
 //! One crowd's running state, and drawing it.
 
 use std::cell::Cell;
+use std::rc::{Rc, Weak};
 
-use glam::Vec3;
 use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
-use spawn_budget_core::crowds::{Action, Clips, Crowd, DrawTime, MemberId, Threads};
+use spawn_budget_core::crowds::{Action, Clips, Crowd, DrawTime, KindId, MemberId, Roster, Threads};
 use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::saves::Record;
 
+use super::bodies::Followers;
 use super::look::{CrowdDrawing, CrowdLook};
-use super::promotion::{PromotionRules, Promotions};
+use super::promotion::PromotionSignals;
+use super::stand_ins::{StandInRules, StandIns};
+use super::world::CrowdWorld;
 use crate::engine::{Link, StateCell, emit};
 use crate::space::Spatial;
 use crate::spawner::Spawner;
@@ -21,6 +24,8 @@ use crate::spawner::Spawner;
 pub trait CrowdNode {
     /// `None` outside the tree.
     fn setup(&self) -> Option<Setup>;
+    /// `None` stands for one that is missing.
+    fn targets(&self) -> Vec<Option<Spatial>>;
     fn look(&self) -> Option<CrowdLook>;
     fn animation(&self, action: Action) -> StringName;
 }
@@ -30,28 +35,45 @@ pub struct Setup {
     pub node: Spatial,
     pub world: WorldId,
     pub can_process: bool,
-    /// `None` stands for one that is missing.
-    pub targets: Vec<Option<Spatial>>,
-    pub uses_navigation: bool,
-    pub collision_layer: u32,
-    pub promotion: PromotionRules,
+    pub promotion: StandInRules,
+    pub bodies: StandInRules,
+    pub health_property: StringName,
+}
+
+/// The simulation that a crowd's members are in, and its place in that.
+struct Home {
+    world: Rc<CrowdWorld>,
+    kind: KindId,
+}
+
+impl Default for Home {
+    fn default() -> Self {
+        let world = Rc::<CrowdWorld>::default();
+        let kind = world.simulation.borrow_mut().join(Roster::default());
+        Self { world, kind }
+    }
 }
 
 #[derive(Default)]
 pub struct CrowdState {
     pub node: Cell<Option<Link<dyn CrowdNode>>>,
-    pub members: StateCell<Crowd>,
+    pub spatial: Cell<Option<Spatial>>,
     /// How many the last frame drew.
     pub drawn: Cell<usize>,
+    home: StateCell<Home>,
     pub(super) is_present: Cell<bool>,
     /// The lives of the members that came from a source.
     pub(super) lives: StateCell<FxHashMap<MemberId, LifeId>>,
     /// Those that scripts added as its level was loaded, and that a new game has again. `None` until a memory has
     /// looked.
     pub(super) first_members: StateCell<Option<Vec<Record>>>,
-    pub(super) promotions: Promotions,
-    /// Where its targets were in the last tick.
-    pub(super) targets: StateCell<Vec<Vec3>>,
+    pub(super) promotions: StandIns,
+    pub(super) promotion_signals: PromotionSignals,
+    pub(super) bodies: StandIns,
+    pub(super) followers: Followers,
+    pub(super) health_property: StateCell<StringName>,
+    /// The physics frame in which its targets were last read.
+    pub(super) targets_read_in: Cell<Option<u64>>,
     /// Whether the last physics tick moved them, so that drawing has two places to go between.
     pub(super) is_moving: Cell<bool>,
     /// How many of the members' deaths have been told to their sources.
@@ -61,6 +83,29 @@ pub struct CrowdState {
 }
 
 impl CrowdState {
+    /// Its whole world is borrowed meanwhile.
+    #[cfg_attr(feature = "checked", track_caller)]
+    #[inline]
+    pub fn members<R>(&self, act: impl FnOnce(&mut Crowd) -> R) -> R {
+        let home = self.home.borrow();
+        act(&mut home.world.simulation.borrow_mut().crowd(home.kind))
+    }
+
+    pub(super) fn home(&self) -> (Rc<CrowdWorld>, KindId) {
+        let home = self.home.borrow();
+        (home.world.clone(), home.kind)
+    }
+
+    pub(super) fn move_into(self: &Rc<Self>, world: Rc<CrowdWorld>) {
+        let (old, kind) = self.home();
+        let roster = old.simulation.borrow_mut().leave(kind);
+        old.set_crowd(kind, Weak::new());
+        let kind = world.simulation.borrow_mut().join(roster);
+        world.set_crowd(kind, Rc::downgrade(self));
+        self.targets_read_in.set(None);
+        self.home.replace(Home { world, kind });
+    }
+
     pub(super) fn setup(&self) -> Option<Setup> {
         if !self.is_present.get() {
             return None;
@@ -73,7 +118,9 @@ impl CrowdState {
     }
 
     pub(super) fn has_work(&self) -> bool {
-        !self.members.borrow().is_idle() || self.drawn.get() > 0 || !self.promotions.is_empty()
+        !self.members(|members| members.is_idle())
+            || self.drawn.get() > 0
+            || !(self.promotions.is_empty() && self.bodies.is_empty() && self.promotion_signals.is_empty())
     }
 
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {
@@ -85,26 +132,35 @@ impl CrowdState {
     pub(super) fn draw_time(&self) -> DrawTime {
         let share =
             if self.is_moving.get() { Engine::singleton().get_physics_interpolation_fraction() as f32 } else { 1.0 };
-        self.members.borrow().draw_time(self.clips.get(), share)
+        self.members(|members| members.draw_time(self.clips.get(), share))
     }
 
-    pub(super) fn draw(&self, spawner: &Spawner, setup: &Setup, threads: &Threads) {
+    /// Runs user code.
+    pub(super) fn prepare_drawing(&self) {
         // Taken out, because `set_look` may run a script. A crowd that is hidden or has no look drops it.
         let drawing = self.drawing.take();
         self.drawn.set(0);
+        let Some(node) = self.spatial.get().filter(|node| self.is_present.get() && node.is_shown()) else { return };
         let Some(look) = self.look() else { return };
-        if !setup.node.is_shown() {
-            return;
-        }
-        let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().crowds().new_drawing());
-        let clips = drawing.set_look(setup.node, look);
+        let mut drawing = drawing.unwrap_or_else(|| node.dimension().crowds().new_drawing());
+        let clips = drawing.set_look(node, look);
         self.clips.set(clips);
-        self.members.borrow_mut().rules.death_seconds = clips[Action::Death as usize].map_or(0.0, |clip| clip.seconds);
-        let time = self.draw_time();
-        let population = spawner.population.borrow();
-        self.drawn.set(drawing.show(&self.members.borrow(), population.viewers.of(setup.world), &time, threads));
-        drop(population);
+        let death_seconds = clips[Action::Death as usize].map_or(0.0, |clip| clip.seconds);
+        self.members(|members| members.rules().death_seconds = death_seconds);
         self.drawing.replace(self.is_present.get().then_some(drawing));
+    }
+
+    /// How far a member's look extends from its position. `None` if it is not drawn.
+    pub(super) fn drawn_reach(&self) -> Option<f32> {
+        self.drawing.borrow().as_ref().map(|drawing| drawing.reach())
+    }
+
+    /// After its world has listed those in view.
+    pub(super) fn draw(&self, threads: &Threads) {
+        let time = self.draw_time();
+        if let Some(drawing) = self.drawing.borrow_mut().as_mut() {
+            self.drawn.set(self.members(|members| drawing.show(members, &time, threads)));
+        }
     }
 
     /// For a crowd that leaves the tree. Members that came from a source are removed, and their sources will replace
@@ -116,6 +172,9 @@ impl CrowdState {
         let mut lives: Vec<_> = self.lives.borrow().values().copied().collect();
         lives.sort_unstable();
         spawner.lives.end_all(&lives, Reason::Unloaded);
-        self.demote_all(spawner);
+        for member in self.members_with_stand_ins() {
+            self.read_health(&spawner.lives, member);
+            self.drop_stand_ins(spawner, member, Reason::Unloaded);
+        }
     }
 }

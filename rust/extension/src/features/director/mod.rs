@@ -2,7 +2,8 @@
 //!
 //! `state.rs` has one director's state and its tick. `orders.rs` turns what the encounter wants into requests for its
 //! `entries.rs`, `adopting.rs` takes in instances from elsewhere, and `observer.rs` reports what becomes of both.
-//! `recycler.rs` brings back those that have fallen behind, and `falls.rs` replaces those that fell out of the world.
+//! `recycler.rs` brings back those that have fallen behind, and `shut_in.rs` the members that are shut in. `falls.rs`
+//! replaces those that fell out of the world.
 //! `sleep.rs` spares the ticks of idle directors, `memory.rs` saves one, and `blocker.rs` says why one spawns nothing.
 
 mod adopting;
@@ -14,6 +15,7 @@ mod memory;
 mod observer;
 mod orders;
 mod recycler;
+mod shut_in;
 mod sleep;
 mod state;
 
@@ -79,6 +81,7 @@ impl Directors {
         for state in &awake {
             if state.is_present.get() {
                 state.find_points_for_stragglers(spawner);
+                state.bring_back_the_shut_in(spawner);
             }
         }
     }

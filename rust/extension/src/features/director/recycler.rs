@@ -162,7 +162,7 @@ impl DirectorState {
     }
 
     /// False where the point will not do after all. Runs user code.
-    fn relocate(&self, spawner: &Spawner, life: LifeId, source: SourceId, place: Place) -> bool {
+    pub(super) fn relocate(&self, spawner: &Spawner, life: LifeId, source: SourceId, place: Place) -> bool {
         let is_same_world =
             spawner.population.borrow().get_life(life).is_some_and(|life| life.place.world == place.world);
         if !is_same_world || !spawner.sources.keeps_away_from_viewers(source, DespawnRing::Never, place) {

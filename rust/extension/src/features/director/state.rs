@@ -14,6 +14,7 @@ use spawn_budget_core::sources::SourceId;
 
 use super::falls::Falls;
 use super::recycler::{Recycler, Recycling};
+use super::shut_in::ShutIns;
 use crate::engine::files::{file_named, present_path};
 use crate::engine::{Link, StateCell, emit, messages, name, random_from};
 use crate::persistence::{ByEntry, Ledger};
@@ -71,6 +72,7 @@ pub struct DirectorState {
     pub(super) wakes_within: Cell<Option<f32>>,
     pub(super) is_dormant: Cell<bool>,
     pub(super) recycler: Recycler,
+    pub(super) shut_ins: ShutIns,
     pub(super) falls: StateCell<Falls>,
     /// Counts resets and loads. What was ordered before the last one does not belong to the encounter.
     pub(super) generation: Cell<u32>,
@@ -100,6 +102,7 @@ impl Default for DirectorState {
             wakes_within: Cell::default(),
             is_dormant: Cell::default(),
             recycler: Recycler::default(),
+            shut_ins: ShutIns::default(),
             falls: StateCell::default(),
             generation: Cell::default(),
             replacements: Cell::default(),

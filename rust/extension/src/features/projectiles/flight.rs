@@ -119,7 +119,7 @@ impl ProjectileSet {
         let radius = around.setup.filter.radius;
         for (id, projectile) in &self.store.borrow().flying {
             let (from, to) = (projectile.previous, projectile.position);
-            let is_met = |crowd: &Rc<dyn Bodiless>| crowd.first_contact(from, to, radius, &|_| false).is_some();
+            let is_met = |crowd: &Rc<dyn Bodiless>| crowd.may_touch(from, to, radius);
             let may_have_passed = |mover: &Mover| around.sweeper.may_touch(from + mover.shift, from);
             if around.bodiless.iter().any(is_met) || around.movers_near(projectile).any(may_have_passed) {
                 touching.push(id);

@@ -71,7 +71,8 @@ impl Surroundings<'_> {
     fn contact_on_the_way(&self, projectile: &Projectile<Extra>, from: Vec3, to: Vec3) -> Option<Contact> {
         let passes = |contact: &Contact| passes_through(&self.spawner.lives, projectile, contact, from);
         let radius = self.setup.filter.radius;
-        let with_collider = self.sweeper.first_contact(from, to, &passes);
+        let is_proxy = |collider| self.bodiless.iter().any(|members| members.is_proxy(collider));
+        let with_collider = self.sweeper.first_contact(from, to, &|it| passes(it) || it.collider.is_some_and(is_proxy));
         let with_members = self.bodiless.iter().filter_map(|crowd| crowd.first_contact(from, to, radius, &passes));
         let distance = |contact: &Contact| contact.centre.distance_squared(from).to_bits();
         with_collider.into_iter().chain(with_members).min_by_key(distance)

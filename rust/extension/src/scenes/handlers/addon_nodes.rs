@@ -7,7 +7,8 @@ use super::context::HandlerContext;
 use super::handler::{NodeHandler, Waking};
 use crate::classes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 
-const ADDON_NODES: [&str; 8] = [
+const ADDON_NODES: [&str; 9] = [
+    "SpawnBudgetHitbox",
     "SpawnBudgetMemory",
     "SpawnBudgetCrowd",
     "SpawnSource",

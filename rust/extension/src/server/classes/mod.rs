@@ -4,6 +4,7 @@
 
 mod callbacks;
 mod methods;
+mod rays;
 mod reasons;
 mod spawning;
 mod work;

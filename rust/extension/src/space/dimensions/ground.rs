@@ -115,12 +115,6 @@ impl Ground for Ground3D {
         Ok(Spot { position, normal: surface.normal.to_core() * METRE_3D, floor })
     }
 
-    fn floor_near(&self, node: Spatial, point: Vec3, reach: f32, mask: u32, actors: &dyn Actors) -> Option<f32> {
-        self.ray.clone().set_collision_mask(mask);
-        let floor = self.floor_at(actors, &world_3d(node)?, point.to_3d(), point.y, reach, LEAST_NORMAL_Y)?;
-        Some(floor.position.to_core().y)
-    }
-
     fn check_path(&self, source: Spatial, point: Vec3, viewer: Vec3) -> Result<(), Blocker> {
         let world = world_3d(source).ok_or(Blocker::NotInTree)?;
         if !self.navmesh.is_present(&world)? {

@@ -66,8 +66,14 @@ impl SpatialNode for NodeRef<Node3D> {
     }
 
     fn set_frame(&self, frame: Affine3A) {
-        if let Some(mut node) = in_tree(*self) {
-            node.set_global_transform(transform_3d(frame));
+        self.set_global_pose(Pose::ThreeD(transform_3d(frame)));
+    }
+
+    fn set_global_pose(&self, pose: Pose) {
+        if let Pose::ThreeD(transform) = pose
+            && direct::node::is_inside_tree(self)
+        {
+            node_3d::set_global_transform(self, transform);
         }
     }
 

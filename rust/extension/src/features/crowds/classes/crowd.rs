@@ -19,16 +19,18 @@ use crate::engine::{Link, count_from, messages, random_from};
 use crate::features::crowds::Crowds;
 use crate::features::crowds::look::{CrowdLook, CrowdMesh};
 use crate::features::crowds::memory::CrowdMemory;
-use crate::features::crowds::promotion::PromotionRules;
+use crate::features::crowds::stand_ins::StandInRules;
 use crate::features::crowds::state::{CrowdNode, CrowdState, Setup};
 use crate::lives::{MemberHost, MemberHostNode};
 use crate::persistence::{Subject, SubjectNode};
 use crate::scenes::property_misfit;
-use crate::space::{RootKind, THREE_D, TWO_D, metres_2d, metres_3d, spatial_2d, spatial_3d};
+use crate::space::{RootKind, Spatial, THREE_D, TWO_D, metres_2d, metres_3d, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
 
 /// Lengths and speeds are held to this many metres.
 const LARGEST: f32 = 10_000.0;
+/// No member that is further from every target than this many metres gets a body.
+const BODY_DISTANCE: f32 = 60.0;
 
 #[paired]
 /// Keeps up to a million members of one kind, with no node for any of them.
@@ -156,11 +158,24 @@ pub struct SpawnBudgetCrowd {
     #[init(val = 1.8)]
     height: f64,
 
-    /// Where the level has a navmesh, members stay on it and find the way round walls. Otherwise they go straight.
+    /// Static and animatable bodies, tiles, GridMaps and CSG on these layers stop members and their blows. 0 is for
+    /// ghosts.
+    #[export(flags_3d_physics)]
+    #[var(set)]
+    #[init(val = 1)]
+    wall_mask: i64,
+
+    /// Where the level has a navmesh, members stay on it, and use its links and obstacles.
     #[export]
     #[var(set)]
     #[init(val = true)]
     use_navigation: bool,
+
+    /// The navigation layers of the regions and links that they may use.
+    #[export(flags_3d_navigation)]
+    #[var(set)]
+    #[init(val = 1)]
+    navigation_layers: i64,
 
     /// Not 0: the same run every time, on any number of threads.
     #[export]
@@ -186,11 +201,28 @@ pub struct SpawnBudgetCrowd {
     #[init(val = 1.0)]
     max_health: f64,
 
-    /// A `SweptProjectiles` whose mask has one of these layers hits the members. Physics bodies and rays do not.
+    /// Projectiles, hitboxes and `SpawnBudget.intersect_ray` hit the members if their mask has one of these layers.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
     collision_layer: i64,
+
+    /// A chaser that a wall on these layers stops attacks it, and `attacked` names that collider.
+    #[export(flags_3d_physics)]
+    #[var(set)]
+    breakable_mask: i64,
+
+    /// A small scene, such as a body or a hurtbox, that follows each of the members nearest a target. Its root is a
+    /// Node3D. Freeing or releasing it kills its member.
+    #[export]
+    #[var(set)]
+    body_scene: Option<Gd<PackedScene>>,
+
+    /// The most members that have a body at once.
+    #[export(range = (0.0, 256.0, or_greater))]
+    #[var(set)]
+    #[init(val = 64)]
+    max_bodies: i64,
 
     /// What a member is promoted to. Its root is a Node3D. Null never promotes.
     #[export_group(name = "Promotion")]
@@ -210,7 +242,8 @@ pub struct SpawnBudgetCrowd {
     #[init(val = 64)]
     max_promoted: i64,
 
-    /// The member's health is carried to this property of the instance's root and back, if it has such a number.
+    /// The member's health is carried to this property of its instance's or its body's root and back, if that is a
+    /// number.
     #[export]
     #[var(set)]
     #[init(val = "health".into())]
@@ -249,12 +282,17 @@ setters!(SpawnBudgetCrowd {
     set_radius => radius: [f64],
     #[cfg(IS_3D)]
     set_height => height: [f64],
+    set_wall_mask => wall_mask: [i64],
     set_use_navigation => use_navigation: [bool],
+    set_navigation_layers => navigation_layers: [i64],
     set_random_seed => random_seed: [i64],
     set_reach => reach: [f64],
     set_attack_interval => attack_interval: [f64],
     set_max_health => max_health: [f64],
     set_collision_layer => collision_layer: [i64],
+    set_breakable_mask => breakable_mask: [i64],
+    set_body_scene => body_scene: [Option<Gd<PackedScene>>],
+    set_max_bodies => max_bodies: [i64]; clamped,
     set_scene => scene: [Option<Gd<PackedScene>>],
     set_promote_distance => promote_distance: [f64],
     set_max_promoted => max_promoted: [i64]; clamped,
@@ -264,7 +302,8 @@ setters!(SpawnBudgetCrowd {
     #[signal]
     fn died(ids: PackedInt64Array, positions: PackedVector3Array);
 
-    /// So many members struck at this target in the last physics tick. It is null for a view that has no camera.
+    /// So many members struck at this target or breakable wall in the last physics tick. It is null for a view that
+    /// has no camera.
     #[signal]
     fn attacked(target: Option<Gd<Node3D>>, count: i64);
 
@@ -304,7 +343,8 @@ impl INode3D for SpawnBudgetCrowd {
             #[cfg(IS_3D)]
             "mesh" | "material" => self.model.is_none(),
             "wander_radius" => self.behavior == Behavior::Wander as i64,
-            "reach" | "attack_interval" => self.behavior == Behavior::Chase as i64,
+            "navigation_layers" => self.use_navigation,
+            "reach" | "attack_interval" | "breakable_mask" => self.behavior == Behavior::Chase as i64,
             _ => true,
         };
         hide_unless(shown, property);
@@ -336,8 +376,10 @@ impl SpawnBudgetCrowd {
     pub(super) fn warnings(&self) -> Vec<String> {
         let fix = by_dimension!("Bake a model from its scene, or set mesh.", "Set sprite_frames.");
         let unseen = self.look().is_none().then(|| format!("Its members cannot be seen. {fix}"));
-        let misfit = self.scene.as_ref().and_then(|scene| property_misfit("Its scene", scene, RootKind::ThreeD));
-        missing_plugin_warning().into_iter().chain(unseen).chain(misfit).collect()
+        let scenes = [("Its scene", &self.scene), ("Its body_scene", &self.body_scene)];
+        let misfits =
+            scenes.into_iter().filter_map(|(name, scene)| property_misfit(name, scene.as_ref()?, RootKind::ThreeD));
+        missing_plugin_warning().into_iter().chain(unseen).chain(misfits).collect()
     }
 
     fn edited(&mut self) {
@@ -350,8 +392,8 @@ impl SpawnBudgetCrowd {
     pub(super) fn apply_rules(&mut self) {
         let length = |value: f64| metres_3d(value).clamp(0.0, LARGEST);
         let is_seeded = self.seeded_from.replace(self.random_seed) == Some(self.random_seed);
-        let rules = &mut self.state.members.borrow_mut().rules;
-        *rules = Rules {
+        let before = self.state.members(|members| *members.rules());
+        let rules = Rules {
             behavior: [Behavior::Chase, Behavior::Flee, Behavior::Wander, Behavior::Manual][self.behavior as usize],
             speed: length(self.speed),
             speed_variation: self.speed_variation.clamp(0.0, 1.0) as f32,
@@ -362,10 +404,14 @@ impl SpawnBudgetCrowd {
             attack_interval: self.attack_interval.clamp(0.0, 1e6) as f32,
             max_health: self.max_health as f32,
             capacity: self.capacity as usize,
-            death_seconds: rules.death_seconds,
-            follows_ground: IS_3D,
-            seed: if is_seeded { rules.seed } else { random_from(self.random_seed).next_u32() },
+            collision_layer: self.collision_layer as u32,
+            wall_mask: self.wall_mask as u32,
+            breakable_mask: self.breakable_mask as u32,
+            navigation_layers: if self.use_navigation { self.navigation_layers as u32 } else { 0 },
+            seed: if is_seeded { before.seed } else { random_from(self.random_seed).next_u32() },
+            ..before
         };
+        self.state.members(|members| *members.rules() = rules);
     }
 
     fn join(&mut self) {
@@ -375,7 +421,9 @@ impl SpawnBudgetCrowd {
         }
         self.apply_rules();
         self.state.node.set(Some(Link::to(&self.to_gd())));
-        crowds.add(&self.state);
+        let node = spatial_3d(&*self.base());
+        self.state.spatial.set(Some(node));
+        crowds.add(&self.state, node, THREE_D.world_of(&self.base()));
         self.membership = Some(Membership::new(&crowds, ()));
     }
 
@@ -406,16 +454,22 @@ impl CrowdNode for SpawnBudgetCrowd {
             world: node.place()?.world,
             node,
             can_process: self.base().can_process(),
-            targets: self.targets.slots().iter().map(|target| target.as_ref().map(spatial_3d)).collect(),
-            uses_navigation: self.use_navigation,
-            collision_layer: self.collision_layer as u32,
-            promotion: PromotionRules {
+            promotion: StandInRules {
                 scene: self.scene.clone(),
                 distance: metres_3d(self.promote_distance).clamp(0.0, LARGEST),
                 most: count_from(self.max_promoted),
-                health_property: self.health_property.clone(),
             },
+            bodies: StandInRules {
+                scene: self.body_scene.clone(),
+                distance: BODY_DISTANCE,
+                most: count_from(self.max_bodies),
+            },
+            health_property: self.health_property.clone(),
         })
+    }
+
+    fn targets(&self) -> Vec<Option<Spatial>> {
+        self.targets.slots().iter().map(|target| target.as_ref().map(spatial_3d)).collect()
     }
 
     #[cfg(IS_3D)]

@@ -1,21 +1,22 @@
 //! The crowd node's constants and methods. A stale id is harmless in each.
 
-use std::ops::DerefMut;
 use std::rc::Rc;
 
 use glam::Vec3;
+use godot::classes::{PhysicsServer2D, PhysicsServer3D, Shape2D, Shape3D};
 use godot::prelude::*;
-use spawn_budget_core::crowds::{Behavior, Crowd, MemberId};
+use spawn_budget_core::crowds::{Behavior, Crowd, Geometry, MemberId};
 use spawn_budget_core::lives::Reason;
 use spawn_budget_paired::paired;
 
 use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
 use crate::classes::{Running, require_main_thread};
 use crate::engine::{messages, object_from};
+use crate::features::crowds::dimensions::{read_shape_2d, read_shape_3d};
 use crate::features::crowds::memory::is_in_reach;
 use crate::features::crowds::state::CrowdState;
 use crate::lives::MemberHost;
-use crate::space::{ToCore, ToEngine, metres_2d, metres_3d};
+use crate::space::{ToCore, ToEngine, affine_2d, affine_3d, metres_2d, metres_3d};
 use crate::spawner::Spawner;
 
 #[paired]
@@ -53,7 +54,7 @@ impl SpawnBudgetCrowd {
     #[func(gd_self)]
     fn remove_member(this: Gd<Self>, id: i64) -> bool {
         Self::open(&this, |crowd| {
-            let was_there = crowd.members().has(MemberId(id));
+            let was_there = crowd.state.members(|members| members.has(MemberId(id)));
             crowd.state.remove(crowd.spawner(), &[MemberId(id)], Reason::Released);
             was_there
         })
@@ -68,13 +69,13 @@ impl SpawnBudgetCrowd {
     /// Whether it has neither died nor been removed.
     #[func(gd_self)]
     fn has_member(this: Gd<Self>, id: i64) -> bool {
-        Self::open(&this, |crowd| crowd.members().has(MemberId(id)))
+        Self::open(&this, |crowd| crowd.state.members(|members| members.has(MemberId(id))))
     }
 
     /// The number of members, promoted ones included.
     #[func(gd_self)]
     fn get_count(this: Gd<Self>) -> i64 {
-        Self::open(&this, |crowd| crowd.members().count() as i64)
+        Self::open(&this, |crowd| crowd.state.members(|members| members.count()) as i64)
     }
 
     /// How many of them are promoted.
@@ -92,7 +93,9 @@ impl SpawnBudgetCrowd {
     /// Its position in world space, as of the last physics tick. Zero for a stale id.
     #[func(gd_self)]
     fn get_member_position(this: Gd<Self>, id: i64) -> Vector3 {
-        Self::open(&this, |crowd| crowd.members().position(MemberId(id))).unwrap_or_default().to_3d()
+        Self::open(&this, |crowd| crowd.state.members(|members| members.position(MemberId(id))))
+            .unwrap_or_default()
+            .to_3d()
     }
 
     /// Puts it there, with its instance if it has one.
@@ -102,7 +105,7 @@ impl SpawnBudgetCrowd {
             let Some(position) = crowd.checked(position, "a position") else { return };
             match crowd.spawner() {
                 Some(spawner) => crowd.state.relocate(&spawner.lives, MemberId(id), position),
-                None => crowd.members().set_position(MemberId(id), position),
+                None => crowd.state.members(|members| members.set_position(MemberId(id), position)),
             }
         });
     }
@@ -110,7 +113,9 @@ impl SpawnBudgetCrowd {
     /// Its velocity. Zero for a stale id.
     #[func(gd_self)]
     fn get_member_velocity(this: Gd<Self>, id: i64) -> Vector3 {
-        Self::open(&this, |crowd| crowd.members().velocity(MemberId(id))).unwrap_or_default().to_3d()
+        Self::open(&this, |crowd| crowd.state.members(|members| members.velocity(MemberId(id))))
+            .unwrap_or_default()
+            .to_3d()
     }
 
     /// Along the ground. With `BEHAVIOR_MANUAL` it keeps this velocity; otherwise it is a shove that dies down.
@@ -118,7 +123,7 @@ impl SpawnBudgetCrowd {
     fn set_member_velocity(this: Gd<Self>, id: i64, velocity: Vector3) {
         Self::open(&this, |crowd| {
             if let Some(velocity) = crowd.checked(velocity, "a velocity") {
-                crowd.members().set_velocity(MemberId(id), velocity);
+                crowd.state.members(|members| members.set_velocity(MemberId(id), velocity));
             }
         });
     }
@@ -130,7 +135,7 @@ impl SpawnBudgetCrowd {
             if let Some(spawner) = crowd.spawner() {
                 crowd.state.read_health(&spawner.lives, MemberId(id));
             }
-            crowd.members().health(MemberId(id)).map_or(0.0, f64::from)
+            crowd.state.members(|members| members.health(MemberId(id))).map_or(0.0, f64::from)
         })
     }
 
@@ -138,7 +143,7 @@ impl SpawnBudgetCrowd {
     #[func(gd_self)]
     fn set_member_color(this: Gd<Self>, id: i64, color: Color) {
         let channels = [color.r, color.g, color.b, color.a].map(|channel| (channel * 255.0).round() as u8);
-        Self::open(&this, |crowd| crowd.members().set_color(MemberId(id), channels));
+        Self::open(&this, |crowd| crowd.state.members(|members| members.set_color(MemberId(id), channels)));
     }
 
     /// Its instance while it is promoted, and otherwise null.
@@ -147,7 +152,7 @@ impl SpawnBudgetCrowd {
         Self::open(&this, |crowd| crowd.state.instance_of(&crowd.spawner()?.lives, MemberId(id))?.try_cast().ok())
     }
 
-    /// The id of the member whose instance this node is, or is part of. 0 for any other.
+    /// The id of the member whose instance or body this node is, or is part of. 0 for any other.
     #[func(gd_self)]
     fn get_member_of(this: Gd<Self>, node: Variant) -> i64 {
         Self::open(&this, |crowd| crowd.state.member_of(&crowd.spawner()?.lives, object_from(&node)?))
@@ -158,6 +163,23 @@ impl SpawnBudgetCrowd {
     #[func(gd_self)]
     fn get_members_in_radius(this: Gd<Self>, center: Vector3, radius: f64) -> PackedInt64Array {
         let found = Self::open(&this, |crowd| crowd.within(center, metres_3d(radius)));
+        found.iter().map(|id| id.0).collect()
+    }
+
+    /// The ids of those whose bodies the shape touches, at that place in world space. A member is a cylinder of
+    /// `radius` and `height`, or in 2D a circle.
+    #[func(gd_self)]
+    fn get_members_in_shape(this: Gd<Self>, shape: Option<Gd<Shape3D>>, transform: Transform3D) -> PackedInt64Array {
+        let found = Self::open(&this, |crowd| {
+            let Some(shape) = shape.as_ref().filter(|_| transform.is_finite()) else {
+                crowd.complain("a shape must not be null, and its transform must be finite");
+                return Vec::new();
+            };
+            let Some((shape, offset)) = read_shape_3d(&PhysicsServer3D::singleton(), shape.get_rid()) else {
+                return Vec::new();
+            };
+            crowd.state.members(|members| members.touching(&Geometry::new(shape), affine_3d(transform) * offset))
+        });
         found.iter().map(|id| id.0).collect()
     }
 
@@ -176,19 +198,31 @@ impl SpawnBudgetCrowd {
         Self::open(&this, |crowd| crowd.damage(&[MemberId(id)], amount));
     }
 
-    /// Damages all whose position is within the radius. Returns how many that is.
+    /// Damages each of them, as `damage` does.
     #[func(gd_self)]
-    fn damage_in_radius(this: Gd<Self>, center: Vector3, radius: f64, amount: f64) -> i64 {
-        Self::open(&this, |crowd| crowd.damage(&crowd.within(center, metres_3d(radius)), amount))
+    fn damage_many(this: Gd<Self>, ids: PackedInt64Array, amount: f64) {
+        let ids: Vec<_> = ids.as_slice().iter().copied().map(MemberId).collect();
+        Self::open(&this, |crowd| crowd.damage(&ids, amount));
     }
 
-    /// Shoves all within the radius away from the centre, at a speed that dies down. It does not move instances.
+    /// Damages all whose bodies reach into the radius. Returns how many that is.
+    #[func(gd_self)]
+    fn damage_in_radius(this: Gd<Self>, center: Vector3, radius: f64, amount: f64) -> i64 {
+        Self::open(&this, |crowd| crowd.damage(&crowd.touching(center, metres_3d(radius)), amount))
+    }
+
+    /// Shoves all whose bodies reach into the radius away from the centre, at a speed that dies down. It does not move
+    /// instances.
     #[func(gd_self)]
     fn push_in_radius(this: Gd<Self>, center: Vector3, radius: f64, speed: f64) {
         Self::open(&this, |crowd| {
             // As a vector, so that it is converted to metres and held to the limits of a velocity.
             let Some(velocity) = crowd.checked(Vector3::RIGHT * speed as f32, "a speed") else { return };
-            crowd.query(center, metres_3d(radius), |members, at, radius| members.push_within(at, radius, velocity.x));
+            crowd.query(center, metres_3d(radius), |members, at, radius| {
+                for id in members.touching_ball(at, radius) {
+                    members.push_away(id, at, velocity.x);
+                }
+            });
         });
     }
 
@@ -226,18 +260,17 @@ impl Handle {
         self.spawner.as_deref()
     }
 
-    #[cfg_attr(feature = "checked", track_caller)]
-    fn members(&self) -> impl DerefMut<Target = Crowd> {
-        self.state.members.borrow_mut()
-    }
-
     fn add(&self, position: impl ToCore) -> i64 {
         let Some(position) = self.checked(position, "a position") else { return 0 };
-        self.members().add(position, None).map_or(0, |id| id.0)
+        self.state.members(|members| members.add(position, None)).map_or(0, |id| id.0)
     }
 
     fn within(&self, centre: impl ToCore, radius: f32) -> Vec<MemberId> {
         self.query(centre, radius, |members, at, radius| members.within(at, radius))
+    }
+
+    fn touching(&self, centre: impl ToCore, radius: f32) -> Vec<MemberId> {
+        self.query(centre, radius, |members, at, radius| members.touching_ball(at, radius))
     }
 
     fn query<R: Default>(&self, point: impl ToCore, radius: f32, ask: impl FnOnce(&mut Crowd, Vec3, f32) -> R) -> R {
@@ -245,9 +278,7 @@ impl Handle {
         if !self.require_number(radius.into(), "a radius") {
             return R::default();
         }
-        let mut members = self.members();
-        members.prepare_for_queries();
-        ask(&mut members, point, radius)
+        self.state.members(|members| ask(members, point, radius))
     }
 
     fn damage(&self, ids: &[MemberId], amount: f64) -> i64 {

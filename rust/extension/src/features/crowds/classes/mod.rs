@@ -2,4 +2,5 @@
 
 mod crowd;
 mod crowd_methods;
+mod hitbox;
 mod model;

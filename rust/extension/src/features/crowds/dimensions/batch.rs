@@ -3,7 +3,6 @@
 use godot::classes::MultiMesh;
 use godot::classes::multi_mesh::TransformFormat;
 use godot::prelude::*;
-use spawn_budget_core::WorldViewers;
 use spawn_budget_core::crowds::{Appearance, Crowd, DrawTime, Threads};
 
 use crate::space::fit_buffer;
@@ -14,8 +13,6 @@ pub(super) const ANYWHERE: f32 = 1e6;
 /// Each member has a row of `FLOATS` in the buffer: a transform, a colour and custom data.
 pub(super) struct Batch<const FLOATS: usize> {
     pub multimesh: Gd<MultiMesh>,
-    /// From `Crowd::list_visible`, in the order of drawing.
-    pub visible: Vec<u32>,
     buffer: PackedFloat32Array,
 }
 
@@ -26,29 +23,21 @@ impl<const FLOATS: usize> Batch<FLOATS> {
         multimesh.set_use_colors(true);
         multimesh.set_use_custom_data(true);
         multimesh.set_custom_aabb(Aabb::new(Vector3::splat(-ANYWHERE), Vector3::splat(2.0 * ANYWHERE)));
-        Self { multimesh, visible: Vec::new(), buffer: PackedFloat32Array::new() }
-    }
-
-    /// `reach` is how far a member's look extends from its position.
-    pub fn cull(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, reach: f32) {
-        match viewers {
-            Some(viewers) => crowd.list_visible(viewers, reach, &mut self.visible),
-            None => self.visible.clear(),
-        }
+        Self { multimesh, buffer: PackedFloat32Array::new() }
     }
 
     /// Sends the renderer a row for each that is visible, and returns their number.
     pub fn draw(
         &mut self,
-        crowd: &Crowd,
+        crowd: &mut Crowd,
         time: &DrawTime,
         threads: &Threads,
         row_of: impl Fn(Appearance) -> [f32; FLOATS] + Sync,
     ) -> usize {
-        let count = self.visible.len();
+        let count = crowd.visible_count();
         fit_buffer(&mut self.multimesh, &mut self.buffer, count, FLOATS);
         if count > 0 {
-            crowd.draw(&mut self.visible, self.buffer.as_mut_slice(), time, threads, row_of);
+            crowd.draw(self.buffer.as_mut_slice(), time, threads, row_of);
             self.multimesh.set_buffer(&self.buffer);
         }
         self.multimesh.set_visible_instance_count(count as i32);

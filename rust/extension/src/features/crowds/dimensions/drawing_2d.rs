@@ -3,7 +3,6 @@
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{RenderingServer, Shader, ShaderMaterial};
 use godot::prelude::*;
-use spawn_budget_core::WorldViewers;
 use spawn_budget_core::crowds::{Appearance, Clips, Crowd, DrawTime, Threads};
 
 use super::batch::{ANYWHERE, Batch, color_of};
@@ -84,10 +83,13 @@ impl CrowdDrawing for SpriteDrawing {
         self.sheet.as_ref().map(|sheet| sheet.clips).unwrap_or_default()
     }
 
-    fn show(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, time: &DrawTime, threads: &Threads) -> usize {
-        let Some(Sheet { cell_size, cells, .. }) = self.sheet else { return 0 };
-        self.batch.cull(crowd, viewers, cell_size.length() / METRE_2D);
-        crowd.sort_by_depth(&mut self.batch.visible, &mut self.depths);
+    fn reach(&self) -> f32 {
+        self.sheet.as_ref().map_or(0.0, |sheet| sheet.cell_size.length() / METRE_2D)
+    }
+
+    fn show(&mut self, crowd: &mut Crowd, time: &DrawTime, threads: &Threads) -> usize {
+        let Some(Sheet { cells, .. }) = self.sheet else { return 0 };
+        crowd.sort_by_depth(&mut self.depths);
         self.batch.draw(crowd, time, threads, |appearance| row_of(&appearance, cells.x))
     }
 }

@@ -1,11 +1,10 @@
 //! A 3D crowd as one MultiMesh of those in view.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use godot::classes::RenderingServer;
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::rendering_server::ShadowCastingSetting;
 use godot::prelude::*;
-use spawn_budget_core::WorldViewers;
 use spawn_budget_core::crowds::{Appearance, Clip, Clips, Crowd, DrawTime, Threads};
 
 use super::batch::{Batch, color_of};
@@ -65,11 +64,14 @@ impl CrowdDrawing for MeshDrawing {
         clips
     }
 
-    fn show(&mut self, crowd: &Crowd, viewers: Option<&WorldViewers>, time: &DrawTime, threads: &Threads) -> usize {
+    fn reach(&self) -> f32 {
+        self.reach
+    }
+
+    fn show(&mut self, crowd: &mut Crowd, time: &DrawTime, threads: &Threads) -> usize {
         let Some(look) = &self.look else { return 0 };
         let is_baked = look.clips.is_some();
         let front = look.front();
-        self.batch.cull(crowd, viewers, self.reach);
         self.batch.draw(crowd, time, threads, |appearance| row_of(&appearance, front, is_baked))
     }
 }
@@ -116,7 +118,8 @@ pub(super) fn front_of(look: Option<&CrowdLook>) -> f32 {
     if let Some(CrowdLook::Mesh(mesh)) = look { mesh.front() } else { -1.0 }
 }
 
-pub(super) fn transform_of(appearance: &Appearance, look: Option<&CrowdLook>) -> Transform3D {
-    let back = appearance.facing * front_of(look);
-    Transform3D::new(Basis::from_axis_angle(Vector3::UP, back.x.atan2(back.y)), appearance.position.to_3d())
+pub(super) fn transform_of(position: Vec3, facing: Vec2, look: Option<&CrowdLook>) -> Transform3D {
+    let back = facing.normalize_or(Vec2::X) * front_of(look);
+    let basis = Basis::from_cols(Vector3::new(back.y, 0.0, -back.x), Vector3::UP, Vector3::new(back.x, 0.0, back.y));
+    Transform3D::new(basis, position.to_3d())
 }

@@ -1,197 +1,284 @@
-//! Copying a world's navmesh for the crowds, a slice in each tick. The server gives no polygons, so they come from the
-//! resources of the nodes that own its regions.
+//! Copying a world's navigation regions for its crowds, a slice in each tick. Only a region that has changed is read
+//! again.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
 
-use glam::Vec3;
-use godot::classes::{
-    MeshLibrary, NavigationMesh, NavigationPolygon, NavigationRegion2D, NavigationRegion3D, NavigationServer2D,
-    NavigationServer3D, TileMapLayer,
-};
+use godot::classes::{NavigationRegion2D, NavigationRegion3D, NavigationServer2D, NavigationServer3D};
 use godot::prelude::*;
-use spawn_budget_core::crowds::{Navmesh, NavmeshBuilder};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use spawn_budget_core::crowds::RegionId;
 use spawn_budget_paired::paired;
 
-use crate::engine::{in_tree, messages, muted};
-use crate::features::crowds::navigation::{Navigable, NavmeshReader};
-use crate::space::{METRE_2D, METRE_3D, Spatial, ToCore, world_2d, world_3d};
+use super::link_reading::{Extras2D, Extras3D};
+use super::region_sources::{RegionSource2D, RegionSource3D};
+use crate::engine::{direct, in_tree, messages, muted};
+use crate::features::crowds::readers::{NavmeshReader, Reading, share_of};
+use crate::space::{METRE_2D, METRE_3D, ToCore, world_2d, world_3d};
 
 /// A region joins its map a physics frame or two after its node enters the tree.
 const TICKS_TO_WAIT: u32 = 2;
-/// Counted, and not timed, so that a seeded run is the same on any machine.
-const POLYGONS_PER_TICK: usize = 48;
+/// Counted, and not timed, so that a seeded run is the same on any machine. A polygon counts 1.
+const WORK_PER_TICK: usize = 96;
 /// The crowds stand still until the first reading is done, so that one may take the time that their step would.
-const FIRST_POLYGONS_PER_TICK: usize = 1024;
+const FIRST_WORK_PER_TICK: usize = 1536;
+const WORK_PER_REGION: usize = 3;
+const NEIGHBOURS_PER_WORK: usize = 32;
+const REGIONS_LISTED_PER_TICK: usize = 1024;
+/// So few regions are listed in every round. More are listed when the server has built its map again.
+const FEW_REGIONS: usize = 512;
+/// So few region nodes are looked at in every tick.
+const FEW_NODES: usize = 4;
 
 #[paired]
-type Polygons3D = Gd<by_dimension!(NavigationMesh, NavigationPolygon)>;
+struct Region3D {
+    owner: InstanceId,
+    /// As the navmesh has it, or is getting it.
+    source: Option<RegionSource3D>,
+    id: Option<RegionId>,
+    listed_in: u32,
+    is_queued: bool,
+}
+
+#[paired]
+/// The region whose polygons are being added.
+struct Loading3D {
+    rid: Rid,
+    id: RegionId,
+    source: RegionSource3D,
+    next_polygon: i32,
+    /// False for one that has only moved, which nobody waits for.
+    is_awaited: bool,
+}
 
 #[paired]
 #[derive(Default)]
 pub(super) struct Reader3D {
-    ticks: u32,
-    /// The map, and its iteration when the last reading began.
+    ticks: usize,
+    ticks_to_wait: u32,
+    /// The map, and its iteration when the last listing began.
     version: Option<(Rid, u32)>,
-    reading: Option<Reading3D>,
-    navmesh: Option<Arc<Navmesh>>,
-}
-
-#[paired]
-struct Reading3D {
-    regions: Array<Rid>,
-    next_region: usize,
-    region: Option<Region3D>,
-    builder: NavmeshBuilder,
-}
-
-#[paired]
-struct Region3D {
-    polygons: Polygons3D,
-    frame: Transform3D,
-    vertices: PackedVector3Array,
-    /// By vertex: its point on the floor, once a polygon has needed it.
-    corners: Vec<Option<Vec3>>,
-    next_polygon: i32,
+    regions: IndexMap<Rid, Region3D, FxBuildHasher>,
+    /// Those that are a node of their own, and the grids that own the others.
+    nodes: Vec<Rid>,
+    grids: Vec<InstanceId>,
+    /// The server's list, and how much of it has been gone through.
+    listing: Option<(Array<Rid>, usize)>,
+    listings: u32,
+    is_listing_awaited: bool,
+    /// How many regions have yet to be compared with their cells since the map changed.
+    unchecked: usize,
+    /// Each with whether members wait for it.
+    queue: VecDeque<(Rid, bool)>,
+    loading: Option<Loading3D>,
+    extras: Extras3D,
 }
 
 #[paired]
 impl NavmeshReader for Reader3D {
-    fn advance(&mut self, node: Spatial, floor_near: &dyn Fn(Vec3) -> Option<f32>) -> Navigable {
-        self.ticks = self.ticks.saturating_add(1);
-        let Some(world) = world_3d(node) else { return Navigable::NotYet };
-        if self.ticks <= TICKS_TO_WAIT {
-            return Navigable::NotYet;
+    fn watch(&mut self, reading: &Reading, ticks_per_round: usize) {
+        let Some(map) = world_3d(reading.node).map(|world| world.get_navigation_map()) else { return };
+        if self.ticks == 0 {
+            self.look_again();
         }
-        let map = world.get_navigation_map();
-        let version = Some((map, NavigationServer3D::singleton().map_get_iteration_id(map)));
-        if self.reading.is_none() && self.version != version {
-            self.version = version;
-            self.reading = Some(Reading3D::of(map));
+        self.ticks += 1;
+        self.watch_owners(reading, map, ticks_per_round);
+        if self.ticks_to_wait > 0 {
+            self.ticks_to_wait -= 1;
+        } else {
+            self.list_regions(reading, map, ticks_per_round);
+            self.load_regions(reading);
         }
-        let most = if self.navmesh.is_some() { POLYGONS_PER_TICK } else { FIRST_POLYGONS_PER_TICK };
-        if let Some(reading) = &mut self.reading
-            && let Some(navmesh) = reading.advance(most, floor_near)
-        {
-            self.reading = None;
-            if !self.navmesh.as_ref().is_some_and(|known| known.is_same_as(&navmesh)) {
-                self.navmesh = (!navmesh.is_empty()).then(|| Arc::new(navmesh));
-            }
-        }
-        let without = if self.reading.is_some() { Navigable::NotYet } else { Navigable::No };
-        self.navmesh.clone().map_or(without, Navigable::On)
+        self.extras.watch(reading, map, self.ticks, ticks_per_round);
+        let is_loading = self.loading.as_ref().is_some_and(|it| it.is_awaited)
+            || self.queue.iter().any(|(_, is_awaited)| *is_awaited);
+        reading.simulation.borrow_mut().navmesh.is_incomplete = self.is_listing_awaited || is_loading;
+    }
+
+    fn look_again(&mut self) {
+        self.ticks_to_wait = TICKS_TO_WAIT;
+        self.is_listing_awaited = true;
+        self.listing = None;
     }
 }
 
 #[paired]
-impl Reading3D {
-    fn of(map: Rid) -> Self {
-        let server = NavigationServer3D::singleton();
-        let joins_regions = server.map_get_use_edge_connections(map);
-        let margin = if joins_regions { server.map_get_edge_connection_margin(map) / METRE_3D } else { 0.0 };
-        Self {
-            regions: server.map_get_regions(map),
-            next_region: 0,
-            region: None,
-            builder: NavmeshBuilder::new(margin),
-        }
-    }
-
-    /// Reads or joins up to `most` polygons. Returns the navmesh once all are done.
-    fn advance(&mut self, most: usize, floor_near: &dyn Fn(Vec3) -> Option<f32>) -> Option<Navmesh> {
-        for done in 0..most {
-            if let Some(region) = &mut self.region
-                && let Some(corners) = region.take_polygon(floor_near)
-            {
-                self.builder.add(&corners, self.next_region as u32);
-            } else if let Some(region) = self.regions.get(self.next_region) {
-                self.region = Region3D::of(region);
-                self.next_region += 1;
+impl Reader3D {
+    /// Asks the nodes, which know of a change before the server does.
+    fn watch_owners(&mut self, reading: &Reading, map: Rid, ticks_per_round: usize) {
+        let is_gone = |owner: &InstanceId| owner_in_tree(*owner).is_none();
+        let mut gone: Vec<_> = self.grids.extract_if(.., |grid| is_gone(grid)).collect();
+        let ticks_per_round = if self.nodes.len() <= FEW_NODES { 1 } else { ticks_per_round };
+        for index in share_of(self.nodes.len(), self.ticks, ticks_per_round) {
+            let rid = self.nodes[index];
+            let Some(owner) = self.regions.get(&rid).map(|region| region.owner) else { continue };
+            let node = owner_in_tree(owner).and_then(|node| node.try_cast::<NavigationRegion3D>().ok());
+            if node.is_some_and(|node| node.get_navigation_map() == map) {
+                self.compare(reading, rid);
             } else {
-                return self.builder.join(most - done);
+                gone.push(owner);
             }
         }
-        None
+        if !gone.is_empty() {
+            self.remove_regions(reading, |region| gone.contains(&region.owner));
+            self.look_again();
+        }
     }
-}
 
-#[paired]
-impl Region3D {
-    /// `None` for one that is off, has gone, or is not on navigation layer 1.
-    fn of(region: Rid) -> Option<Self> {
+    /// Takes over the region's layers and costs, and queues it if its mesh or its place is another.
+    fn compare(&mut self, reading: &Reading, rid: Rid) {
+        let Some(region) = self.regions.get_mut(&rid) else { return };
+        let Some(owner) = owner_in_tree(region.owner) else { return };
+        let (toll, source) = RegionSource3D::of(rid, owner);
+        let (has_its_mesh, has_its_place) = match (&source, &region.source) {
+            (Some(now), Some(before)) => (now.has_the_mesh_of(before), now.frame == before.frame),
+            (now, before) => (now.is_none() && before.is_none(), true),
+        };
+        let navmesh = &mut reading.simulation.borrow_mut().navmesh;
+        if let Some(id) = region.id {
+            navmesh.set_toll(id, toll);
+            if !has_its_mesh {
+                navmesh.mark_outdated(id);
+            }
+        }
+        if let Some(loading) = self.loading.as_ref().filter(|loading| loading.rid == rid) {
+            navmesh.set_toll(loading.id, toll);
+        }
+        if !(has_its_mesh && has_its_place) && !std::mem::replace(&mut region.is_queued, true) {
+            self.queue.push_back((rid, !has_its_mesh));
+        }
+    }
+
+    fn list_regions(&mut self, reading: &Reading, map: Rid, ticks_per_round: usize) {
+        let server = NavigationServer3D::singleton();
+        if self.listing.is_none() {
+            let version = Some((map, server.map_get_iteration_id(map)));
+            let is_new_version = std::mem::replace(&mut self.version, version) != version;
+            let is_its_turn = self.regions.len() <= FEW_REGIONS && self.ticks.is_multiple_of(ticks_per_round);
+            if !(is_new_version || is_its_turn || self.is_listing_awaited) {
+                return;
+            }
+            let joins_regions = server.map_get_use_edge_connections(map);
+            let navmesh = &mut reading.simulation.borrow_mut().navmesh;
+            navmesh.margin = if joins_regions { server.map_get_edge_connection_margin(map) / METRE_3D } else { 0.0 };
+            navmesh.link_reach = server.map_get_link_connection_radius(map) / METRE_3D;
+            self.listing = Some((server.map_get_regions(map), 0));
+            self.listings += 1;
+            if is_new_version && !self.grids.is_empty() {
+                self.unchecked = self.regions.len();
+            }
+        }
+        let Some((list, done)) = self.listing.take() else { return };
+        let end = list.len().min(done + REGIONS_LISTED_PER_TICK);
+        for index in done..end {
+            self.note_listed(list.at(index));
+        }
+        if end < list.len() {
+            self.listing = Some((list, end));
+            return;
+        }
+        let listing = self.listings;
+        self.is_listing_awaited = false;
+        self.remove_regions(reading, |region| region.listed_in != listing);
+    }
+
+    fn note_listed(&mut self, rid: Rid) {
+        if let Some(known) = self.regions.get_mut(&rid) {
+            known.listed_in = self.listings;
+            return;
+        }
         let server = NavigationServer3D::singleton();
         // It may have been freed since the list was made.
-        let is_on = muted(|| server.region_get_navigation_layers(region) & 1 != 0 && server.region_get_enabled(region));
-        if !is_on {
-            return None;
+        if !muted(|| server.region_get_map(rid)).is_valid() {
+            return;
         }
-        let Some(owner) = InstanceId::try_from_i64(server.region_get_owner_id(region) as i64) else {
+        let Some(owner) = InstanceId::try_from_i64(server.region_get_owner_id(rid) as i64) else {
             messages::warn(
                 "Crowds cannot walk on a navigation region that has no node. Use a NavigationRegion3D for it.".into(),
             );
-            return None;
+            return;
         };
-        let owner = in_tree(&Gd::<Node>::try_from_instance_id(owner).ok()?)?;
-        let (frame, polygons) = match owner.try_cast::<NavigationRegion3D>() {
-            Ok(node) => {
-                (node.get_global_transform(), by_dimension!(node.get_navigation_mesh(), node.get_navigation_polygon())?)
-            }
-            Err(grid) => {
-                let frame = server.region_get_transform(region);
-                (frame, by_dimension!(grid_cell_polygons, tile_polygons)(grid, frame.origin)?)
-            }
-        };
-        let vertices = polygons.get_vertices();
-        Some(Self { corners: vec![None; vertices.len()], polygons, frame, vertices, next_polygon: 0 })
-    }
-
-    /// The corners of the next polygon, in world space.
-    fn take_polygon(&mut self, floor_near: &dyn Fn(Vec3) -> Option<f32>) -> Option<Vec<Vec3>> {
-        if self.next_polygon >= self.polygons.get_polygon_count() {
-            return None;
+        let Some(node) = owner_in_tree(owner) else { return };
+        if node.is_dynamic_class_of::<NavigationRegion3D>() {
+            self.nodes.push(rid);
+        } else if !self.grids.contains(&owner) {
+            self.grids.push(owner);
         }
-        let indices = self.polygons.get_polygon(self.next_polygon);
-        self.next_polygon += 1;
-        let corner = |index: &i32| {
-            let point = (self.frame * self.vertices.get(*index as usize)?).to_core();
-            // A baked navmesh hovers above its floor.
-            let on_floor = || point.with_y(floor_near(point).unwrap_or(point.y));
-            Some(*self.corners[*index as usize].get_or_insert_with(on_floor))
-        };
-        Some(indices.as_slice().iter().filter_map(corner).collect())
+        self.regions.insert(rid, Region3D { owner, source: None, id: None, listed_in: self.listings, is_queued: true });
+        self.queue.push_back((rid, true));
     }
-}
 
-/// The navmesh of a GridMap's cell. It calls by name, because an export template may lack that class.
-fn grid_cell_polygons(owner: Gd<Node>, point: Vector3) -> Option<Polygons3D> {
-    let mut grid = owner.try_cast::<Node3D>().ok().filter(|node| node.is_class("GridMap"))?;
-    let library: Gd<MeshLibrary> = grid.get("mesh_library").try_to().ok()?;
-    let size: Vector3 = grid.get("cell_size").try_to().ok()?;
-    // An item's origin may be on the edge of its cell.
-    let inside = (grid.to_local(point) + size * 0.01).to_variant();
-    let cell = grid.call("local_to_map", &[inside]);
-    let item: i32 = grid.call("get_cell_item", &[cell]).try_to().ok()?;
-    if library.get_item_list().contains(item) { library.get_item_navigation_mesh(item) } else { None }
-}
-
-/// The navigation polygon of a tile in a TileMapLayer or a TileMap.
-fn tile_polygons(owner: Gd<Node>, point: Vector2) -> Option<Polygons2D> {
-    match owner.try_cast() {
-        Ok(layer) => tile_polygons_in(&layer, point),
-        Err(map) => {
-            // The layers of a TileMap are its internal children.
-            let children = map.get_children_ex().include_internal(true).done();
-            children.iter_shared().find_map(|child| tile_polygons_in(&child.try_cast().ok()?, point))
+    fn remove_regions(&mut self, reading: &Reading, is_removed: impl Fn(&Region3D) -> bool) {
+        // Kept until the borrow has ended, because they hold resources.
+        let removed: Vec<_> = self.regions.extract_if(.., |_, region| is_removed(region)).collect();
+        let loading = self.loading.take_if(|loading| !self.regions.contains_key(&loading.rid));
+        if removed.is_empty() {
+            return;
+        }
+        self.nodes.retain(|rid| self.regions.contains_key(rid));
+        let navmesh = &mut reading.simulation.borrow_mut().navmesh;
+        for id in removed.iter().filter_map(|(_, region)| region.id).chain(loading.as_ref().map(|it| it.id)) {
+            navmesh.remove_region(id);
         }
     }
+
+    fn load_regions(&mut self, reading: &Reading) {
+        let is_first =
+            !reading.simulation.borrow().navmesh.is_present() || self.queue.len() * 2 > self.regions.len().max(2);
+        let most = if is_first { FIRST_WORK_PER_TICK } else { WORK_PER_TICK };
+        let mut work = 0;
+        while work < most {
+            if self.loading.is_some() {
+                work += self.load_a_polygon(reading);
+            } else if let Some((rid, is_awaited)) = self.queue.pop_front() {
+                self.begin_loading(reading, rid, is_awaited);
+                work += WORK_PER_REGION;
+            } else if self.unchecked > 0 {
+                // A tile that is swapped for another keeps its region.
+                self.unchecked -= 1;
+                if let Some((&rid, _)) = self.regions.get_index(self.unchecked) {
+                    self.compare(reading, rid);
+                }
+                work += WORK_PER_REGION.max(most / WORK_PER_TICK * WORK_PER_REGION);
+            } else {
+                break;
+            }
+        }
+    }
+
+    fn begin_loading(&mut self, reading: &Reading, rid: Rid, is_awaited: bool) {
+        let Some(region) = self.regions.get_mut(&rid) else { return };
+        let Some(owner) = owner_in_tree(region.owner) else { return };
+        let (toll, source) = RegionSource3D::of(rid, owner);
+        region.is_queued = false;
+        region.source.clone_from(&source);
+        let navmesh = &mut reading.simulation.borrow_mut().navmesh;
+        if let Some(source) = source {
+            self.loading =
+                Some(Loading3D { rid, id: navmesh.begin_region(toll, region.id), source, next_polygon: 0, is_awaited });
+        } else if let Some(id) = region.id.take() {
+            navmesh.remove_region(id);
+        }
+    }
+
+    /// Returns the work that it took.
+    fn load_a_polygon(&mut self, reading: &Reading) -> usize {
+        let Some(Loading3D { rid, id, source, next_polygon, .. }) = &mut self.loading else { return 1 };
+        if *next_polygon >= source.count.min(source.polygons.get_polygon_count()) {
+            reading.simulation.borrow_mut().navmesh.open_region(*id);
+            if let Some(region) = self.regions.get_mut(rid) {
+                region.id = Some(*id);
+            }
+            self.loading = None;
+            return 0;
+        }
+        let corner = |index: &i32| Some((source.frame * source.vertices.get(*index as usize)?).to_core());
+        let corners: Vec<_> = source.polygons.get_polygon(*next_polygon).as_slice().iter().filter_map(corner).collect();
+        *next_polygon += 1;
+        1 + reading.simulation.borrow_mut().navmesh.add_polygon(*id, &corners) / NEIGHBOURS_PER_WORK
+    }
 }
 
-fn tile_polygons_in(layer: &Gd<TileMapLayer>, point: Vector2) -> Option<Polygons2D> {
-    let cell = layer.local_to_map(layer.to_local(point));
-    let tile_set = layer.get_tile_set()?;
-    let tile = layer.get_cell_tile_data(cell)?;
-    let is_on_layer_one = |index: &i32| tile_set.get_navigation_layer_layers(*index) & 1 != 0;
-    (0..tile_set.get_navigation_layers_count()).filter(is_on_layer_one).find_map(|index| {
-        let polygon = tile.get_navigation_polygon_ex(index).flip_h(layer.is_cell_flipped_h(cell));
-        polygon.flip_v(layer.is_cell_flipped_v(cell)).transpose(layer.is_cell_transposed(cell)).done()
-    })
+fn owner_in_tree(owner: InstanceId) -> Option<Gd<Node>> {
+    in_tree(&direct::from_id::<Node>(owner)?)
 }

@@ -1,5 +1,6 @@
 //! A source's properties, in the terms and units of the spawner.
 
+use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::lives::Rings;
 use spawn_budget_core::sources::{EntryRules, Scatter, SourceRules};
@@ -11,7 +12,7 @@ use crate::lives::SpawnBudgetGroup;
 use crate::sources::all_entries;
 use crate::sources::classes::entry::usable_entries;
 use crate::sources::placement::Placement;
-use crate::sources::source::{Choice, SourceNode, SourceOptions};
+use crate::sources::source::{Choice, SourceNode, SourceOptions, TargetCrowd};
 use crate::space::{GroundMode, GroundRules, RootKind, Spatial, ToCore, UNIT_2D, UNIT_3D, metres_2d, metres_3d};
 
 const CLASS: &str = "SpawnSource";
@@ -112,6 +113,7 @@ impl SourceNode for SpawnSource {
             avoid_view: self.avoid_view,
             max_height_difference: metres_3d(self.max_height_difference),
             needs_a_path: self.reachable_from_viewer,
+            crowd: if Engine::singleton().is_editor_hint() { TargetCrowd::Unset } else { self.target_crowd.read() },
             filter: if godot::init::is_main_thread() { self.filter.clone() } else { None },
             align_to_ground: self.align_to_ground as f32,
             scales: self.random_scale_range.to_array(),

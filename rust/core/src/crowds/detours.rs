@@ -1,0 +1,324 @@
+//! The ways round walls that no navmesh knows: those of a level that has none, and doors that have shut.
+//!
+//! A search spreads from the targets over small cells, by the same strides that members take. It runs only while a wall
+//! has stopped somebody, and only those follow it.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glam::{IVec2, IVec3, Vec2, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::body::{NO_POLYGON, NONE, flat};
+use super::grid::nearest_whole;
+use super::level::{Level, closest_on};
+use super::navigation::{Course, Navmesh};
+use super::walking::{Footing, Stride, Walker, Walking};
+
+const CELLS_PER_TICK: usize = 96;
+/// The most cells of each search in turn. The short ones keep the ways near a moving target fresh.
+const QUOTAS: [usize; 4] = [MOST_CELLS, 1024, 2048, 1024];
+const MOST_CELLS: usize = 14_000;
+/// A search starts again once a target has come this far.
+const STALE_DISTANCE: f32 = 1.0;
+/// It goes on for so many ticks after the last member has asked.
+const TICKS_WANTED: u32 = 60;
+/// Spots in one cell whose heights differ by more than this are on different storeys.
+const STOREY: f32 = 1.0;
+const NEIGHBOURS: [[i32; 2]; 8] = [[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, 1], [-1, -1], [1, -1]];
+
+/// A value for each cell of each storey that a search has reached.
+#[derive(Debug)]
+pub(super) struct Spots<T> {
+    cell_size: f32,
+    map: FxHashMap<IVec3, (Footing, T)>,
+}
+
+impl<T> Spots<T> {
+    pub fn new(walker: &Walker) -> Self {
+        Self { cell_size: (2.0 * walker.radius).max(0.5), map: FxHashMap::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.map.len()
+    }
+
+    #[inline]
+    fn cell_of(&self, at: Vec2) -> IVec2 {
+        nearest_whole(at / self.cell_size)
+    }
+
+    #[inline]
+    pub fn get(&self, point: Vec3) -> Option<&(Footing, T)> {
+        let cell = self.cell_of(flat(point));
+        let storey = point.y / STOREY;
+        let storeys =
+            [storey.round(), if storey.round() <= storey { storey.round() + 1.0 } else { storey.round() - 1.0 }];
+        let in_storey = |storey: f32| self.map.get(&cell.extend(storey as i32));
+        storeys.into_iter().filter_map(in_storey).find(|(footing, _)| (footing.y - point.y).abs() <= STOREY)
+    }
+
+    pub fn insert(&mut self, footing: Footing, value: T) {
+        let key = self.cell_of(footing.at).extend((footing.y / STOREY).round() as i32);
+        self.map.insert(key, (footing, value));
+    }
+
+    /// The stride from a spot into one of its eight neighbours, unless that `is_known` or cannot be reached. The outer
+    /// `None` is for a level that has yet to be read.
+    #[inline]
+    pub fn stride_on(
+        &self,
+        walking: &Walking,
+        from: Footing,
+        neighbour: usize,
+        is_known: impl Fn(&T) -> bool,
+    ) -> Option<Option<Stride>> {
+        let cell = self.cell_of(from.at) + IVec2::from(NEIGHBOURS[neighbour]);
+        let centre = cell.as_vec2() * self.cell_size;
+        let is_known_at = |y| self.get(Vec3::new(centre.x, y, centre.y)).is_some_and(|(_, value)| is_known(value));
+        if is_known_at(from.y) {
+            return Some(None);
+        }
+        let stride = walking.stride(from, centre)?;
+        let is_new = stride.end.y == from.y || !is_known_at(stride.end.y);
+        Some((self.cell_of(stride.end.at) == cell && !stride.has_escaped && is_new).then_some(stride))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    /// The spot before it on the way from the target, and a point between that and the one before.
+    next: Vec2,
+    aim: Vec2,
+    length: f32,
+    target: u32,
+    search: u32,
+    /// Nothing is near the way from here on.
+    is_clear: bool,
+    is_near_a_wall: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Detours {
+    pub walker: Walker,
+    spots: Spots<Way>,
+    /// The bits of a length, and an index in `pending`.
+    open: BinaryHeap<Reverse<(u32, u32)>>,
+    pending: Vec<(Footing, Way)>,
+    origins: Vec<Option<Vec3>>,
+    /// The level's and the navmesh's when the search began.
+    versions: [u32; 2],
+    search: u32,
+    /// Whether the last search stopped short of `MOST_CELLS`, with cells to go.
+    was_cut_short: bool,
+    is_asked_for: AtomicBool,
+    ticks_since_asked: u32,
+    ticks_since_claimed: u32,
+}
+
+impl Detours {
+    /// Members of nearly one size share a search. It is a little wider than they, so it leads through no gap that they
+    /// only might get through.
+    pub fn class_of(walker: Walker) -> Walker {
+        let height = (walker.height * 10.0 - 0.01).ceil() / 10.0;
+        Walker {
+            radius: (walker.radius * 1.08 * 40.0).ceil() / 40.0,
+            height,
+            step: (walker.step * 20.0 + 0.01).floor() / 20.0,
+            ..walker
+        }
+    }
+
+    pub fn new(walker: Walker) -> Self {
+        Self {
+            walker,
+            spots: Spots::new(&walker),
+            open: BinaryHeap::new(),
+            pending: Vec::new(),
+            origins: Vec::new(),
+            versions: [0; 2],
+            search: 0,
+            was_cut_short: false,
+            is_asked_for: AtomicBool::new(false),
+            ticks_since_asked: TICKS_WANTED,
+            ticks_since_claimed: 0,
+        }
+    }
+
+    #[inline]
+    pub fn want(&self) {
+        // Read first, so that the threads do not fight over the cache line.
+        if !self.is_asked_for.load(Relaxed) {
+            self.is_asked_for.store(true, Relaxed);
+        }
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.ticks_since_asked < TICKS_WANTED
+    }
+
+    pub fn claim(&mut self) {
+        self.ticks_since_claimed = 0;
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.ticks_since_claimed > 1
+    }
+
+    pub fn count_a_tick(&mut self) {
+        let was_wanted = self.is_wanted();
+        let is_asked_for = std::mem::take(self.is_asked_for.get_mut());
+        self.ticks_since_asked = if is_asked_for { 0 } else { self.ticks_since_asked.saturating_add(1) };
+        self.ticks_since_claimed = self.ticks_since_claimed.saturating_add(1);
+        if was_wanted && !self.is_wanted() {
+            // By the time that anybody asks again, the ways would lead to where the targets were.
+            self.spots.map.clear();
+            self.open.clear();
+            self.origins.clear();
+            self.search = 0;
+        }
+    }
+
+    /// `None` where no way is known. One with no `aim` says that the way is clear.
+    #[inline]
+    pub fn course(&self, walking: &Walking, from: Footing) -> Option<Course> {
+        let course = |way: &Way, aim| Course { target: way.target as usize, aim, detour: way.length, crossing: NONE };
+        // Near a wall, the way from a cell's spot may be no way from elsewhere in that cell.
+        let gets_to = |point: Vec2| walking.gets_to(from, point);
+        if let Some((spot, way)) = self.spots.get(from.position()) {
+            if way.is_clear {
+                return Some(course(way, None));
+            }
+            if !way.is_near_a_wall || gets_to(way.aim) {
+                return Some(course(way, Some(way.aim)));
+            }
+            let on_the_way = closest_on([spot.at, way.next], from.at);
+            if gets_to(way.next) || on_the_way.distance(from.at) < 0.1 * self.spots.cell_size {
+                return Some(course(way, Some(way.next)));
+            }
+            if gets_to(spot.at) {
+                let is_past_it = spot.at.distance(way.next) > from.at.distance(way.next);
+                return Some(course(way, Some(if is_past_it { way.next } else { spot.at })));
+            }
+        }
+        let around =
+            NEIGHBOURS.map(|[x, z]| from.position() + Vec3::new(x as f32, 0.0, z as f32) * self.spots.cell_size);
+        let spots = around.into_iter().filter_map(|point| self.spots.get(point)).filter(|(spot, _)| gets_to(spot.at));
+        let (spot, way) = spots.min_by(|one, other| one.1.length.total_cmp(&other.1.length))?;
+        Some(course(way, Some(spot.at)))
+    }
+
+    pub fn advance(&mut self, level: &Level, navmesh: &Navmesh, targets: &[Option<Vec3>]) {
+        let walking = Walking { level, navmesh, walker: self.walker };
+        let versions = [level.version, navmesh.version];
+        let has_moved = |(origin, target): (&Option<Vec3>, &Option<Vec3>)| match (origin, target) {
+            (Some(before), Some(now)) => before.distance(*now) > STALE_DISTANCE,
+            _ => origin.is_some() != target.is_some(),
+        };
+        let have_moved = self.origins.len() != targets.len() || self.origins.iter().zip(targets).any(has_moved);
+        // The spots of a search under way name polygons, which may be taken out.
+        let is_spoilt = self.versions[1] != versions[1];
+        if is_spoilt || (self.open.is_empty() && (have_moved || self.was_cut_short || self.versions != versions)) {
+            self.versions = versions;
+            self.begin(&walking, targets);
+        }
+        if self.open.is_empty() {
+            return;
+        }
+        for _ in 0..CELLS_PER_TICK {
+            let Some(Reverse(entry @ (_, index))) = self.open.pop() else { break };
+            if self.spread_from(&walking, self.pending[index as usize]).is_none() {
+                self.open.push(Reverse(entry));
+                return;
+            }
+        }
+        let quota = QUOTAS[(self.search as usize - 1) % QUOTAS.len()];
+        if self.open.is_empty() || self.pending.len() >= quota {
+            self.was_cut_short = !self.open.is_empty() && quota < MOST_CELLS;
+            self.open.clear();
+            if !self.was_cut_short {
+                self.spots.map.retain(|_, (_, way)| way.search == self.search);
+            }
+        }
+    }
+
+    fn begin(&mut self, walking: &Walking, targets: &[Option<Vec3>]) {
+        self.search += 1;
+        self.open.clear();
+        self.pending.clear();
+        self.origins.clear();
+        self.origins.extend(targets);
+        self.spots.map.reserve((2 * MOST_CELLS).saturating_sub(self.spots.len()));
+        self.was_cut_short = false;
+        for (target, index) in targets.iter().zip(0..) {
+            let Some(position) = *target else { continue };
+            let Some(footing) = walking.footing_near(position) else {
+                self.was_cut_short = true;
+                continue;
+            };
+            let at = footing.at;
+            self.add(
+                footing,
+                Way {
+                    next: at,
+                    aim: at,
+                    length: 0.0,
+                    target: index,
+                    search: self.search,
+                    is_clear: true,
+                    is_near_a_wall: false,
+                },
+            );
+        }
+    }
+
+    fn spread_from(&mut self, walking: &Walking, (mut footing, way): (Footing, Way)) -> Option<()> {
+        if footing.polygon != NO_POLYGON && !walking.navmesh.holds(footing.polygon, footing.at) {
+            footing.polygon = NO_POLYGON;
+        }
+        for neighbour in 0..8 {
+            let is_known = |known: &Way| known.search == way.search;
+            let Some(stride) = self.spots.stride_on(walking, footing, neighbour, is_known)? else { continue };
+            let distance = stride.end.at.distance(footing.at);
+            // The search goes the other way than members do, and they cannot climb what it drops from.
+            if footing.y - stride.end.y > self.walker.step + distance
+                || (stride.is_near_a_wall && !walking.stands_on_the_floor(stride.end)?)
+            {
+                continue;
+            }
+            // A member has to be able to go back the same way.
+            if stride.is_hindered
+                && walking.stride(stride.end, footing.at)?.end.at.distance(footing.at) > 0.3 * self.walker.radius
+            {
+                continue;
+            }
+            let length = way.length + distance;
+            let straight = self.origins[way.target as usize].map_or(0.0, |origin| flat(origin).distance(stride.end.at));
+            let is_in_the_open =
+                !stride.is_near_a_wall && !stride.is_hindered && length <= 1.1 * straight + self.spots.cell_size;
+            let is_clear =
+                way.is_clear && (is_in_the_open || (!stride.is_hindered && length < 2.0 * self.spots.cell_size));
+            let aim = if stride.is_hindered { footing.at } else { footing.at.lerp(way.next, 0.4) };
+            self.add(
+                stride.end,
+                Way {
+                    next: footing.at,
+                    aim,
+                    length,
+                    is_clear,
+                    is_near_a_wall: stride.is_near_a_wall || stride.is_hindered,
+                    ..way
+                },
+            );
+        }
+        Some(())
+    }
+
+    fn add(&mut self, footing: Footing, way: Way) {
+        self.spots.insert(footing, way);
+        self.open.push(Reverse((way.length.to_bits(), self.pending.len() as u32)));
+        self.pending.push((footing, way));
+    }
+}

@@ -1,0 +1,152 @@
+//! Hitboxes: each hurts the members that its parent area touches.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use glam::{Affine3A, Vec3};
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+use spawn_budget_core::WorldId;
+use spawn_budget_core::crowds::{Geometry, KindId, MemberId};
+
+use super::Crowds;
+use super::world::CrowdWorld;
+use crate::engine::{StateCell, direct, emit, name};
+use crate::spawner::Spawner;
+
+/// The node's properties.
+#[derive(Clone, Copy, Default)]
+pub struct HitRules {
+    pub damage: f32,
+    /// 0 is once for each entry.
+    pub interval: f64,
+    pub knockback: f32,
+}
+
+/// A hitbox's parent, whatever its class.
+pub trait HitArea {
+    /// Gives `visit` each of its shapes that is on, and its mask. Nothing while the area is off.
+    fn visit_shapes(&mut self, visit: &mut dyn FnMut(&Geometry, Affine3A, u32));
+    /// Whether a script hears of the nodes that enter it.
+    fn is_listened_to(&self) -> bool;
+}
+
+pub struct HitboxState {
+    pub node: InstanceId,
+    pub world: WorldId,
+    pub rules: Cell<HitRules>,
+    pub is_present: Cell<bool>,
+    area: StateCell<Box<dyn HitArea>>,
+    now: Cell<f64>,
+    /// When each member was last hit. With no interval: when it was last inside.
+    hits: StateCell<FxHashMap<MemberId, f64>>,
+}
+
+impl HitboxState {
+    pub fn new(node: InstanceId, world: WorldId, area: Box<dyn HitArea>, rules: HitRules) -> Self {
+        let area = StateCell::new(area);
+        Self {
+            node,
+            world,
+            rules: rules.into(),
+            is_present: true.into(),
+            area,
+            now: Cell::default(),
+            hits: StateCell::default(),
+        }
+    }
+
+    /// The members whose turn it is to be hit, each with the middle of the shape that touches it.
+    fn find_victims(
+        &self,
+        world: &CrowdWorld,
+        seconds: f32,
+        touched: &mut Vec<(KindId, MemberId)>,
+    ) -> Vec<(KindId, MemberId, Vec3)> {
+        let interval = self.rules.get().interval;
+        let now = self.now.get();
+        // Half a tick of leeway, so that rounding never makes a hit late.
+        let half_tick = f64::from(seconds) / 2.0;
+        let waiting_time = if interval > 0.0 { interval - half_tick } else { 3.0 * half_tick };
+        let mut hits = self.hits.borrow_mut();
+        let mut victims = Vec::new();
+        let mut simulation = world.simulation.borrow_mut();
+        simulation.prepare_for_queries();
+        self.area.borrow_mut().visit_shapes(&mut |geometry, frame, mask| {
+            touched.clear();
+            simulation.add_touching(geometry, frame, mask, touched);
+            for &(kind, member) in touched.iter() {
+                let last = hits.entry(member).or_insert(f64::NEG_INFINITY);
+                let is_due = now - *last >= waiting_time;
+                if is_due {
+                    victims.push((kind, member, frame.translation.into()));
+                }
+                if is_due || interval <= 0.0 {
+                    *last = now;
+                }
+            }
+        });
+        if hits.len() == hits.capacity() || now.fract() < f64::from(seconds) {
+            hits.retain(|_, last| now - *last < waiting_time);
+        }
+        victims.sort_unstable_by_key(|(kind, member, _)| (*kind, *member));
+        victims
+    }
+
+    /// Runs user code.
+    fn hit(&self, spawner: &Spawner, world: &CrowdWorld, victims: &[(KindId, MemberId, Vec3)]) {
+        let HitRules { damage, knockback, .. } = self.rules.get();
+        let Some(crowd) = victims.first().and_then(|(kind, ..)| world.crowd(*kind)) else { return };
+        // The area meets a promoted enemy's own colliders, and its script must not hurt that a second time.
+        let skips_solid = !crowd.promotions.is_empty() && self.area.borrow().is_listened_to();
+        let ids: Vec<_> = crowd.members(|members| {
+            let mut ids = Vec::new();
+            for &(_, member, centre) in victims {
+                if members.has(member) && !(skips_solid && members.is_solid(member)) {
+                    if knockback != 0.0 {
+                        members.push_away(member, centre, knockback);
+                    }
+                    ids.push(member);
+                }
+            }
+            ids
+        });
+        crowd.damage(Some(spawner), &ids, damage);
+        if let Some(node) = crowd.node.get().and_then(|link| direct::from_id::<Node>(link.id))
+            && !ids.is_empty()
+        {
+            let ids: PackedInt64Array = ids.iter().map(|id| id.0).collect();
+            emit(self.node, name!(c"members_hit"), &[node.to_variant(), ids.to_variant()]);
+        }
+    }
+}
+
+impl Crowds {
+    pub(super) fn add_hitbox(&self, hitbox: &Rc<HitboxState>) {
+        self.hitboxes.borrow_mut().push(hitbox.clone());
+    }
+
+    pub(super) fn remove_hitbox(&self, hitbox: &Rc<HitboxState>) {
+        hitbox.is_present.set(false);
+        self.hitboxes.borrow_mut().retain(|other| !Rc::ptr_eq(other, hitbox));
+    }
+
+    /// After the step. Runs user code.
+    pub(super) fn swing_hitboxes(&self, spawner: &Spawner, seconds: f32) {
+        let hitboxes = self.hitboxes.borrow().clone();
+        let worlds = self.worlds();
+        let mut touched = Vec::new();
+        for hitbox in hitboxes.iter().filter(|hitbox| hitbox.is_present.get() && seconds > 0.0) {
+            if !direct::from_id::<Node>(hitbox.node).is_some_and(|node| direct::node::can_process(&node)) {
+                continue;
+            }
+            hitbox.now.update(|now| now + f64::from(seconds));
+            for world in worlds.iter().filter(|world| world.id == Some(hitbox.world)) {
+                let victims = hitbox.find_victims(world, seconds, &mut touched);
+                for of_one_crowd in victims.chunk_by(|one, other| one.0 == other.0) {
+                    hitbox.hit(spawner, world, of_one_crowd);
+                }
+            }
+        }
+    }
+}
