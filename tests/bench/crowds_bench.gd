@@ -121,33 +121,3 @@ func bench_lumps():
 	await _report_lump("The same with a new navmesh of 9,000 polygons", 520, func(_crowd): return rebake)
 	var blast = func(frame, crowd): crowd.damage_in_radius(Vector3(0, 0, -100), 62 if frame == 20 else 0, 1)
 	await _report_lump("The same with 10,000 deaths in one tick", 60, func(crowd): return blast.bind(crowd))
-
-
-func _keep_firing(_frame, gun, hits):
-	for shot in 5000 - gun.get_count():
-		var origin = Vector3(_random.randf_range(-250, 250), 1, _random.randf_range(-250, 250))
-		gun.fire(origin, Vector3.RIGHT.rotated(Vector3.UP, _random.randf() * TAU) * 40)
-	hits.append(SpawnBudget.get_stats().projectile_milliseconds)
-
-
-func _projectile_cost(has_crowd):
-	var crowd = _ours(_spread(50000 if has_crowd else 0), {behavior = 3})
-	var gun = add(Make.node(SweptProjectiles.new(), {capacity = 5000, mesh = BoxMesh.new(), lifetime = 1.0}))
-	var times = []
-	await frame_times(90, _keep_firing.bind(gun, times))
-	[crowd, gun].map(func(it): it.free())
-	return median(times.slice(20))
-
-
-func bench_projectiles():
-	_furnish()
-	for index in 100:
-		add(Make.block(Vector3(2, 4, 2), Vector3(_random.randf_range(-250, 250), 0, _random.randf_range(-250, 250))))
-	var costs = await in_turns(3, [_projectile_cost.bind(true), _projectile_cost.bind(false)])
-	report_figure(
-		"5,000 projectiles into 50,000 members, against the empty arena",
-		costs[0] / costs[1],
-		"×",
-		2,
-		"%.2f and %.2f ms" % costs
-	)

@@ -91,7 +91,7 @@ fn can_get_out(walking: &Walking, start: Footing, pursuit: &Pursuit, reach: f32)
         let way = (flat(position) - footing.at).normalize_or_zero();
         let key = pursuit.key_of(target);
         let is_its_own = |solid, _| walking.level.is_part_of(solid, key).then_some(());
-        let is_at_a_link = |link: &Crossing| link.ends[0].distance(footing.position()) < 1.5;
+        let is_at_a_link = |(link, _): (&Crossing, u32)| link.ends[0].distance(footing.position()) < 1.5;
         Some(
             footing.at.distance(start.at) >= 0.99 * AT_LARGE
                 || (is_near && walking.can_strike(footing.position(), position, key)?)

@@ -94,6 +94,8 @@ struct Way {
     aim: Vec2,
     length: f32,
     target: u32,
+    /// The link that starts at the spot, or `NONE`.
+    crossing: u32,
     search: u32,
     /// Nothing is near the way from here on.
     is_clear: bool,
@@ -184,7 +186,7 @@ impl Detours {
     /// `None` where no way is known. One with no `aim` says that the way is clear.
     #[inline]
     pub fn course(&self, walking: &Walking, from: Footing) -> Option<Course> {
-        let course = |way: &Way, aim| Course { target: way.target as usize, aim, detour: way.length, crossing: NONE };
+        let course = |way: &Way, aim| Course { target: way.target as usize, aim, detour: way.length, crossing: way.crossing };
         // Near a wall, the way from a cell's spot may be no way from elsewhere in that cell.
         let gets_to = |point: Vec2| walking.gets_to(from, point);
         if let Some((spot, way)) = self.spots.get(from.position()) {
@@ -265,7 +267,7 @@ impl Detours {
                     next: at,
                     aim: at,
                     length: 0.0,
-                    target: index,
+                    target: index, crossing: NONE,
                     search: self.search,
                     is_clear: true,
                     is_near_a_wall: false,
@@ -278,20 +280,13 @@ impl Detours {
         if footing.polygon != NO_POLYGON && !walking.navmesh.holds(footing.polygon, footing.at) {
             footing.polygon = NO_POLYGON;
         }
+        self.spread_over_links(walking, footing, way);
+        let is_in_the_void = footing.polygon == NO_POLYGON && !walking.has_floor_at(footing.at, footing.y)?;
         for neighbour in 0..8 {
             let is_known = |known: &Way| known.search == way.search;
             let Some(stride) = self.spots.stride_on(walking, footing, neighbour, is_known)? else { continue };
             let distance = stride.end.at.distance(footing.at);
-            // The search goes the other way than members do, and they cannot climb what it drops from.
-            if footing.y - stride.end.y > self.walker.step + distance
-                || (stride.is_near_a_wall && !walking.stands_on_the_floor(stride.end)?)
-            {
-                continue;
-            }
-            // A member has to be able to go back the same way.
-            if stride.is_hindered
-                && walking.stride(stride.end, footing.at)?.end.at.distance(footing.at) > 0.3 * self.walker.radius
-            {
+            if !can_go_back(walking, footing, &stride)? || (is_in_the_void && walking.has_floor_at(stride.end.at, stride.end.y)?) {
                 continue;
             }
             let length = way.length + distance;
@@ -308,7 +303,7 @@ impl Detours {
                     aim,
                     length,
                     is_clear,
-                    is_near_a_wall: stride.is_near_a_wall || stride.is_hindered,
+                    is_near_a_wall: stride.is_near_a_wall || stride.is_hindered, crossing: NONE,
                     ..way
                 },
             );
@@ -316,9 +311,33 @@ impl Detours {
         Some(())
     }
 
+    fn spread_over_links(&mut self, walking: &Walking, footing: Footing, way: Way) {
+        let navmesh = walking.navmesh;
+        for (crossing, index) in navmesh.crossings(self.walker.navigation_layers) {
+            let [start, end] = crossing.ends;
+            if flat(end).distance(footing.at) > self.spots.cell_size || (end.y - footing.y).abs() > STOREY {
+                continue;
+            }
+            let spot = Footing { at: flat(start), y: walking.floor_near(start), polygon: crossing.polygons[0] };
+            if self.spots.get(spot.position()).is_none_or(|(_, known)| known.search != way.search) {
+                let length = way.length + start.distance(end);
+                self.add(spot, Way { next: spot.at, aim: spot.at, length, crossing: index, is_clear: false, ..way });
+            }
+        }
+    }
+
     fn add(&mut self, footing: Footing, way: Way) {
         self.spots.insert(footing, way);
         self.open.push(Reverse((way.length.to_bits(), self.pending.len() as u32)));
         self.pending.push((footing, way));
     }
+}
+
+/// The search goes the other way than members do, and they cannot climb what it drops from.
+fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> Option<bool> {
+    let is_a_drop = from.y - stride.end.y > walking.walker.step + stride.end.at.distance(from.at);
+    if is_a_drop || (stride.is_near_a_wall && !walking.stands_on_the_floor(stride.end)?) {
+        return Some(false);
+    }
+    Some(!stride.is_hindered || walking.stride(stride.end, from.at)?.end.at.distance(from.at) <= 0.3 * walking.walker.radius)
 }

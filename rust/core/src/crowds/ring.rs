@@ -94,10 +94,12 @@ impl Simulation {
         let reach = kind.rules.reach;
         let limit = (deepest_before.max(reach) + 4.0 * width).min(reach + DEEPEST * width);
         let mut ring = Ring::default();
+        let mut nearest = f32::INFINITY;
         self.visit_near(flat(target), Vec2::splat(limit), |body| {
             let offset = body.at - flat(target);
             let distance = offset.length();
             if body.is(HALTED | PROMOTED) && distance <= limit && (body.y - target.y).abs() <= limit {
+                nearest = nearest.min(distance);
                 // In all the sectors where it leaves no room for another.
                 let spread = (0.8 * width / distance.max(width) / SECTOR_ANGLE).max(0.5);
                 let middle = sector_of(offset);
@@ -108,7 +110,8 @@ impl Simulation {
         });
         ring.deepest = ring.depths.into_iter().fold(0.0, f32::max);
         let shallowest = ring.depths.into_iter().fold(f32::INFINITY, f32::min);
-        if ring.deepest - shallowest < 0.5 * width {
+        // Where none has got to it, something else than the others holds them up.
+        if ring.deepest - shallowest < 0.5 * width || nearest > reach + 2.0 * width {
             return ring;
         }
         ring.extent = ring.deepest + 2.0 * width;

@@ -261,7 +261,10 @@ impl Walking<'_> {
         at_y(if storey.above <= from.y + FLOOR_REACH { storey.above } else { from.y })
     }
 
-    fn has_floor_at(&self, at: Vec2, y: f32) -> Option<bool> {
+    pub fn has_floor_at(&self, at: Vec2, y: f32) -> Option<bool> {
+        if self.walker.floors == 0 {
+            return Some(false);
+        }
         Some(self.level.storey_at(at_height(at, y + self.walker.step), self.walker.floors)?.below >= y - FLOOR_REACH)
     }
 

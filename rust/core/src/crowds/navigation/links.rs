@@ -68,8 +68,9 @@ impl Navmesh {
         self.links.crossings.get(index as usize)?.as_ref().filter(|crossing| crossing.toll.layers & layers != 0)
     }
 
-    pub(in crate::crowds) fn crossings(&self, layers: u32) -> impl Iterator<Item = &Crossing> {
-        self.links.crossings.iter().flatten().filter(move |crossing| crossing.toll.layers & layers != 0)
+    /// Each with its index.
+    pub(in crate::crowds) fn crossings(&self, layers: u32) -> impl Iterator<Item = (&Crossing, u32)> {
+        (0..self.links.crossings.len() as u32).filter_map(move |index| Some((self.crossing(index, layers)?, index)))
     }
 
     pub(super) fn arrivals_in(&self, polygon: u32) -> &[u32] {
