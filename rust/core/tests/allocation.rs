@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use glam::Vec3;
-use spawn_budget_core::crowds::{Crowd, NavmeshBuilder, Surroundings, Threads};
+use spawn_budget_core::crowds::{Roster, Simulation, Target, Threads, Toll};
 use spawn_budget_core::lives::{DespawnRing, LifeState};
 use spawn_budget_core::population::{Host, Limits, Population};
 use spawn_budget_core::requests::{Destination, Order};
@@ -115,24 +115,30 @@ fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() 
 
 #[test]
 fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
-    let mut crowd = Crowd::default();
-    let mut builder = NavmeshBuilder::new(0.0);
+    let mut all = Simulation::default();
+    let kind = all.join(Roster::default());
+    let region = all.navmesh.begin_region(Toll { layers: 1, enter_cost: 0.0, travel_cost: 1.0 }, None);
     let threads = Threads::default();
     for cell in 0..400 {
         let corner = Vec3::new((cell % 20) as f32 - 10.0, 0.0, (cell / 20) as f32 - 10.0);
-        builder.add(&[Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Z, Vec3::Z].map(|it| (corner + it) * 4.0), 0);
-        crowd.add(corner * 4.0, None);
+        all.navmesh
+            .add_polygon(region, &[Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Z, Vec3::Z].map(|it| (corner + it) * 4.0));
+        all.crowd(kind).add(corner * 4.0, None);
     }
-    let navmesh = builder.join(400).map(Arc::new);
+    all.navmesh.open_region(region);
+    all.crowd(kind).targets().push(Target { key: 1, position: Vec3::ZERO });
+    let mut blows = 0;
     let mut laps = [0; 3];
     for allocations in &mut laps {
         let before = ALLOCATIONS.get();
         for tick in 0..600 {
-            let targets = &[on_circle(tick as f32 / 600.0).position / 10.0];
-            crowd.step(1.0 / 60.0, Surroundings { targets, navmesh: navmesh.as_ref(), ..Default::default() }, &threads);
-            crowd.attacks_on(0, targets);
+            all.crowd(kind).targets()[0].position = on_circle(tick as f32 / 600.0).position / 10.0;
+            all.level.plan_tiles();
+            all.level.cut_tiles();
+            all.step(1.0 / 60.0, &[], &threads);
+            blows += all.crowd(kind).blows().count();
         }
         *allocations = ALLOCATIONS.get() - before;
     }
-    assert!(laps[0] > 0 && laps[2] == 0, "{laps:?}");
+    assert!(blows > 0 && laps[0] > 0 && laps[2] == 0, "{laps:?}, {blows} blows");
 }

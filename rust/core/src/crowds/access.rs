@@ -1,24 +1,15 @@
-//! Whether a chaser at a point could get to a target, or is shut in.
+//! Whether a chaser at a point could get to a target, or is shut in. It is asked of the way that a member really
+//! takes: straight on, over any ledge, until a navmesh leads it or a wall stops it, and from there round the walls.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::body::{ATTACKING, HALTED, NO_POLYGON, PROMOTED, flat};
-use super::detours::Spots;
 use super::kind::{Kind, MemberId};
 use super::members::Crowd;
-use super::navigation::Crossing;
 use super::pursuit::Pursuit;
+use super::rooms::{AT_LARGE, LARGEST_PERCH, Room, flood};
 use super::rules::Behavior;
 use super::walking::{Footing, Walker, Walking};
-
-/// One that can get this far, or into this many cells, is at large. Walls that are further off may be the level's own.
-const AT_LARGE: f32 = 32.0;
-const MOST_CELLS: usize = 3000;
-/// A target on an island of no more square metres than this has climbed onto something, and will come down.
-const LARGEST_PERCH: f32 = 30.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -27,6 +18,13 @@ pub enum Access {
     /// Ask again once the planned tiles are cut.
     LacksTiles,
     LacksNavmesh,
+}
+
+struct Inquiry<'a> {
+    walking: Walking<'a>,
+    pursuit: &'a Pursuit,
+    reach: f32,
+    ticks: u32,
 }
 
 impl Crowd<'_> {
@@ -49,76 +47,103 @@ impl Crowd<'_> {
         self.all.navmesh.attach_links();
         self.all.prepare_kinds();
         self.all.assign_pursuits();
-        let kind = &self.all.kinds[self.kind];
+        let kind = &mut self.all.kinds[self.kind];
         let Some(pursuit) = kind.pursuit.map(|index| &mut self.all.pursuits[index]) else { return Access::Open };
         let navmesh = &self.all.navmesh;
         // The steps keep it up to date only while there are members.
         if kind.walker.navigation_layers != 0 && pursuit.chaser.is_none() {
             pursuit.flow.advance(navmesh, &pursuit.positions, usize::MAX);
         }
-        let walls = kind.walker.walls & !u64::from(kind.rules.breakable_mask);
-        let walking = Walking { level: &self.all.level, navmesh, walker: Walker { walls, ..kind.walker } };
-        let Some(start) = walking.footing_near(point) else { return Access::LacksTiles };
-        if start.polygon != NO_POLYGON && !pursuit.flow.reaches(navmesh, start.polygon) {
-            if !pursuit.flow.is_current(navmesh) {
-                return Access::LacksNavmesh;
-            }
-            let area = pursuit.flow.reached_area;
-            let may_get_through = area <= LARGEST_PERCH || kind.rules.breakable_mask != 0;
-            let is_outside = navmesh.is_on_an_island_larger_than(start.polygon, area, kind.walker.navigation_layers);
-            if !(may_get_through && is_outside) {
-                return Access::ShutIn;
-            }
-        }
-        match can_get_out(&walking, start, pursuit, kind.rules.reach) {
-            Some(true) => Access::Open,
-            Some(false) => Access::ShutIn,
-            None => Access::LacksTiles,
-        }
+        let walker = Walker { passes: kind.rules.breakable_mask, ..kind.walker };
+        let walking = Walking { level: &self.all.level, navmesh, walker };
+        let inquiry = Inquiry { walking, pursuit, reach: kind.rules.reach, ticks: self.all.ticks };
+        inquiry.access_from(point, &mut kind.room_of_targets).unwrap_or(Access::LacksTiles)
     }
 }
 
-/// Floods the ground from the start, towards the targets first.
-fn can_get_out(walking: &Walking, start: Footing, pursuit: &Pursuit, reach: f32) -> Option<bool> {
-    let Some((nearest, _)) = pursuit.nearest(start.position()) else { return Some(true) };
-    let offset = flat(pursuit.position_of(nearest)?) - start.at;
-    let straight = walking.stride(start, start.at + offset.clamp_length_max(AT_LARGE))?;
-    let has_arrived = |footing: Footing| {
-        let (target, _) = pursuit.nearest(footing.position())?;
+impl Inquiry<'_> {
+    fn access_from(&self, point: Vec3, room: &mut Option<Room>) -> Option<Access> {
+        let Self { walking, pursuit, .. } = self;
+        let verdict = |is_open| Some(if is_open { Access::Open } else { Access::ShutIn });
+        let (start, _) = walking.footing_at(point, true)?;
+        let start = walking.stride(start, start.at)?.end;
+        let stop = self.walk_straight(start)?;
+        if stop.polygon != NO_POLYGON && !pursuit.flow.reaches(walking.navmesh, stop.polygon) {
+            if !pursuit.flow.is_current(walking.navmesh) {
+                return Some(Access::LacksNavmesh);
+            }
+            if !self.is_outside_a_perch_or_a_barricade(stop.polygon) {
+                return Some(Access::ShutIn);
+            }
+        }
+        if self.has_arrived(stop)? {
+            return Some(Access::Open);
+        }
+        if !room.as_ref().is_some_and(|room| room.still_holds(walking, pursuit, self.ticks)) {
+            *room = Some(Room::around_targets(walking, pursuit, self.ticks)?);
+        }
+        if let Some(is_inside) = room.as_ref()?.lets_in(walking, stop) {
+            return verdict(is_inside);
+        }
+        if stop.at.distance(start.at) >= 0.99 * AT_LARGE {
+            return Some(Access::Open);
+        }
+        // The ways round walls lead over the navmesh only.
+        if stop.polygon == NO_POLYGON && walking.walker.navigation_layers != 0 && room.as_ref()?.is_on_the_navmesh {
+            return Some(Access::ShutIn);
+        }
+        let distance_to_go = |footing: Footing| pursuit.nearest(footing.position()).map_or(0.0, |(_, it)| it);
+        verdict(flood(walking, &[stop], distance_to_go, |footing| self.has_arrived(footing))?.is_none())
+    }
+
+    /// For a polygon from which the navmesh has no way to a target.
+    fn is_outside_a_perch_or_a_barricade(&self, polygon: u32) -> bool {
+        let Walking { navmesh, walker, .. } = self.walking;
+        let area = self.pursuit.flow.reached_area;
+        (area <= LARGEST_PERCH || walker.passes != 0)
+            && navmesh.is_on_an_island_larger_than(polygon, area, walker.navigation_layers)
+    }
+
+    /// To the nearest target, for up to `AT_LARGE`. It steps onto a navmesh that it comes near, as a member does.
+    fn walk_straight(&self, start: Footing) -> Option<Footing> {
+        let walking = &self.walking;
+        let nearest = self.pursuit.nearest(start.position()).and_then(|(index, _)| self.pursuit.position_of(index));
+        let Some(goal) = nearest.map(flat) else { return Some(start) };
+        let mut footing = start;
+        for _ in 0..2 * AT_LARGE as usize {
+            let rest = AT_LARGE - footing.at.distance(start.at);
+            let mut aim = footing.at.move_towards(goal, rest);
+            if footing.polygon == NO_POLYGON && walking.walker.navigation_layers != 0 {
+                let (found, way_onto_the_mesh) = walking.footing_at(footing.position(), false)?;
+                footing = found;
+                if footing.polygon == NO_POLYGON {
+                    let onto_the_mesh = |point: Vec2| point + (point - footing.at).normalize_or_zero() * 0.05;
+                    aim = way_onto_the_mesh.map_or(footing.at.move_towards(goal, 1.0), onto_the_mesh);
+                }
+            }
+            let end = walking.stride(footing, aim)?.end;
+            let may_meet_a_navmesh = end.polygon == NO_POLYGON && walking.walker.navigation_layers != 0;
+            let progress = footing.at.distance(aim) - end.at.distance(aim);
+            footing = end;
+            if !may_meet_a_navmesh || progress < 0.04 || footing.at.distance(start.at) >= AT_LARGE {
+                break;
+            }
+        }
+        Some(footing)
+    }
+
+    fn has_arrived(&self, footing: Footing) -> Option<bool> {
+        let Self { walking, pursuit, .. } = self;
+        let Some((target, _)) = pursuit.nearest(footing.position()) else { return Some(true) };
         let position = pursuit.position_of(target)?;
-        let is_near = flat(position).distance(footing.at) <= reach + 2.0 * walking.walker.radius;
-        // One that is shut in with its target's own wall has got there.
+        let is_near = flat(position).distance(footing.at) <= self.reach + 2.0 * walking.walker.radius;
+        // One that is stopped by its target's own wall has got there.
         let way = (flat(position) - footing.at).normalize_or_zero();
         let key = pursuit.key_of(target);
         let is_its_own = |solid, _| walking.level.is_part_of(solid, key).then_some(());
-        let is_at_a_link = |(link, _): (&Crossing, u32)| link.ends[0].distance(footing.position()) < 1.5;
         Some(
-            footing.at.distance(start.at) >= 0.99 * AT_LARGE
-                || (is_near && walking.can_strike(footing.position(), position, key)?)
-                || walking.first_ahead(footing, way, 0.5 * walking.walker.radius, is_its_own)?.is_some()
-                || walking.navmesh.crossings(walking.walker.navigation_layers).any(is_at_a_link),
+            (is_near && walking.can_strike(footing.position(), position, key)?)
+                || walking.first_ahead(footing, way, 0.5 * walking.walker.radius, is_its_own)?.is_some(),
         )
-    };
-    if has_arrived(straight.end)? {
-        return Some(true);
     }
-    let mut spots = Spots::new(&walking.walker);
-    let mut pending = vec![start];
-    let mut open = BinaryHeap::from([Reverse((0, 0))]);
-    spots.insert(start, ());
-    while let Some(Reverse((_, index))) = open.pop() {
-        let footing = pending[index];
-        if spots.len() > MOST_CELLS || has_arrived(footing)? {
-            return Some(true);
-        }
-        for neighbour in 0..8 {
-            if let Some(stride) = spots.stride_on(walking, footing, neighbour, |()| true)? {
-                let (_, distance) = pursuit.nearest(stride.end.position())?;
-                spots.insert(stride.end, ());
-                open.push(Reverse((distance.to_bits(), pending.len())));
-                pending.push(stride.end);
-            }
-        }
-    }
-    Some(false)
 }

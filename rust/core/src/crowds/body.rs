@@ -31,7 +31,7 @@ pub(super) const DETOURING: u64 = 1 << 59;
 pub(super) const PAUSED: u64 = 1 << 60;
 const LEVEL_SHIFT: u32 = 61;
 /// At level `n` it decides once in 2ⁿ ticks, and goes straight on in between.
-pub(super) const SLOWEST_LEVEL: u32 = 4;
+pub(super) const SLOWEST_LEVEL: u32 = 5;
 /// A step neither steers nor moves such a body.
 pub(super) const INERT: u64 = GONE | PROMOTED | PAUSED;
 

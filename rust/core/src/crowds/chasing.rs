@@ -3,9 +3,9 @@
 use glam::Vec2;
 
 use super::avoiding::Intent;
-use super::body::{ATTACKING, Body, DETOURING, NO_POLYGON, NONE, flat};
-use super::kind::Victim;
-use super::navigation::{Course, FIRST_CROSSING};
+use super::body::{ATTACKING, Body, DETOURING, HALTED, NO_POLYGON, NONE, flat};
+use super::kind::{Kind, Victim};
+use super::navigation::{Course, Crossing, FIRST_CROSSING};
 use super::rules::Purpose;
 use super::steering::Decision;
 use super::walking::Footing;
@@ -27,7 +27,9 @@ impl Decision<'_> {
         let distance = offset.length();
         let to_aim = course.aim.map_or(offset, |aim| aim - at);
         if course.crossing != NONE && to_aim.length() < rules.radius + LINK_REACH {
-            body.set_polygon(FIRST_CROSSING + course.crossing);
+            if self.has_room_beyond(course.crossing) {
+                body.set_polygon(FIRST_CROSSING + course.crossing);
+            }
             return Some(Intent::standing(facing));
         }
         if course.detour > rules.reach + rules.radius {
@@ -50,6 +52,23 @@ impl Decision<'_> {
             self.victim = Some(Victim::Target(key));
         }
         Some(along(offset, 0.0))
+    }
+
+    /// Nobody gives way on a link, so they wait before it while one who has crossed stands at its end.
+    #[cold]
+    fn has_room_beyond(&self, crossing: u32) -> bool {
+        let Kind { rules, walker, pursuit, .. } = self.kind;
+        let Some(Crossing { ends: [start, end], .. }) = self.all.navmesh.crossing(crossing, walker.navigation_layers)
+        else {
+            return true;
+        };
+        let mut has_room = true;
+        self.all.visit_near(flat(*end), Vec2::splat(1.5 * rules.radius), |other| {
+            let has_crossed = other.position().distance(*end) < other.position().distance(*start).min(rules.height);
+            // Those who chase another target may be waiting to cross the other way.
+            has_room &= !(has_crossed && other.is(HALTED) && self.all.kinds[other.kind()].pursuit == *pursuit);
+        });
+        has_room
     }
 
     #[inline]

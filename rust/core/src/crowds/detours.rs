@@ -8,14 +8,13 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use glam::{IVec2, IVec3, Vec2, Vec3};
-use rustc_hash::FxHashMap;
+use glam::{Vec2, Vec3};
 
 use super::body::{NO_POLYGON, NONE, flat};
-use super::grid::nearest_whole;
 use super::level::{Level, closest_on};
 use super::navigation::{Course, Navmesh};
-use super::walking::{Footing, Stride, Walker, Walking};
+use super::spots::{STOREY, Spots, can_go_back};
+use super::walking::{Footing, Walker, Walking};
 
 const CELLS_PER_TICK: usize = 96;
 /// The most cells of each search in turn. The short ones keep the ways near a moving target fresh.
@@ -25,67 +24,6 @@ const MOST_CELLS: usize = 14_000;
 const STALE_DISTANCE: f32 = 1.0;
 /// It goes on for so many ticks after the last member has asked.
 const TICKS_WANTED: u32 = 60;
-/// Spots in one cell whose heights differ by more than this are on different storeys.
-const STOREY: f32 = 1.0;
-const NEIGHBOURS: [[i32; 2]; 8] = [[1, 0], [0, 1], [-1, 0], [0, -1], [1, 1], [-1, 1], [-1, -1], [1, -1]];
-
-/// A value for each cell of each storey that a search has reached.
-#[derive(Debug)]
-pub(super) struct Spots<T> {
-    cell_size: f32,
-    map: FxHashMap<IVec3, (Footing, T)>,
-}
-
-impl<T> Spots<T> {
-    pub fn new(walker: &Walker) -> Self {
-        Self { cell_size: (2.0 * walker.radius).max(0.5), map: FxHashMap::default() }
-    }
-
-    pub fn len(&self) -> usize {
-        self.map.len()
-    }
-
-    #[inline]
-    fn cell_of(&self, at: Vec2) -> IVec2 {
-        nearest_whole(at / self.cell_size)
-    }
-
-    #[inline]
-    pub fn get(&self, point: Vec3) -> Option<&(Footing, T)> {
-        let cell = self.cell_of(flat(point));
-        let storey = point.y / STOREY;
-        let storeys =
-            [storey.round(), if storey.round() <= storey { storey.round() + 1.0 } else { storey.round() - 1.0 }];
-        let in_storey = |storey: f32| self.map.get(&cell.extend(storey as i32));
-        storeys.into_iter().filter_map(in_storey).find(|(footing, _)| (footing.y - point.y).abs() <= STOREY)
-    }
-
-    pub fn insert(&mut self, footing: Footing, value: T) {
-        let key = self.cell_of(footing.at).extend((footing.y / STOREY).round() as i32);
-        self.map.insert(key, (footing, value));
-    }
-
-    /// The stride from a spot into one of its eight neighbours, unless that `is_known` or cannot be reached. The outer
-    /// `None` is for a level that has yet to be read.
-    #[inline]
-    pub fn stride_on(
-        &self,
-        walking: &Walking,
-        from: Footing,
-        neighbour: usize,
-        is_known: impl Fn(&T) -> bool,
-    ) -> Option<Option<Stride>> {
-        let cell = self.cell_of(from.at) + IVec2::from(NEIGHBOURS[neighbour]);
-        let centre = cell.as_vec2() * self.cell_size;
-        let is_known_at = |y| self.get(Vec3::new(centre.x, y, centre.y)).is_some_and(|(_, value)| is_known(value));
-        if is_known_at(from.y) {
-            return Some(None);
-        }
-        let stride = walking.stride(from, centre)?;
-        let is_new = stride.end.y == from.y || !is_known_at(stride.end.y);
-        Some((self.cell_of(stride.end.at) == cell && !stride.has_escaped && is_new).then_some(stride))
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Way {
@@ -186,7 +124,8 @@ impl Detours {
     /// `None` where no way is known. One with no `aim` says that the way is clear.
     #[inline]
     pub fn course(&self, walking: &Walking, from: Footing) -> Option<Course> {
-        let course = |way: &Way, aim| Course { target: way.target as usize, aim, detour: way.length, crossing: way.crossing };
+        let course =
+            |way: &Way, aim| Course { target: way.target as usize, aim, detour: way.length, crossing: way.crossing };
         // Near a wall, the way from a cell's spot may be no way from elsewhere in that cell.
         let gets_to = |point: Vec2| walking.gets_to(from, point);
         if let Some((spot, way)) = self.spots.get(from.position()) {
@@ -205,9 +144,7 @@ impl Detours {
                 return Some(course(way, Some(if is_past_it { way.next } else { spot.at })));
             }
         }
-        let around =
-            NEIGHBOURS.map(|[x, z]| from.position() + Vec3::new(x as f32, 0.0, z as f32) * self.spots.cell_size);
-        let spots = around.into_iter().filter_map(|point| self.spots.get(point)).filter(|(spot, _)| gets_to(spot.at));
+        let spots = self.spots.around(from.position()).filter(|(spot, _)| gets_to(spot.at));
         let (spot, way) = spots.min_by(|one, other| one.1.length.total_cmp(&other.1.length))?;
         Some(course(way, Some(spot.at)))
     }
@@ -267,7 +204,8 @@ impl Detours {
                     next: at,
                     aim: at,
                     length: 0.0,
-                    target: index, crossing: NONE,
+                    target: index,
+                    crossing: NONE,
                     search: self.search,
                     is_clear: true,
                     is_near_a_wall: false,
@@ -286,26 +224,21 @@ impl Detours {
             let is_known = |known: &Way| known.search == way.search;
             let Some(stride) = self.spots.stride_on(walking, footing, neighbour, is_known)? else { continue };
             let distance = stride.end.at.distance(footing.at);
-            if !can_go_back(walking, footing, &stride)? || (is_in_the_void && walking.has_floor_at(stride.end.at, stride.end.y)?) {
+            if !can_go_back(walking, footing, &stride)?
+                || (is_in_the_void && walking.has_floor_at(stride.end.at, stride.end.y)?)
+            {
                 continue;
             }
+            let is_near_a_wall = stride.is_hindered || walking.is_near_a_wall(stride.end, self.spots.cell_size)?;
             let length = way.length + distance;
             let straight = self.origins[way.target as usize].map_or(0.0, |origin| flat(origin).distance(stride.end.at));
-            let is_in_the_open =
-                !stride.is_near_a_wall && !stride.is_hindered && length <= 1.1 * straight + self.spots.cell_size;
+            let is_in_the_open = !is_near_a_wall && length <= 1.1 * straight + self.spots.cell_size;
             let is_clear =
                 way.is_clear && (is_in_the_open || (!stride.is_hindered && length < 2.0 * self.spots.cell_size));
             let aim = if stride.is_hindered { footing.at } else { footing.at.lerp(way.next, 0.4) };
             self.add(
                 stride.end,
-                Way {
-                    next: footing.at,
-                    aim,
-                    length,
-                    is_clear,
-                    is_near_a_wall: stride.is_near_a_wall || stride.is_hindered, crossing: NONE,
-                    ..way
-                },
+                Way { next: footing.at, aim, length, is_clear, is_near_a_wall, crossing: NONE, ..way },
             );
         }
         Some(())
@@ -331,13 +264,4 @@ impl Detours {
         self.open.push(Reverse((way.length.to_bits(), self.pending.len() as u32)));
         self.pending.push((footing, way));
     }
-}
-
-/// The search goes the other way than members do, and they cannot climb what it drops from.
-fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> Option<bool> {
-    let is_a_drop = from.y - stride.end.y > walking.walker.step + stride.end.at.distance(from.at);
-    if is_a_drop || (stride.is_near_a_wall && !walking.stands_on_the_floor(stride.end)?) {
-        return Some(false);
-    }
-    Some(!stride.is_hindered || walking.stride(stride.end, from.at)?.end.at.distance(from.at) <= 0.3 * walking.walker.radius)
 }

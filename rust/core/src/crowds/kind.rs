@@ -8,6 +8,7 @@ use glam::{Vec2, Vec3};
 use super::body::{Body, NONE, NUMBER_BITS};
 use super::level::Column;
 use super::pursuit::Target;
+use super::rooms::Room;
 use super::rules::Rules;
 use super::walking::Walker;
 
@@ -77,6 +78,8 @@ pub(super) struct Kind {
     /// The victim of each blow of the last step, in order.
     pub blows: Vec<Victim>,
     pub now: f64,
+    /// As `access_from` last found it.
+    pub room_of_targets: Option<Room>,
 
     // Worked out at the start of each step.
     pub walker: Walker,

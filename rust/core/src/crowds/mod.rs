@@ -7,7 +7,7 @@
 //!   to go, `avoiding.rs` for the others, and `walking.rs` for walls and floors.
 //! - `level/` and `navigation/` are copies of the world's colliders and navmesh.
 //! - Crowds with the same targets share a `pursuit.rs`, with a `ring.rs` around each target and the `detours.rs` round
-//!   walls that no navmesh knows. `access.rs` tells who is shut in.
+//!   walls that no navmesh knows. `access.rs` and `rooms.rs` tell who is shut in. They all search over `spots.rs`.
 //! - `queries.rs` finds members by place, `choosing.rs` those nearest the targets, and `drawing.rs` says how each looks.
 //!
 //! A step reads the last tick's bodies and writes each new one alone, so the result is the same on any number of
@@ -28,8 +28,10 @@ mod navigation;
 mod pursuit;
 mod queries;
 mod ring;
+mod rooms;
 mod rules;
 mod simulation;
+mod spots;
 mod steering;
 mod stepping;
 mod threads;

@@ -13,6 +13,7 @@ use super::walking::Walker;
 
 /// So few targets are gone through one by one.
 const LEAF: usize = 6;
+const TICKS_MOVING: u8 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Target {
@@ -28,6 +29,10 @@ pub(super) struct Pursuit {
     listed: Vec<(u64, usize)>,
     pub positions: Vec<Option<Vec3>>,
     keys: Vec<u64>,
+    /// For how many more ticks each counts as moving.
+    ticks_moving: Vec<u8>,
+    /// Where those are that have begun to move since the last step.
+    pub departures: Vec<Vec3>,
     pub rings: Vec<Ring>,
     /// A k-d tree, split on X and Z in turn, with each range's dividing point in its middle.
     tree: Vec<(Vec3, usize)>,
@@ -50,6 +55,15 @@ impl Pursuit {
     #[inline]
     pub fn position_of(&self, index: usize) -> Option<Vec3> {
         *self.positions.get(index)?
+    }
+
+    #[inline]
+    pub fn is_on_the_move(&self, index: usize) -> bool {
+        self.ticks_moving[index] > 0
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        self.listed.iter().map(|(key, _)| *key)
     }
 
     pub fn key_of(&self, index: usize) -> u64 {
@@ -78,8 +92,7 @@ impl Pursuit {
     }
 
     fn is_for(&self, kind: &Kind) -> bool {
-        self.flow.layers == kind.rules.navigation_layers
-            && self.listed.iter().map(|(key, _)| *key).eq(kind.targets.iter().map(|target| target.key))
+        self.flow.layers == kind.rules.navigation_layers && self.keys().eq(kind.targets.iter().map(|target| target.key))
     }
 
     fn follow(&mut self, kind: &Kind) {
@@ -88,7 +101,12 @@ impl Pursuit {
         }
         let mut has_moved = self.tree.len() != self.listed.len();
         for (target, (_, index)) in kind.targets.iter().zip(&self.listed) {
-            has_moved |= self.positions[*index].replace(target.position) != Some(target.position);
+            if let Some(before) = self.positions[*index].replace(target.position).filter(|it| *it != target.position) {
+                has_moved = true;
+                if std::mem::replace(&mut self.ticks_moving[*index], TICKS_MOVING) == 0 {
+                    self.departures.push(before);
+                }
+            }
         }
         if has_moved {
             self.tree.clear();
@@ -116,6 +134,7 @@ impl Pursuit {
             let count = self.positions.len().max(index + 1);
             self.positions.resize(count, None);
             self.keys.resize(count, 0);
+            self.ticks_moving.resize(count, 0);
             self.rings.resize_with(count, Ring::default);
             self.positions[index] = Some(target.position);
             self.keys[index] = target.key;
@@ -213,7 +232,10 @@ impl Simulation {
         self.assign_pursuits();
         for index in 0..self.pursuits.len() {
             let Self { pursuits, level, navmesh, ticks, .. } = self;
-            let Pursuit { flow, positions, detours, chaser, .. } = &mut pursuits[index];
+            let Pursuit { flow, positions, detours, chaser, ticks_moving, .. } = &mut pursuits[index];
+            for ticks in ticks_moving {
+                *ticks = ticks.saturating_sub(1);
+            }
             for detours in detours.iter_mut() {
                 detours.count_a_tick();
             }

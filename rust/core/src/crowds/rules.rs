@@ -68,6 +68,12 @@ pub(super) enum Purpose {
 }
 
 impl Rules {
+    /// Of the member with that number.
+    #[inline]
+    pub(super) fn speed_of(&self, number: u32) -> f32 {
+        self.speed * (1.0 + self.speed_variation * (2.0 * self.random(Purpose::Speed, number) - 1.0))
+    }
+
     /// From 0 to 1, and always the same for that key, so that a member need not store it.
     #[inline]
     pub(super) fn random(&self, purpose: Purpose, key: u32) -> f32 {

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use glam::{Vec2, Vec3};
 
 use super::avoiding::{Intent, avoid};
-use super::body::{ATTACKING, Body, DETOURING, HALTED, LANDED, NO_POLYGON, SHOVED, flat};
+use super::body::{ATTACKING, Body, DETOURING, HALTED, LANDED, NO_POLYGON, SHOVED, SLOWEST_LEVEL, flat};
 use super::kind::{Kind, Victim};
 use super::navigation::{Crossing, FIRST_CROSSING};
 use super::pursuit::Pursuit;
@@ -16,13 +16,14 @@ use super::stepping::{level_for, ticks_to_decision};
 use super::walking::{Footing, Stride, Walker, Walking};
 
 /// From each of these distances on, a member decides half as often.
-const LEVEL_DISTANCES: [f32; 4] = [15.0, 30.0, 50.0, 80.0];
+const LEVEL_DISTANCES: [f32; 5] = [15.0, 30.0, 50.0, 80.0, 110.0];
 /// One that stands in a crowd has little to decide.
 const LEVELS_FOR_STANDING: u32 = 2;
 /// So few targets are taken for players, and count as viewers do.
 const MOST_WATCHFUL_TARGETS: usize = 4;
 /// So does any target for those this near to having it in reach, so that a fight goes the same wherever the camera is.
-const CLOSE_QUARTERS: f32 = 1.0;
+/// Those who stand at a target that stands too are woken when it moves.
+pub(super) const CLOSE_QUARTERS: f32 = 1.0;
 /// A shove loses this share of its speed in a second, as a rate.
 const SHOVE_DECAY: f32 = 4.0;
 const SLOWEST_SHOVE: f32 = 0.5;
@@ -86,7 +87,7 @@ impl Steering<'_> {
         let kind = &all.kinds[body.kind()];
         let pursuit = &all.pursuits[kind.pursuit?];
         let nearest = pursuit.nearest(body.position());
-        body.set_level(self.level_of(body, kind, pursuit, nearest.map(|(_, distance)| distance)));
+        body.set_level(self.level_of(body, kind, pursuit, nearest));
         let mut decision = Decision {
             all,
             kind,
@@ -104,11 +105,12 @@ impl Steering<'_> {
         Some(())
     }
 
-    /// `to_target` is the square of the distance to the nearest.
+    /// `nearest` is a target's index, and the square of its distance.
     #[inline]
-    fn level_of(&self, body: &Body, kind: &Kind, pursuit: &Pursuit, to_target: Option<f32>) -> u32 {
-        let to_target = to_target.unwrap_or(f32::INFINITY);
-        let is_at_close_quarters = to_target < (kind.rules.reach + CLOSE_QUARTERS).powi(2);
+    fn level_of(&self, body: &Body, kind: &Kind, pursuit: &Pursuit, nearest: Option<(usize, f32)>) -> u32 {
+        let to_target = nearest.map_or(f32::INFINITY, |(_, distance)| distance);
+        let is_at_close_quarters = to_target < (kind.rules.reach + CLOSE_QUARTERS).powi(2)
+            && (!body.is(HALTED) || nearest.is_some_and(|(index, _)| pursuit.is_on_the_move(index)));
         let is_watchful = is_at_close_quarters || self.viewers.is_empty() || pursuit.count() <= MOST_WATCHFUL_TARGETS;
         let mut distance_squared = if is_watchful { to_target } else { f32::INFINITY };
         for viewer in self.viewers {
@@ -121,7 +123,12 @@ impl Steering<'_> {
         if body.is(ATTACKING) {
             return by_distance.min(kind.slowest_level_in_attack).min(kind.slowest_level);
         }
-        (by_distance + u32::from(body.is(HALTED)) * LEVELS_FOR_STANDING).min(kind.slowest_level)
+        // So far off, one that walks freely may take stretches that are twice as long.
+        let is_coasting = by_distance == SLOWEST_LEVEL
+            && !body.is(DETOURING)
+            && body.velocity.length_squared() > (0.99 * kind.rules.speed_of(body.number())).powi(2);
+        (by_distance + u32::from(body.is(HALTED)) * LEVELS_FOR_STANDING)
+            .min(kind.slowest_level + u32::from(is_coasting))
     }
 
     /// The first blow comes as it gets within reach, and each next one an interval later.
@@ -209,7 +216,7 @@ impl Decision<'_> {
     #[inline]
     fn intent(&mut self, body: &mut Body, way_onto_the_mesh: Option<Vec2>) -> Option<Intent> {
         let rules = &self.kind.rules;
-        let speed = self.speed_of(body);
+        let speed = self.kind.rules.speed_of(body.number());
         let (at, facing) = (body.at, body.facing());
         let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
         let nearest = self.nearest.and_then(|index| Some((index, self.pursuit.position_of(index)?)));
@@ -232,12 +239,6 @@ impl Decision<'_> {
             }
             _ => intent,
         })
-    }
-
-    #[inline]
-    fn speed_of(&self, body: &Body) -> f32 {
-        let rules = &self.kind.rules;
-        rules.speed * (1.0 + rules.speed_variation * (2.0 * rules.random(Purpose::Speed, body.number()) - 1.0))
     }
 
     /// A point near its home, which changes after about the time that it takes to get there and rest.
@@ -331,7 +332,7 @@ impl Decision<'_> {
     #[cold]
     fn cross(&mut self, body: &mut Body, crossing: Crossing) -> Option<()> {
         let [_, end] = crossing.ends;
-        let speed = self.speed_of(body);
+        let speed = self.kind.rules.speed_of(body.number());
         let climb = (self.walking.floor_near(end) - body.y).max(0.0);
         let offset = flat(end) - body.at;
         let pace = if climb > self.walking.walker.step { 0.0 } else { speed.min(offset.length() / self.seconds) };

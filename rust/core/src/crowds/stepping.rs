@@ -8,11 +8,12 @@ use glam::Vec3;
 
 use super::body::{Body, INERT, LANDED, NONE, SLOWEST_LEVEL, flat};
 use super::simulation::Simulation;
-use super::steering::{Blow, Steering};
+use super::steering::{Blow, CLOSE_QUARTERS, Steering};
 use super::threads::Threads;
 use super::walking::Walker;
+use crate::Bounds;
 
-/// No member goes further than this between two decisions, in radii.
+/// No member goes further than this between two decisions, in radii, but for one that is far off and walks freely.
 const LONGEST_STRETCH: f32 = 2.1;
 /// An attacker decides at least so often between two blows.
 const DECISIONS_PER_BLOW: f32 = 8.0;
@@ -95,23 +96,39 @@ impl Simulation {
         }
     }
 
-    /// Those whom a door may have closed on, or who wait at one that has opened, decide in this tick.
+    /// Those whom a door may have closed on, who wait at one that has opened, or whose target has
+    /// walked off, decide in this tick.
     fn wake_those_near_changes(&mut self) {
         let mut changes = std::mem::take(&mut self.level.changes);
         let mut woken = std::mem::take(&mut self.keys);
         woken.clear();
+        let reach = self.kinds.iter().map(|kind| kind.rules.reach).fold(0.0, f32::max) + CLOSE_QUARTERS;
+        for departure in self.pursuits.iter_mut().flat_map(|pursuit| pursuit.departures.drain(..)) {
+            changes.push(Bounds::between(departure, departure).grown(reach));
+        }
+        let is_small = |change: &Bounds| flat(change.size()).element_product() <= LARGEST_WAKING_CHANGE;
+        if std::mem::take(&mut self.navmesh.has_closed_a_way) || !changes.iter().all(is_small) {
+            // At the next level down, each decides within about a quarter of a second.
+            for body in &mut self.bodies {
+                body.set_level(body.level().min(SLOWEST_LEVEL - 1));
+            }
+        }
         let widest = self.kinds.iter().map(|kind| kind.rules.radius).fold(0.0, f32::max);
-        for change in changes.drain(..).filter(|it| flat(it.size()).element_product() <= LARGEST_WAKING_CHANGE) {
+        for change in changes.drain(..).filter(is_small) {
             let [min, max] = [change.min, change.max].map(flat);
-            self.visit_indices_near(min.midpoint(max), (max - min) / 2.0 + widest * (1.1 + LONGEST_STRETCH), |index| {
-                let body = &self.bodies[index];
-                let ticks_left = ticks_to_decision(self.ticks, body) as f32;
-                let end = body.at + body.velocity * self.seconds * ticks_left;
-                let radius = 1.1 * self.kinds[body.kind()].rules.radius;
-                if (body.at.min(end) - radius).cmple(max).all() && (body.at.max(end) + radius).cmpge(min).all() {
-                    woken.push(index as u32);
-                }
-            });
+            self.visit_indices_near(
+                min.midpoint(max),
+                (max - min) / 2.0 + widest * (1.1 + 2.0 * LONGEST_STRETCH),
+                |index| {
+                    let body = &self.bodies[index];
+                    let ticks_left = ticks_to_decision(self.ticks, body) as f32;
+                    let end = body.at + body.velocity * self.seconds * ticks_left;
+                    let radius = 1.1 * self.kinds[body.kind()].rules.radius;
+                    if (body.at.min(end) - radius).cmple(max).all() && (body.at.max(end) + radius).cmpge(min).all() {
+                        woken.push(index as u32);
+                    }
+                },
+            );
         }
         for index in &woken {
             self.bodies[*index as usize].set_level(0);
@@ -155,7 +172,7 @@ impl Simulation {
 /// The highest at which no more than so many ticks pass between two decisions.
 #[inline]
 pub(super) fn level_for(ticks: f32) -> u32 {
-    (ticks as u32).max(1).ilog2().min(SLOWEST_LEVEL)
+    (ticks as u32).max(1).ilog2().min(SLOWEST_LEVEL - 1)
 }
 
 /// From this tick, which counts, to the body's next decision.

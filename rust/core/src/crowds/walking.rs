@@ -9,9 +9,11 @@ use super::body::{Body, NO_POLYGON, at_height, flat};
 use super::level::{Column, Level, OBSTACLE_SHIFT, Touch};
 use super::navigation::{FIRST_CROSSING, Navmesh};
 use super::rules::Rules;
+use crate::Bounds;
 
-/// A stride is tested for walls in legs of at least this length.
+/// A stride is tested for walls in legs of at least this length. A short one is a single leg.
 const LEG: f32 = 1.0;
+const LONGEST_SINGLE_LEG: f32 = 2.0;
 const MOST_LEGS: usize = 256;
 /// Near a wall it is taken in steps of so many radii, which can pass none.
 const STEP_IN_RADII: f32 = 0.7;
@@ -39,6 +41,8 @@ pub(super) struct Walker {
     /// The layers that stop it, obstacles included, and those that it stands on.
     pub walls: u64,
     pub floors: u64,
+    /// A wall that is on one of these layers does not stop it, whatever else that is on.
+    pub passes: u32,
     /// 0 where it has no navmesh to keep to.
     pub navigation_layers: u32,
 }
@@ -54,6 +58,7 @@ impl Walker {
             step: (rules.height / 5.0).max((rules.height / 2.0).min(0.35)),
             walls: u64::from(colliders) | u64::from(obstacles) << OBSTACLE_SHIFT,
             floors: rules.ground_mask.map_or(0, |ground| u64::from(ground | colliders)),
+            passes: 0,
             navigation_layers: if navmesh.is_present() { rules.navigation_layers } else { 0 },
         }
     }
@@ -92,7 +97,8 @@ pub(super) struct Stride {
     pub end: Footing,
     /// It did not end where it was meant to.
     pub is_hindered: bool,
-    pub is_near_a_wall: bool,
+    /// It had to be taken in small steps.
+    pub is_careful: bool,
     /// It met a wall, or the brink of the ground.
     pub has_touched: bool,
     /// It began in a wall, and ends at the nearest free spot.
@@ -115,14 +121,14 @@ impl Walking<'_> {
         let mut stride = Stride {
             end: from,
             is_hindered: false,
-            is_near_a_wall: false,
+            is_careful: false,
             has_touched: false,
             has_escaped: false,
             is_stopped: false,
         };
         let length = from.at.distance(to);
         let longest = LEG.max(2.5 * self.walker.radius);
-        if length <= longest {
+        if length <= longest.max(LONGEST_SINGLE_LEG) {
             self.take_leg(&mut stride, to, length)?;
         } else {
             self.take_legs(&mut stride, to, length, longest)?;
@@ -151,11 +157,37 @@ impl Walking<'_> {
     #[inline]
     fn take_leg(&self, stride: &mut Stride, to: Vec2, length: f32) -> Option<()> {
         let from = stride.end;
+        let Walker { radius, step, floors, navigation_layers, .. } = self.walker;
+        let is_on_the_mesh = from.polygon != NO_POLYGON;
+        let (at, polygon) = if is_on_the_mesh {
+            self.navmesh.walk(from.polygon, from.at, to, navigation_layers)
+        } else {
+            (to, NO_POLYGON)
+        };
+        if let Some((floor, layers)) = self.level.clearing_at(from.at.min(at) - radius, from.at.max(at) + radius) {
+            let stands_on_it = floors & u64::from(layers) != 0 && (floor - from.y).abs() <= step;
+            let is_level = || {
+                !is_on_the_mesh
+                    || (self.navmesh.height(polygon, at) - from.y).abs() <= if stands_on_it { 1.0 } else { 0.0 }
+            };
+            if (stands_on_it || floor == f32::NEG_INFINITY) && is_level() {
+                stride.is_hindered |= at != to;
+                stride.end = Footing { at, y: if stands_on_it { floor } else { from.y }, polygon };
+                return Some(());
+            }
+        }
+        self.take_leg_among_things(stride, [at, to], length)
+    }
+
+    /// `at` is as near to `to` as the navmesh lets it come.
+    fn take_leg_among_things(&self, stride: &mut Stride, [at, to]: [Vec2; 2], length: f32) -> Option<()> {
+        let from = stride.end;
         let Walker { radius, height, step, walls, .. } = self.walker;
-        // Sliding along the navmesh's edge may take it any way.
-        let around =
-            Column { at: from.at, radius: radius + length, bottom: from.y + step, top: from.y + height + length };
-        if !self.level.may_have_walls(around.bounds(), walls)?
+        let swept = Bounds {
+            min: at_height(from.at.min(at) - radius, from.y + step),
+            max: at_height(from.at.max(at) + radius, from.y + height + length),
+        };
+        if !self.level.may_have_walls(swept, walls)?
             && let Some(end) = self.move_over_floor(from, to, length)?
             && end.y >= from.y - step
         {
@@ -169,7 +201,7 @@ impl Walking<'_> {
     fn take_steps(&self, stride: &mut Stride, to: Vec2, length: f32) -> Option<()> {
         let count = (length / (STEP_IN_RADII * self.walker.radius)).ceil().max(1.0);
         let shift = (to - stride.end.at) / count;
-        stride.is_near_a_wall = true;
+        stride.is_careful = true;
         for _ in 0..count as usize {
             let before = stride.end.at;
             self.take_step(stride, shift)?;
@@ -355,6 +387,14 @@ impl Walking<'_> {
         self.stride(from, point).is_some_and(|stride| stride.end.at.distance(point) <= 0.05 * self.walker.radius)
     }
 
+    /// Whether one that is this much wider might touch a wall there.
+    pub fn is_near_a_wall(&self, footing: Footing, margin: f32) -> Option<bool> {
+        let Walker { radius, height, step, walls, .. } = self.walker;
+        let column =
+            Column { at: footing.at, radius: radius + margin, bottom: footing.y + step, top: footing.y + height };
+        self.level.may_have_walls(column.bounds(), walls)
+    }
+
     /// False for one that hangs over a ledge.
     pub fn stands_on_the_floor(&self, footing: Footing) -> Option<bool> {
         Some(self.move_over_floor(footing, footing.at, 0.0)?.is_none_or(|it| footing.y - it.y <= self.walker.step))
@@ -390,9 +430,13 @@ impl Walking<'_> {
         Some(deepest)
     }
 
-    fn visit_touches(&self, at: Vec2, y: f32, motion: Vec2, visit: impl FnMut(Touch)) -> Option<()> {
-        let Walker { radius, height, step, walls, .. } = self.walker;
-        self.level.visit_touches(&Column { at, radius, bottom: y + step, top: y + height }, motion, walls, visit)
+    fn visit_touches(&self, at: Vec2, y: f32, motion: Vec2, mut visit: impl FnMut(Touch)) -> Option<()> {
+        let Walker { radius, height, step, walls, passes, .. } = self.walker;
+        self.level.visit_touches(&Column { at, radius, bottom: y + step, top: y + height }, motion, walls, |touch| {
+            if touch.layers & u64::from(passes) == 0 {
+                visit(touch);
+            }
+        })
     }
 
     /// Whether the wall is only a step above the floor at its foot, which is higher than the floor under the member.

@@ -51,7 +51,7 @@ pub(super) struct Coverage {
 
 impl Coverage {
     #[inline]
-    fn period(&self) -> u32 {
+    pub fn period(&self) -> u32 {
         self.ticks / TICKS_PER_PERIOD
     }
 
@@ -100,13 +100,14 @@ impl Level {
 
     /// Chooses the next tiles to cut. Returns the areas whose solids have to be set before `cut_tiles`.
     pub fn plan_tiles(&mut self) -> Vec<Bounds> {
-        let Self { coverage, tiles, .. } = self;
+        let Self { coverage, tiles, clearings, .. } = self;
         let period = coverage.period();
         let Ok(uses) = coverage.uses.get_mut() else { return Vec::new() };
         coverage.awaited.clear();
         for key in uses.tiles.drain() {
-            if !tiles.contains_key(&key) {
-                coverage.awaited.push(key.to_array());
+            match tiles.get(&key) {
+                Some(tile) => clearings.note(key, tile),
+                None => coverage.awaited.push(key.to_array()),
             }
             for near in (0..9).map(|index| key + IVec2::new(index % 3 - 1, index / 3 - 1)) {
                 if let Some(tile) = tiles.get_mut(&near) {

@@ -88,9 +88,8 @@ fn closest_on_outline(corners: &[Vec2], point: Vec2) -> (Vec2, bool) {
     let mut start = corners[corners.len() - 1];
     for &end in corners {
         let closest = closest_on([start, end], point);
-        if closest.distance_squared(point) < best.distance_squared(point) {
-            best = closest;
-        }
+        let is_nearer = closest.distance_squared(point) < best.distance_squared(point);
+        best = std::hint::select_unpredictable(is_nearer, closest, best);
         let turn = (end - start).perp_dot(point - start);
         turns = [turns[0] | (turn > 0.0), turns[1] | (turn < 0.0)];
         area += (start - corners[0]).perp_dot(end - corners[0]);

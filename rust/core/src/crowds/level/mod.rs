@@ -1,8 +1,10 @@
 //! A copy of the level's colliders, which members can ask on any thread.
 //!
 //! The extension hands in each `Solid`, made of `shapes.rs` (and `hull.rs`). Where members are, the solids are cut into
-//! the `forms.rs` of a `tile.rs`. `coverage.rs` decides which tiles there are, and `probing.rs` asks them.
+//! the `forms.rs` of a `tile.rs`. `coverage.rs` decides which tiles there are, and `probing.rs` asks them, unless
+//! `clearings.rs` has the answer.
 
+mod clearings;
 mod coverage;
 mod forms;
 mod hull;
@@ -16,6 +18,7 @@ use glam::{Affine3A, IVec2};
 use rustc_hash::FxHashMap;
 
 use crate::Bounds;
+use clearings::Clearings;
 use coverage::Coverage;
 use tile::{Tile, tiles_under};
 
@@ -73,6 +76,7 @@ pub struct Level {
     /// Counts those changes.
     pub(super) version: u32,
     coverage: Coverage,
+    clearings: Clearings,
 }
 
 impl Level {
@@ -111,6 +115,10 @@ impl Level {
 
     pub(super) fn is_part_of(&self, solid: u64, target: u64) -> bool {
         self.placed(solid).is_some_and(|placed| placed.solid.owners.contains(&target))
+    }
+
+    pub(super) fn has_a_part_of(&self, target: u64) -> bool {
+        self.solids.iter().flatten().any(|placed| placed.solid.owners.contains(&target))
     }
 
     fn placed(&self, id: u64) -> Option<&Placed> {
@@ -157,6 +165,7 @@ impl Level {
         for (key, set) in self.outdated.drain(..) {
             if let Some(tile) = self.tiles.get_mut(&key.into()) {
                 tile.cut(key.into(), set, &self.solids[set]);
+                self.clearings.note(key.into(), tile);
             }
         }
     }

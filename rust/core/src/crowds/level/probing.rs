@@ -38,12 +38,6 @@ impl Level {
                 storey.above = storey.above.min(height);
             }
         };
-        if let Some((height, its_layers)) = tile.bare_floor {
-            if its_layers & layers != 0 {
-                add(height);
-            }
-            return Some(storey);
-        }
         let cells = cells_between(tile_of(cell), [cell; 2]);
         for Contents { slabs, walls, floors, .. } in tile.contents.iter() {
             for slab in slabs.iter().filter(|slab| slab.layers & layers != 0) {

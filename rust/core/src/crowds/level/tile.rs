@@ -155,30 +155,30 @@ pub(super) struct Tile {
     pub kept_in: u32,
     /// The top of its highest wall.
     pub top: f32,
-    /// The height and the layers of its floor, if that is one slab with nothing on it.
-    pub bare_floor: Option<(f32, u64)>,
     pub contents: Box<[Contents; 2]>,
 }
 
 impl Tile {
     pub fn new(period: u32) -> Self {
         let used_in = AtomicU32::new(u32::MAX);
-        Self { used_in, kept_in: period, top: f32::NEG_INFINITY, bare_floor: None, contents: Box::default() }
+        Self { used_in, kept_in: period, top: f32::NEG_INFINITY, contents: Box::default() }
     }
 
     pub fn shape_count(&self) -> usize {
         self.contents.iter().map(|contents| contents.shape_count).sum()
     }
 
+    /// Those that have more than slabs.
+    pub fn cluttered_cells(&self) -> u64 {
+        self.contents.iter().fold(0, |cells, contents| cells | contents.walls.occupied | contents.floors.occupied)
+    }
+
     /// Fills one set's contents afresh. Returns the number of forms.
     pub fn cut(&mut self, key: IVec2, set: usize, solids: &[Placed]) -> usize {
         let contents = &mut self.contents[set];
         let count = contents.cut(key, solids);
-        let all = || self.contents.iter();
-        let walls = || all().flat_map(|contents| contents.slabs.iter().chain(&contents.walls.items));
-        self.top = walls().map(|wall| wall.bounds.max.y).fold(f32::NEG_INFINITY, f32::max);
-        let is_bare = all().all(|it| it.walls.occupied | it.floors.occupied == 0) && walls().count() == 1;
-        self.bare_floor = if is_bare { walls().next().map(|slab| (slab.bounds.max.y, slab.layers)) } else { None };
+        let walls = self.contents.iter().flat_map(|contents| contents.slabs.iter().chain(&contents.walls.items));
+        self.top = walls.map(|wall| wall.bounds.max.y).fold(f32::NEG_INFINITY, f32::max);
         count
     }
 }

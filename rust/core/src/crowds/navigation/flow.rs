@@ -217,7 +217,8 @@ impl Flow {
     /// Whether going from one into the other costs no more than the distance.
     #[inline]
     fn have_one_toll(&self, mesh: &Navmesh, from: u32, to: u32) -> bool {
-        mesh.polygons[from as usize].region == mesh.polygons[to as usize].region
+        !mesh.has_tolls
+            || mesh.polygons[from as usize].region == mesh.polygons[to as usize].region
             || (weight(mesh, from) == weight(mesh, to) && mesh.region_of(to).toll.enter_cost <= 0.0)
     }
 

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::links::FIRST_CROSSING;
-use super::polygons::{Polygon, Portal, Side, cells_over, size_of_cells};
+use super::polygons::{Planes, Polygon, Portal, Side, cells_over, size_of_cells};
 use super::{Navmesh, RegionId};
 use crate::crowds::body::flat;
 
@@ -78,8 +78,10 @@ fn polygon_of(corners: &[Vec3], region: RegionId) -> Option<Polygon> {
         Some(Side { normal, ends: [flat(start), flat(end)], heights: [start.y, end.y], gap: 0.0 })
     };
     let points = || corners.iter().copied().map(flat);
+    let sides: Vec<_> = edges().filter_map(side).collect();
     Some(Polygon {
-        sides: edges().filter_map(side).collect(),
+        planes: Planes::of(&sides, flat(centre)),
+        sides,
         portals: Vec::with_capacity(corners.len()),
         centre,
         slope: -flat(normal) / normal.y,
@@ -100,8 +102,13 @@ fn join([(one, one_index), (other, other_index)]: [(&mut Polygon, u32); 2], wide
             let gap = ends.iter().map(|end| opposite.beyond(*end).abs()).fold(0.0, f32::max);
             let is_level = |end: &Vec2| (side.height_at(*end) - opposite.height_at(*end)).abs() <= HIGHEST_STEP;
             if ends[0].distance(ends[1]) > SAME_PLACE && gap <= widest_gap && ends.iter().all(is_level) {
-                one.portals.push(Portal { ends, outwards: side.normal, to: other_index });
-                other.portals.push(Portal { ends: its_ends, outwards: opposite.normal, to: one_index });
+                one.portals.push(Portal { ends, outwards: side.normal, to: other_index, region: other.region });
+                other.portals.push(Portal {
+                    ends: its_ends,
+                    outwards: opposite.normal,
+                    to: one_index,
+                    region: one.region,
+                });
                 side.gap = side.gap.max(gap);
                 opposite.gap = opposite.gap.max(gap);
             }

@@ -42,9 +42,13 @@ pub struct Navmesh {
     cells: FxHashMap<(IVec2, u32), Vec<u32>>,
     /// A bit for each such power of two.
     sizes_in_use: u32,
+    /// Whether any region has ever cost more or less than its length.
+    has_tolls: bool,
     links: links::Links,
     /// Counts the changes that may change a way.
     pub(super) version: u32,
+    /// Whether a region has been switched off since the last step.
+    pub(super) has_closed_a_way: bool,
     ticks: u32,
 }
 

@@ -1,7 +1,7 @@
 //! Convex polygons to walk on. A walk goes from polygon to polygon through their portals, so it leaves no navmesh and
 //! cannot drop from a bridge to the path below.
 
-use glam::{IVec2, Vec2, Vec3};
+use glam::{IVec2, Vec2, Vec3, Vec4};
 use rustc_hash::FxHashSet;
 
 use super::Navmesh;
@@ -19,15 +19,54 @@ const MOST_TRIES: usize = 3;
 
 /// One that is not in use has no sides.
 #[derive(Debug, Default)]
+#[repr(C, align(64))]
 pub(super) struct Polygon {
+    /// With the next two it fills the first cache line, which settles most questions.
+    pub planes: Planes,
+    pub centre: Vec3,
+    pub region: u32,
     pub sides: Vec<Side>,
     pub portals: Vec<Portal>,
-    pub centre: Vec3,
     /// The rise along X and Z.
     pub slope: Vec2,
-    pub region: u32,
     pub bounds: [Vec2; 2],
     pub area: f32,
+}
+
+/// The sides of a polygon that has up to four, as seen from its centre. For any other, every point is outside.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Planes {
+    normals: [Vec4; 2],
+    distances: Vec4,
+}
+
+impl Default for Planes {
+    fn default() -> Self {
+        Self { normals: [Vec4::ZERO; 2], distances: Vec4::NEG_ONE }
+    }
+}
+
+impl Planes {
+    pub fn of(sides: &[Side], centre: Vec2) -> Self {
+        if !(1..=4).contains(&sides.len()) {
+            return Self::default();
+        }
+        let each =
+            |read: &dyn Fn(&Side) -> f32| Vec4::from([0, 1, 2, 3].map(|index| read(&sides[index % sides.len()])));
+        Self {
+            normals: [each(&|side| side.normal.x), each(&|side| side.normal.y)],
+            distances: each(&|side| -side.beyond(centre)),
+        }
+    }
+}
+
+impl Polygon {
+    #[inline]
+    fn surely_holds(&self, point: Vec2) -> bool {
+        let Planes { normals, distances } = self.planes;
+        let offset = point - flat(self.centre);
+        (normals[0] * offset.x + normals[1] * offset.y).cmplt(distances).all()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +93,8 @@ pub(super) struct Portal {
     pub ends: [Vec2; 2],
     pub outwards: Vec2,
     pub to: u32,
+    /// That polygon's.
+    pub region: u32,
 }
 
 pub(super) fn size_of_cells([min, max]: [Vec2; 2]) -> u32 {
@@ -102,8 +143,9 @@ impl Navmesh {
 
     #[inline]
     pub(in crate::crowds) fn holds(&self, polygon: u32, point: Vec2) -> bool {
-        let Some(Polygon { sides, .. }) = self.polygons.get(polygon as usize) else { return false };
-        !sides.is_empty() && sides.iter().all(|side| side.beyond(point) <= TOLERANCE + side.gap)
+        let Some(polygon @ Polygon { sides, .. }) = self.polygons.get(polygon as usize) else { return false };
+        polygon.surely_holds(point)
+            || (!sides.is_empty() && sides.iter().all(|side| side.beyond(point) <= TOLERANCE + side.gap))
     }
 
     #[inline]
@@ -115,8 +157,8 @@ impl Navmesh {
     /// The end of a straight stretch that stays on the mesh: to `to`, along the edge in its way, or nowhere.
     #[inline]
     pub(in crate::crowds) fn walk(&self, polygon: u32, from: Vec2, mut to: Vec2, layers: u32) -> (Vec2, u32) {
-        if from == to {
-            return (from, polygon);
+        if from == to || self.polygons[polygon as usize].surely_holds(to) {
+            return (to, polygon);
         }
         for _ in 0..MOST_TRIES {
             match self.trace(polygon, [from, to], layers, |_| true) {
@@ -171,8 +213,7 @@ impl Navmesh {
             portal.outwards.dot(side.normal) > 0.9999
                 && start.min(end) <= TOLERANCE
                 && start.max(end) >= -TOLERANCE
-                && (self.polygons[portal.to as usize].region == *region
-                    || self.region_of(portal.to).open_layers & layers != 0)
+                && (portal.region == *region || self.regions[portal.region as usize].open_layers & layers != 0)
         };
         Some((side, portals.iter().find(leads_on).map(|portal| portal.to)))
     }

@@ -5,7 +5,7 @@ use super::Navmesh;
 /// The members on a replaced region move to the new one over so many ticks, and not all in one.
 const TICKS_TO_CHANGE: u32 = 48;
 /// By then each of them has made another decision.
-const TICKS_TO_DECIDE: u32 = 32;
+const TICKS_TO_DECIDE: u32 = 40;
 const POLYGONS_TAKEN_OUT_PER_TICK: usize = 96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +71,7 @@ impl Navmesh {
 
     pub fn set_toll(&mut self, id: RegionId, toll: Toll) {
         if self.regions[id.0 as usize].toll != toll {
+            self.has_closed_a_way |= self.regions[id.0 as usize].open_layers & !toll.layers != 0;
             self.edit_region(id, |region| region.toll = toll);
         }
     }
@@ -148,6 +149,7 @@ impl Navmesh {
         let layers_before = region.open_layers;
         self.present_count -= usize::from(region.is_present());
         edit(region);
+        self.has_tolls |= region.toll.travel_cost != 1.0 || region.toll.enter_cost > 0.0;
         self.present_count += usize::from(region.is_present());
         region.open_layers = if region.is_present() { region.toll.layers } else { 0 };
         for (layer, count) in self.open_counts.iter_mut().enumerate() {

@@ -51,6 +51,7 @@ pub struct Crowds {
     /// Each has at least one of them.
     worlds: StateCell<Vec<Rc<CrowdWorld>>>,
     hitboxes: StateCell<Vec<Rc<HitboxState>>>,
+    ray_keys: dimensions::RayKeys,
     /// Started once a world has enough members to need them.
     threads: OnceCell<Threads>,
     no_threads: Threads,

@@ -104,7 +104,9 @@ impl ProjectileSet {
             drop(store);
 
             self.spawn_impact(spawner, setup, &hit);
-            if let Some(node) = self.node.get() {
+            if let Some(node) = self.node.get()
+                && direct::object::has_connections(&node.id, name!(c"hit"))
+            {
                 emit(node.id, name!(c"hit"), &[(setup.hit_object)(hit)]);
             }
             // Read again, because a handler may have cancelled it or set its velocity.

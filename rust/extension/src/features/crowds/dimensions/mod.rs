@@ -35,6 +35,7 @@ use crate::space::{Dimension, Pose, ThreeD, ToEngine, TwoD, placed_2d};
 
 pub use baking::{BakedModel, bake};
 pub use hit_area::{HitArea2D, HitArea3D};
+pub(super) use rays::RayKeys;
 pub use shape_reading::{read_shape_2d, read_shape_3d};
 
 /// What only crowds need of a dimension.

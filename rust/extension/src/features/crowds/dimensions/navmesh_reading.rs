@@ -144,7 +144,9 @@ impl Reader3D {
         if let Some(loading) = self.loading.as_ref().filter(|loading| loading.rid == rid) {
             navmesh.set_toll(loading.id, toll);
         }
-        if !(has_its_mesh && has_its_place) && !std::mem::replace(&mut region.is_queued, true) {
+        let is_current = has_its_mesh && has_its_place;
+        if !is_current && !region.is_queued {
+            region.is_queued = true;
             self.queue.push_back((rid, !has_its_mesh));
         }
     }

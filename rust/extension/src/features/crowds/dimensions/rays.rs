@@ -9,7 +9,7 @@ use spawn_budget_paired::paired;
 
 use crate::engine::direct::{ray_query_2d, ray_query_3d, space_2d, space_3d};
 use crate::engine::internals::groups::viewports;
-use crate::engine::{direct, scene_tree};
+use crate::engine::scene_tree;
 use crate::features::crowds::Crowds;
 use crate::features::crowds::hosting::member_with_body;
 use crate::features::crowds::state::CrowdState;
@@ -25,10 +25,14 @@ impl Crowds {
         if crowd_worlds.is_empty() || !ray_query_3d::is_collide_with_bodies_enabled(query) {
             return result;
         }
+        let keys = &self.ray_keys;
         let mask = ray_query_3d::get_collision_mask(query) as u32;
         let from = ray_query_3d::get_from(query).to_core();
-        let on_a_collider =
-            if result.is_empty() { None } else { result.get("position").and_then(|it| it.try_to::<Vector3>().ok()) };
+        let on_a_collider = if result.is_empty() {
+            None
+        } else {
+            result.get(&keys.position).and_then(|it| it.try_to::<Vector3>().ok())
+        };
         let mut to = on_a_collider.unwrap_or_else(|| ray_query_3d::get_to(query)).to_core();
         if !(from.is_finite() && to.is_finite()) {
             return result;
@@ -44,18 +48,18 @@ impl Crowds {
             }
         }
         if let Some((crowd, hit)) = nearest {
-            result.set("position", to.to_3d());
-            result.set("normal", hit.normal.unwrap_or_default().to_3d().normalized_or_zero());
+            result.set(&keys.position, to.to_3d());
+            result.set(&keys.normal, hit.normal.unwrap_or_default().to_3d().normalized_or_zero());
             #[cfg(IS_3D)]
-            result.set("face_index", -1);
-            name_the_member(&mut result, &crowd, hit.member);
+            result.set(&keys.face_index, -1);
+            keys.name_the_member(&mut result, &crowd, hit.member);
         } else if on_a_collider.is_some() {
             let with_bodies: Vec<_> = crowd_worlds.iter().flat_map(|world| world.crowds_with_bodies(mask)).collect();
-            let collider = || InstanceId::try_from_i64(result.get("collider_id")?.try_to().ok()?);
+            let collider = || InstanceId::try_from_i64(result.get(&keys.collider_id)?.try_to().ok()?);
             if !with_bodies.is_empty()
                 && let Some((crowd, member)) = collider().and_then(|it| member_with_body(&with_bodies, it))
             {
-                name_the_member(&mut result, crowd, member);
+                keys.name_the_member(&mut result, crowd, member);
             }
         }
         result
@@ -64,6 +68,11 @@ impl Crowds {
     /// The world that the game is played in, with the crowds in that. It is the main window's, unless the crowds, or
     /// with none the cameras, are all in others.
     fn main_world_3d(&self) -> Option<(Gd<World3D>, Vec<Rc<CrowdWorld>>)> {
+        if let [only] = &self.worlds.borrow()[..]
+            && let Some(world) = only.node().and_then(world_3d)
+        {
+            return Some((world, vec![only.clone()]));
+        }
         let tree = scene_tree()?;
         let root = tree.get_root()?;
         let of_the_root = root.find_world_3d()?;
@@ -84,11 +93,34 @@ impl Crowds {
     }
 }
 
-fn name_the_member(result: &mut VarDictionary, crowd: &CrowdState, member: MemberId) {
-    let Some(node) = crowd.node.get().and_then(|link| direct::from_id::<Node>(link.id)) else { return };
-    result.set("collider_id", node.instance_id_unchecked().to_i64());
-    result.set("collider", &node);
-    result.set("shape", 0);
-    result.set("rid", Rid::Invalid);
-    result.set("member", member.0);
+/// The keys of a result, which cost more to make than the search for a member does.
+pub(in crate::features::crowds) struct RayKeys {
+    position: Variant,
+    normal: Variant,
+    face_index: Variant,
+    collider_id: Variant,
+    collider: Variant,
+    shape: Variant,
+    rid: Variant,
+    member: Variant,
+}
+
+impl Default for RayKeys {
+    fn default() -> Self {
+        let [position, normal, face_index, collider_id, collider, shape, rid, member] =
+            ["position", "normal", "face_index", "collider_id", "collider", "shape", "rid", "member"]
+                .map(Variant::from);
+        Self { position, normal, face_index, collider_id, collider, shape, rid, member }
+    }
+}
+
+impl RayKeys {
+    fn name_the_member(&self, result: &mut VarDictionary, crowd: &CrowdState, member: MemberId) {
+        let Some(node) = crowd.spatial.get().and_then(|it| it.node()) else { return };
+        result.set(&self.collider_id, node.instance_id_unchecked().to_i64());
+        result.set(&self.collider, &node);
+        result.set(&self.shape, 0);
+        result.set(&self.rid, Rid::Invalid);
+        result.set(&self.member, member.0);
+    }
 }

@@ -131,8 +131,10 @@ impl WallReader for Walls3D {
         if let Some(mut space) = self.open_space(reading, !areas.is_empty()) {
             for area in areas {
                 self.search(reading, &mut space, area);
-                for corner in 0..by_dimension!(CORNERS, 0) {
-                    self.search(reading, &mut space, box_at_corner(area, corner));
+                if IS_3D {
+                    for corner in 0..CORNERS {
+                        self.search(reading, &mut space, box_at_corner(area, corner));
+                    }
                 }
             }
         }
