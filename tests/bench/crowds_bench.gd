@@ -25,20 +25,12 @@ func _furnish():
 func _spread(count, area_each = 6.0):
 	var radius = sqrt(count * area_each / PI)
 	var point = func(_index):
-		return (
-			Vector3.RIGHT.rotated(Vector3.UP, _random.randf() * TAU)
-			* radius
-			* sqrt(_random.randf())
-		)
+		return Vector3.RIGHT.rotated(Vector3.UP, _random.randf() * TAU) * radius * sqrt(_random.randf())
 	return PackedVector3Array(range(count).map(point))
 
 
 func _ours(positions, properties = {}):
-	var crowd = add(
-		Make.node(
-			SpawnBudgetCrowd.new(), properties.merged({capacity = positions.size(), model = _model})
-		)
-	)
+	var crowd = add(Make.node(SpawnBudgetCrowd.new(), properties.merged({capacity = positions.size(), model = _model})))
 	crowd.add_members(positions)
 	return crowd
 
@@ -53,9 +45,7 @@ func _bodies(positions):
 	var script = Make.script(CHASER)
 	var shape = Make.node(CapsuleShape3D.new(), {radius = 0.4, height = 1.8})
 	var body = func(at):
-		var collider = Make.node(
-			CollisionShape3D.new(), {shape = shape, position = Vector3.UP * 0.95}
-		)
+		var collider = Make.node(CollisionShape3D.new(), {shape = shape, position = Vector3.UP * 0.95})
 		return Make.node(script.new(), {target = _target, position = at}, [collider])
 	return add(Make.node(Node3D.new(), {}, Array(positions).map(body)))
 
@@ -77,30 +67,16 @@ func _walls(shift = 0):
 func bench_spread_out():
 	_furnish()
 	var few = _spread(10000)
-	var measures = [
-		_cost.bind(_ours.bind(_spread(100000)), 120, 60), _cost.bind(_ours.bind(few), 120, 60)
-	]
+	var measures = [_cost.bind(_ours.bind(_spread(100000)), 120, 60), _cost.bind(_ours.bind(few), 120, 60)]
 	var costs = await in_turns(3, measures + [_cost.bind(_scripted.bind(few), 2, 12)])
 	report_gain(
-		"100,000 members spread out, per member, against 10,000 in GDScript",
-		costs[2] * 100,
-		costs[0] * 10,
-		"ns",
-		100
+		"100,000 members spread out, per member, against 10,000 in GDScript", costs[2] * 100, costs[0] * 10, "ns", 100
 	)
 	report_figure(
-		"100,000 members against 10,000",
-		costs[0] / costs[1],
-		"×",
-		12,
-		"%.2f and %.2f ms" % costs.slice(0, 2)
+		"100,000 members against 10,000", costs[0] / costs[1], "×", 12, "%.2f and %.2f ms" % costs.slice(0, 2)
 	)
 	report_gain(
-		"10,000 members, against CharacterBody3D chasers",
-		await _cost(_bodies.bind(few), 2, 4),
-		costs[1],
-		"ms",
-		200
+		"10,000 members, against CharacterBody3D chasers", await _cost(_bodies.bind(few), 2, 4), costs[1], "ms", 200
 	)
 
 
@@ -108,23 +84,14 @@ func bench_packed():
 	_furnish()
 	_walls()
 	var measures = [
-		_cost.bind(_ours.bind(_spread(20000, 0.9)), 1500, 60),
-		_cost.bind(_ours.bind(_spread(20000)), 120, 60)
+		_cost.bind(_ours.bind(_spread(20000, 0.9)), 1500, 60), _cost.bind(_ours.bind(_spread(20000)), 120, 60)
 	]
 	var costs = await in_turns(3, measures + [_cost.bind(_scripted.bind(_spread(10000)), 2, 12)])
 	report_gain(
-		"20,000 packed on a navmesh with walls, per member, against GDScript",
-		costs[2] * 100,
-		costs[0] * 50,
-		"ns",
-		50
+		"20,000 packed on a navmesh with walls, per member, against GDScript", costs[2] * 100, costs[0] * 50, "ns", 50
 	)
 	report_figure(
-		"The same, against 20,000 spread out there",
-		costs[0] / costs[1],
-		"×",
-		2,
-		"%.2f and %.2f ms" % costs.slice(0, 2)
+		"The same, against 20,000 spread out there", costs[0] / costs[1], "×", 2, "%.2f and %.2f ms" % costs.slice(0, 2)
 	)
 
 
@@ -146,20 +113,11 @@ func bench_lumps():
 	var meshes = [region.navigation_mesh, _walls(2).navigation_mesh]
 	level.get_child(-1).free()
 	var move = func(frame): _target.position = Vector3.RIGHT.rotated(Vector3.UP, frame / 200.0) * 25
-	await _report_lump(
-		"100,000 members and a moving target: worst frame, in medians",
-		200,
-		func(_crowd): return move
-	)
+	await _report_lump("100,000 members and a moving target: worst frame, in medians", 200, func(_crowd): return move)
 	var rebake = func(frame):
 		if frame == 5:
 			meshes.reverse()
 			region.navigation_mesh = meshes[0]
-	await _report_lump(
-		"The same with a new navmesh of 9,000 polygons", 520, func(_crowd): return rebake
-	)
-	var blast = func(frame, crowd):
-		crowd.damage_in_radius(Vector3(0, 0, -100), 62 if frame == 20 else 0, 1)
-	await _report_lump(
-		"The same with 10,000 deaths in one tick", 60, func(crowd): return blast.bind(crowd)
-	)
+	await _report_lump("The same with a new navmesh of 9,000 polygons", 520, func(_crowd): return rebake)
+	var blast = func(frame, crowd): crowd.damage_in_radius(Vector3(0, 0, -100), 62 if frame == 20 else 0, 1)
+	await _report_lump("The same with 10,000 deaths in one tick", 60, func(crowd): return blast.bind(crowd))

@@ -22,14 +22,8 @@ func _furnish(is_2d):
 		_look = {sprite_frames = MakeOnly2D.sprite_frames(4, 8, "walk")}
 		_make.add(Make.node(Camera2D.new(), {zoom = Vector2.ONE / 4}))
 	else:
-		_look = {
-			model = SpawnBudgetCrowdModel.bake(Make.scene(MakeCrowd.puppet()), ["walk", "death"])
-		}
-		_make.add(
-			Make.node(
-				Camera3D.new(), {rotation = Vector3(-0.35, 0, 0), position = Vector3(0, 8, 12)}
-			)
-		)
+		_look = {model = SpawnBudgetCrowdModel.bake(Make.scene(MakeCrowd.puppet()), ["walk", "death"])}
+		_make.add(Make.node(Camera3D.new(), {rotation = Vector3(-0.35, 0, 0), position = Vector3(0, 8, 12)}))
 
 
 func _anywhere(radius, y = 0.0):
@@ -43,9 +37,7 @@ func _spread(count):
 
 
 func _crowd(points, properties = {}):
-	var rules = {
-		capacity = points.size(), targets = [_target], speed_variation = 0.1, max_health = 1e9
-	}
+	var rules = {capacity = points.size(), targets = [_target], speed_variation = 0.1, max_health = 1e9}
 	var crowd = _make.crowd(properties.merged(_look).merged(rules))
 	crowd.add_members(points)
 	return crowd
@@ -65,9 +57,7 @@ func _report_pair(title, costs, limit):
 
 
 func _scripted_2d(points):
-	var crowd = _make.add(
-		Make.node(preload("res://bench/scripted_crowd_2d.gd").new(), {target = _target})
-	)
+	var crowd = _make.add(Make.node(preload("res://bench/scripted_crowd_2d.gd").new(), {target = _target}))
 	crowd.add_members(points)
 	return crowd
 
@@ -75,8 +65,7 @@ func _scripted_2d(points):
 func bench_spread_out_in_2d():
 	_furnish(true)
 	var measures = [
-		_cost.bind(_crowd.bind(_spread(100000))),
-		_cost.bind(_scripted_2d.bind(_spread(10000)), func(_frame): pass, 2)
+		_cost.bind(_crowd.bind(_spread(100000))), _cost.bind(_scripted_2d.bind(_spread(10000)), func(_frame): pass, 2)
 	]
 	var costs = await in_turns(3, measures)
 	report_gain(
@@ -111,9 +100,7 @@ func _build_town():
 ## Each slides open and shut once in four seconds, and moves for half of that time.
 func _work_doors(_frame, doors, homes):
 	for index in doors.size():
-		var opening = clampf(
-			pingpong(Engine.get_process_frames() / 60.0 + index * 0.08, 2.0) - 0.5, 0, 1
-		)
+		var opening = clampf(pingpong(Engine.get_process_frames() / 60.0 + index * 0.08, 2.0) - 0.5, 0, 1)
 		doors[index].position = homes[index] + _make.at(2 * opening, 0)
 
 
@@ -144,7 +131,9 @@ func bench_town():
 func bench_changes():
 	for is_2d in [false, true]:
 		var work_doors = await _in_a_town(is_2d)
-		var region = _make.level.get_children().filter(func(it): return it.is_class("NavigationRegion" + ("2D" if is_2d else "3D")))[0]
+		var region = (
+			_make.level.find_children("*", "NavigationRegion2D" if is_2d else "NavigationRegion3D", false, false)[0]
+		)
 		var property = "navigation_polygon" if is_2d else "navigation_mesh"
 		var meshes = [region.get(property), region.get(property).duplicate()]
 		var build = func(frame):
@@ -172,9 +161,7 @@ func bench_changes():
 func bench_targets():
 	for is_2d in [false, true]:
 		_furnish(is_2d)
-		var many = range(200).map(
-			func(_index): return _make.add(_make.create("Node", {position = _anywhere(190)}))
-		)
+		var many = range(200).map(func(_index): return _make.add(_make.create("Node", {position = _anywhere(190)})))
 		var measures = [many, [_target]].map(
 			func(targets): return _cost.bind(_crowd.bind(_spread(20000), {targets = targets}))
 		)
@@ -195,8 +182,7 @@ func bench_rays():
 	for is_2d in [false, true]:
 		_furnish(is_2d)
 		_scatter_blocks()
-		var shot = func(from):
-			return _make.ray(from, from + _anywhere(1).normalized() * 100 * _make.metre)
+		var shot = func(from): return _make.ray(from, from + _anywhere(1).normalized() * 100 * _make.metre)
 		var queries = range(1000).map(func(_index): return shot.call(_anywhere(250, 1)))
 		var measure = func(count):
 			var crowd = _crowd(_spread(count), {behavior = 3})
@@ -220,15 +206,8 @@ func _keep_firing(_frame, gun, times):
 
 func _projectile_cost(count):
 	var crowd = _crowd(_spread(count), {behavior = 3})
-	var rules = {
-		capacity = 5000,
-		mesh = BoxMesh.new(),
-		texture = MakeOnly2D.texture(Vector2i(4, 4)),
-		lifetime = 1.0
-	}
-	var gun = _make.add(
-		Make.node(SweptProjectiles2D.new() if _make.is_2d else SweptProjectiles.new(), rules)
-	)
+	var rules = {capacity = 5000, mesh = BoxMesh.new(), texture = MakeOnly2D.texture(Vector2i(4, 4)), lifetime = 1.0}
+	var gun = _make.add(Make.node(SweptProjectiles2D.new() if _make.is_2d else SweptProjectiles.new(), rules))
 	var times = []
 	await frame_times(90, _keep_firing.bind(gun, times))
 	[crowd, gun].map(func(it): it.free())
@@ -247,9 +226,7 @@ func _armed(points):
 	var body = Make.scene(_make.solid("StaticBody", _make.ball(0.4), {collision_layer = 2}))
 	var crowd = _crowd(points, {body_scene = body})
 	for index in 50:
-		var area = _make.solid(
-			"Area", _make.ball(1.5), {position = _anywhere(40), collision_mask = 1}
-		)
+		var area = _make.solid("Area", _make.ball(1.5), {position = _anywhere(40), collision_mask = 1})
 		crowd.add_child(Make.node(area, {}, [_make.hitbox()]))
 	return crowd
 

@@ -24,9 +24,7 @@ func add_members(positions: PackedVector2Array) -> void:
 func _physics_process(delta: float) -> void:
 	_heads.fill(-1)
 	for index: int in _positions.size():
-		var cell: int = (
-			(floori(_positions[index].y) & 127) * SIDE + (floori(_positions[index].x) & 127)
-		)
+		var cell: int = (floori(_positions[index].y) & 127) * SIDE + (floori(_positions[index].x) & 127)
 		_next[index] = _heads[cell]
 		_heads[cell] = index
 	var goal: Vector2 = target.position / 32.0

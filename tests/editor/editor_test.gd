@@ -23,12 +23,7 @@ const NODES = [
 	"SpawnBudgetMemory",
 ]
 
-const INTERNAL = [
-	"SpawnBudgetCallbackReceiver",
-	"SpawnBudgetSentinel",
-	"SpawnBudgetContainer",
-	"SpawnBudgetTickGate"
-]
+const INTERNAL = ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
 
 var _has_failed = false
 var _scene
@@ -97,12 +92,7 @@ func test_each_warning_appears_and_clears():
 	director.entries = good
 	var cases = [
 		[source, "entries", [], "No usable entries"],
-		[
-			source,
-			"entries",
-			good + [_entry(_save(_named(Node2D.new(), "Card"), "res://card.tscn"))],
-			"Node2D root"
-		],
+		[source, "entries", good + [_entry(_save(_named(Node2D.new(), "Card"), "res://card.tscn"))], "Node2D root"],
 		[source, "entries", [_entry(_save(soft, "res://soft.tscn"))], "SoftBody3D"],
 		[source, "ring_keep_alive", 10, "out of order"],
 		[source, "scatter_radius", 70, "beyond the despawn ring"],
@@ -135,10 +125,7 @@ func test_each_warning_appears_and_clears():
 func test_a_handle_drag_snaps_and_can_be_undone():
 	var camera = _add(Camera3D.new())
 	camera.look_at_from_position(Vector3(0, 50, 50), Vector3.ZERO)
-	for case in [
-		[SpawnSource.new(), "ring_spawn_in", 12.3],
-		[TickGroupVolume.new(), "size", Vector3(24.6, 10, 20)]
-	]:
+	for case in [[SpawnSource.new(), "ring_spawn_in", 12.3], [TickGroupVolume.new(), "size", Vector3(24.6, 10, 20)]]:
 		var node = _add(case[0])
 		await _frames(3)
 		var gizmo = node.get_gizmos()[0]
@@ -161,22 +148,14 @@ func test_a_2d_handle_is_dragged_cancelled_and_undone():
 			event.set(key, properties[key])
 		return plugin._forward_canvas_gui_input(event)
 	for case in [
-		[SpawnSource2D.new(), "scatter_radius", 256, 100.0],
-		[TickGroupVolume2D.new(), "size", 320, Vector2(640, 200)]
+		[SpawnSource2D.new(), "scatter_radius", 256, 100.0], [TickGroupVolume2D.new(), "size", 320, Vector2(640, 200)]
 	]:
 		var node = _add(case[0])
 		var before = node.get(case[1])
 		EditorInterface.get_selection().add_node(node)
-		_expect(
-			send.call(
-				InputEventMouseButton.new(), Vector2(50, 50), {pressed = true, button_index = 1}
-			),
-			false
-		)
+		_expect(send.call(InputEventMouseButton.new(), Vector2(50, 50), {pressed = true, button_index = 1}), false)
 		for last_button in [MOUSE_BUTTON_RIGHT, MOUSE_BUTTON_LEFT]:
-			send.call(
-				InputEventMouseButton.new(), Vector2(0, case[2]), {pressed = true, button_index = 1}
-			)
+			send.call(InputEventMouseButton.new(), Vector2(0, case[2]), {pressed = true, button_index = 1})
 			send.call(InputEventMouseMotion.new(), Vector2(7, 100.1))
 			send.call(InputEventMouseButton.new(), Vector2(7, 100.1), {button_index = last_button})
 			_expect(node.get(case[1]), case[3] if last_button == MOUSE_BUTTON_LEFT else before)
@@ -195,10 +174,7 @@ func test_a_directed_source_hides_its_rings_and_shows_with_its_director():
 	director.sources = [source]
 	var strokes = sketcher.new(source).strokes.size()
 	EditorInterface.get_selection().add_node(director)
-	_expect(
-		[sketcher.new(source).handles.any(is_ring), sketcher.new(source).strokes.size() > strokes],
-		[false, true]
-	)
+	_expect([sketcher.new(source).handles.any(is_ring), sketcher.new(source).strokes.size() > strokes], [false, true])
 	EditorInterface.get_selection().clear()
 	return true
 
@@ -208,31 +184,16 @@ func test_a_dropped_scene_becomes_an_entry_and_ignored_fields_are_hidden():
 	var source = _add(SpawnSource.new())
 	EditorInterface.inspect_object(source)
 	await _frames(3)
-	var drag = {
-		type = "files", files = ["res://wolf.tscn", "res://project.godot", "res://wolf.tscn"]
-	}
-	_find_script(EditorInterface.get_inspector(), "entries_summary.gd")._drop_data(
-		Vector2.ZERO, drag
-	)
+	var drag = {type = "files", files = ["res://wolf.tscn", "res://project.godot", "res://wolf.tscn"]}
+	_find_script(EditorInterface.get_inspector(), "entries_summary.gd")._drop_data(Vector2.ZERO, drag)
 	await _frames(3)
-	_expect(
-		(
-			"1.  wolf:  50%"
-			in _find_script(EditorInterface.get_inspector(), "entries_summary.gd").text
-		),
-		true
-	)
+	_expect("1.  wolf:  50%" in _find_script(EditorInterface.get_inspector(), "entries_summary.gd").text, true)
 	_undo()
 	_expect(source.entries.size(), 0)
 	for scatter in [SpawnSource.SCATTER_CIRCLE, SpawnSource.SCATTER_BOX]:
 		source.scatter = scatter
-		var shown = source.get_property_list().filter(
-			func(it): return it.usage & PROPERTY_USAGE_EDITOR
-		)
-		_expect(
-			shown.any(func(it): return it.name == "scatter_extents"),
-			scatter == SpawnSource.SCATTER_BOX
-		)
+		var shown = source.get_property_list().filter(func(it): return it.usage & PROPERTY_USAGE_EDITOR)
+		_expect(shown.any(func(it): return it.name == "scatter_extents"), scatter == SpawnSource.SCATTER_BOX)
 	return true
 
 
@@ -277,18 +238,9 @@ func test_a_streamers_children_are_saved_as_placeholders_and_reopened_whole():
 	await _frames(20)
 	top = EditorInterface.get_edited_scene_root()
 	rex = top.get_node("Streamer/Rex")
-	_expect(
-		[texts[0] == texts[1], 'instance_placeholder="uid://' in texts[0]],
-		[true, true],
-		texts[0] + texts[1]
-	)
-	_expect(
-		[rex.position.x, rex.is_in_group("pets"), rex.visibility_changed.is_connected(top.show)],
-		[7.0, true, true]
-	)
-	_expect(
-		[rex.scene_file_path, rex.get_scene_instance_load_placeholder()], ["res://wolf.tscn", false]
-	)
+	_expect([texts[0] == texts[1], 'instance_placeholder="uid://' in texts[0]], [true, true], texts[0] + texts[1])
+	_expect([rex.position.x, rex.is_in_group("pets"), rex.visibility_changed.is_connected(top.show)], [7.0, true, true])
+	_expect([rex.scene_file_path, rex.get_scene_instance_load_placeholder()], ["res://wolf.tscn", false])
 	EditorInterface.open_scene_from_path(before)
 	await _frames(20)
 	return true
@@ -299,10 +251,7 @@ func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 	extension.load("res://addons/spawn_budget/spawn_budget.gdextension")
 	var unseen = NODES.duplicate()
 	for kind in ClassDB.get_class_list():
-		var is_ours = (
-			ClassDB.class_get_api_type(kind)
-			in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
-		)
+		var is_ours = ClassDB.class_get_api_type(kind) in [ClassDB.API_EXTENSION, ClassDB.API_EDITOR_EXTENSION]
 		if is_ours and not kind.trim_suffix("2D") in INTERNAL:
 			unseen.erase(kind)
 			_expect(ResourceLoader.exists(extension.get_value("icons", kind, "")), true, kind)
@@ -310,17 +259,11 @@ func test_every_class_has_an_icon_an_example_and_help_for_each_member():
 			await _frames(10)
 			var page = EditorInterface.get_script_editor().find_child(kind, true, false)
 			var text = "".join(
-				page.find_children("*", "RichTextLabel", true, false).map(
-					func(it): return it.get_parsed_text()
-				)
+				page.find_children("*", "RichTextLabel", true, false).map(func(it): return it.get_parsed_text())
 			)
 			var gap = text.find("There is currently no description")
 			_expect(text.substr(maxi(gap - 80, 0), 80) if gap >= 0 else "", "", kind)
-			_expect(
-				" := " in text or "SpawnBudget.release_or_free(self)" in text,
-				true,
-				kind + " has an example"
-			)
+			_expect(" := " in text or "SpawnBudget.release_or_free(self)" in text, true, kind + " has an example")
 	_expect(unseen, [], "classes that were not looked at")
 	return true
 
@@ -343,10 +286,7 @@ func test_the_debugger_tab_shows_the_game_runs_commands_and_triggers():
 	_expect(directors.get_root().get_child_count(), 0, "nothing is asked while it is closed")
 	var is_shown = func(column, text):
 		tab._send("spawn_budget:report", [])
-		return (
-			directors.get_root().get_child_count() > 0
-			and text in directors.get_root().get_child(0).get_text(column)
-		)
+		return directors.get_root().get_child_count() > 0 and text in directors.get_root().get_child(0).get_text(column)
 	await _until(is_shown.bind(4, "trigger()"))
 	directors.button_clicked.emit(directors.get_root().get_child(0), 0, 0, MOUSE_BUTTON_LEFT)
 	await _until(is_shown.bind(1, "10"))
@@ -384,11 +324,7 @@ func _change_all(object, top):
 
 
 func _object_of(kind, top):
-	var others = {
-		PackedScene = load("res://wolf.tscn"),
-		Mesh = BoxMesh.new(),
-		Material = StandardMaterial3D.new()
-	}
+	var others = {PackedScene = load("res://wolf.tscn"), Mesh = BoxMesh.new(), Material = StandardMaterial3D.new()}
 	others.Texture2D = PlaceholderTexture2D.new()
 	others.merge({SpriteFrames = SpriteFrames.new(), ArrayMesh = ArrayMesh.new()})
 	if ClassDB.is_parent_class(kind, "Node"):
@@ -408,10 +344,7 @@ func _describe(value, is_top = true):
 	if value is Node and not is_top:
 		return str(value.name)
 	if value is Object:
-		return (
-			value.get_class()
-			+ str(_stored(value).map(func(it): return _describe(value.get(it.name), false)))
-		)
+		return value.get_class() + str(_stored(value).map(func(it): return _describe(value.get(it.name), false)))
 	return str(value)
 
 

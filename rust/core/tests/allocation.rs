@@ -2,7 +2,6 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::sync::Arc;
 
 use glam::Vec3;
 use spawn_budget_core::crowds::{Roster, Simulation, Target, Threads, Toll};

@@ -39,9 +39,7 @@ func test_with_no_targets_they_attack_the_viewer():
 
 func test_fleeing_wandering_and_manual():
 	add(Make.viewer())
-	var crowds = [1, 2, 3].map(
-		func(behavior): return _crowd({behavior = behavior, wander_radius = 3 * metre})
-	)
+	var crowds = [1, 2, 3].map(func(behavior): return _crowd({behavior = behavior, wander_radius = 3 * metre}))
 	var starts = [_at(2, 0), _at(0, 20), _at(0, -20)]
 	var ids = range(3).map(func(index): return crowds[index].add_member(starts[index]))
 	crowds[2].set_member_velocity(ids[2], _at(0, -0.5))
@@ -72,18 +70,12 @@ func test_damage_queries_and_one_signal_for_all_that_died():
 	var deaths = record(crowd.died)
 	equal([ids[4], crowd.get_count(), SpawnBudget.get_stats().crowd_members], [0, 4, 4])
 	equal(crowd.get_members_in_radius(_at(3, 0), 1.5 * metre), ids.slice(1, 3))
-	equal(
-		[crowd.get_nearest_member(_at(90, 0), INF), crowd.get_nearest_member(_at(90, 0), metre)],
-		[ids[3], 0]
-	)
+	equal([crowd.get_nearest_member(_at(90, 0), INF), crowd.get_nearest_member(_at(90, 0), metre)], [ids[3], 0])
 	crowd.damage(ids[0], 1)
 	equal(crowd.get_member_health(ids[0]), 2.0)
 	equal(crowd.damage_in_radius(_at(0, 0), 3 * metre, 3), 2)
 	crowd.damage(ids[0], 9)
-	equal(
-		[crowd.remove_member(ids[2]), crowd.remove_member(ids[2]), crowd.has_member(ids[1])],
-		[true, false, false]
-	)
+	equal([crowd.remove_member(ids[2]), crowd.remove_member(ids[2]), crowd.has_member(ids[1])], [true, false, false])
 	check(not crowd.add_member(_at(0, 0)) in ids)
 	await frames(3)
 	equal(deaths, [[ids.slice(0, 2), PackedVector3Array([_at(0, 0), _at(2, 0)])]])
@@ -92,8 +84,7 @@ func test_damage_queries_and_one_signal_for_all_that_died():
 
 
 func test_they_go_round_a_wall_and_follow_a_new_navmesh():
-	var walled = func(door):
-		return MakeCrowd.cells(10, 2, func(cell): return cell.x == 0 and cell.y != door)
+	var walled = func(door): return MakeCrowd.cells(10, 2, func(cell): return cell.x == 0 and cell.y != door)
 	var region = add(MakeCrowd.navmesh(level, walled.call(4)))
 	var target = add(Node3D.new(), _at(7, 0))
 	var crowd = _crowd({use_navigation = true, targets = [target], speed = 6 * metre})
@@ -123,9 +114,7 @@ func test_a_pause_holds_them_and_a_shift_moves_them():
 	get_tree().paused = true
 	await frames(10)
 	SpawnBudget.shift_origin(_at(100, 0))
-	equal(
-		[crowd.get_member_position(id), crowd.get_nearest_member(_at(100, 0), 1)], [_at(100, 0), id]
-	)
+	equal([crowd.get_member_position(id), crowd.get_nearest_member(_at(100, 0), 1)], [_at(100, 0), id])
 
 
 func test_one_seed_gives_one_run():
@@ -133,9 +122,7 @@ func test_one_seed_gives_one_run():
 	var runs = []
 	for seed_number in [5, 5, 6]:
 		var crowd = _crowd({random_seed = seed_number, speed_variation = 0.3})
-		var ids = crowd.add_members(
-			range(9000).map(func(index): return _at(index % 90, index / 90))
-		)
+		var ids = crowd.add_members(range(9000).map(func(index): return _at(index % 90, index / 90)))
 		await frames(20)
 		runs.append(Array(ids).map(crowd.get_member_position))
 		crowd.free()
@@ -152,13 +139,8 @@ func test_bad_input_gets_one_message_each():
 		crowd.damage(id, NAN)
 		crowd.capacity = 2000000
 		await frames(3)
-	["a position must", "amount of damage", "capacity must be", "target 0 is empty"].map(
-		expect_message
-	)
-	equal(
-		[crowd.get_member_position(id), crowd.get_member_health(id), crowd.capacity],
-		[_at(5, 0), 1.0, 10000]
-	)
+	["a position must", "amount of damage", "capacity must be", "target 0 is empty"].map(expect_message)
+	equal([crowd.get_member_position(id), crowd.get_member_health(id), crowd.capacity], [_at(5, 0), 1.0, 10000])
 
 
 ## 3D only.

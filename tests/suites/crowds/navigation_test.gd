@@ -44,10 +44,7 @@ func test_a_link_is_used_in_its_direction_on_its_layers_and_while_it_is_on():
 	_make.link(_make.at(-1.5, 0), _make.at(90, 90))
 	var reversed = {start_position = link.end_position, end_position = link.start_position}
 	for step in [
-		[{}, true],
-		[{bidirectional = false}, true],
-		[reversed, false],
-		[{bidirectional = true, enabled = false}, false]
+		[{}, true], [{bidirectional = false}, true], [reversed, false], [{bidirectional = true, enabled = false}, false]
 	]:
 		Make.node(link, step[0])
 		equal(await _crossing() != null, step[1], str(step))
@@ -95,10 +92,7 @@ func test_an_obstacle_stops_them_while_it_is_on_and_their_crowd_navigates():
 	equal([await _crossing(), await _crossing({use_navigation = false})], [null, 0.0])
 	obstacle.avoidance_enabled = false
 	equal(await _crossing(), 0.0)
-	Make.node(
-		obstacle,
-		{avoidance_enabled = true, vertices = [], radius = 1.5 * metre, position = _make.at(0, 0.2)}
-	)
+	Make.node(obstacle, {avoidance_enabled = true, vertices = [], radius = 1.5 * metre, position = _make.at(0, 0.2)})
 	check(await _crossing() < -1.5)
 
 
@@ -135,9 +129,7 @@ func test_a_new_level_never_uses_the_last_ones_navmesh():
 
 func test_each_takes_the_target_that_is_nearest_by_path_among_forty():
 	_make.navmesh([Rect2(-40, -2, 80, 4), Rect2(38, 2, 2, 2), Rect2(-40, 4, 80, 4)])
-	var targets = (
-		range(39).map(func(index): return _make.marker(index - 39, 5)) + [_make.marker(-8, 0)]
-	)
+	var targets = range(39).map(func(index): return _make.marker(index - 39, 5)) + [_make.marker(-8, 0)]
 	var crowd = _make.crowd({targets = targets})
 	crowd.add_member(_make.at(-20, 1))
 	var blows = record(crowd.attacked)
@@ -146,27 +138,20 @@ func test_each_takes_the_target_that_is_nearest_by_path_among_forty():
 
 
 func _wave(crowd, count):
-	var source = Make.source(
-		null, {entries = [], target_crowd = crowd, scatter_radius = 11 * metre, random_seed = 1}
-	)
-	var rules = {
-		mode = 3, total_limit = count, initial_batch = count, max_alive = 0, random_seed = 1
-	}
+	var source = Make.source(null, {entries = [], target_crowd = crowd, scatter_radius = 11 * metre, random_seed = 1})
+	var rules = {mode = 3, total_limit = count, initial_batch = count, max_alive = 0, random_seed = 1}
 	return add(Make.node(SpawnBudgetDirector.new(), rules, [source]))
 
 
 func test_a_source_places_none_where_it_is_shut_in_by_walls_or_by_the_navmesh():
 	add(Make.viewer(_make.at(5, 0)))
 	for is_by_walls in [true, false]:
-		var barriers = (
-			_make.house(Rect2(-12, -12, 12, 24)) if is_by_walls else [_make.navmesh(BANKS)]
-		)
+		var barriers = _make.house(Rect2(-12, -12, 12, 24)) if is_by_walls else [_make.navmesh(BANKS)]
 		var crowd = _make.crowd({speed = 0})
 		var director = _wave(crowd, 40)
 		await until(func(): return crowd.get_count() == 40)
 		check_all(
-			crowd.get_members_in_radius(_make.at(0, 0), INF),
-			func(id): return crowd.get_member_position(id).x > -metre
+			crowd.get_members_in_radius(_make.at(0, 0), INF), func(id): return crowd.get_member_position(id).x > -metre
 		)
 		(barriers + [director, crowd]).map(func(it): it.free())
 
@@ -190,9 +175,7 @@ func test_a_director_brings_back_those_that_are_shut_in_and_keeps_those_at_a_shu
 	var ids = Array(crowd.get_members_in_radius(_make.at(0, 0), INF))
 	var walls = _make.house(Rect2(6, -2, 4, 4))
 	await seconds(1)
-	var outside = ids.filter(
-		func(id): return crowd.get_member_position(id).distance_to(viewer.position) > 4 * metre
-	)
+	var outside = ids.filter(func(id): return crowd.get_member_position(id).distance_to(viewer.position) > 4 * metre)
 	var places = outside.map(crowd.get_member_position)
 	await seconds(6)
 	equal(outside.map(crowd.get_member_position), places)

@@ -39,19 +39,13 @@ func test_a_wall_stops_them_by_their_radius_unless_it_is_off_their_mask():
 	for mask in [3, 1, 0]:
 		var crowd = _chasers({wall_mask = mask})
 		await seconds(3)
-		check_all(
-			_xs(crowd),
-			func(x): return x < -0.49 and x > -1.5 if mask == 3 else x > 1,
-			"mask %d" % mask
-		)
+		check_all(_xs(crowd), func(x): return x < -0.49 and x > -1.5 if mask == 3 else x > 1, "mask %d" % mask)
 		crowd.free()
 
 
 func test_characters_and_rigid_bodies_are_no_walls_but_a_frozen_one_is():
 	_make.wall(ACROSS, {}, 3.0, "CharacterBody")
-	var crate = _make.wall(
-		Rect2(-2, -150, 0.2, 300), {gravity_scale = 0, collision_mask = 0}, 3.0, "RigidBody"
-	)
+	var crate = _make.wall(Rect2(-2, -150, 0.2, 300), {gravity_scale = 0, collision_mask = 0}, 3.0, "RigidBody")
 	for is_frozen in [false, true]:
 		crate.freeze = is_frozen
 		var crowd = _chasers()
@@ -64,21 +58,19 @@ func test_characters_and_rigid_bodies_are_no_walls_but_a_frozen_one_is():
 func _ways_to_open(wall):
 	var holder = wall.get_child(0)
 	var sizes = [holder.shape.size / 1000, holder.shape.size]
-	var setter = func(object, property, values):
-		return values.map(func(it): return object.set.bind(property, it))
+	var setter = func(object, property, values): return values.map(func(it): return object.set.bind(property, it))
 	return {
 		disabled = setter.call(holder, "disabled", [true, false]),
 		layer = setter.call(wall, "collision_layer", [4, 1]),
 		moved = setter.call(wall, "position", [wall.position + _make.at(0, 170), wall.position]),
 		shape_moved = setter.call(holder, "position", [_make.at(0, 170), holder.position]),
 		resized = setter.call(holder.shape, "size", [sizes[0], sizes[1]]),
-		process_mode =
-		setter.call(wall, "process_mode", [PROCESS_MODE_DISABLED, PROCESS_MODE_INHERIT]),
+		process_mode = setter.call(wall, "process_mode", [PROCESS_MODE_DISABLED, PROCESS_MODE_INHERIT]),
 		removed = [level.remove_child.bind(wall), level.add_child.bind(wall)],
 	}
 
 
-## A member that pushes at the wall walks on within a quarter of a second of its opening, and stops as soon for its return.
+## A member at the wall walks on within a quarter of a second of its opening, and stops as soon for its return.
 func _check_opening(what, open, shut):
 	var crowd = _make.crowd({behavior = 3})
 	var id = crowd.add_member(_make.at(-0.7, 2.5))
@@ -109,15 +101,11 @@ func test_so_does_a_cell_of_a_grid():
 	var cell = Vector2i(0, 2)
 	var grid = _make.grid([cell])
 	await _check_opening(
-		"a grid's only cell",
-		_make.set_cell.bind(grid, cell, false),
-		_make.set_cell.bind(grid, cell, true)
+		"a grid's only cell", _make.set_cell.bind(grid, cell, false), _make.set_cell.bind(grid, cell, true)
 	)
 	_make.set_cell(grid, Vector2i(3, 7), true)
 	await _check_opening(
-		"one of its cells",
-		_make.set_cell.bind(grid, cell, false),
-		_make.set_cell.bind(grid, cell, true)
+		"one of its cells", _make.set_cell.bind(grid, cell, false), _make.set_cell.bind(grid, cell, true)
 	)
 
 
@@ -126,21 +114,13 @@ func test_so_do_csg_and_a_mesh_that_is_given_other_faces():
 	var size = Vector3(0.2, 6, 20)
 	var leaf = Make.node(CSGBox3D.new(), {size = size})
 	var root = add(Make.node(CSGCombiner3D.new(), {use_collision = true}, [leaf]))
-	await _check_opening(
-		"a part of CSG",
-		leaf.set_position.bind(Vector3.UP * 9),
-		leaf.set_position.bind(Vector3.ZERO)
-	)
-	await _check_opening(
-		"CSG", root.set_use_collision.bind(false), root.set_use_collision.bind(true)
-	)
+	await _check_opening("a part of CSG", leaf.set_position.bind(Vector3.UP * 9), leaf.set_position.bind(Vector3.ZERO))
+	await _check_opening("CSG", root.set_use_collision.bind(false), root.set_use_collision.bind(true))
 	root.free()
 	var shape = Make.node(BoxMesh.new(), {size = size}).create_trimesh_shape()
 	var faces = shape.get_faces()
 	add(_make.solid("StaticBody", shape))
-	await _check_opening(
-		"a mesh", shape.set_faces.bind(Make.at(Vector3.UP * 9) * faces), shape.set_faces.bind(faces)
-	)
+	await _check_opening("a mesh", shape.set_faces.bind(Make.at(Vector3.UP * 9) * faces), shape.set_faces.bind(faces))
 
 
 func test_each_kind_of_shape_stops_them():
@@ -153,9 +133,7 @@ func test_each_kind_of_shape_stops_them():
 		var shape = _make.create(
 			stem + "Shape", {radius = 2 * metre, normal = Vector2.LEFT, plane = Plane(-1, 0, 0, 0)}
 		)
-		var body = add(
-			_make.solid("StaticBody", shape), _make.at(0 if stem == "WorldBoundary" else 2, 0, 0.9)
-		)
+		var body = add(_make.solid("StaticBody", shape), _make.at(0 if stem == "WorldBoundary" else 2, 0, 0.9))
 		var crowd = _make.crowd({behavior = 3})
 		var id = crowd.add_member(_make.at(-2, 0))
 		crowd.set_member_velocity(id, _make.at(3, 0))
@@ -215,10 +193,8 @@ func test_no_blow_comes_through_a_thin_wall():
 	await until(func(): return blows.size() > 0, 30)
 
 
-func test_a_wall_that_is_freed_or_has_no_place_does_no_harm():
-	var walls = [
-		_make.wall(ACROSS), _make.door(Rect2(1, -150, 0.2, 300)), _make.grid([Vector2i(2, 0)])
-	]
+func test_a_wall_that_is_freed_does_no_harm():
+	var walls = [_make.wall(ACROSS), _make.door(Rect2(1, -150, 0.2, 300)), _make.grid([Vector2i(2, 0)])]
 	var crowd = _chasers({breakable_mask = 1})
 	var break_wall = func(victim, _count):
 		if victim in walls:
@@ -255,18 +231,12 @@ func test_they_stop_at_the_brink_of_the_world_and_drop_from_a_ledge():
 func test_a_sheet_of_one_side_is_a_floor_and_a_wall_whichever_way_it_faces():
 	level.get_child(0).free()
 	add(
-		_make.solid(
-			"StaticBody",
-			Make.node(PlaneMesh.new(), {size = Vector2(40, 40)}).create_trimesh_shape()
-		),
+		_make.solid("StaticBody", Make.node(PlaneMesh.new(), {size = Vector2(40, 40)}).create_trimesh_shape()),
 		Vector3.UP * 9
 	)
 	var sheet = Make.node(QuadMesh.new(), {size = Vector2(9, 9)}).create_trimesh_shape()
 	for way in [Vector3.LEFT, Vector3.RIGHT, Vector3.FORWARD, Vector3.BACK]:
-		add(
-			_make.solid("StaticBody", sheet, {basis = Basis.looking_at(way)}),
-			way * 3 + Vector3.UP * 9
-		)
+		add(_make.solid("StaticBody", sheet, {basis = Basis.looking_at(way)}), way * 3 + Vector3.UP * 9)
 		var crowd = _make.crowd({behavior = 3})
 		var id = crowd.add_member(Vector3.UP * 10)
 		crowd.set_member_velocity(id, way * 6)

@@ -27,18 +27,14 @@ func _standing(points, properties = {}):
 
 
 func _any_point(height = 3.0):
-	return _make.at(
-		_random.randf_range(-9, 9), _random.randf_range(-9, 9), _random.randf_range(-1, height)
-	)
+	return _make.at(_random.randf_range(-9, 9), _random.randf_range(-9, 9), _random.randf_range(-1, height))
 
 
 ## Two crowds that cannot process, and for each member its two bodies, which know its id.
 func _crowds_with_twins():
 	var crowds = []
 	for size in [[0.3, 1.0], [0.8, 2.5]]:
-		var rules = {
-			radius = size[0] * metre, height = size[1], process_mode = PROCESS_MODE_DISABLED
-		}
+		var rules = {radius = size[0] * metre, height = size[1], process_mode = PROCESS_MODE_DISABLED}
 		var made = _standing(range(40).map(func(_index): return _any_point(1)), rules)
 		crowds.append(made[0])
 		for layer in [THINNER, WIDER]:
@@ -46,9 +42,7 @@ func _crowds_with_twins():
 			var shape = _make.column(size[0] + margin, size[1] + 2 * margin)
 			for id in made[1]:
 				var centre = made[0].get_member_position(id) + _make.at(0, 0, size[1] / 2)
-				add(_make.solid("StaticBody", shape, {collision_layer = layer}), centre).set_meta(
-					"id", id
-				)
+				add(_make.solid("StaticBody", shape, {collision_layer = layer}), centre).set_meta("id", id)
 	await frames(2)
 	return crowds
 
@@ -61,9 +55,7 @@ func _any_shape():
 		1:
 			return _make.box(Vector2(length.call(), length.call()) * 2, length.call())
 		2:
-			return _make.create(
-				"CapsuleShape", {radius = length.call() * 0.3 * metre, height = 6 * metre}
-			)
+			return _make.create("CapsuleShape", {radius = length.call() * 0.3 * metre, height = 6 * metre})
 	var shape = _make.create("ConvexPolygonShape", {margin = 0.001})
 	var cloud = range(9).map(func(_index): return _any_point() * 0.3)
 	shape.call("set_point_cloud" if level is Node2D else "set_points", cloud)
@@ -75,19 +67,13 @@ func _any_place():
 	var angle = _random.randf() * TAU
 	if level is Node2D:
 		return place.rotated_local(angle)
-	return place.rotated_local(
-		_make.at(0, 0, 1) if _random.randf() < 0.5 else _any_point().normalized(), angle
-	)
+	return place.rotated_local(_make.at(0, 0, 1) if _random.randf() < 0.5 else _any_point().normalized(), angle)
 
 
 func _check_against_the_bodies(found, shape, place, what):
-	var ids_on = func(layer):
-		return _make.overlaps(shape, place, layer).map(func(body): return body.get_meta("id"))
+	var ids_on = func(layer): return _make.overlaps(shape, place, layer).map(func(body): return body.get_meta("id"))
 	var wider = ids_on.call(WIDER)
-	check(
-		ids_on.call(THINNER).all(found.has) and found.all(wider.has),
-		"%s: %s at %s" % [what, shape, place]
-	)
+	check(ids_on.call(THINNER).all(found.has) and found.all(wider.has), "%s: %s at %s" % [what, shape, place])
 
 
 func test_shapes_blasts_and_hitboxes_touch_the_members_whose_bodies_the_engine_would_find():
@@ -103,10 +89,7 @@ func test_shapes_blasts_and_hitboxes_touch_the_members_whose_bodies_the_engine_w
 			var shape = _any_shape()
 			var place = _any_place()
 			var found = Array(
-				(
-					crowds[0].get_members_in_shape(shape, place)
-					+ crowds[1].get_members_in_shape(shape, place)
-				)
+				crowds[0].get_members_in_shape(shape, place) + crowds[1].get_members_in_shape(shape, place)
 			)
 			_check_against_the_bodies(found, shape, place, "seed %d" % seed_number)
 			area.get_child(0).shape = shape
@@ -116,11 +99,7 @@ func test_shapes_blasts_and_hitboxes_touch_the_members_whose_bodies_the_engine_w
 			equal(hits.reduce(func(all, hit): return all + Array(hit[1]), []), found)
 			if shape.get_class() == _make.ball(1).get_class():
 				equal(
-					crowds.reduce(
-						func(sum, it):
-							return sum + it.damage_in_radius(place.origin, shape.radius, 0),
-						0
-					),
+					crowds.reduce(func(sum, it): return sum + it.damage_in_radius(place.origin, shape.radius, 0), 0),
 					found.size()
 				)
 			total += found.size()
@@ -142,10 +121,7 @@ func test_a_ray_meets_the_member_or_the_wall_that_the_engine_would_meet_first():
 				continue
 			var length_to = func(hit): return from.distance_to(hit.get("position", to))
 			var bounds = [WIDER, THINNER].map(
-				func(it):
-					return _make.world().direct_space_state.intersect_ray(
-						_make.ray(from, to, it | 1)
-					)
+				func(it): return _make.world().direct_space_state.intersect_ray(_make.ray(from, to, it | 1))
 			)
 			var hit = _make.cast_with_members(_make.ray(from, to, 1))
 			var length = length_to.call(hit)
@@ -157,13 +133,7 @@ func test_a_ray_meets_the_member_or_the_wall_that_the_engine_would_meet_first():
 				str(hit)
 			)
 			if hit.has("member"):
-				check(
-					(
-						hit.collider in crowds
-						and hit.collider.has_member(hit.member)
-						and hit.normal.dot(to - from) <= 0
-					)
-				)
+				check(hit.collider in crowds and hit.collider.has_member(hit.member) and hit.normal.dot(to - from) <= 0)
 				check(
 					(
 						bounds[0].keys().all(hit.keys().has)
@@ -183,17 +153,11 @@ func test_a_ray_heeds_its_mask_its_flags_and_the_world_that_the_crowd_is_in():
 	var made = _standing([_make.at(0, 0)], {collision_layer = 2})
 	made[0].reparent(viewport)
 	var member_of = func(from, properties):
-		return (
-			_make
-			. cast_with_members(Make.node(_make.ray(from, _make.at(5, 0, 1)), properties))
-			. get("member", 0)
-		)
+		return _make.cast_with_members(Make.node(_make.ray(from, _make.at(5, 0, 1)), properties)).get("member", 0)
 	var outside = [{}, {collision_mask = 1}, {collide_with_bodies = false}].map(
 		func(it): return member_of.call(_make.at(-5, 0, 1), it)
 	)
-	var inside = [{}, {hit_from_inside = true}].map(
-		func(it): return member_of.call(_make.at(0, 0, 1), it)
-	)
+	var inside = [{}, {hit_from_inside = true}].map(func(it): return member_of.call(_make.at(0, 0, 1), it))
 	equal([outside, inside], [[made[1][0], 0, 0], [0, made[1][0]]])
 	equal(_make.cast_with_members(null), {})
 	expect_message("its query is null")
@@ -225,11 +189,7 @@ func test_a_hitbox_is_off_while_its_area_is():
 	var made = _standing([_make.at(1, 0)])
 	var area = _aura({hit_interval = 0.001})
 	var hits = record(area.get_child(1).members_hit)
-	var switches = [
-		[area, "monitoring", false],
-		[area.get_child(0), "disabled", true],
-		[area, "collision_mask", 2]
-	]
+	var switches = [[area, "monitoring", false], [area.get_child(0), "disabled", true], [area, "collision_mask", 2]]
 	for switch in switches + [[area, "process_mode", PROCESS_MODE_DISABLED]]:
 		var before = switch[0].get(switch[1])
 		for value in [switch[2], before]:
@@ -279,6 +239,20 @@ func test_a_promoted_enemy_is_hurt_once_by_a_weapon_whose_script_hurts_bodies():
 		area.free()
 
 
+func test_one_swing_does_not_hurt_a_member_again_as_it_is_promoted():
+	add(Make.viewer())
+	var enemy = Make.solid(Make.script("extends CharacterBody3D\nvar health = 0.0").new())
+	var made = _standing([_make.at(1, 0)], {scene = Make.scene(enemy), max_promoted = 0})
+	var area = _aura({hit_interval = 0})
+	area.body_entered.connect(func(body): body.health -= 1)
+	await frames(3)
+	made[0].max_promoted = 1
+	await frames(20)
+	area.free()
+	await until(func(): return made[0].get_promoted_count() == 1)
+	equal(made[0].get_member_health(made[1][0]), 99.0)
+
+
 func test_bad_input_gets_one_message_each():
 	var made = _standing([_make.at(1, 0)])
 	var hitbox = add(_make.hitbox())
@@ -288,13 +262,7 @@ func test_bad_input_gets_one_message_each():
 		made[0].get_members_in_shape(_make.ball(9), _make.placed(_make.at(NAN, 0)))
 		made[0].damage_many(made[1], NAN)
 		await frames(2)
-	(
-		[
-			"its parent is no Area",
-			"damage must be a number, so it keeps",
-			"a shape must",
-			"an amount of damage"
-		]
-		. map(expect_message)
+	["its parent is no Area", "damage must be a number, so it keeps", "a shape must", "an amount of damage"].map(
+		expect_message
 	)
 	equal([made[0].get_member_health(made[1][0]), hitbox.get_warnings().size()], [100.0, 1])

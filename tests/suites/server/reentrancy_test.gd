@@ -50,16 +50,14 @@ func _actions():
 		request_stress = func(_node): SpawnBudget.request_stress(2),
 		set_budget = func(_node): SpawnBudget.set_budget(5, 5, 0),
 		despawn_source = func(_node): SpawnBudget.despawn_source(_source),
-		run_command =
-		func(_node): ["sources", "pools", "stats", "clear"].map(SpawnBudget.run_command),
+		run_command = func(_node): ["sources", "pools", "stats", "clear"].map(SpawnBudget.run_command),
 		check_scene = func(_node): SpawnBudget.check_scene(_scene),
 		instantiate = func(_node): SpawnBudget.instantiate(_scene).free(),
 		queue_job = func(_node): SpawnBudget.queue_job(check_accounts).cancel(),
 		queue_for_each = func(node): SpawnBudget.queue_for_each([node], SpawnBudget.release),
 		load_world = func(_node): SpawnBudget.load_world(SpawnBudget.save_world()),
 		intersect_ray = func(_node): SpawnBudget.intersect_ray(PhysicsRayQueryParameters3D.new()),
-		intersect_ray_2d =
-		func(_node): SpawnBudget.intersect_ray_2d(PhysicsRayQueryParameters2D.new()),
+		intersect_ray_2d = func(_node): SpawnBudget.intersect_ray_2d(PhysicsRayQueryParameters2D.new()),
 		settle = func(_node): SpawnBudget.settle(),
 		prewarm = func(_node): SpawnBudget.prewarm(_scene, 2),
 	}
@@ -130,12 +128,7 @@ func test_every_member_from_every_hook_and_signal():
 	SpawnBudget.budget_available.connect(_reached.bind(null, "budget_available"))
 	var actions = _actions()
 	var others = (
-		[
-			SpawnBudget.spawned_2d,
-			SpawnBudget.spawned_node,
-			SpawnBudget.despawned_2d,
-			SpawnBudget.despawned_node
-		]
+		[SpawnBudget.spawned_2d, SpawnBudget.spawned_node, SpawnBudget.despawned_2d, SpawnBudget.despawned_node]
 		. map(record)
 	)
 	for place in PLACES:
@@ -148,13 +141,7 @@ func test_every_member_from_every_hook_and_signal():
 			_calls_left = 0
 			equal(
 				SpawnBudget.get_population(),
-				(
-					_unbalanced.size()
-					+ others[0].size()
-					+ others[1].size()
-					- others[2].size()
-					- others[3].size()
-				),
+				_unbalanced.size() + others[0].size() + others[1].size() - others[2].size() - others[3].size(),
 				"%s from %s" % [member, place]
 			)
 			SpawnBudget.clear_all()
@@ -169,9 +156,7 @@ func test_a_handler_may_free_the_node_and_the_others_still_hear_of_it():
 	var heard = []
 	source.spawned.connect(func(node): node.free())
 	SpawnBudget.spawned.connect(func(node, _from): heard.append(is_instance_valid(node)))
-	SpawnBudget.despawned.connect(
-		func(node, _from, reason): heard.append([is_instance_valid(node), reason])
-	)
+	SpawnBudget.despawned.connect(func(node, _from, reason): heard.append([is_instance_valid(node), reason]))
 	await frames(4)
 	equal(heard, [true, [true, SpawnBudget.REASON_FREED]])
 
@@ -180,8 +165,6 @@ func test_a_long_chain_of_releases_does_not_overflow_the_stack():
 	var scene = Make.plain_scene()
 	var nodes = range(2000).map(func(_index): return SpawnBudget.spawn_now(scene, Transform3D()))
 	equal(SpawnBudget.get_population(), 2000)
-	SpawnBudget.despawned.connect(
-		func(_node, _from, _reason): SpawnBudget.release(nodes.pop_back())
-	)
+	SpawnBudget.despawned.connect(func(_node, _from, _reason): SpawnBudget.release(nodes.pop_back()))
 	SpawnBudget.release(nodes.pop_back())
 	await until(func(): return SpawnBudget.get_population() == 0)

@@ -16,9 +16,7 @@ func set_up(its_game):
 	# The part of a member that no wall may overlap. It is above the steps that it takes.
 	_core = make.column(0.75 * game.radius, 1.2)
 	for index in game.starts.size():
-		var crowd = make.crowd(
-			{targets = [target], radius = game.radius * make.metre, speed = SPEED * make.metre}
-		)
+		var crowd = make.crowd({targets = [target], radius = game.radius * make.metre, speed = SPEED * make.metre})
 		crowd.attacked.connect(_on_attacked.bind(index))
 		_crowds.append(crowd)
 		_ids.append(crowd.add_member(spot_in(game.starts[index], index)))
@@ -50,12 +48,7 @@ func let_them_arrive():
 		expected = expected.filter(func(index): return not _has_struck[index])
 		if expected.is_empty() and frame > 200:
 			return
-	faults.append(
-		(
-			"walker %d is at %s, and its body got to %s"
-			% [expected[0], _last[expected[0]], target.position]
-		)
-	)
+	faults.append("walker %d is at %s, and its body got to %s" % [expected[0], _last[expected[0]], target.position])
 
 
 func _start_afresh():
@@ -75,26 +68,17 @@ func _check_step(index, from, to):
 		faults.append("walker %d overlaps a wall at %s" % [index, to])
 	elif from != to and space.intersect_ray(make.ray(from + chest, to + chest, 1)):
 		faults.append("walker %d went through a wall from %s to %s" % [index, from, to])
-	elif (
-		not make.is_2d
-		and space.intersect_ray(make.ray(to + Vector3.UP * 0.9, to + Vector3.UP * 0.25, 1))
-	):
+	elif not make.is_2d and space.intersect_ray(make.ray(to + Vector3.UP * 0.9, to + Vector3.UP * 0.25, 1)):
 		faults.append("walker %d has sunk into the ground at %s" % [index, to])
 
 
 func _on_attacked(_victim, _count, index):
 	_has_struck[index] = true
 	var chest = _crowds[index].get_member_position(_ids[index]) + make.at(0, 0, 0.9)
-	var hit = make.world().direct_space_state.intersect_ray(
-		make.ray(chest, target.position + make.at(0, 0, 0.15), 1)
-	)
+	var hit = make.world().direct_space_state.intersect_ray(make.ray(chest, target.position + make.at(0, 0, 0.15), 1))
 	if (
 		hit
 		and frames_of_grace < 0
-		and (
-			make
-			. overlaps(make.ball(0.02), make.placed(target.position + make.at(0, 0, 0.15)), 1)
-			. is_empty()
-		)
+		and (make.overlaps(make.ball(0.02), make.placed(target.position + make.at(0, 0, 0.15)), 1).is_empty())
 	):
 		faults.append("walker %d struck through a wall at %s" % [index, hit.position])

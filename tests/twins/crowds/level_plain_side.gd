@@ -14,9 +14,7 @@ func set_up(its_game):
 
 
 func let_them_arrive():
-	var bodies = range(game.starts.size()).map(
-		func(index): return _walker(spot_in(game.starts[index], index))
-	)
+	var bodies = range(game.starts.size()).map(func(index): return _walker(spot_in(game.starts[index], index)))
 	twin.arrivals = bodies.map(func(_body): return false)
 	for frame in MOST_FRAMES:
 		await tick()
@@ -30,9 +28,7 @@ func let_them_arrive():
 
 func _walker(position):
 	var shape = (
-		make.ball(game.radius)
-		if make.is_2d
-		else Make.node(CapsuleShape3D.new(), {radius = game.radius, height = 1.8})
+		make.ball(game.radius) if make.is_2d else Make.node(CapsuleShape3D.new(), {radius = game.radius, height = 1.8})
 	)
 	var body = make.solid("CharacterBody", shape, {position = position, collision_layer = 0})
 	var agent = make.create("NavigationAgent", {path_desired_distance = 0.25 * make.metre})
@@ -53,14 +49,10 @@ func _walk(body):
 	body.velocity = make.at(way.x, way.y, -1.0 if make.is_2d or body.is_on_floor() else -6.0)
 	# It steps up a stair.
 	if not make.is_2d and body.is_on_wall() and body.is_on_floor():
-		if not body.test_move(
-			body.transform.translated(Vector3.UP * 0.25), make.at(way.x, way.y) * 0.04
-		):
+		if not body.test_move(body.transform.translated(Vector3.UP * 0.25), make.at(way.x, way.y) * 0.04):
 			body.position.y += 0.25
 	body.move_and_slide()
 	var offset = body.position - target.position
 	var is_near = offset.length() < 1.1 * make.metre and (make.is_2d or absf(offset.y) < 0.5)
-	var line = make.ray(
-		body.position + make.at(0, 0, 0.9), target.position + make.at(0, 0, 0.15), 1
-	)
+	var line = make.ray(body.position + make.at(0, 0, 0.9), target.position + make.at(0, 0, 0.15), 1)
 	return is_near and not make.world().direct_space_state.intersect_ray(line)

@@ -53,8 +53,7 @@ func apply(action):
 		"build":
 			var corner = Vector2(action.room * ROOM) + Vector2(1.5, 3.3)
 			make.wall(
-				Rect2(corner, Vector2(4, 0.3)),
-				{rotation = action.angle if make.is_2d else Vector3.UP * action.angle}
+				Rect2(corner, Vector2(4, 0.3)), {rotation = action.angle if make.is_2d else Vector3.UP * action.angle}
 			)
 		"move":
 			target.position = spot_in(action.room, 0)
@@ -99,26 +98,18 @@ func _build_ground():
 		make.ground(Rect2(-1, -1, SIDE + 2, SIDE + 2))
 		return
 	var heights = range(33 * 33).map(func(it): return _hill_at(Vector2(it % 33 - 2, it / 33 - 2)))
-	var shape = Make.node(
-		HeightMapShape3D.new(), {map_width = 33, map_depth = 33, map_data = heights}
-	)
+	var shape = Make.node(HeightMapShape3D.new(), {map_width = 33, map_depth = 33, map_data = heights})
 	make.add(make.solid("StaticBody", shape, {position = Vector3(14, 0, 14)}))
 
 
 func _build_wall(wall, doorways):
 	var thickness = {thin = 0.04, thick = 0.5, mesh = 0.2, csg = 0.2, grid = 1.0}[game.material]
 	var part = func(from, to):
-		var start = (
-			Vector2(wall.room * ROOM) + (Vector2(0, from) if wall.axis == 0 else Vector2(from, 0))
-		)
-		return Rect2(
-			start,
-			Vector2(thickness, to - from) if wall.axis == 0 else Vector2(to - from, thickness)
-		)
+		var start = Vector2(wall.room * ROOM) + (Vector2(0, from) if wall.axis == 0 else Vector2(from, 0))
+		return Rect2(start, Vector2(thickness, to - from) if wall.axis == 0 else Vector2(to - from, thickness))
 	var gap = part.call(wall.offset, wall.offset + 2)
 	for area in (
-		[part.call(0, wall.offset), part.call(wall.offset + 2, ROOM)]
-		+ ([gap] if wall.opening == "none" else [])
+		[part.call(0, wall.offset), part.call(wall.offset + 2, ROOM)] + ([gap] if wall.opening == "none" else [])
 	):
 		_build_piece(area)
 	if wall.opening == "door":
@@ -131,34 +122,21 @@ func _build_piece(area):
 	match game.material:
 		"grid":
 			for index in int(area.get_area()):
-				_cells.append(
-					(
-						Vector2i(area.position)
-						+ Vector2i(index % int(area.size.x), index / int(area.size.x))
-					)
-				)
+				_cells.append(Vector2i(area.position) + Vector2i(index % int(area.size.x), index / int(area.size.x)))
 		"csg":
-			make.add(
-				Make.node(CSGBox3D.new(), {size = size, position = centre, use_collision = true})
-			)
+			make.add(Make.node(CSGBox3D.new(), {size = size, position = centre, use_collision = true}))
 		"mesh" when make.is_2d:
 			var corners = [
-				area.position,
-				area.position + area.size * Vector2.RIGHT,
-				area.end,
-				area.end - area.size * Vector2.RIGHT
+				area.position, area.position + area.size * Vector2.RIGHT, area.end, area.end - area.size * Vector2.RIGHT
 			]
 			var outline = {
-				build_mode = CollisionPolygon2D.BUILD_SOLIDS,
-				polygon = corners.map(func(it): return it * make.metre)
+				build_mode = CollisionPolygon2D.BUILD_SOLIDS, polygon = corners.map(func(it): return it * make.metre)
 			}
 			make.add(make.create("StaticBody", {}, [make.create("CollisionPolygon", outline)]))
 		"mesh":
 			make.add(
 				make.solid(
-					"StaticBody",
-					Make.node(BoxMesh.new(), {size = size}).create_trimesh_shape(),
-					{position = centre}
+					"StaticBody", Make.node(BoxMesh.new(), {size = size}).create_trimesh_shape(), {position = centre}
 				)
 			)
 		_:
@@ -175,9 +153,7 @@ func _build_deck():
 	var corner = Vector2(game.deck_room * ROOM)
 	if game.deck == "bridge":
 		var area = Rect2(corner + Vector2(0, 3), Vector2(ROOM, 2))
-		make.wall(
-			area, {position = Vector3(area.get_center().x, BRIDGE_HEIGHT, area.get_center().y)}, 0.2
-		)
+		make.wall(area, {position = Vector3(area.get_center().x, BRIDGE_HEIGHT, area.get_center().y)}, 0.2)
 	elif game.deck != "none":
 		make.wall(Rect2(corner + Vector2(4, 3.2), Vector2(2.6, 2.8)), {}, DECK_HEIGHT)
 	if game.deck == "ramp":
@@ -192,11 +168,7 @@ func _build_deck():
 		)
 	elif game.deck == "stairs":
 		for step in range(1, 5):
-			make.wall(
-				Rect2(corner + Vector2(4 - 0.5 * step, 3.2), Vector2(0.5, 2.8)),
-				{},
-				DECK_HEIGHT - 0.2 * step
-			)
+			make.wall(Rect2(corner + Vector2(4 - 0.5 * step, 3.2), Vector2(0.5, 2.8)), {}, DECK_HEIGHT - 0.2 * step)
 	if game.deck != "link":
 		return []
 	return [[make.at(corner.x + 3, corner.y + 4.6, 0.3), _on_the_deck() + Vector3(-0.3, 0.3, 0)]]
@@ -204,9 +176,7 @@ func _build_deck():
 
 ## A moat is a strip that the navmesh leaves out, with a link over it in each row of rooms.
 func _bake(link_ends):
-	var moat = (
-		make.wall(Rect2(2 * ROOM + 3.4, 0, 0.2, SIDE), {}, 6.0) if game.moat != "none" else null
-	)
+	var moat = make.wall(Rect2(2 * ROOM + 3.4, 0, 0.2, SIDE), {}, 6.0) if game.moat != "none" else null
 	make.bake(Rect2(0, 0, SIDE, SIDE), ceilf(game.radius * 4) / 4)
 	# Baking CSG earns this.
 	test.errors.take("had to parse RenderingServer meshes")

@@ -25,14 +25,7 @@ func generate(random):
 		var cell = Vector2i(index / 2 % ROOMS, index / 2 / ROOMS)
 		if cell[index % 2] > 0 and random.randf() < 0.7:
 			var opening = pick.call(["none", "gap", "gap", "gap", "door", "door"])
-			walls.append(
-				{
-					room = cell,
-					axis = index % 2,
-					opening = opening,
-					offset = random.randi_range(1, 4)
-				}
-			)
+			walls.append({room = cell, axis = index % 2, opening = opening, offset = random.randi_range(1, 4)})
 	var game = {
 		walls = walls,
 		material = pick.call(["thin", "thick", "mesh", "grid"] + ([] if is_2d else ["csg"])),
@@ -49,12 +42,7 @@ func generate(random):
 	for index in 4:
 		var what = pick.call(["doors", "doors", "build", "shove", "move"])
 		actions.append(
-			{
-				what = what,
-				room = room.call(),
-				angle = random.randf() * TAU,
-				frames = random.randi_range(30, 150)
-			}
+			{what = what, room = room.call(), angle = random.randf() * TAU, frames = random.randi_range(30, 150)}
 		)
 	return {game = game, actions = actions + [{what = "arrive"}]}
 

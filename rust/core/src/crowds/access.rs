@@ -3,13 +3,13 @@
 
 use glam::{Vec2, Vec3};
 
-use super::body::{ATTACKING, HALTED, NO_POLYGON, PROMOTED, flat};
+use super::body::{ATTACKING, DETOURING, HALTED, NO_POLYGON, PROMOTED, flat};
 use super::kind::{Kind, MemberId};
 use super::members::Crowd;
 use super::pursuit::Pursuit;
 use super::rooms::{AT_LARGE, LARGEST_PERCH, Room, flood};
 use super::rules::Behavior;
-use super::walking::{Footing, Walker, Walking};
+use super::walking::{Footing, Walking};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -37,6 +37,24 @@ impl Crowd<'_> {
 
     /// Always open for a crowd that chases nothing.
     pub fn access_from(&mut self, point: Vec3) -> Access {
+        self.inquire(|inquiry, room| inquiry.access_from(point, room))
+    }
+
+    /// A member is also shut in where a wall has stopped it and it knows no way round, unless its target is only hiding.
+    pub fn access_of(&mut self, id: MemberId) -> Access {
+        let Some(&body) = self.body(id) else { return Access::Open };
+        let detours = self.own().detours;
+        self.inquire(|inquiry, room| {
+            let Inquiry { walking, pursuit, .. } = inquiry;
+            let knows_a_way = || pursuit.detours.get(detours)?.course(walking, Footing::of(&body));
+            if body.is(DETOURING) && knows_a_way().is_none() && !inquiry.room_of_targets(room)?.is_a_perch() {
+                return Some(Access::ShutIn);
+            }
+            inquiry.access_from(body.position(), room)
+        })
+    }
+
+    fn inquire(&mut self, ask: impl FnOnce(&Inquiry, &mut Option<Room>) -> Option<Access>) -> Access {
         let Kind { rules, targets, .. } = self.own();
         if rules.behavior != Behavior::Chase || targets.is_empty() {
             return Access::Open;
@@ -54,10 +72,10 @@ impl Crowd<'_> {
         if kind.walker.navigation_layers != 0 && pursuit.chaser.is_none() {
             pursuit.flow.advance(navmesh, &pursuit.positions, usize::MAX);
         }
-        let walker = Walker { passes: kind.rules.breakable_mask, ..kind.walker };
+        let walker = kind.walker.breaking(&kind.rules);
         let walking = Walking { level: &self.all.level, navmesh, walker };
         let inquiry = Inquiry { walking, pursuit, reach: kind.rules.reach, ticks: self.all.ticks };
-        inquiry.access_from(point, &mut kind.room_of_targets).unwrap_or(Access::LacksTiles)
+        ask(&inquiry, &mut kind.room_of_targets).unwrap_or(Access::LacksTiles)
     }
 }
 
@@ -67,6 +85,9 @@ impl Inquiry<'_> {
         let verdict = |is_open| Some(if is_open { Access::Open } else { Access::ShutIn });
         let (start, _) = walking.footing_at(point, true)?;
         let start = walking.stride(start, start.at)?.end;
+        if self.is_over_the_void(start)? {
+            return Some(Access::ShutIn);
+        }
         let stop = self.walk_straight(start)?;
         if stop.polygon != NO_POLYGON && !pursuit.flow.reaches(walking.navmesh, stop.polygon) {
             if !pursuit.flow.is_current(walking.navmesh) {
@@ -79,21 +100,36 @@ impl Inquiry<'_> {
         if self.has_arrived(stop)? {
             return Some(Access::Open);
         }
-        if !room.as_ref().is_some_and(|room| room.still_holds(walking, pursuit, self.ticks)) {
-            *room = Some(Room::around_targets(walking, pursuit, self.ticks)?);
-        }
-        if let Some(is_inside) = room.as_ref()?.lets_in(walking, stop) {
+        let room = self.room_of_targets(room)?;
+        if let Some(is_inside) = room.lets_in(walking, stop) {
             return verdict(is_inside);
         }
         if stop.at.distance(start.at) >= 0.99 * AT_LARGE {
             return Some(Access::Open);
         }
         // The ways round walls lead over the navmesh only.
-        if stop.polygon == NO_POLYGON && walking.walker.navigation_layers != 0 && room.as_ref()?.is_on_the_navmesh {
+        if stop.polygon == NO_POLYGON && walking.walker.navigation_layers != 0 && room.is_on_the_navmesh {
             return Some(Access::ShutIn);
         }
         let distance_to_go = |footing: Footing| pursuit.nearest(footing.position()).map_or(0.0, |(_, it)| it);
         verdict(flood(walking, &[stop], distance_to_go, |footing| self.has_arrived(footing))?.is_none())
+    }
+
+    fn room_of_targets<'r>(&self, known: &'r mut Option<Room>) -> Option<&'r Room> {
+        if !known.as_ref().is_some_and(|room| room.still_holds(&self.walking, self.pursuit, self.ticks)) {
+            *known = Some(Room::around_targets(&self.walking, self.pursuit, self.ticks)?);
+        }
+        known.as_ref()
+    }
+
+    /// A level may have no ground at all. But where its target stands on some, a body would fall from there.
+    fn is_over_the_void(&self, footing: Footing) -> Option<bool> {
+        let Self { walking, pursuit, .. } = self;
+        if footing.polygon != NO_POLYGON || walking.has_floor_at(footing.at, footing.y)? {
+            return Some(false);
+        }
+        let nearest = pursuit.nearest(footing.position()).and_then(|(index, _)| pursuit.position_of(index));
+        nearest.map_or(Some(false), |target| walking.has_floor_at(flat(target), target.y))
     }
 
     /// For a polygon from which the navmesh has no way to a target.

@@ -8,7 +8,7 @@ use super::kind::{Kind, Victim};
 use super::navigation::{Course, Crossing, FIRST_CROSSING};
 use super::rules::Purpose;
 use super::steering::Decision;
-use super::walking::Footing;
+use super::walking::{Footing, Walking};
 
 /// It steps onto a link from this far beyond its radius.
 const LINK_REACH: f32 = 0.3;
@@ -76,9 +76,10 @@ impl Decision<'_> {
         let pursuit = self.pursuit;
         if body.is(DETOURING) {
             let detours = &pursuit.detours[self.kind.detours];
+            let walking = Walking { walker: self.walking.walker.breaking(&self.kind.rules), ..self.walking };
             detours.want();
             match detours
-                .course(&self.walking, Footing::of(body))
+                .course(&walking, Footing::of(body))
                 .filter(|course| pursuit.position_of(course.target).is_some())
             {
                 Some(course @ Course { aim: Some(aim), .. }) => {
@@ -93,7 +94,7 @@ impl Decision<'_> {
     }
 
     /// A detour is only as fine as its cells, and may lead straight at a corner. So now and then, one that is getting
-    /// nowhere tries another direction.
+    /// nowhere tries another direction, unless it is only waiting in a queue.
     fn wriggle(&self, body: &Body, aim: Vec2) -> Vec2 {
         const TICKS_PER_ROUND: u32 = 96;
         const TICKS_OF_WRIGGLING: u32 = 32;
@@ -101,6 +102,13 @@ impl Decision<'_> {
         let clock = self.all.ticks.wrapping_add(body.number().wrapping_mul(37));
         let way = aim - body.at;
         if clock % TICKS_PER_ROUND >= TICKS_OF_WRIGGLING || body.velocity.dot(way) > 0.5 * rules.speed * way.length() {
+            return aim;
+        }
+        let mut is_in_a_queue = false;
+        self.all.visit_near(body.at, Vec2::splat(2.5 * rules.radius), |other| {
+            is_in_a_queue |= other.is(HALTED) && way.dot(other.at - body.at) > 0.0;
+        });
+        if is_in_a_queue {
             return aim;
         }
         let share = 2.0 * rules.random(Purpose::Heading, body.number() ^ (clock / TICKS_PER_ROUND) << 20) - 1.0;

@@ -219,14 +219,11 @@ impl Detours {
             footing.polygon = NO_POLYGON;
         }
         self.spread_over_links(walking, footing, way);
-        let is_in_the_void = footing.polygon == NO_POLYGON && !walking.has_floor_at(footing.at, footing.y)?;
         for neighbour in 0..8 {
             let is_known = |known: &Way| known.search == way.search;
             let Some(stride) = self.spots.stride_on(walking, footing, neighbour, is_known)? else { continue };
             let distance = stride.end.at.distance(footing.at);
-            if !can_go_back(walking, footing, &stride)?
-                || (is_in_the_void && walking.has_floor_at(stride.end.at, stride.end.y)?)
-            {
+            if !can_go_back(walking, footing, &stride)? {
                 continue;
             }
             let is_near_a_wall = stride.is_hindered || walking.is_near_a_wall(stride.end, self.spots.cell_size)?;

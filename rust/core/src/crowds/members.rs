@@ -71,6 +71,11 @@ impl Crowd<'_> {
         }
     }
 
+    /// In seconds. It stands still while the crowd is paused.
+    pub fn now(&self) -> f64 {
+        self.own().now
+    }
+
     pub fn count(&self) -> usize {
         self.own().count()
     }

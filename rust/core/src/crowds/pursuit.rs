@@ -217,7 +217,7 @@ impl Simulation {
                 pursuit.chaser.get_or_insert(number);
             }
             kind.pursuit = Some(index);
-            kind.detours = pursuit.detours_for(kind.walker);
+            kind.detours = pursuit.detours_for(kind.walker.breaking(&kind.rules));
         }
         while let Some(unclaimed) = self.pursuits.iter().position(|pursuit| !pursuit.is_claimed) {
             self.pursuits.swap_remove(unclaimed);

@@ -59,11 +59,15 @@ impl Room {
         self.walker == walking.walker && (is_unchanged || is_recent)
     }
 
+    pub fn is_a_perch(&self) -> bool {
+        self.spots.as_ref().is_some_and(|spots| spots.area() <= LARGEST_PERCH)
+    }
+
     /// Whether one who stands there is in it. `None` if the room is no reason to say no.
     pub fn lets_in(&self, walking: &Walking, footing: Footing) -> Option<bool> {
         let spots = self.spots.as_ref()?;
         let is_inside = spots.around(footing.position()).any(|(spot, ())| walking.gets_to(footing, spot.at));
-        (is_inside || spots.area() > LARGEST_PERCH).then_some(is_inside)
+        (is_inside || !self.is_a_perch()).then_some(is_inside)
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{IVec2, IVec3, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::body::flat;
+use super::body::{NO_POLYGON, flat};
 use super::grid::nearest_whole;
 use super::walking::{Footing, Stride, Walker, Walking};
 
@@ -83,6 +83,11 @@ impl<T> Spots<T> {
 pub(super) fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> Option<bool> {
     let is_a_drop = from.y - stride.end.y > walking.walker.step + stride.end.at.distance(from.at);
     if is_a_drop || (stride.is_careful && !walking.stands_on_the_floor(stride.end)?) {
+        return Some(false);
+    }
+    // A spot in a crack would lead on into the void.
+    let has_floor = |footing: Footing| walking.has_floor_at(footing.at, footing.y);
+    if from.polygon == NO_POLYGON && has_floor(from)? != has_floor(stride.end)? {
         return Some(false);
     }
     Some(

@@ -273,7 +273,8 @@ impl Decision<'_> {
             if is_stuck && !body.is(SHOVED) && !stride.has_escaped {
                 body.velocity = Vec2::ZERO;
                 body.set(HALTED, true);
-                stride.end = from;
+                // It goes nowhere, but may still fall.
+                stride.end = Footing { y: walking.stride(from, from.at)?.end.y.min(from.y), ..from };
             }
             stride.is_stopped = body.velocity.dot(unhindered) < LEAST_PROGRESS * unhindered.length_squared();
         }

@@ -17,6 +17,8 @@ const LONGEST_SINGLE_LEG: f32 = 2.0;
 const MOST_LEGS: usize = 256;
 /// Near a wall it is taken in steps of so many radii, which can pass none.
 const STEP_IN_RADII: f32 = 0.7;
+/// In radii. It steps over a gap in the ground that it could not fall into.
+const WIDEST_CRACK: f32 = 2.0;
 const MOST_PUSHES: usize = 4;
 /// It may overlap a wall by so many radii, which lets it settle in a corner.
 const LEEWAY: f32 = 0.05;
@@ -61,6 +63,11 @@ impl Walker {
             passes: 0,
             navigation_layers: if navmesh.is_present() { rules.navigation_layers } else { 0 },
         }
+    }
+
+    /// For finding a way, which may lead through what it can break.
+    pub fn breaking(self, rules: &Rules) -> Self {
+        Self { passes: rules.breakable_mask, ..self }
     }
 
     /// The walls that stop blows too.
@@ -190,12 +197,29 @@ impl Walking<'_> {
         if !self.level.may_have_walls(swept, walls)?
             && let Some(end) = self.move_over_floor(from, to, length)?
             && end.y >= from.y - step
+            && (end.polygon != NO_POLYGON || self.has_no_gap(from, end)?)
         {
             stride.is_hindered |= end.at != to;
             stride.end = end;
             return Some(());
         }
         self.take_steps(stride, to, length)
+    }
+
+    /// Whether the floor between two footings has no gap that could be too wide to step over.
+    #[inline]
+    fn has_no_gap(&self, from: Footing, end: Footing) -> Option<bool> {
+        if self.walker.floors == 0 {
+            return Some(true);
+        }
+        let count = (from.at.distance(end.at) / ((WIDEST_CRACK - STEP_IN_RADII) * self.walker.radius)) as usize + 1;
+        for index in 1..count {
+            let at = from.at.lerp(end.at, index as f32 / count as f32);
+            if !self.has_floor_at(at, from.y.max(end.y))? {
+                return Some(false);
+            }
+        }
+        Some(true)
     }
 
     fn take_steps(&self, stride: &mut Stride, to: Vec2, length: f32) -> Option<()> {
@@ -286,8 +310,7 @@ impl Walking<'_> {
             return at_y(storey.below);
         }
         if self.walker.colliders() != 0 && length > 0.0 && self.has_floor_at(from.at, from.y)? {
-            // It steps over a crack.
-            let beyond = to + (to - from.at).normalize_or_zero() * self.walker.radius;
+            let beyond = from.at + (to - from.at).normalize_or_zero() * WIDEST_CRACK * self.walker.radius;
             return if self.has_floor_at(beyond, from.y)? { at_y(from.y) } else { Some(None) };
         }
         at_y(if storey.above <= from.y + FLOOR_REACH { storey.above } else { from.y })

@@ -17,6 +17,8 @@ pub struct Field {
     pub kind: KindId,
     pub ids: Vec<MemberId>,
     pub threads: Threads,
+    /// Of the next solids.
+    pub layers: u64,
     solids: u64,
 }
 
@@ -29,7 +31,7 @@ impl Field {
         let mut crowd = all.crowd(kind);
         *crowd.rules() = Rules { ground_mask: Some(1), ..rules };
         let ids = positions.into_iter().filter_map(|position| crowd.add(position, None)).collect();
-        Self { all, kind, ids, threads: Threads::default(), solids: 0 }
+        Self { all, kind, ids, threads: Threads::default(), layers: 1, solids: 0 }
     }
 
     pub fn crowd(&mut self) -> Crowd<'_> {
@@ -76,12 +78,23 @@ impl Field {
     pub fn add_shape(&mut self, shape: Shape, frame: Affine3A) -> u64 {
         let part = Part { geometry: Arc::new(Geometry::new(shape)), frame: Affine3A::IDENTITY, is_one_way: false };
         self.solids += 1;
-        self.all.level.set_solid(self.solids, Solid { frame, parts: vec![part], layers: 1, owners: Vec::new() });
+        self.all
+            .level
+            .set_solid(self.solids, Solid { frame, parts: vec![part], layers: self.layers, owners: Vec::new() });
         self.solids
     }
 
     pub fn add_block(&mut self, centre: [f32; 3], size: [f32; 3]) -> u64 {
         self.add_shape(Shape::Box(Vec3::from(size) / 2.0), Affine3A::from_translation(centre.into()))
+    }
+
+    /// With a doorway in the middle of the wall towards -Z.
+    pub fn add_house(&mut self, size: f32, door: f32) {
+        self.add_block([0.0, 1.0, size / 2.0], [size, 2.0, 0.2]);
+        for side in [-1.0, 1.0] {
+            self.add_block([side * size / 2.0, 1.0, 0.0], [0.2, 2.0, size]);
+            self.add_block([side * (size + door) / 4.0, 1.0, -size / 2.0], [(size - door) / 2.0, 2.0, 0.2]);
+        }
     }
 
     pub fn add_floor(&mut self) {

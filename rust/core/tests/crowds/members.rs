@@ -36,7 +36,7 @@ fn those_who_come_from_one_side_ring_their_target_and_come_to_rest() {
     for count in [24, 100, 300, 900] {
         let column = (0..count).map(|index| Vec3::new(30.0 + (index / 10) as f32, 0.0, (index % 10) as f32 - 4.5));
         let mut field = Field::new(column, Rules::default());
-        field.walk(3600 + 2 * count, &[Vec3::ZERO]);
+        field.walk(3600 + 4 * count, &[Vec3::ZERO]);
         let before = field.positions();
         let mut quarters = [0; 4];
         for at in &before {

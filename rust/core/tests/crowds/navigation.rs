@@ -158,3 +158,15 @@ fn a_link_is_crossed_only_in_its_direction_and_up_a_ledge_too() {
         );
     }
 }
+
+#[test]
+fn a_link_takes_no_more_across_than_there_is_room_for() {
+    let column = (0..150).map(|index| Vec3::new(-2.0 - (index / 12) as f32, 0.0, (index % 12) as f32 - 4.0));
+    let mut field = Field::new(column, Rules::default());
+    field.add_region([square(-21.0, -8.0, 20.0, |_| 0.0), square(1.0, 0.0, 3.0, |_| 0.0)], FREE, None);
+    let ends = [Vec3::new(-1.5, 0.0, 1.5), Vec3::new(1.5, 0.0, 1.5)];
+    field.all.navmesh.set_link(1, Some(Link { ends, is_bidirectional: true, toll: FREE }));
+    field.walk(3000, &[Vec3::new(3.5, 0.0, 1.5)]);
+    let across = field.positions().iter().filter(|at| at.x > -1.0).count();
+    assert!((4..=25).contains(&across), "{across}");
+}

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles};
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::Random;
-use spawn_budget_core::crowds::{Access, Rules, Shape};
+use spawn_budget_core::crowds::{Behavior, Rules, Shape};
 
 use crate::field::{Field, scattered, turned};
 
@@ -108,24 +108,72 @@ fn a_wall_that_is_built_on_members_or_slides_into_them_moves_them_out() {
 }
 
 #[test]
-fn one_in_a_closed_house_is_shut_in_unless_it_may_break_out_or_has_its_target_there() {
-    let access = |door: f32, breakable_mask, target: Vec3| {
-        let mut field = Field::new([], Rules { breakable_mask, ..Rules::default() });
-        field.add_floor();
-        for side in [-4.0, 4.0] {
-            field.add_block([side, 1.0, 0.0], [0.2, 2.0, 8.0]);
+fn a_crowd_that_queues_at_a_door_comes_to_rest() {
+    let column = (0..200).map(|index| Vec3::new(12.0 + (index / 14) as f32, 0.0, (index % 14) as f32 - 6.5));
+    let mut field = Field::new(column, Rules::default());
+    field.add_floor();
+    field.add_house(8.0, 1.6);
+    field.walk(3000, &[Vec3::ZERO]);
+    let mut distances = vec![0.0; 200];
+    for _ in 0..120 {
+        let before = field.positions();
+        field.walk(1, &[Vec3::ZERO]);
+        for (index, now) in field.positions().into_iter().enumerate() {
+            distances[index] += now.distance(before[index]);
         }
-        field.add_block([0.0, 1.0, 4.0], [8.0, 2.0, 0.2]);
-        field.add_block([door / 2.0, 1.0, -4.0], [8.0 - door, 2.0, 0.2]);
-        field.set_targets(&[target]);
-        let ask = |_| {
-            field.all.level.plan_tiles();
-            field.all.level.cut_tiles();
-            field.crowd().access_from(Vec3::ZERO)
+    }
+    assert!(field.positions().iter().filter(|at| at.abs().max_element() < 4.0).count() > 20);
+    assert_eq!(distances.iter().filter(|distance| **distance > 0.5).count(), 0);
+}
+
+#[test]
+fn they_go_round_a_house_to_the_wall_that_they_may_break() {
+    let mut field = Field::new([Vec3::Z * 9.0], Rules { breakable_mask: 2, ..Rules::default() });
+    field.add_floor();
+    field.add_house(8.0, 2.0);
+    field.layers = 3;
+    field.add_block([0.0, 1.0, -4.0], [2.0, 2.0, 0.2]);
+    assert!(field.walk(900, &[Vec3::ZERO]) > 0);
+    assert!(field.positions()[0].z < -4.3, "{:?}", field.positions());
+}
+
+#[test]
+fn one_that_falls_along_a_wall_lands() {
+    let mut field = Field::new([Vec3::new(-3.0, 6.0, 0.0)], Rules::default());
+    field.add_floor();
+    field.add_block([-4.0, 3.0, 0.0], [4.0, 6.0, 60.0]);
+    field.add_block([0.0, 5.0, 0.0], [2.0, 10.0, 400.0]);
+    field.walk(240, &[Vec3::X * 9.0]);
+    assert!(field.positions()[0].y < 0.01, "{:?}", field.positions());
+}
+
+#[test]
+fn a_wall_that_has_no_place_or_no_size_stops_nobody() {
+    let mut field = Field::new([Vec3::X * -4.0], Rules::default());
+    field.add_floor();
+    let door = field.add_block([0.0, 1.0, 0.0], [0.2, 2.0, 300.0]);
+    assert_eq!(field.walk(200, &[Vec3::X * 4.0]), 0);
+    field.all.level.move_solid(door, Affine3A::from_translation(Vec3::NAN));
+    field.add_block([1.0, 1.0, 0.0], [f32::NAN; 3]);
+    field.add_block([f32::INFINITY, 1.0, 0.0], [1.0; 3]);
+    assert!(field.walk(200, &[Vec3::X * 4.0]) > 0);
+}
+
+#[test]
+fn a_convex_shape_of_many_points_that_lie_nearly_in_planes_is_a_wall() {
+    for seed in 0..6 {
+        let mut random = Random::seed_from_u64(seed);
+        let tilt = Quat::from_rotation_x(random.random_range(0.0..0.1));
+        let on_a_cylinder = |_| {
+            let turn = Quat::from_rotation_y(random.random_range(0..64) as f32 * std::f32::consts::TAU / 64.0);
+            tilt * turn * Vec3::new(3.0, random.random_range(-4..=4) as f32, 0.0) + Vec3::X * 60.0
         };
-        (0..30).map(ask).find(|access| *access != Access::LacksTiles) == Some(Access::Open)
-    };
-    let outside = Vec3::Z * 9.0;
-    assert_eq!([0.0, 0.7, 1.2].map(|door| access(door, 0, outside)), [false, false, true]);
-    assert!(access(0.0, 1, outside) && access(0.0, 0, Vec3::X * 2.0));
+        let mut field = Field::new([Vec3::X * 50.0], Rules { behavior: Behavior::Manual, ..Rules::default() });
+        field.add_shape(Shape::Hull((0..1500).map(on_a_cylinder).collect()), Affine3A::IDENTITY);
+        let id = field.ids[0];
+        field.crowd().set_velocity(id, Vec3::X * 3.0);
+        field.walk(150, &[]);
+        let distance = field.positions()[0].distance(Vec3::X * 60.0);
+        assert!((3.2..3.6).contains(&distance), "seed {seed}: {distance}");
+    }
 }

@@ -28,6 +28,8 @@ pub trait MemberHost {
     fn dismiss(&self, member: MemberId);
     /// Whether a member could get from there to a target. Only in the physics tick.
     fn check_way_from(&self, point: Vec3) -> Result<(), Blocker>;
+    /// Also only in the physics tick.
+    fn is_shut_in(&self, member: MemberId) -> bool;
     /// False for one that walks or attacks, and so is not shut in.
     fn is_held_up(&self, member: MemberId) -> bool;
 }
@@ -58,8 +60,7 @@ impl Lives {
 
     /// The same. Only in the physics tick.
     pub fn is_shut_in(&self, life: LifeId) -> bool {
-        let way = self.member(life).and_then(|(host, member)| Some(host.check_way_from(host.position(member)?)));
-        way == Some(Err(Blocker::ShutIn))
+        self.member(life).is_some_and(|(host, member)| host.is_shut_in(member))
     }
 
     /// Of an instance or a member. Runs user code.

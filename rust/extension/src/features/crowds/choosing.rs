@@ -27,6 +27,7 @@ impl CrowdState {
     /// Once a frame. Runs user code.
     pub(super) fn choose_stand_ins(self: &Rc<Self>, spawner: &Spawner, setup: &Setup) {
         self.health_property.replace(setup.health_property.clone());
+        self.promotes.set(setup.promotion.scene.is_some() || !self.promotions.is_empty());
         for (role, rules) in [(Role::Promoted, &setup.promotion), (Role::Body, &setup.bodies)] {
             let stand_ins = self.stand_ins(role);
             if rules.scene.is_none() && stand_ins.is_empty() {
@@ -71,7 +72,9 @@ impl CrowdState {
         self.members(|members| members.choose_nearest(choice, &mut chosen));
 
         self.drop_unchosen(spawner, stand_ins, &chosen);
-        let new = chosen.iter().map(|it| it.id).filter(|member| !stand_ins.has(*member));
+        let now = self.members(|members| members.now());
+        let has_to_wait = |member| role == Role::Promoted && self.in_a_swing.has(member, now);
+        let new = chosen.iter().map(|it| it.id).filter(|member| !stand_ins.has(*member) && !has_to_wait(*member));
         for member in new.take(room_for_requests(stand_ins, most)) {
             if let Some(scene) = scene
                 && let Some(request) =

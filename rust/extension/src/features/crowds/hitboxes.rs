@@ -31,6 +31,35 @@ pub trait HitArea {
     fn is_listened_to(&self) -> bool;
 }
 
+/// A member that a hitbox has just met is not promoted for so many seconds, or the same swing would hit its instance.
+const SECONDS_PER_SWING: f64 = 0.5;
+
+struct Victim {
+    kind: KindId,
+    member: MemberId,
+    /// The middle of the shape that touches it.
+    centre: Vec3,
+    is_new: bool,
+}
+
+/// The members of a crowd that a hitbox has just met, each with the time on the crowd's clock.
+#[derive(Default)]
+pub(super) struct InASwing(StateCell<FxHashMap<MemberId, f64>>);
+
+impl InASwing {
+    pub fn has(&self, member: MemberId, now: f64) -> bool {
+        self.0.borrow().get(&member).is_some_and(|since| now - since < SECONDS_PER_SWING)
+    }
+
+    fn add(&self, member: MemberId, now: f64) {
+        let mut times = self.0.borrow_mut();
+        if times.len() == times.capacity() {
+            times.retain(|_, since| now - *since < SECONDS_PER_SWING);
+        }
+        times.insert(member, now);
+    }
+}
+
 pub struct HitboxState {
     pub node: InstanceId,
     pub world: WorldId,
@@ -56,13 +85,8 @@ impl HitboxState {
         }
     }
 
-    /// The members whose turn it is to be hit, each with the middle of the shape that touches it.
-    fn find_victims(
-        &self,
-        world: &CrowdWorld,
-        seconds: f32,
-        touched: &mut Vec<(KindId, MemberId)>,
-    ) -> Vec<(KindId, MemberId, Vec3)> {
+    /// The members whose turn it is to be hit.
+    fn find_victims(&self, world: &CrowdWorld, seconds: f32, touched: &mut Vec<(KindId, MemberId)>) -> Vec<Victim> {
         let interval = self.rules.get().interval;
         let now = self.now.get();
         // Half a tick of leeway, so that rounding never makes a hit late.
@@ -79,7 +103,7 @@ impl HitboxState {
                 let last = hits.entry(member).or_insert(f64::NEG_INFINITY);
                 let is_due = now - *last >= waiting_time;
                 if is_due {
-                    victims.push((kind, member, frame.translation.into()));
+                    victims.push(Victim { kind, member, centre: frame.translation.into(), is_new: last.is_infinite() });
                 }
                 if is_due || interval <= 0.0 {
                     *last = now;
@@ -89,22 +113,25 @@ impl HitboxState {
         if hits.len() == hits.capacity() || now.fract() < f64::from(seconds) {
             hits.retain(|_, last| now - *last < waiting_time);
         }
-        victims.sort_unstable_by_key(|(kind, member, _)| (*kind, *member));
+        victims.sort_unstable_by_key(|victim| (victim.kind, victim.member));
         victims
     }
 
     /// Runs user code.
-    fn hit(&self, spawner: &Spawner, world: &CrowdWorld, victims: &[(KindId, MemberId, Vec3)]) {
+    fn hit(&self, spawner: &Spawner, world: &CrowdWorld, victims: &[Victim]) {
         let HitRules { damage, knockback, .. } = self.rules.get();
-        let Some(crowd) = victims.first().and_then(|(kind, ..)| world.crowd(*kind)) else { return };
+        let Some(crowd) = victims.first().and_then(|victim| world.crowd(victim.kind)) else { return };
         // The area meets a promoted enemy's own colliders, and its script must not hurt that a second time.
-        let skips_solid = !crowd.promotions.is_empty() && self.area.borrow().is_listened_to();
+        let is_met_by_the_area = crowd.promotes.get() && self.area.borrow().is_listened_to();
         let ids: Vec<_> = crowd.members(|members| {
             let mut ids = Vec::new();
-            for &(_, member, centre) in victims {
-                if members.has(member) && !(skips_solid && members.is_solid(member)) {
+            for &Victim { member, centre, is_new, .. } in victims {
+                if members.has(member) && !(is_met_by_the_area && members.is_solid(member)) {
                     if knockback != 0.0 {
                         members.push_away(member, centre, knockback);
+                    }
+                    if is_new && is_met_by_the_area {
+                        crowd.in_a_swing.add(member, members.now());
                     }
                     ids.push(member);
                 }
@@ -143,7 +170,7 @@ impl Crowds {
             hitbox.now.update(|now| now + f64::from(seconds));
             for world in worlds.iter().filter(|world| world.id == Some(hitbox.world)) {
                 let victims = hitbox.find_victims(world, seconds, &mut touched);
-                for of_one_crowd in victims.chunk_by(|one, other| one.0 == other.0) {
+                for of_one_crowd in victims.chunk_by(|one, other| one.kind == other.kind) {
                     hitbox.hit(spawner, world, of_one_crowd);
                 }
             }

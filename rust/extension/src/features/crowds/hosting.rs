@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
-use spawn_budget_core::crowds::{Access, MemberHit, MemberId};
+use spawn_budget_core::crowds::{Access, Crowd, MemberHit, MemberId};
 use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::sources::Blocker;
 
@@ -63,21 +63,31 @@ impl MemberHost for CrowdState {
     }
 
     fn check_way_from(&self, point: Vec3) -> Result<(), Blocker> {
+        self.check_access(|members| members.access_from(point))
+    }
+
+    fn is_shut_in(&self, member: MemberId) -> bool {
+        self.check_access(|members| members.access_of(member)) == Err(Blocker::ShutIn)
+    }
+
+    fn is_held_up(&self, member: MemberId) -> bool {
+        self.members(|members| members.is_held_up(member))
+    }
+}
+
+impl CrowdState {
+    fn check_access(&self, ask: impl Fn(&mut Crowd) -> Access) -> Result<(), Blocker> {
         let spawner = Spawner::current().filter(|_| self.is_present.get()).ok_or(Blocker::NoCrowd)?;
         self.read_targets_once(&spawner);
         let (world, kind) = self.home();
         if let Some(dimension) = world.dimension {
             self.members(|members| members.rules().ground_mask = spawner.sources.placer.floor_mask(dimension));
         }
-        match world.access_from(&spawner, kind, point) {
+        match world.find_access(&spawner, kind, ask) {
             Access::Open => Ok(()),
             Access::ShutIn => Err(Blocker::ShutIn),
             Access::LacksTiles | Access::LacksNavmesh => Err(Blocker::MapNotReady),
         }
-    }
-
-    fn is_held_up(&self, member: MemberId) -> bool {
-        self.members(|members| members.is_held_up(member))
     }
 }
 

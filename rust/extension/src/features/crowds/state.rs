@@ -12,6 +12,7 @@ use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::saves::Record;
 
 use super::bodies::Followers;
+use super::hitboxes::InASwing;
 use super::look::{CrowdDrawing, CrowdLook};
 use super::promotion::PromotionSignals;
 use super::stand_ins::{StandInRules, StandIns};
@@ -68,6 +69,9 @@ pub struct CrowdState {
     /// looked.
     pub(super) first_members: StateCell<Option<Vec<Record>>>,
     pub(super) promotions: StandIns,
+    /// Whether it has a scene to promote to, or instances of one.
+    pub(super) promotes: Cell<bool>,
+    pub(super) in_a_swing: InASwing,
     pub(super) promotion_signals: PromotionSignals,
     pub(super) bodies: StandIns,
     pub(super) followers: Followers,

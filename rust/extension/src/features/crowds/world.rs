@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::WorldId;
-use spawn_budget_core::crowds::{Access, KindId, Simulation, Threads};
+use spawn_budget_core::crowds::{Access, Crowd, KindId, Simulation, Threads};
 
 use super::readers::{NavmeshReader, Reading, WallReader, ticks_per_round};
 use super::state::CrowdState;
@@ -96,13 +96,13 @@ impl CrowdWorld {
     }
 
     /// Whether a chaser of that crowd could get from the point to a target. Only in the physics tick.
-    pub fn access_from(&self, spawner: &Spawner, kind: KindId, point: Vec3) -> Access {
+    pub fn find_access(&self, spawner: &Spawner, kind: KindId, ask: impl Fn(&mut Crowd) -> Access) -> Access {
         if self.has_a_new_crowd.get() || self.navmesh.borrow().is_none() {
             let mut simulation = self.simulation.borrow_mut();
             simulation.navmesh.is_incomplete = simulation.uses_navigation();
         }
         for _ in 0..MOST_FETCHES {
-            let access = self.simulation.borrow_mut().crowd(kind).access_from(point);
+            let access = ask(&mut self.simulation.borrow_mut().crowd(kind));
             if access != Access::LacksTiles {
                 return access;
             }
