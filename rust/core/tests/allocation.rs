@@ -8,6 +8,7 @@ use spawn_budget_core::crowds::{Roster, Simulation, Target, Threads, Toll};
 use spawn_budget_core::lives::{DespawnRing, LifeState};
 use spawn_budget_core::population::{Host, Limits, Population};
 use spawn_budget_core::requests::{Destination, Order};
+use spawn_budget_core::saves::Effect;
 use spawn_budget_core::sources::{Shortfall, SourceRules};
 use spawn_budget_core::{Budget, Place, WorldId};
 
@@ -113,7 +114,7 @@ fn a_lap_of_filling_and_emptying_allocates_nothing_once_the_storage_has_grown() 
 }
 
 #[test]
-fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
+fn crowds_that_chase_fight_and_burn_on_a_navmesh_allocate_nothing() {
     let mut all = Simulation::default();
     let kind = all.join(Roster::default());
     let region = all.navmesh.begin_region(Toll { layers: 1, enter_cost: 0.0, travel_cost: 1.0 }, None);
@@ -126,6 +127,15 @@ fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
     }
     all.navmesh.open_region(region);
     all.crowd(kind).targets().push(Target { key: 1, position: Vec3::ZERO });
+    let enemy = all.join(Roster::default());
+    let guards: Vec<_> =
+        (0..40).filter_map(|x| all.crowd(enemy).add(Vec3::new(x as f32 - 20.0, 0.0, 30.0), None)).collect();
+    all.crowd(enemy).send(&guards, Vec3::Z * 20.0);
+    all.crowd(enemy).set_enemies([kind]);
+    for id in guards {
+        let burn = Effect { duration: 99.0, speed_scale: 0.5, damage_per_second: 1.0, color: [1.0; 4] };
+        all.crowd(enemy).apply_effect(id, 1, burn);
+    }
     let mut blows = 0;
     let mut laps = [0; 3];
     for allocations in &mut laps {
@@ -136,6 +146,8 @@ fn a_crowd_that_chases_a_moving_target_over_a_navmesh_allocates_nothing() {
             all.level.cut_tiles();
             all.step(1.0 / 60.0, &[], &threads);
             blows += all.crowd(kind).blows().count();
+            all.crowd(kind).harms().clear();
+            all.crowd(enemy).harms().clear();
         }
         *allocations = ALLOCATIONS.get() - before;
     }

@@ -12,15 +12,13 @@ func test_a_model_is_baked_headless_and_survives_saving():
 	var loaded = ResourceLoader.load("user://model.tres", "", ResourceLoader.CACHE_MODE_IGNORE)
 	equal(loaded.animations, {"walk": Vector3(0, 30, 1), "death": Vector3(31, 15, 0.5)})
 	equal(loaded.mesh.get_surface_count(), 4)
-	var poses = loaded.mesh.surface_get_material(3).get_shader_parameter("poses").get_image()
+	var poses = loaded.mesh.surface_get_material(3).get_shader_parameter("crowd_poses").get_image()
 	near(poses.get_pixel(poses.get_width() - 3, 15).a, -0.45, 0.001, "the hat, half way")
 	DirAccess.remove_absolute("user://model.tres")
 
 
 func test_what_cannot_be_baked_says_why():
-	var shaded = Make.node(MeshInstance3D.new(), {mesh = BoxMesh.new(), material_override = ShaderMaterial.new()})
 	var cases = {"is null": null, "is empty": PackedScene.new(), "no MeshInstance3D": Make.plain_scene()}
-	cases["has a ShaderMaterial"] = Make.scene(shaded)
 	for cause in cases:
 		equal(SpawnBudgetCrowdModel.bake(cases[cause], []), null)
 		expect_message(cause)

@@ -1,25 +1,4 @@
-extends TestCase
-
-
-func setups():
-	return ["display"]
-
-
-func _picture(name):
-	await frames(3)
-	var picture = get_viewport().get_texture().get_image()
-	picture.save_png(Arguments.value("output", "user://").path_join(name + ".png"))
-	picture.resize(288, 162)
-	return picture
-
-
-## The number of pixels that differ clearly.
-func _difference(first, second):
-	var count = 0
-	for index in 288 * 162:
-		var gap = first.get_pixel(index % 288, index / 288) - second.get_pixel(index % 288, index / 288)
-		count += int(absf(gap.r) + absf(gap.g) + absf(gap.b) > 0.06)
-	return count
+extends "res://fixtures/picture_case.gd"
 
 
 ## Through Godot's own glTF exporter and importer.

@@ -38,6 +38,9 @@ func _stored_in(object):
 func _stored_in_scene(path):
 	var top = load(path).instantiate()
 	var lines = Make.below(top).reduce(func(all, node): return all + _stored_in(node), [])
+	# For resources that no property of ours holds.
+	for name in top.get_meta_list():
+		lines += _stored_in(top.get_meta(name))
 	top.free()
 	return lines
 

@@ -31,8 +31,11 @@ impl Crowd<'_> {
     /// False for one that walks, attacks or is promoted: such a member need not be asked about.
     pub fn is_held_up(&self, id: MemberId) -> bool {
         let is_slow = |speed: f32| speed < 0.5 * self.own().rules.speed;
-        self.body(id)
-            .is_some_and(|body| !body.is(ATTACKING | PROMOTED) && (body.is(HALTED) || is_slow(body.velocity.length())))
+        self.body(id).is_some_and(|body| {
+            !body.is(ATTACKING | PROMOTED)
+                && !self.has_an_order(id)
+                && (body.is(HALTED) || is_slow(body.velocity.length()))
+        })
     }
 
     /// Always open for a crowd that chases nothing.
@@ -72,7 +75,7 @@ impl Crowd<'_> {
         if kind.walker.navigation_layers != 0 && pursuit.chaser.is_none() {
             pursuit.flow.advance(navmesh, &pursuit.positions, usize::MAX);
         }
-        let walker = kind.walker.breaking(&kind.rules);
+        let walker = kind.breaking_walker();
         let walking = Walking { level: &self.all.level, navmesh, walker };
         let inquiry = Inquiry { walking, pursuit, reach: kind.rules.reach, ticks: self.all.ticks };
         ask(&inquiry, &mut kind.room_of_targets).unwrap_or(Access::LacksTiles)
@@ -125,7 +128,7 @@ impl Inquiry<'_> {
     /// A level may have no ground at all. But where its target stands on some, a body would fall from there.
     fn is_over_the_void(&self, footing: Footing) -> Option<bool> {
         let Self { walking, pursuit, .. } = self;
-        if footing.polygon != NO_POLYGON || walking.has_floor_at(footing.at, footing.y)? {
+        if footing.polygon != NO_POLYGON || walking.walker.flies() || walking.has_floor_at(footing.at, footing.y)? {
             return Some(false);
         }
         let nearest = pursuit.nearest(footing.position()).and_then(|(index, _)| pursuit.position_of(index));

@@ -33,6 +33,12 @@ impl Intent {
     pub fn standing(way: Vec2) -> Self {
         Self { way, speed: 0.0 }
     }
+
+    /// A way of no length is the one that the body faces.
+    #[inline]
+    pub fn along(way: Vec2, speed: f32, body: &Body) -> Self {
+        Self { way: way.normalize_or(body.facing()), speed }
+    }
 }
 
 /// What those near a member do to its velocity.
@@ -50,10 +56,11 @@ struct Neighbours {
 #[inline]
 pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, all: &Simulation) {
     let own = &all.kinds[body.kind()].rules;
-    let Sizes { radii, mean, widest, giants } = &all.sizes;
+    let column = all.kinds[body.kind()].column_of(body);
+    let Sizes { radii, mean, widest, giants, .. } = &all.sizes;
     // A gap closes by at most half before the next decision.
     let rate = 0.5 / seconds;
-    let own_range = own.radius * (1.0 + FORESIGHT);
+    let own_range = column.radius * (1.0 + FORESIGHT);
     let range = own_range + widest;
     let most_looks =
         (MOST_LOOKS_PER_RUN as f32 * range / ((2.0 + FORESIGHT) * mean)).max(MOST_LOOKS_PER_RUN as f32) as usize;
@@ -73,13 +80,22 @@ pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, all: &Simulat
             count = (count + usize::from(is_near & (other.identity() != body.identity()))).min(MOST_NEIGHBOURS - 1);
         }
     });
+    let near = &near[..count];
     let mut neighbours = None;
-    for other in near[..count].iter().chain(giants).map(|index| &all.bodies[*index as usize]) {
-        let its = &all.kinds[other.kind()].rules;
+    for other in
+        near.iter().chain(giants.iter().filter(|it| !near.contains(it))).map(|index| &all.bodies[*index as usize])
+    {
+        let its = all.kinds[other.kind()].column_of(other);
         let is_near = other.at.distance_squared(body.at) < (own_range + its.radius).powi(2);
-        let is_level = (-its.height..own.height).contains(&(other.y - body.y));
+        let is_level = its.top >= column.bottom && its.bottom < column.top;
         if is_near && is_level && !other.is(GONE) && other.identity() != body.identity() {
-            neighbours.get_or_insert_with(Neighbours::default).add(body, other, intent, own.radius + its.radius, rate);
+            let neighbours = neighbours.get_or_insert_with(Neighbours::default);
+            let touching = column.radius + its.radius;
+            if all.squeezes_past(body, other) {
+                neighbours.move_apart(body, other, touching);
+            } else {
+                neighbours.add(body, other, intent, touching, rate);
+            }
         }
     }
     body.velocity = intent.way * intent.speed;
@@ -96,14 +112,21 @@ pub(super) fn avoid(body: &mut Body, intent: Intent, seconds: f32, all: &Simulat
 }
 
 impl Neighbours {
+    /// Returns the direction and the distance of the other.
     #[inline]
-    fn add(&mut self, body: &Body, other: &Body, intent: Intent, touching: f32, rate: f32) {
+    fn move_apart(&mut self, body: &Body, other: &Body, touching: f32) -> (Vec2, f32) {
         let distance = other.at.distance(body.at);
         let towards =
             if distance > 1e-4 { (other.at - body.at) * distance.recip() } else { parting_direction(body, other) };
         if distance < touching * TOO_CLOSE {
             self.apart -= towards * (touching * FAR_ENOUGH - distance);
         }
+        (towards, distance)
+    }
+
+    #[inline]
+    fn add(&mut self, body: &Body, other: &Body, intent: Intent, touching: f32, rate: f32) {
+        let (towards, distance) = self.move_apart(body, other, touching);
         // Of two that head for one gap, exactly one is ahead and need not yield, so they cannot jam it.
         let is_ahead = towards.dot(intent.way + other.facing()) > 0.0;
         let stands_firm = other.is(HALTED | PROMOTED);

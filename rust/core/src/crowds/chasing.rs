@@ -6,52 +6,80 @@ use super::avoiding::Intent;
 use super::body::{ATTACKING, Body, DETOURING, HALTED, NO_POLYGON, NONE, flat};
 use super::kind::{Kind, Victim};
 use super::navigation::{Course, Crossing, FIRST_CROSSING};
+use super::pursuit::Pursuit;
 use super::rules::Purpose;
-use super::steering::Decision;
+use super::steering::{Decision, Struck};
+use super::walker::Walker;
 use super::walking::{Footing, Walking};
 
 /// It steps onto a link from this far beyond its radius.
 const LINK_REACH: f32 = 0.3;
 
-impl Decision<'_> {
+impl<'a> Decision<'a> {
     /// `nearest` is the target that is nearest in a straight line.
     #[inline]
     pub fn chase(&mut self, body: &mut Body, nearest: usize, speed: f32) -> Option<Intent> {
         let rules = &self.kind.rules;
         let course = self.course(body, nearest);
-        let goal = self.pursuit.position_of(course.target)?;
+        let goal = flat(self.pursuit.position_of(course.target)?);
         self.quarry = Some(course.target);
-        let (at, facing) = (body.at, body.facing());
-        let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
-        let offset = flat(goal) - at;
+        let offset = goal - body.at;
         let distance = offset.length();
-        let to_aim = course.aim.map_or(offset, |aim| aim - at);
-        if course.crossing != NONE && to_aim.length() < rules.radius + LINK_REACH {
-            if self.has_room_beyond(course.crossing) {
-                body.set_polygon(FIRST_CROSSING + course.crossing);
-            }
-            return Some(Intent::standing(facing));
-        }
-        if course.detour > rules.reach + rules.radius {
-            let arriving = if course.crossing == NONE { speed } else { to_aim.length() / self.seconds };
-            return Some(along(to_aim, speed.min(arriving)));
+        let to_aim = course.aim.map_or(offset, |aim| aim - body.at);
+        if course.crossing != NONE || course.detour > rules.reach + rules.radius {
+            return Some(self.follow(body, course, goal, speed));
         }
         if distance > rules.reach {
             let way_round = self.pursuit.ring_of(course.target).way_round(-offset, rules, body.number());
             let pace = speed.min((distance - 0.9 * rules.reach) / self.seconds);
-            return Some(way_round.map_or_else(|| along(to_aim, pace), |way| along(way, speed)));
+            let (way, speed) = way_round.map_or((to_aim, pace), |way| (way, speed));
+            return Some(Intent::along(way, speed, body));
         }
-        let key = self.pursuit.key_of(course.target);
-        if !self.walking.can_strike(body.position(), goal, key)? {
+        if !self.try_to_strike(body, course.target)? {
             // A wall or a floor is between them, which there may be a way round.
             body.set(DETOURING, true);
-            return Some(along(to_aim, speed.min(to_aim.length() / self.seconds)));
+            return Some(Intent::along(to_aim, speed.min(to_aim.length() / self.seconds), body));
         }
-        if (goal.y - body.y).abs() <= rules.reach + rules.height {
+        Some(Intent::along(offset, 0.0, body))
+    }
+
+    /// For one that keeps its place. Gives the way that it faces, if it strikes.
+    pub fn strike_target_in_reach(&mut self, body: &mut Body, target: usize) -> Option<Option<Vec2>> {
+        let offset = flat(self.pursuit.position_of(target)?) - body.at;
+        Some((offset.length() <= self.kind.rules.reach && self.try_to_strike(body, target)?).then_some(offset))
+    }
+
+    /// False where something is between them. It strikes only if the target is not too high or too low either.
+    fn try_to_strike(&mut self, body: &mut Body, target: usize) -> Option<bool> {
+        let (goal, key) = (self.pursuit.position_of(target)?, self.pursuit.key_of(target));
+        let Walker { height, lift, .. } = self.walking.walker;
+        let is_clear = self.walking.can_strike(body.position(), goal, key)?;
+        if is_clear && (goal.y - body.y).abs() <= self.kind.rules.reach + height + lift {
             body.set(ATTACKING, true);
-            self.victim = Some(Victim::Target(key));
+            self.victim = Some(Struck::Thing(Victim::Target(key)));
         }
-        Some(along(offset, 0.0))
+        Some(is_clear)
+    }
+
+    /// For the rest of this decision it goes by another pursuit than that of its crowd's targets.
+    pub fn take_up(&mut self, pursuit: &'a Pursuit, goal: usize) {
+        self.pursuit = pursuit;
+        self.detours = 0;
+        self.quarry = Some(goal);
+    }
+
+    /// Along the course, onto any link that starts there, and no further than to the goal.
+    #[inline]
+    pub fn follow(&self, body: &mut Body, course: Course, goal: Vec2, speed: f32) -> Intent {
+        let to_aim = course.aim.unwrap_or(goal) - body.at;
+        if course.crossing != NONE && to_aim.length() < self.walking.walker.radius + LINK_REACH {
+            if self.has_room_beyond(course.crossing) {
+                body.set_polygon(FIRST_CROSSING + course.crossing);
+            }
+            return Intent::standing(body.facing());
+        }
+        let has_to_stop = course.crossing != NONE || course.aim.is_none();
+        Intent::along(to_aim, if has_to_stop { speed.min(to_aim.length() / self.seconds) } else { speed }, body)
     }
 
     /// Nobody gives way on a link, so they wait before it while one who has crossed stands at its end.
@@ -72,25 +100,32 @@ impl Decision<'_> {
     }
 
     #[inline]
-    fn course(&self, body: &mut Body, nearest: usize) -> Course {
-        let pursuit = self.pursuit;
+    pub fn course(&self, body: &mut Body, nearest: usize) -> Course {
+        let straight = Course { target: nearest, aim: None, detour: 0.0, crossing: NONE };
+        self.known_course(body, (self.pursuit, self.detours), nearest).unwrap_or(straight)
+    }
+
+    /// By that pursuit, and its detours with that index.
+    #[inline]
+    pub fn known_course(
+        &self,
+        body: &mut Body,
+        (pursuit, detours): (&Pursuit, usize),
+        nearest: usize,
+    ) -> Option<Course> {
+        let mut by_detours = None;
         if body.is(DETOURING) {
-            let detours = &pursuit.detours[self.kind.detours];
-            let walking = Walking { walker: self.walking.walker.breaking(&self.kind.rules), ..self.walking };
+            let detours = &pursuit.detours[detours];
+            let walker = Walker { passes: self.kind.rules.breakable_mask, ..self.walking.walker };
             detours.want();
-            match detours
-                .course(&walking, Footing::of(body))
-                .filter(|course| pursuit.position_of(course.target).is_some())
-            {
-                Some(course @ Course { aim: Some(aim), .. }) => {
-                    return Course { aim: Some(self.wriggle(body, aim)), ..course };
-                }
-                _ => body.set(DETOURING, false),
+            by_detours = detours.course(&Walking { walker, ..self.walking }, Footing::of(body));
+            by_detours = by_detours.filter(|course| pursuit.position_of(course.target).is_some());
+            if let Some(course @ Course { aim: Some(aim), .. }) = by_detours {
+                return Some(Course { aim: Some(self.wriggle(body, aim)), ..course });
             }
+            body.set(DETOURING, false);
         }
-        let by_navmesh =
-            if body.polygon() == NO_POLYGON { None } else { pursuit.course(&self.all.navmesh, body, nearest) };
-        by_navmesh.unwrap_or(Course { target: nearest, aim: None, detour: 0.0, crossing: NONE })
+        if body.polygon() == NO_POLYGON { by_detours } else { pursuit.course(&self.all.navmesh, body, nearest) }
     }
 
     /// A detour is only as fine as its cells, and may lead straight at a corner. So now and then, one that is getting
@@ -134,7 +169,7 @@ impl Decision<'_> {
             (layers & u64::from(rules.breakable_mask) != 0).then_some(Victim::Wall(solid))
         };
         let Some(victim) = self.walking.first_ahead(footing, intent.way, depth, victim_of)? else { return Some(false) };
-        self.victim = Some(victim);
+        self.victim = Some(Struck::Thing(victim));
         body.set(ATTACKING, true);
         Some(true)
     }

@@ -14,7 +14,8 @@ use super::body::{NO_POLYGON, NONE, flat};
 use super::level::{Level, closest_on};
 use super::navigation::{Course, Navmesh};
 use super::spots::{STOREY, Spots, can_go_back};
-use super::walking::{Footing, Walker, Walking};
+use super::walker::Walker;
+use super::walking::{Footing, Walking};
 
 const CELLS_PER_TICK: usize = 96;
 /// The most cells of each search in turn. The short ones keep the ways near a moving target fresh.

@@ -1,5 +1,7 @@
 //! What there is to draw: who is in view, where, and at which frame of which animation.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3};
 
 use super::body::{ATTACKING, Body, GONE, NONE, PAINTED, PROMOTED};
@@ -11,6 +13,8 @@ use super::threads::{CHUNK, Threads};
 use crate::WorldViewers;
 
 const FLASH_SECONDS: f32 = 0.15;
+/// A corpse takes this long to sink or fade.
+pub(super) const FADING_SECONDS: f32 = 1.0;
 /// Below this share of the crowd's speed, one is drawn as standing.
 const LEAST_WALK: f32 = 0.08;
 
@@ -39,7 +43,10 @@ pub struct Appearance {
     pub position: Vec3,
     /// Along X and Z.
     pub facing: Vec2,
+    pub scale: f32,
     pub color: [u8; 4],
+    /// From 0 to 1, for a corpse that goes.
+    pub fading: f32,
     /// From 1, just hurt, to 0.
     pub flash: f32,
     pub action: Action,
@@ -124,26 +131,19 @@ impl Crowd<'_> {
         DrawTime { now, lag, playbacks, attack_seconds }
     }
 
-    /// From the top of a 2D screen down.
-    pub fn sort_by_depth(&mut self, scratch: &mut Vec<u64>) {
-        // Gives bits that sort as the floats do.
-        let ordered = |depth: f32| if depth < 0.0 { !depth.to_bits() } else { depth.to_bits() | 1 << 31 };
-        let key = |index: &u32| u64::from(ordered(self.listed(*index).at.y)) << 32 | u64::from(*index);
-        scratch.clear();
-        scratch.extend(self.own().visible.iter().map(key));
-        scratch.sort_unstable();
-        for (index, key) in self.all.kinds[self.kind].visible.iter_mut().zip(scratch) {
-            *index = *key as u32;
-        }
+    /// No member is drawn larger than so many times its look.
+    pub fn largest_scale(&self) -> f32 {
+        self.own().scales.largest()
     }
 
     pub fn visible_count(&self) -> usize {
         self.own().visible.len()
     }
 
-    /// Writes one row of the buffer for each that `list_visible` found.
+    /// Writes one row of the buffer for each in that range of those that `list_visible` found.
     pub fn draw<const FLOATS: usize>(
         &mut self,
+        range: Range<usize>,
         buffer: &mut [f32],
         time: &DrawTime,
         threads: &Threads,
@@ -151,7 +151,7 @@ impl Crowd<'_> {
     ) {
         let mut list = std::mem::take(&mut self.all.kinds[self.kind].visible);
         let bodies = &self.all.bodies;
-        threads.run_in_chunks(&mut list, buffer, FLOATS, |_, list, buffer| {
+        threads.run_in_chunks(&mut list[range], buffer, FLOATS, |_, list, buffer| {
             for (index, row) in list.iter().zip(buffer.as_chunks_mut::<FLOATS>().0) {
                 *row = row_of(match bodies.get(*index as usize) {
                     Some(body) => self.living_appearance(body, time),
@@ -166,16 +166,20 @@ impl Crowd<'_> {
         Some(self.living_appearance(self.body(id)?, time))
     }
 
-    fn listed(&self, index: u32) -> &Body {
+    #[inline]
+    pub(super) fn listed(&self, index: u32) -> &Body {
         let bodies = &self.all.bodies;
         bodies.get(index as usize).unwrap_or_else(|| &self.own().dying[index as usize - bodies.len()].body)
     }
 
     #[inline]
     fn living_appearance(&self, body: &Body, time: &DrawTime) -> Appearance {
-        let Kind { rules, records, .. } = self.own();
+        let Kind { rules, records, scales, effects, gestures, .. } = self.own();
         let is_moving = body.velocity.length_squared() > (LEAST_WALK * rules.speed).powi(2);
         let Playback { mut action, mut clip, mut progress } = time.playbacks[usize::from(is_moving)];
+        if body.is(PAINTED) && effects.pace_of(body.number()) == 0.0 {
+            progress = 0.0;
+        }
         progress += rules.random(Purpose::Phase, body.number());
         progress -= if progress >= 1.0 { 1.0 } else { 0.0 };
         let record = body.is(PAINTED | ATTACKING).then(|| &records[body.number() as usize]);
@@ -186,10 +190,17 @@ impl Crowd<'_> {
         {
             (action, clip, progress) = (attack.action, attack.clip, since.max(0.0));
         }
+        if record.is_some()
+            && let Some(gesture) = gestures.of(body.number(), time.now)
+        {
+            (clip, progress) = gesture;
+        }
         Appearance {
             position: body.position() - body.motion() * time.lag,
             facing: body.facing(),
-            color: record.map_or(WHITE, |it| it.color),
+            scale: scales.of(body.number()),
+            color: record.map_or(WHITE, |it| effects.tinted(body.number(), it.color)),
+            fading: 0.0,
             flash: record.map_or(0.0, |it| flash_after(time.now as f32 - it.hurt_at)),
             action,
             progress,
@@ -202,9 +213,14 @@ impl Crowd<'_> {
         let Playback { action, clip, .. } = time.playbacks[Action::Death as usize];
         let seconds = (time.now - dying.since) as f32;
         let progress = (seconds / clip.seconds.max(1e-3)).clamp(0.0, 0.9999);
+        let rules = &self.own().rules;
+        let fallen = rules.fly_height.min(4.9 * seconds * seconds);
+        let fading = (seconds - rules.death_seconds - rules.corpse_seconds) / FADING_SECONDS;
         Appearance {
-            position: dying.body.position(),
+            position: dying.body.position() - Vec3::Y * fallen,
             facing: dying.body.facing(),
+            scale: dying.scale,
+            fading: fading.clamp(0.0, 1.0),
             color: dying.color,
             flash: flash_after(seconds),
             action,

@@ -4,13 +4,20 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use glam::{Vec2, Vec3};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::body::{Body, NONE, NUMBER_BITS};
+use super::effects::Effects;
+use super::fighting::Front;
+use super::gestures::Gestures;
 use super::level::Column;
+use super::orders::Errand;
 use super::pursuit::Target;
 use super::rooms::Room;
 use super::rules::Rules;
-use super::walking::Walker;
+use super::scales::Scales;
+use super::walker::Walker;
 
 pub const MOST_MEMBERS: usize = 1 << NUMBER_BITS;
 pub(super) const WHITE: [u8; 4] = [255; 4];
@@ -37,6 +44,17 @@ pub enum Victim {
     Wall(u64),
 }
 
+/// Damage that a step has dealt, and that the caller has yet to apply, because the member's health may be a node's.
+#[derive(Clone, Copy, Debug)]
+pub struct Harm {
+    pub member: MemberId,
+    pub amount: f32,
+    pub flashes: bool,
+}
+
+/// Damage that has been applied, and where.
+pub type Wound = (MemberId, f32, Vec3);
+
 /// What a tick seldom reads of a member.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Record {
@@ -49,13 +67,18 @@ pub(super) struct Record {
     pub manual_velocity: Vec2,
     pub color: [u8; 4],
     pub hurt_at: f32,
+    /// Its index among its crowd's, while it has been sent to its `home`.
+    pub errand: Option<u8>,
+    /// Whether its last blow was at a member.
+    pub struck_a_member: bool,
 }
 
-/// One that is no member any more, and is drawn until its death animation ends.
+/// One that is no member any more, and is drawn until its death animation ends, or as a corpse.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Dying {
     pub body: Body,
     pub color: [u8; 4],
+    pub scale: f32,
     pub since: f64,
 }
 
@@ -70,6 +93,18 @@ pub(super) struct Kind {
     /// By number: where its body is.
     pub indices: Vec<u32>,
     pub free_numbers: Vec<u32>,
+    pub scales: Scales,
+    pub effects: Effects,
+    pub gestures: Gestures,
+    pub errands: Vec<Errand>,
+    /// The indices of the kinds that it fights.
+    pub enemies: Vec<usize>,
+    pub front: Option<Box<Front>>,
+    /// Each with whether a target draws it in. The others have been shoved.
+    pub moving_pickups: IndexMap<MemberId, bool, FxBuildHasher>,
+    pub collected: Vec<(u64, MemberId)>,
+    pub harms: Vec<Harm>,
+    pub wounds: Vec<Wound>,
     pub dying: VecDeque<Dying>,
     pub deaths: Vec<(MemberId, Vec3)>,
     /// The indices of those to draw. The dying follow on from the bodies.
@@ -112,7 +147,40 @@ impl Kind {
 
     #[inline]
     pub fn column_of(&self, body: &Body) -> Column {
-        Column { at: body.at, radius: self.rules.radius, bottom: body.y, top: body.y + self.rules.height }
+        let scale = self.scales.of(body.number());
+        Column {
+            at: body.at,
+            radius: self.rules.radius * scale,
+            bottom: body.y,
+            top: body.y + self.rules.height * scale,
+        }
+    }
+
+    /// For finding ways, which may lead through what they can break, and have to fit nearly all of them.
+    pub fn breaking_walker(&self) -> Walker {
+        let widest = self.walker.radius * self.scales.ordinary();
+        Walker { passes: self.rules.breakable_mask, radius: widest, ..self.walker }
+    }
+
+    /// No member has a larger radius.
+    #[inline]
+    pub fn widest(&self) -> f32 {
+        self.rules.radius * self.scales.largest()
+    }
+
+    #[inline]
+    pub fn speed_of(&self, number: u32) -> f32 {
+        self.rules.speed_of(number) * self.effects.pace_of(number)
+    }
+
+    /// Forgets all that only some members have, so that the next with this number begins afresh.
+    pub fn free_number(&mut self, number: u32) {
+        self.scales.set(number, 1.0, 0);
+        self.effects.end_all_of(number);
+        self.gestures.stop(number);
+        self.cancel_order(number);
+        self.indices[number as usize] = NONE;
+        self.free_numbers.push(number);
     }
 
     /// Storage is reserved for the whole capacity at once, so that filling up causes no spike.
@@ -131,6 +199,8 @@ impl Kind {
     pub fn bytes(&self) -> usize {
         self.records.capacity() * size_of::<Record>()
             + (self.indices.capacity() + self.free_numbers.capacity()) * size_of::<u32>()
+            + self.scales.bytes()
+            + self.effects.bytes()
     }
 }
 

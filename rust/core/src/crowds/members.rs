@@ -4,24 +4,11 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::body::{Body, GONE, NONE, PAINTED, PAUSED, PROMOTED, SHOVED, SOLID, at_height, flat};
-use super::kind::{Dying, Kind, MOST_MEMBERS, MemberId, Record, Victim, WHITE};
+use super::body::{Body, GONE, NONE, PAINTED, PAUSED, PROMOTED, SHOVED, SOLID, flat};
+use super::kind::{Dying, Harm, Kind, MOST_MEMBERS, MemberId, Record, Victim, WHITE, Wound};
 use super::pursuit::Target;
 use super::rules::{Behavior, Purpose, Rules};
 use super::simulation::Simulation;
-
-/// All that a save keeps of a member.
-#[derive(Clone, Copy, Debug)]
-pub struct MemberState {
-    pub position: Vec3,
-    pub facing: Vec3,
-    pub health: f32,
-    /// What it wanders around.
-    pub home: Vec3,
-    /// The one that a script gave it.
-    pub velocity: Vec3,
-    pub color: [u8; 4],
-}
 
 /// A simulation, as one of its crowds sees it.
 pub struct Crowd<'a> {
@@ -81,7 +68,7 @@ impl Crowd<'_> {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.count() == 0 && self.own().dying.is_empty() && self.own().deaths.is_empty()
+        self.count() == 0 && self.own().dying.is_empty() && self.own().deaths.is_empty() && self.own().wounds.is_empty()
     }
 
     pub fn room(&self) -> usize {
@@ -105,7 +92,11 @@ impl Crowd<'_> {
             manual_velocity: Vec2::ZERO,
             color: WHITE,
             hurt_at: f32::MIN,
+            errand: None,
+            struck_a_member: false,
         };
+        let variation = kind.rules.scale_variation * (2.0 * kind.rules.random(Purpose::Scale, number) - 1.0);
+        kind.scales.set(number, 1.0 + variation, kind.records.capacity());
         let any_way = || Vec2::from_angle(kind.rules.random(Purpose::Heading, number) * TAU);
         let facing = facing.and_then(|facing| flat(facing).try_normalize()).unwrap_or_else(any_way);
         let mut body = Body::new(self.kind, number, position, facing);
@@ -115,32 +106,6 @@ impl Crowd<'_> {
         }
         self.all.level.expect_member(position);
         self.all.append(body);
-        Some(id)
-    }
-
-    pub fn state_of(&self, id: MemberId) -> Option<MemberState> {
-        let body = self.body(id)?;
-        let Record { health, home, manual_velocity, color, .. } = self.own().records[body.number() as usize];
-        Some(MemberState {
-            position: body.position(),
-            facing: at_height(body.facing(), 0.0),
-            health,
-            home: at_height(home, body.y),
-            velocity: at_height(manual_velocity, 0.0),
-            color,
-        })
-    }
-
-    /// `None` when the crowd is full.
-    pub fn add_as(&mut self, state: &MemberState) -> Option<MemberId> {
-        let id = self.add(state.position, Some(state.facing))?;
-        if state.color != WHITE {
-            self.set_color(id, state.color);
-        }
-        let (_, record) = self.member_mut(id)?;
-        record.health = state.health;
-        record.home = flat(state.home);
-        record.manual_velocity = flat(state.velocity);
         Some(id)
     }
 
@@ -158,8 +123,7 @@ impl Crowd<'_> {
         let Some((body, _)) = self.member_mut(id) else { return false };
         body.set(GONE, true);
         let number = body.number();
-        self.own_mut().indices[number as usize] = NONE;
-        self.own_mut().free_numbers.push(number);
+        self.own_mut().free_number(number);
         true
     }
 
@@ -167,23 +131,55 @@ impl Crowd<'_> {
     pub fn kill(&mut self, id: MemberId, is_shown: bool) {
         let Some(body) = self.body(id).copied() else { return };
         let kind = self.own_mut();
-        if is_shown && kind.rules.death_seconds > 0.0 && kind.dying.len() < kind.rules.capacity {
-            kind.dying.push_back(Dying { body, color: kind.records[body.number() as usize].color, since: kind.now });
+        let Rules { death_seconds, corpse_seconds, capacity, max_corpses, .. } = kind.rules;
+        if is_shown && death_seconds + corpse_seconds > 0.0 && kind.dying.len() < capacity + max_corpses {
+            let (color, scale) = (kind.records[body.number() as usize].color, kind.scales.of(body.number()));
+            kind.dying.push_back(Dying { body, color, scale, since: kind.now });
         }
         kind.deaths.push((id, body.position()));
         self.remove(id);
     }
 
     /// True if that leaves it with no health. The caller then kills it.
-    pub fn hurt(&mut self, id: MemberId, amount: f32) -> bool {
+    pub fn hurt(&mut self, Harm { member, amount, flashes }: Harm) -> bool {
         let now = self.own().now as f32;
-        let Some((body, record)) = self.member_mut(id) else { return false };
+        let Some((body, record)) = self.member_mut(member) else { return false };
         record.health -= amount;
-        if amount > 0.0 {
+        if amount > 0.0 && flashes {
             record.hurt_at = now;
             body.set(PAINTED, true);
         }
-        record.health <= 0.0
+        let (is_dead, position) = (record.health <= 0.0, body.position());
+        // Nobody empties the list while the crowd is paused.
+        if amount > 0.0 && self.own().wounds.len() < MOST_MEMBERS {
+            self.own_mut().wounds.push((member, amount, position));
+        }
+        is_dead
+    }
+
+    /// What enemies and effects have done to its members since the caller last emptied this list.
+    pub fn harms(&mut self) -> &mut Vec<Harm> {
+        &mut self.own_mut().harms
+    }
+
+    /// What `hurt` has taken since the caller last emptied this list.
+    pub fn wounds(&mut self) -> &mut Vec<Wound> {
+        &mut self.own_mut().wounds
+    }
+
+    pub fn scale(&self, id: MemberId) -> Option<f32> {
+        self.body(id).map(|body| self.own().scales.of(body.number()))
+    }
+
+    pub fn set_scale(&mut self, id: MemberId, scale: f32) {
+        let Some(number) = self.body(id).map(Body::number) else { return };
+        let kind = self.own_mut();
+        kind.scales.set(number, scale, kind.records.capacity());
+    }
+
+    /// From 0 to 1, for picking its colour.
+    pub fn random_share(&self, id: MemberId) -> Option<f32> {
+        self.body(id).map(|body| self.own().rules.random(Purpose::Color, body.number()))
     }
 
     pub fn forget_the_dying(&mut self) {
@@ -212,6 +208,12 @@ impl Crowd<'_> {
         record.health = health;
     }
 
+    /// With the tint of its effects.
+    pub fn color(&self, id: MemberId) -> Option<[u8; 4]> {
+        let number = self.body(id)?.number();
+        Some(self.own().effects.tinted(number, self.own().records[number as usize].color))
+    }
+
     pub fn set_color(&mut self, id: MemberId, color: [u8; 4]) {
         let Some((body, record)) = self.member_mut(id) else { return };
         body.set(PAINTED, true);
@@ -222,7 +224,9 @@ impl Crowd<'_> {
     pub fn set_position(&mut self, id: MemberId, position: Vec3) {
         let Some((body, record)) = self.member_mut(id) else { return };
         body.start_afresh();
-        record.home = flat(position);
+        if record.errand.is_none() {
+            record.home = flat(position);
+        }
         self.all.level.expect_member(position);
         self.move_body(id, position, false);
     }
@@ -284,10 +288,13 @@ impl Crowd<'_> {
             body.velocity = velocity;
             body.set(SHOVED, dies_down);
             body.set_level(0);
+            if self.own().rules.behavior == Behavior::Collect {
+                self.own_mut().moving_pickups.entry(id).or_insert(false);
+            }
         }
     }
 
-    fn member_mut(&mut self, id: MemberId) -> Option<(&mut Body, &mut Record)> {
+    pub(super) fn member_mut(&mut self, id: MemberId) -> Option<(&mut Body, &mut Record)> {
         let kind = &mut self.all.kinds[self.kind];
         let body = &mut self.all.bodies[kind.index_of(id)?];
         let record = &mut kind.records[body.number() as usize];
@@ -296,7 +303,7 @@ impl Crowd<'_> {
 
     /// After a short step the body stays in its cell, and counts as drift. That takes the largest step and not the
     /// sum, because a member takes at most one between two ticks. Any other move puts it among the unsorted.
-    fn move_body(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
+    pub(super) fn move_body(&mut self, id: MemberId, position: Vec3, is_a_step: bool) {
         let Some(index) = self.own().index_of(id) else { return };
         let radius = self.own().rules.radius;
         let body = &mut self.all.bodies[index];

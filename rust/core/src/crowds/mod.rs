@@ -8,7 +8,10 @@
 //! - `level/` and `navigation/` are copies of the world's colliders and navmesh.
 //! - Crowds with the same targets share a `pursuit.rs`, with a `ring.rs` around each target and the `detours.rs` round
 //!   walls that no navmesh knows. `access.rs` and `rooms.rs` tell who is shut in. They all search over `spots.rs`.
-//! - `queries.rs` finds members by place, `choosing.rs` those nearest the targets, and `drawing.rs` says how each looks.
+//! - `orders.rs` and `fighting.rs` come before a crowd's own behaviour, and `collecting.rs` takes the place of all walking.
+//! - Only some members have `scales.rs`, `effects.rs` or `gestures.rs`. `saving.rs` says what a save keeps.
+//! - `queries.rs` finds members by place, and `choosing.rs` those nearest the targets.
+//! - `drawing.rs` says how each looks, `grouping.rs` which are drawn together, and `shader_text.rs` edits a game's shader.
 //!
 //! A step reads the last tick's bodies and writes each new one alone, so the result is the same on any number of
 //! threads (`threads.rs`).
@@ -18,34 +21,51 @@ mod avoiding;
 mod body;
 mod chasing;
 mod choosing;
+mod collecting;
 mod detours;
 mod drawing;
+mod effects;
+mod fighting;
+mod floors;
+mod gestures;
 mod grid;
+mod grouping;
 mod kind;
 mod level;
 mod members;
 mod navigation;
+mod nearest;
+mod orders;
 mod pursuit;
 mod queries;
 mod ring;
 mod rooms;
 mod rules;
+mod saving;
+mod scales;
+mod shader_text;
 mod simulation;
 mod spots;
 mod steering;
 mod stepping;
 mod threads;
+mod walker;
 mod walking;
 
 pub use access::Access;
 pub use choosing::{Candidate, Choice};
 pub use drawing::{Action, Appearance, Clip, Clips, DrawTime};
-pub use kind::{MOST_MEMBERS, MemberId, Victim};
+pub use gestures::MOST_GESTURES;
+pub use grouping::{Districts, Group, Groups, ZONES, zone_of};
+pub use kind::{Harm, MOST_MEMBERS, MemberId, Victim};
 pub use level::{Geometry, Level, OBSTACLE_SHIFT, Part, Shape, Sides, Solid};
-pub use members::{Crowd, MemberState};
+pub use members::Crowd;
 pub use navigation::{Link, Navmesh, RegionId, Toll};
+pub use orders::MOST_ERRANDS;
 pub use pursuit::Target;
 pub use queries::MemberHit;
 pub use rules::{Behavior, Rules};
+pub use saving::is_in_reach;
+pub use shader_text::ShaderText;
 pub use simulation::{KindId, Roster, Simulation};
 pub use threads::Threads;

@@ -5,14 +5,14 @@ use glam::Vec3;
 use super::body::Body;
 use super::detours::Detours;
 use super::kind::Kind;
+use super::level::Level;
 use super::navigation::{Course, Flow, Navmesh};
+use super::nearest::PointTree;
 use super::ring::Ring;
 use super::rules::Behavior;
 use super::simulation::Simulation;
-use super::walking::Walker;
+use super::walker::Walker;
 
-/// So few targets are gone through one by one.
-const LEAF: usize = 6;
 const TICKS_MOVING: u8 = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,8 +34,7 @@ pub(super) struct Pursuit {
     /// Where those are that have begun to move since the last step.
     pub departures: Vec<Vec3>,
     pub rings: Vec<Ring>,
-    /// A k-d tree, split on X and Z in turn, with each range's dividing point in its middle.
-    tree: Vec<(Vec3, usize)>,
+    tree: PointTree,
     pub flow: Flow,
     /// One for each size of member.
     pub detours: Vec<Detours>,
@@ -83,24 +82,43 @@ impl Pursuit {
     /// The index of the nearest in a straight line, and the square of its distance.
     #[inline]
     pub fn nearest(&self, point: Vec3) -> Option<(usize, f32)> {
-        if let [(only, index)] = self.tree[..] {
-            return Some((index, only.distance_squared(point)));
-        }
-        let mut best = (0, f32::INFINITY);
-        search(&self.tree, 0, point, &mut best);
-        (best.1 < f32::INFINITY).then_some(best)
+        self.tree.nearest(point, f32::INFINITY).map(|((_, index), distance)| (*index, distance))
     }
 
     fn is_for(&self, kind: &Kind) -> bool {
-        self.flow.layers == kind.rules.navigation_layers && self.keys().eq(kind.targets.iter().map(|target| target.key))
+        self.flow.layers == kind.rules.navigation_layers && self.lists(&kind.targets)
     }
 
-    fn follow(&mut self, kind: &Kind) {
-        if !self.is_for(kind) {
-            self.list_anew(kind);
+    fn lists(&self, targets: &[Target]) -> bool {
+        self.keys().eq(targets.iter().map(|target| target.key))
+    }
+
+    /// One tick's share of the searches, for a pursuit that one crowd has to itself.
+    pub fn advance_alone(&mut self, targets: &[Target], kind: &Kind, level: &Level, navmesh: &Navmesh) {
+        let walker = Detours::class_of(kind.breaking_walker());
+        if self.flow.layers != kind.walker.navigation_layers
+            || self.detours.first().is_none_or(|it| it.walker != walker)
+        {
+            *self = Self { detours: vec![Detours::new(walker)], ..Self::default() };
+            self.flow.layers = kind.walker.navigation_layers;
         }
-        let mut has_moved = self.tree.len() != self.listed.len();
-        for (target, (_, index)) in kind.targets.iter().zip(&self.listed) {
+        self.follow(targets);
+        self.departures.clear();
+        if self.flow.layers != 0 {
+            self.flow.advance_by_a_tick(navmesh, &self.positions);
+        }
+        self.detours[0].count_a_tick();
+        if self.detours[0].is_wanted() {
+            self.detours[0].advance(level, navmesh, &self.positions);
+        }
+    }
+
+    fn follow(&mut self, targets: &[Target]) {
+        let mut has_moved = !self.lists(targets);
+        if has_moved {
+            self.list_anew(targets);
+        }
+        for (target, (_, index)) in targets.iter().zip(&self.listed) {
             if let Some(before) = self.positions[*index].replace(target.position).filter(|it| *it != target.position) {
                 has_moved = true;
                 if std::mem::replace(&mut self.ticks_moving[*index], TICKS_MOVING) == 0 {
@@ -109,24 +127,22 @@ impl Pursuit {
             }
         }
         if has_moved {
-            self.tree.clear();
-            self.tree
-                .extend(self.positions.iter().zip(0..).filter_map(|(position, index)| Some(((*position)?, index))));
-            arrange(&mut self.tree, 0);
+            let places = self.positions.iter().zip(0..);
+            self.tree.fill(places.filter_map(|(position, index)| Some(((*position)?, index))));
         }
     }
 
-    fn list_anew(&mut self, kind: &Kind) {
+    fn list_anew(&mut self, targets: &[Target]) {
         let mut before: rustc_hash::FxHashMap<_, _> = self.listed.drain(..).collect();
-        let kept: Vec<_> = kind.targets.iter().map(|target| before.remove(&target.key)).collect();
+        let kept: Vec<_> = targets.iter().map(|target| before.remove(&target.key)).collect();
         self.positions.fill(None);
-        for (target, index) in kind.targets.iter().zip(&kept) {
+        for (target, index) in targets.iter().zip(&kept) {
             if let Some(index) = index {
                 self.positions[*index] = Some(target.position);
             }
         }
         let mut vacant = 0;
-        for (target, kept) in kind.targets.iter().zip(kept) {
+        for (target, kept) in targets.iter().zip(kept) {
             while kept.is_none() && self.position_of(vacant).is_some() {
                 vacant += 1;
             }
@@ -140,7 +156,6 @@ impl Pursuit {
             self.keys[index] = target.key;
             self.listed.push((target.key, index));
         }
-        self.tree.clear();
     }
 
     fn detours_for(&mut self, walker: Walker) -> usize {
@@ -156,37 +171,6 @@ impl Pursuit {
         }
         self.detours[index].claim();
         index
-    }
-}
-
-fn arrange(points: &mut [(Vec3, usize)], axis: usize) {
-    if points.len() > LEAF {
-        let (before, _, after) =
-            points.select_nth_unstable_by(points.len() / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
-        arrange(before, 2 - axis);
-        arrange(after, 2 - axis);
-    }
-}
-
-fn search(points: &[(Vec3, usize)], axis: usize, point: Vec3, best: &mut (usize, f32)) {
-    let offer = |(position, index): &(Vec3, usize), best: &mut (usize, f32)| {
-        let distance = position.distance_squared(point);
-        *best = if distance < best.1 { (*index, distance) } else { *best };
-    };
-    if points.len() <= LEAF {
-        for each in points {
-            offer(each, best);
-        }
-        return;
-    }
-    let middle = points.len() / 2;
-    let beyond = point[axis] - points[middle].0[axis];
-    let [before, after] = [&points[..middle], &points[middle + 1..]];
-    let [near, far] = if beyond < 0.0 { [before, after] } else { [after, before] };
-    search(near, 2 - axis, point, best);
-    if beyond * beyond < best.1 {
-        offer(&points[middle], best);
-        search(far, 2 - axis, point, best);
     }
 }
 
@@ -211,13 +195,13 @@ impl Simulation {
             });
             let pursuit = &mut pursuits[index];
             if !std::mem::replace(&mut pursuit.is_claimed, true) {
-                pursuit.follow(kind);
+                pursuit.follow(&kind.targets);
             }
             if kind.rules.behavior == Behavior::Chase && kind.count() > 0 && !kind.is_paused {
                 pursuit.chaser.get_or_insert(number);
             }
             kind.pursuit = Some(index);
-            kind.detours = pursuit.detours_for(kind.walker.breaking(&kind.rules));
+            kind.detours = pursuit.detours_for(kind.breaking_walker());
         }
         while let Some(unclaimed) = self.pursuits.iter().position(|pursuit| !pursuit.is_claimed) {
             self.pursuits.swap_remove(unclaimed);

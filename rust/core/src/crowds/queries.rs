@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3};
 
 use super::body::{Body, GONE, SOLID, flat};
-use super::kind::MemberId;
+use super::kind::{Kind, MemberId};
 use super::level::{Geometry, Volume, shares_between_heights};
 use super::members::Crowd;
 use super::simulation::{KindId, Simulation};
@@ -45,7 +45,7 @@ impl Crowd<'_> {
     fn touching_volume(&mut self, volume: &Volume) -> Vec<MemberId> {
         self.all.prepare_for_queries();
         let mut found = Vec::new();
-        self.all.visit_touching(volume, self.own().rules.radius, |kind| kind == self.kind, |_, id| found.push(id));
+        self.all.visit_touching(volume, self.own().widest(), |kind| kind == self.kind, |_, id| found.push(id));
         found.sort_unstable();
         found
     }
@@ -68,7 +68,7 @@ impl Crowd<'_> {
         }
     }
 
-    fn visit_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
+    pub(super) fn visit_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
         self.all.visit_near(flat(centre), Vec2::splat(radius * 1.0001), |body| {
             let distance_squared = body.position().distance_squared(centre);
             if body.kind() == self.kind && distance_squared <= radius * radius && radius >= 0.0 {
@@ -90,7 +90,7 @@ impl Simulation {
     #[inline]
     pub fn widest_on(&self, mask: u32) -> Option<f32> {
         let kinds = self.kinds.iter().filter(|kind| kind.rules.collision_layer & mask != 0 && kind.count() > 0);
-        kinds.map(|kind| kind.rules.radius).reduce(f32::max)
+        kinds.map(Kind::widest).reduce(f32::max)
     }
 
     /// Adds the members on those layers whose bodies the shape touches.
@@ -139,11 +139,12 @@ impl Simulation {
             let centre = flat(from) + half_piece * (2 * piece + 1) as f32;
             self.visit_near(centre, extent, |body| {
                 let kind = &self.kinds[body.kind()];
-                let heights = [-radius, kind.rules.height + radius];
+                let column = kind.column_of(body);
+                let heights = [-radius, column.top - column.bottom + radius];
                 if !body.is(SOLID)
                     && kind.rules.collision_layer & mask != 0
                     && let Some((share, normal)) =
-                        enter_cylinder(from - body.position(), motion, kind.rules.radius + radius, heights)
+                        enter_cylinder(from - body.position(), motion, column.radius + radius, heights)
                     && best.is_none_or(|best| share <= best.share)
                 {
                     let hit = MemberHit { kind: KindId(body.kind()), member: kind.id_of(body), share, normal };

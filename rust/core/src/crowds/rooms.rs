@@ -8,7 +8,8 @@ use glam::Vec3;
 use super::body::{NO_POLYGON, flat};
 use super::pursuit::Pursuit;
 use super::spots::{Spots, can_go_back};
-use super::walking::{Footing, Walker, Walking};
+use super::walker::Walker;
+use super::walking::{Footing, Walking};
 
 /// One that can get this far, or into so many cells, is at large. Walls that are further off may be the level's own.
 pub(super) const AT_LARGE: f32 = 32.0;

@@ -6,6 +6,7 @@ pub enum Behavior {
     Flee,
     Wander,
     Manual,
+    Collect,
 }
 
 /// What all the members of one crowd share.
@@ -18,12 +19,20 @@ pub struct Rules {
     pub wander_radius: f32,
     pub radius: f32,
     pub height: f32,
+    /// A share of a new member's size, up or down.
+    pub scale_variation: f32,
+    pub fly_height: f32,
     pub reach: f32,
+    pub sight_distance: f32,
+    pub attack_damage: f32,
+    pub attract_distance: f32,
     pub attack_interval: f32,
     pub max_health: f32,
     pub capacity: usize,
     /// How long the dead are still drawn.
     pub death_seconds: f32,
+    pub corpse_seconds: f32,
+    pub max_corpses: usize,
     pub collision_layer: u32,
     pub wall_mask: u32,
     pub breakable_mask: u32,
@@ -43,11 +52,18 @@ impl Default for Rules {
             wander_radius: 10.0,
             radius: 0.4,
             height: 1.8,
+            scale_variation: 0.0,
+            fly_height: 0.0,
             reach: 1.2,
+            sight_distance: 20.0,
+            attack_damage: 1.0,
+            attract_distance: 3.0,
             attack_interval: 1.0,
             max_health: 1.0,
             capacity: 10_000,
             death_seconds: 0.0,
+            corpse_seconds: 0.0,
+            max_corpses: 1024,
             collision_layer: 1,
             wall_mask: 1,
             breakable_mask: 0,
@@ -65,6 +81,8 @@ pub(super) enum Purpose {
     Phase,
     Heading,
     Stroll,
+    Scale,
+    Color,
 }
 
 impl Rules {

@@ -9,6 +9,7 @@ use super::level::Level;
 use super::members::Crowd;
 use super::navigation::Navmesh;
 use super::pursuit::Pursuit;
+use super::steering::Blow;
 
 pub(super) const MOST_KINDS: usize = 1 << KIND_BITS;
 /// Room for the bodies that moves leave behind until the next sort.
@@ -37,6 +38,7 @@ pub(super) struct Sizes {
     pub mean: f32,
     /// Of those that are no giants.
     pub widest: f32,
+    pub widest_of_all: f32,
     /// Their indices among the bodies.
     pub giants: Vec<u32>,
 }
@@ -52,6 +54,8 @@ pub struct Simulation {
     /// Scratch space for `sort`, as `keys` is.
     pub(super) unsorted: Vec<Body>,
     pub(super) keys: Vec<u32>,
+    /// The same for a step.
+    pub(super) blows: Vec<Blow>,
     pub(super) grid: Grid,
     pub(super) sizes: Sizes,
     /// No sorted body is further than the sum of these from where it was sorted.
@@ -74,6 +78,8 @@ impl Simulation {
         self.kinds.resize_with(self.kinds.len().max(index + 1), Kind::default);
         self.kinds[index] = Kind { is_present: true, pursuit: None, ..kind };
         self.kinds[index].visible.clear();
+        self.kinds[index].enemies.clear();
+        self.kinds[index].forget_ways(Vec3::ZERO);
         // The indices are those of the other simulation, and `append` may sort by them.
         self.kinds[index].indices.fill(NONE);
         if !bodies.is_empty() {
@@ -123,6 +129,7 @@ impl Simulation {
         self.pursuits.clear();
         for kind in &mut self.kinds {
             kind.pursuit = None;
+            kind.forget_ways(Vec3::ZERO);
         }
     }
 
@@ -140,6 +147,7 @@ impl Simulation {
             self.level.expect_member(body.position());
         }
         for kind in &mut self.kinds {
+            kind.forget_ways(offset);
             for record in &mut kind.records {
                 record.home += flat(offset);
             }
@@ -184,15 +192,25 @@ impl Simulation {
         let sizes = &mut self.sizes;
         sizes.mean = mean;
         sizes.widest = 0.0;
+        sizes.widest_of_all = 0.0;
         sizes.radii.clear();
         sizes.giants.clear();
         for kind in &self.kinds {
             let is_giant = kind.count() <= MOST_GIANTS && kind.rules.radius > GIANT_IN_RADII * mean;
-            sizes.radii.push(if is_giant { f32::NEG_INFINITY } else { kind.rules.radius });
-            if kind.count() > 0 && is_giant {
+            let has_few_large = kind.scales.large.len() <= MOST_GIANTS;
+            let radius = if has_few_large { kind.rules.radius * kind.scales.ordinary() } else { kind.widest() };
+            sizes.radii.push(if is_giant { f32::NEG_INFINITY } else { radius });
+            if kind.count() == 0 {
+                continue;
+            }
+            sizes.widest_of_all = sizes.widest_of_all.max(kind.widest());
+            if is_giant {
                 sizes.giants.extend(kind.indices.iter().filter(|index| **index != NONE));
-            } else if kind.count() > 0 {
-                sizes.widest = sizes.widest.max(kind.rules.radius);
+                continue;
+            }
+            sizes.widest = sizes.widest.max(radius);
+            if has_few_large {
+                sizes.giants.extend(kind.scales.large.iter().map(|number| kind.indices[*number as usize]));
             }
         }
     }

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::body::{NO_POLYGON, flat};
 use super::grid::nearest_whole;
-use super::walking::{Footing, Stride, Walker, Walking};
+use super::walker::Walker;
+use super::walking::{Footing, Stride, Walking};
 
 /// Spots in one cell whose heights differ by more than this are on different storeys.
 pub(super) const STOREY: f32 = 1.0;
@@ -87,7 +88,7 @@ pub(super) fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> 
     }
     // A spot in a crack would lead on into the void.
     let has_floor = |footing: Footing| walking.has_floor_at(footing.at, footing.y);
-    if from.polygon == NO_POLYGON && has_floor(from)? != has_floor(stride.end)? {
+    if from.polygon == NO_POLYGON && !walking.walker.flies() && has_floor(from)? != has_floor(stride.end)? {
         return Some(false);
     }
     Some(

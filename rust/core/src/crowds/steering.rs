@@ -13,7 +13,8 @@ use super::pursuit::Pursuit;
 use super::rules::{Behavior, Purpose};
 use super::simulation::Simulation;
 use super::stepping::{level_for, ticks_to_decision};
-use super::walking::{Footing, Stride, Walker, Walking};
+use super::walker::Walker;
+use super::walking::{Footing, Stride, Walking};
 
 /// From each of these distances on, a member decides half as often.
 const LEVEL_DISTANCES: [f32; 5] = [15.0, 30.0, 50.0, 80.0, 110.0];
@@ -25,8 +26,8 @@ const MOST_WATCHFUL_TARGETS: usize = 4;
 /// Those who stand at a target that stands too are woken when it moves.
 pub(super) const CLOSE_QUARTERS: f32 = 1.0;
 /// A shove loses this share of its speed in a second, as a rate.
-const SHOVE_DECAY: f32 = 4.0;
-const SLOWEST_SHOVE: f32 = 0.5;
+pub(super) const SHOVE_DECAY: f32 = 4.0;
+pub(super) const SLOWEST_SHOVE: f32 = 0.5;
 /// In radii. A stretch is straight, and a longer one could cut a corner by over a quarter of the radius.
 const LONGEST_STRETCH_AT_A_WALL: f32 = 0.95;
 const TURN_RATE: f32 = 12.0;
@@ -35,10 +36,18 @@ const FALLING_SPEED: f32 = 10.0;
 /// One that makes less than this share of its way has been stopped.
 const LEAST_PROGRESS: f32 = 0.5;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Struck {
+    Thing(Victim),
+    /// By its kind and its number.
+    Member(usize, u32),
+}
+
+#[derive(Debug)]
 pub(super) struct Blow {
     pub kind: usize,
     pub number: u32,
-    pub victim: Victim,
+    pub victim: Struck,
     /// On its crowd's clock.
     pub time: f64,
 }
@@ -55,15 +64,19 @@ pub(super) struct Decision<'a> {
     pub all: &'a Simulation,
     pub kind: &'a Kind,
     pub pursuit: &'a Pursuit,
+    /// The index of its detours in that.
+    pub detours: usize,
     pub walking: Walking<'a>,
     /// The index of the target that is nearest in a straight line.
     pub nearest: Option<usize>,
     /// Until its next decision.
     pub seconds: f32,
     /// What it strikes, if its blow is due.
-    pub victim: Option<Victim>,
+    pub victim: Option<Struck>,
     /// The index of the target that it chases.
     pub quarry: Option<usize>,
+    /// Whether it walks straight at an enemy.
+    pub seeks_a_foe: bool,
 }
 
 impl Steering<'_> {
@@ -85,22 +98,35 @@ impl Steering<'_> {
     fn try_to_decide(&self, body: &mut Body) -> Option<()> {
         let all = self.all;
         let kind = &all.kinds[body.kind()];
+        if kind.rules.behavior == Behavior::Collect {
+            return Some(());
+        }
+        if kind.front.is_some() && kind.keeps_recovering(body, all.seconds) {
+            return Some(());
+        }
         let pursuit = &all.pursuits[kind.pursuit?];
         let nearest = pursuit.nearest(body.position());
         body.set_level(self.level_of(body, kind, pursuit, nearest));
+        let walker = kind.walker.scaled(kind.scales.of(body.number()));
         let mut decision = Decision {
             all,
             kind,
             pursuit,
-            walking: Walking { level: &all.level, navmesh: &all.navmesh, walker: kind.walker },
+            detours: kind.detours,
+            walking: Walking { level: &all.level, navmesh: &all.navmesh, walker },
             nearest: nearest.map(|(index, _)| index),
             seconds: ticks_to_decision(all.ticks, body) as f32 * all.seconds,
             victim: None,
             quarry: None,
+            seeks_a_foe: false,
         };
         decision.make(body)?;
         if let Some(victim) = decision.victim {
             self.strike(body, kind, victim);
+            if matches!(victim, Struck::Member(..)) && body.motion() == Vec3::ZERO {
+                // Level 0 is for one that has been woken, and does not go on recovering.
+                body.set_level(body.level().max(kind.slowest_level_in_attack.min(1)));
+            }
         }
         Some(())
     }
@@ -126,15 +152,16 @@ impl Steering<'_> {
         // So far off, one that walks freely may take stretches that are twice as long.
         let is_coasting = by_distance == SLOWEST_LEVEL
             && !body.is(DETOURING)
-            && body.velocity.length_squared() > (0.99 * kind.rules.speed_of(body.number())).powi(2);
+            && body.velocity.length_squared() > (0.99 * kind.speed_of(body.number())).powi(2);
         (by_distance + u32::from(body.is(HALTED)) * LEVELS_FOR_STANDING)
             .min(kind.slowest_level + u32::from(is_coasting))
     }
 
     /// The first blow comes as it gets within reach, and each next one an interval later.
-    fn strike(&self, body: &Body, kind: &Kind, victim: Victim) {
+    fn strike(&self, body: &Body, kind: &Kind, victim: Struck) {
         let tick = f64::from(self.all.seconds);
-        let due = kind.records[body.number() as usize].struck_at + f64::from(kind.rules.attack_interval);
+        let interval = kind.rules.attack_interval / kind.effects.pace_of(body.number());
+        let due = kind.records[body.number() as usize].struck_at + f64::from(interval);
         let lateness = kind.now - due;
         if lateness < -tick / 2.0 {
             return;
@@ -151,7 +178,7 @@ impl Steering<'_> {
 impl Decision<'_> {
     #[inline]
     fn make(&mut self, body: &mut Body) -> Option<()> {
-        let was_attacking = body.is(ATTACKING);
+        let before = *body;
         body.set(ATTACKING | HALTED, false);
         body.set(SHOVED, body.is(SHOVED) && body.velocity.length_squared() > SLOWEST_SHOVE.powi(2));
         if let Some(crossing) = self.crossing_under(body) {
@@ -162,12 +189,15 @@ impl Decision<'_> {
         let mut intent = Intent::standing(body.facing());
         if body.is(SHOVED) {
             body.velocity /= 1.0 + SHOVE_DECAY * self.seconds;
+        } else if self.kind.effects.pace_of(body.number()) == 0.0 {
+            body.velocity = Vec2::ZERO;
+            body.set(HALTED, true);
         } else {
-            intent = self.intent(body, way_onto_the_mesh)?;
+            intent = self.intent(body, way_onto_the_mesh, &before)?;
             if self.kind.is_barred {
                 intent.speed = 0.0;
             }
-            if was_attacking && self.attacks_a_wall(body, intent)? {
+            if before.is(ATTACKING) && self.attacks_a_wall(body, intent)? {
                 intent.speed = 0.0;
             }
             avoid(body, intent, self.seconds, self.all);
@@ -213,31 +243,44 @@ impl Decision<'_> {
         Some(way_onto_the_mesh)
     }
 
+    /// An order comes first, then an enemy in sight, and then its crowd's behaviour.
     #[inline]
-    fn intent(&mut self, body: &mut Body, way_onto_the_mesh: Option<Vec2>) -> Option<Intent> {
-        let rules = &self.kind.rules;
-        let speed = self.kind.rules.speed_of(body.number());
-        let (at, facing) = (body.at, body.facing());
-        let along = |way: Vec2, speed: f32| Intent { way: way.normalize_or(facing), speed };
-        let nearest = self.nearest.and_then(|index| Some((index, self.pursuit.position_of(index)?)));
-        let intent = match (rules.behavior, nearest) {
-            (Behavior::Chase, Some((nearest, _))) => self.chase(body, nearest, speed)?,
-            (Behavior::Flee, Some((_, threat))) => along(at - flat(threat), speed),
-            (Behavior::Wander, _) => {
-                let offset = self.stroll_goal(body.number()) - at;
-                if offset.length() > rules.radius { along(offset, speed) } else { Intent::standing(facing) }
-            }
-            (Behavior::Manual, _) => {
-                let velocity = self.kind.records[body.number() as usize].manual_velocity;
-                return Some(along(velocity, velocity.length()));
-            }
-            _ => Intent::standing(facing),
+    fn intent(&mut self, body: &mut Body, way_onto_the_mesh: Option<Vec2>, before: &Body) -> Option<Intent> {
+        let speed = self.kind.speed_of(body.number());
+        let intent = if let Some(intent) = self.obey(body, speed, before.is(HALTED))? {
+            intent
+        } else if let Some(intent) = self.fight(body, speed, before.is(ATTACKING))? {
+            intent
+        } else if self.kind.rules.behavior == Behavior::Manual {
+            let velocity = self.kind.records[body.number() as usize].manual_velocity;
+            return Some(Intent::along(velocity, velocity.length() * self.kind.effects.pace_of(body.number()), body));
+        } else {
+            self.behave(body, speed)?
         };
         Some(match way_onto_the_mesh {
             Some(point) if intent.speed > 0.0 => {
-                along(point - at, speed.min((point.distance(at) + 0.05) / self.seconds))
+                Intent::along(point - body.at, speed.min((point.distance(body.at) + 0.05) / self.seconds), body)
             }
             _ => intent,
+        })
+    }
+
+    #[inline]
+    fn behave(&mut self, body: &mut Body, speed: f32) -> Option<Intent> {
+        let rules = &self.kind.rules;
+        let nearest = self.nearest.and_then(|index| Some((index, self.pursuit.position_of(index)?)));
+        Some(match (rules.behavior, nearest) {
+            (Behavior::Chase, Some((nearest, _))) => self.chase(body, nearest, speed)?,
+            (Behavior::Flee, Some((_, threat))) => Intent::along(body.at - flat(threat), speed, body),
+            (Behavior::Wander, _) => {
+                let offset = self.stroll_goal(body.number()) - body.at;
+                if offset.length() > rules.radius {
+                    Intent::along(offset, speed, body)
+                } else {
+                    Intent::standing(body.facing())
+                }
+            }
+            _ => Intent::standing(body.facing()),
         })
     }
 
@@ -282,7 +325,11 @@ impl Decision<'_> {
             body.set_polygon(stride.end.polygon);
         }
         let mut rise = stride.end.y - body.y;
-        if rise < -walking.walker.step {
+        if walking.walker.flies() {
+            let most = self.kind.rules.speed.max(1.0) * self.seconds;
+            body.set(HALTED, body.is(HALTED) && rise.abs() <= most);
+            rise = rise.clamp(-most, most);
+        } else if rise < -walking.walker.step {
             rise = rise.max(-(FALLING_SPEED * self.seconds).max(1.1 * shift.length()));
             // The stretch after a fall that is cut short has to begin on time.
             body.set(HALTED, false);
@@ -294,6 +341,9 @@ impl Decision<'_> {
     /// It attacks a wall that it may break. Any other that stops it, it looks for a way round.
     fn meet_hindrance(&mut self, body: &mut Body, intent: Intent, stride: &Stride) -> Option<()> {
         if self.quarry.is_none() {
+            if self.seeks_a_foe && stride.is_stopped && stride.has_touched {
+                body.set(DETOURING, true);
+            }
             return Some(());
         }
         if self.attacks_a_wall(body, intent)? {
@@ -302,7 +352,7 @@ impl Decision<'_> {
             self.walk(body, self.walking)?;
         } else if stride.is_stopped && stride.has_touched {
             body.set(DETOURING, true);
-            self.pursuit.detours[self.kind.detours].want();
+            self.pursuit.detours[self.detours].want();
         }
         Some(())
     }
@@ -333,7 +383,7 @@ impl Decision<'_> {
     #[cold]
     fn cross(&mut self, body: &mut Body, crossing: Crossing) -> Option<()> {
         let [_, end] = crossing.ends;
-        let speed = self.kind.rules.speed_of(body.number());
+        let speed = self.kind.speed_of(body.number());
         let climb = (self.walking.floor_near(end) - body.y).max(0.0);
         let offset = flat(end) - body.at;
         let pace = if climb > self.walking.walker.step { 0.0 } else { speed.min(offset.length() / self.seconds) };

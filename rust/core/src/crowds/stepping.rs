@@ -7,10 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use glam::Vec3;
 
 use super::body::{Body, INERT, LANDED, NONE, SLOWEST_LEVEL, flat};
-use super::simulation::Simulation;
-use super::steering::{Blow, CLOSE_QUARTERS, Steering};
+use super::drawing::FADING_SECONDS;
+use super::kind::{Dying, Harm, Kind};
+use super::rules::{Behavior, Rules};
+use super::simulation::{KindId, Simulation};
+use super::steering::{Blow, CLOSE_QUARTERS, Steering, Struck};
 use super::threads::Threads;
-use super::walking::Walker;
+use super::walker::Walker;
 use crate::Bounds;
 
 /// No member goes further than this between two decisions, in radii, but for one that is far off and walks freely.
@@ -37,14 +40,34 @@ impl Simulation {
         self.measure_sizes();
         self.prepare_kinds();
         self.advance_pursuits();
+        self.advance_fronts();
+        self.advance_errands();
+        self.advance_effects();
         self.wake_those_near_changes();
+        let has_walkers = self.kinds.iter().any(|kind| kind.count() > 0 && kind.rules.behavior != Behavior::Collect);
+        if has_walkers {
+            self.move_walkers(all_decide, viewers, threads);
+        }
+        for index in 0..self.kinds.len() {
+            if self.kinds[index].rules.behavior == Behavior::Collect && !self.kinds[index].is_paused {
+                self.crowd(KindId(index)).advance_pickups();
+            }
+        }
+        self.drift += std::mem::take(&mut self.drift_of_promoted);
+        if self.needs_sorting(has_walkers) {
+            self.sort();
+        }
+    }
 
+    fn move_walkers(&mut self, all_decide: bool, viewers: &[Vec3], threads: &Threads) {
+        let seconds = self.seconds;
         // The scratch lists of `sort` are free meanwhile, and hold the decisions.
         let mut decided = std::mem::take(&mut self.unsorted);
         let mut indices = std::mem::take(&mut self.keys);
         decided.resize(self.bodies.len(), Body::default());
         indices.resize(self.bodies.len(), 0);
-        let steering = Steering { all: self, viewers, blows: Mutex::default() };
+        let blows = Mutex::new(std::mem::take(&mut self.blows));
+        let steering = Steering { all: self, viewers, blows };
         threads.run_in_chunks(&mut decided, &mut indices, 1, |offset, decided, indices| {
             let bodies = &self.bodies[offset..][..decided.len()];
             let count = self.list_due(bodies, all_decide, indices);
@@ -66,10 +89,7 @@ impl Simulation {
         self.unsorted = decided;
         self.keys = indices;
         self.note_blows(blows);
-        self.drift += f32::from_bits(furthest.into_inner()) + std::mem::take(&mut self.drift_of_promoted);
-        if self.needs_sorting() {
-            self.sort();
-        }
+        self.drift += f32::from_bits(furthest.into_inner());
     }
 
     fn advance_clocks(&mut self) {
@@ -78,7 +98,10 @@ impl Simulation {
             if !kind.is_paused {
                 kind.now += f64::from(self.seconds);
             }
-            while kind.dying.front().is_some_and(|it| kind.now - it.since > kind.rules.death_seconds.into()) {
+            let Rules { death_seconds, corpse_seconds, max_corpses, .. } = kind.rules;
+            let shown_for = death_seconds + if corpse_seconds > 0.0 { corpse_seconds + FADING_SECONDS } else { 0.0 };
+            let is_older = |dying: Option<&Dying>, age: f32| dying.is_some_and(|it| kind.now - it.since > age.into());
+            while is_older(kind.dying.front(), shown_for) || is_older(kind.dying.get(max_corpses), death_seconds) {
                 kind.dying.pop_front();
             }
         }
@@ -113,7 +136,7 @@ impl Simulation {
                 body.set_level(body.level().min(SLOWEST_LEVEL - 1));
             }
         }
-        let widest = self.kinds.iter().map(|kind| kind.rules.radius).fold(0.0, f32::max);
+        let widest = self.sizes.widest_of_all;
         for change in changes.drain(..).filter(is_small) {
             let [min, max] = [change.min, change.max].map(flat);
             self.visit_indices_near(
@@ -123,7 +146,7 @@ impl Simulation {
                     let body = &self.bodies[index];
                     let ticks_left = ticks_to_decision(self.ticks, body) as f32;
                     let end = body.at + body.velocity * self.seconds * ticks_left;
-                    let radius = 1.1 * self.kinds[body.kind()].rules.radius;
+                    let radius = 1.1 * self.kinds[body.kind()].column_of(body).radius;
                     if (body.at.min(end) - radius).cmple(max).all() && (body.at.max(end) + radius).cmpge(min).all() {
                         woken.push(index as u32);
                     }
@@ -154,17 +177,26 @@ impl Simulation {
     }
 
     fn note_blows(&mut self, mut blows: Vec<Blow>) {
-        blows.sort_unstable_by_key(|blow| blow.victim);
-        for Blow { kind, number, victim, time } in blows {
+        blows.sort_unstable_by_key(|blow| (blow.victim, blow.kind));
+        for Blow { kind, number, victim, time } in blows.drain(..) {
             self.kinds[kind].records[number as usize].struck_at = time;
-            self.kinds[kind].blows.push(victim);
+            self.kinds[kind].records[number as usize].struck_a_member = matches!(victim, Struck::Member(..));
+            let amount = self.kinds[kind].rules.attack_damage;
+            match victim {
+                Struck::Thing(thing) => self.kinds[kind].blows.push(thing),
+                Struck::Member(its_kind, its_number) => {
+                    let Kind { records, harms, .. } = &mut self.kinds[its_kind];
+                    harms.push(Harm { member: records[its_number as usize].id, amount, flashes: true });
+                }
+            }
         }
+        self.blows = blows;
     }
 
-    fn needs_sorting(&self) -> bool {
+    fn needs_sorting(&self, has_walkers: bool) -> bool {
         let has_unsorted_or_gone = self.bodies.len() > self.count().min(self.grid.sorted_count());
         self.drift > MOST_DRIFT * self.sizes.mean
-            || (has_unsorted_or_gone && self.ticks.is_multiple_of(TICKS_PER_SORT))
+            || (has_walkers && has_unsorted_or_gone && self.ticks.is_multiple_of(TICKS_PER_SORT))
             || self.has_many_unsorted()
     }
 }

@@ -1,14 +1,14 @@
-//! Where a body of a member's size can go: round walls, over floors, and within the navmesh. Each answer is `None`
-//! where the level has yet to be read.
+//! Where a body of a member's size can go: round walls, and over the floors of `floors.rs`. Each answer is
+//! `None` where the level has yet to be read.
 
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::body::{Body, NO_POLYGON, at_height, flat};
-use super::level::{Column, Level, OBSTACLE_SHIFT, Touch};
+use super::body::{Body, NO_POLYGON, at_height};
+use super::level::{Column, Level, Touch};
 use super::navigation::{FIRST_CROSSING, Navmesh};
-use super::rules::Rules;
+use super::walker::Walker;
 use crate::Bounds;
 
 /// A stride is tested for walls in legs of at least this length. A short one is a single leg.
@@ -16,65 +16,14 @@ const LEG: f32 = 1.0;
 const LONGEST_SINGLE_LEG: f32 = 2.0;
 const MOST_LEGS: usize = 256;
 /// Near a wall it is taken in steps of so many radii, which can pass none.
-const STEP_IN_RADII: f32 = 0.7;
-/// In radii. It steps over a gap in the ground that it could not fall into.
-const WIDEST_CRACK: f32 = 2.0;
+pub(super) const STEP_IN_RADII: f32 = 0.7;
 const MOST_PUSHES: usize = 4;
 /// It may overlap a wall by so many radii, which lets it settle in a corner.
 const LEEWAY: f32 = 0.05;
 /// The rise of the steepest floor that it walks up.
-const STEEPEST: f32 = 1.05;
-/// No floor is looked for further up or down than this.
-const FLOOR_REACH: f32 = 20.0;
-/// A navmesh cuts through hills. A floor that is further from it than this is another storey.
-const NAVMESH_SLACK: f32 = 2.0;
-/// One that is further from the navmesh than this walks straight on until it is that near.
-const NAVMESH_PULL: f32 = 4.0;
+pub(super) const STEEPEST: f32 = 1.05;
 /// A blow is aimed this far above its target's origin, which is often on the floor.
 const AIM_HEIGHT: f32 = 0.15;
-
-/// A member's size, and what it heeds.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Walker {
-    pub radius: f32,
-    pub height: f32,
-    /// The highest that it steps onto.
-    pub step: f32,
-    /// The layers that stop it, obstacles included, and those that it stands on.
-    pub walls: u64,
-    pub floors: u64,
-    /// A wall that is on one of these layers does not stop it, whatever else that is on.
-    pub passes: u32,
-    /// 0 where it has no navmesh to keep to.
-    pub navigation_layers: u32,
-}
-
-impl Walker {
-    pub fn of(rules: &Rules, navmesh: &Navmesh) -> Self {
-        let colliders = rules.wall_mask | rules.breakable_mask;
-        // An agent avoids the obstacles on the first layer unless it is told otherwise.
-        let obstacles = if rules.navigation_layers == 0 { 0 } else { rules.navigation_layers | 1 };
-        Self {
-            radius: rules.radius,
-            height: rules.height,
-            step: (rules.height / 5.0).max((rules.height / 2.0).min(0.35)),
-            walls: u64::from(colliders) | u64::from(obstacles) << OBSTACLE_SHIFT,
-            floors: rules.ground_mask.map_or(0, |ground| u64::from(ground | colliders)),
-            passes: 0,
-            navigation_layers: if navmesh.is_present() { rules.navigation_layers } else { 0 },
-        }
-    }
-
-    /// For finding a way, which may lead through what it can break.
-    pub fn breaking(self, rules: &Rules) -> Self {
-        Self { passes: rules.breakable_mask, ..self }
-    }
-
-    /// The walls that stop blows too.
-    fn colliders(&self) -> u64 {
-        self.walls & u64::from(u32::MAX)
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Footing {
@@ -164,7 +113,7 @@ impl Walking<'_> {
     #[inline]
     fn take_leg(&self, stride: &mut Stride, to: Vec2, length: f32) -> Option<()> {
         let from = stride.end;
-        let Walker { radius, step, floors, navigation_layers, .. } = self.walker;
+        let Walker { radius, step, lift, floors, navigation_layers, .. } = self.walker;
         let is_on_the_mesh = from.polygon != NO_POLYGON;
         let (at, polygon) = if is_on_the_mesh {
             self.navmesh.walk(from.polygon, from.at, to, navigation_layers)
@@ -172,6 +121,7 @@ impl Walking<'_> {
             (to, NO_POLYGON)
         };
         if let Some((floor, layers)) = self.level.clearing_at(from.at.min(at) - radius, from.at.max(at) + radius) {
+            let floor = floor + lift;
             let stands_on_it = floors & u64::from(layers) != 0 && (floor - from.y).abs() <= step;
             let is_level = || {
                 !is_on_the_mesh
@@ -204,22 +154,6 @@ impl Walking<'_> {
             return Some(());
         }
         self.take_steps(stride, to, length)
-    }
-
-    /// Whether the floor between two footings has no gap that could be too wide to step over.
-    #[inline]
-    fn has_no_gap(&self, from: Footing, end: Footing) -> Option<bool> {
-        if self.walker.floors == 0 {
-            return Some(true);
-        }
-        let count = (from.at.distance(end.at) / ((WIDEST_CRACK - STEP_IN_RADII) * self.walker.radius)) as usize + 1;
-        for index in 1..count {
-            let at = from.at.lerp(end.at, index as f32 / count as f32);
-            if !self.has_floor_at(at, from.y.max(end.y))? {
-                return Some(false);
-            }
-        }
-        Some(true)
     }
 
     fn take_steps(&self, stride: &mut Stride, to: Vec2, length: f32) -> Option<()> {
@@ -282,114 +216,6 @@ impl Walking<'_> {
         Some(())
     }
 
-    fn move_along_brink(&self, from: Footing, shift: Vec2) -> Option<Option<Footing>> {
-        let [along_x, along_z] = [shift.with_y(0.0), shift.with_x(0.0)];
-        for part in if shift.x.abs() > shift.y.abs() { [along_x, along_z] } else { [along_z, along_x] } {
-            if let Some(end) = self.move_over_floor(from, from.at + part, part.length())? {
-                return Some(Some(end));
-            }
-        }
-        Some(None)
-    }
-
-    /// Within the navmesh, and with no regard to walls. The inner `None` is for a step off the last floor.
-    #[inline]
-    fn move_over_floor(&self, from: Footing, to: Vec2, length: f32) -> Option<Option<Footing>> {
-        let Walker { step, floors, navigation_layers, .. } = self.walker;
-        let highest = from.y + step + STEEPEST * length;
-        if from.polygon != NO_POLYGON {
-            let (at, polygon) = self.navmesh.walk(from.polygon, from.at, to, navigation_layers);
-            return Some(Some(Footing { at, y: self.floor_on_mesh(polygon, at, highest)?, polygon }));
-        }
-        let at_y = |y| Some(Some(Footing { at: to, y, polygon: NO_POLYGON }));
-        if floors == 0 {
-            return at_y(from.y);
-        }
-        let storey = self.level.storey_at(at_height(to, highest), floors)?;
-        if storey.below >= from.y - FLOOR_REACH {
-            return at_y(storey.below);
-        }
-        if self.walker.colliders() != 0 && length > 0.0 && self.has_floor_at(from.at, from.y)? {
-            let beyond = from.at + (to - from.at).normalize_or_zero() * WIDEST_CRACK * self.walker.radius;
-            return if self.has_floor_at(beyond, from.y)? { at_y(from.y) } else { Some(None) };
-        }
-        at_y(if storey.above <= from.y + FLOOR_REACH { storey.above } else { from.y })
-    }
-
-    pub fn has_floor_at(&self, at: Vec2, y: f32) -> Option<bool> {
-        if self.walker.floors == 0 {
-            return Some(false);
-        }
-        Some(self.level.storey_at(at_height(at, y + self.walker.step), self.walker.floors)?.below >= y - FLOOR_REACH)
-    }
-
-    /// The highest floor up to `highest` that belongs to the polygon, or else the polygon's own height.
-    #[inline]
-    fn floor_on_mesh(&self, polygon: u32, at: Vec2, highest: f32) -> Option<f32> {
-        let on_mesh = self.navmesh.height(polygon, at);
-        if self.walker.floors == 0 {
-            return Some(on_mesh);
-        }
-        let storey = self.level.storey_at(at_height(at, highest), self.walker.floors)?;
-        let is_near = |floor: &f32| (floor - on_mesh).abs() <= NAVMESH_SLACK;
-        Some([storey.below, storey.above].into_iter().find(is_near).unwrap_or(on_mesh))
-    }
-
-    /// For a point on the navmesh, which hovers.
-    pub fn floor_near(&self, point: Vec3) -> f32 {
-        let storey = if self.walker.floors == 0 {
-            None
-        } else {
-            self.level.storey_at(point + Vec3::Y * 0.3, self.walker.floors)
-        };
-        storey.map(|it| it.below).filter(|floor| point.y - floor <= NAVMESH_SLACK).unwrap_or(point.y)
-    }
-
-    /// Where one stands that is at this point. Beside the navmesh, also the nearest point on it that no wall hides.
-    /// One that `lands` is put on the nearest floor, and any other keeps its height.
-    pub fn footing_at(&self, point: Vec3, lands: bool) -> Option<(Footing, Option<Vec2>)> {
-        let Walker { step, navigation_layers, .. } = self.walker;
-        let at = flat(point);
-        let locate = |y| {
-            if navigation_layers == 0 {
-                None
-            } else {
-                self.navmesh.locate(at_height(at, y), NAVMESH_PULL, navigation_layers)
-            }
-        };
-        let mut nearest = locate(point.y);
-        let is_level_with = |y: f32, on_mesh: Vec3| (on_mesh.y - y).abs() <= NAVMESH_SLACK;
-        let mut y = point.y;
-        let is_on_the_mesh =
-            nearest.is_some_and(|(polygon, it)| self.navmesh.holds(polygon, at) && is_level_with(y, it));
-        if !is_on_the_mesh {
-            // Where there is no floor, the navmesh is the ground, at whatever height.
-            let floor = self.floor_to_land_on(point)?.or(nearest.map(|(_, on_mesh)| on_mesh.y)).unwrap_or(y);
-            if (floor - y).abs() > step {
-                nearest = locate(floor);
-            }
-            nearest = nearest.filter(|(_, on_mesh)| is_level_with(floor, *on_mesh));
-            y = if lands { floor } else { y };
-        }
-        let off_the_mesh = Footing { at, y, polygon: NO_POLYGON };
-        let Some((polygon, on_mesh)) = nearest else { return Some((off_the_mesh, None)) };
-        if self.navmesh.holds(polygon, at) {
-            let floor = if lands { self.floor_on_mesh(polygon, at, y.max(on_mesh.y) + step)? } else { y };
-            return Some((Footing { at, y: floor, polygon }, None));
-        }
-        let is_in_sight = self.sees(off_the_mesh.position(), on_mesh.with_y(on_mesh.y.max(y)), |_| false)?;
-        Some((off_the_mesh, is_in_sight.then_some(flat(on_mesh))))
-    }
-
-    /// The nearest spot to a target where a member could stand.
-    pub fn footing_near(&self, point: Vec3) -> Option<Footing> {
-        let (mut footing, way_onto_the_mesh) = self.footing_at(point, true)?;
-        if let Some(at) = way_onto_the_mesh {
-            (footing, _) = self.footing_at(at_height(at, footing.y), true)?;
-        }
-        Some(self.stride(footing, footing.at)?.end)
-    }
-
     /// How far it gets that way before anything hinders it, up to `most`.
     pub fn free_length(&self, mut from: Footing, way: Vec2, most: f32) -> f32 {
         let mut length = 0.0;
@@ -416,25 +242,6 @@ impl Walking<'_> {
         let column =
             Column { at: footing.at, radius: radius + margin, bottom: footing.y + step, top: footing.y + height };
         self.level.may_have_walls(column.bounds(), walls)
-    }
-
-    /// False for one that hangs over a ledge.
-    pub fn stands_on_the_floor(&self, footing: Footing) -> Option<bool> {
-        Some(self.move_over_floor(footing, footing.at, 0.0)?.is_none_or(|it| footing.y - it.y <= self.walker.step))
-    }
-
-    fn floor_to_land_on(&self, point: Vec3) -> Option<Option<f32>> {
-        /// One that is put in the air is more likely meant to fall than to rise.
-        const RISING_COST: f32 = 3.0;
-        let Walker { step, height, floors, .. } = self.walker;
-        if floors == 0 {
-            return Some(None);
-        }
-        let storey = self.level.storey_at(point + Vec3::Y * step, floors)?;
-        let has_no_headroom = storey.above - storey.below < height;
-        let is_above_nearer = RISING_COST * (storey.above - point.y) < point.y - storey.below;
-        let floor = if has_no_headroom || is_above_nearer { storey.above } else { storey.below };
-        Some(((floor - point.y).abs() <= FLOOR_REACH).then_some(floor))
     }
 
     fn fits(&self, at: Vec2, y: f32, motion: Vec2) -> Option<bool> {
@@ -480,10 +287,14 @@ impl Walking<'_> {
     fn nearest_free_spot(&self, from: Footing, touch: Touch) -> Option<Option<Footing>> {
         const DISTANCES_IN_RADII: [f32; 13] = [0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.5, 7.0, 10.0, 16.0, 26.0, 40.0];
         const DIRECTIONS: usize = 12;
+        const CRUSHED_IN_RADII: f32 = 0.2;
         let radius = self.walker.radius;
         let from = Footing { polygon: NO_POLYGON, ..from };
-        let mut around = Vec::new();
-        self.visit_touches(from.at, from.y, Vec2::ZERO, |it| around.extend(it.contact.is_inside.then_some(it.solid)))?;
+        let (mut around, mut crushing) = (Vec::new(), Vec::new());
+        self.visit_touches(from.at, from.y, Vec2::ZERO, |Touch { contact, solid, .. }| {
+            around.extend(contact.is_inside.then_some(solid));
+            crushing.extend((contact.depth > CRUSHED_IN_RADII * radius).then_some(solid));
+        })?;
         let distances = if around.is_empty() { &DISTANCES_IN_RADII[..7] } else { &DISTANCES_IN_RADII[..] };
         let mut hidden = None;
         for (distance, turn) in distances.iter().flat_map(|it| (0..DIRECTIONS).map(move |turn| (it * radius, turn))) {
@@ -496,10 +307,14 @@ impl Walking<'_> {
             if self.sees(from.position(), spot.position(), |solid| around.contains(&solid))? {
                 return Some(Some(spot));
             }
-            hidden = hidden.or(Some(spot));
+            // In the depth of a wall that is made of several solids, every way out leads through another. So it does for
+            // one that a door has wedged against a wall.
+            let passes = |solid| !around.is_empty() || crushing.contains(&solid);
+            if hidden.is_none() && self.sees(from.position(), spot.position(), passes)? {
+                hidden = Some(spot);
+            }
         }
-        // In the depth of a wall that is made of several solids, every way out leads through another.
-        Some(if around.is_empty() { None } else { hidden })
+        Some(hidden)
     }
 
     /// What `choose` makes of the first wall that is within `depth` ahead and faces it.
@@ -530,7 +345,7 @@ impl Walking<'_> {
     }
 
     /// Whether nothing that it could not step over is between two places to stand, but for what it `passes`.
-    fn sees(&self, from: Vec3, to: Vec3, passes: impl Fn(u64) -> bool) -> Option<bool> {
+    pub fn sees(&self, from: Vec3, to: Vec3, passes: impl Fn(u64) -> bool) -> Option<bool> {
         let knee = Vec3::Y * (self.walker.step + 0.05);
         self.level.is_clear(from + knee, to + knee, self.walker.walls, passes)
     }

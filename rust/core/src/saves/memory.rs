@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::member::MemberExtra;
 use super::numbers::{count, optional_count, write_place};
 
 /// In bytes. States are taken apart one at a time, and this bounds what that takes.
@@ -100,7 +101,7 @@ pub struct Extra {
     /// A hash of the scripts and exported values that gave `initial`. When a patch changes those, `initial` is void.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub stamp: String,
-    /// The properties that `add_record` was given.
+    /// The properties that `add_record` was given, or a member's data.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub given: Option<State>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -111,18 +112,9 @@ pub struct Extra {
     /// What the memories inside it know it by.
     #[serde(skip_serializing_if = "Option::is_none", with = "optional_count")]
     pub tag: Option<usize>,
-    /// For one that a script added to a crowd.
+    /// For a member of a crowd.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub member: Option<MemberExtra>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct MemberExtra {
-    pub facing: [f32; 3],
-    pub home: [f32; 3],
-    pub velocity: [f32; 3],
-    /// From 0 to 255.
-    pub color: [f32; 4],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -165,6 +157,19 @@ impl Record {
             && self.health.is_none()
             && self.state.is_none()
             && self.extra.as_ref().is_none_or(|extra| extra.is_empty())
+    }
+
+    pub fn member(&self) -> Option<&MemberExtra> {
+        self.extra.as_ref()?.member.as_ref()
+    }
+
+    /// From the world's space to a level's, or back. It leaves `place` alone.
+    pub fn transform_member(&mut self, frame: glam::Affine3A) {
+        if let Some(member) = self.extra.as_mut().and_then(|extra| extra.member.as_mut()) {
+            member.facing = frame.transform_vector3(member.facing.into()).into();
+            member.home = frame.transform_point3(member.home.into()).into();
+            member.velocity = frame.transform_vector3(member.velocity.into()).into();
+        }
     }
 
     pub fn is_corpse(&self) -> bool {

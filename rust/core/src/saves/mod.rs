@@ -5,13 +5,15 @@
 
 mod archive;
 mod checks;
+mod member;
 mod memory;
 mod numbers;
 mod world;
 
 pub use archive::{Archive, Identity};
+pub use member::{ActiveEffect, Effect, MemberExtra};
 pub use memory::{
-    Address, DEEPEST_VALUE, EntryName, Extra, FileName, IN_FILE, LONGEST_STATE, MemberExtra, Memory, MemoryWriter,
-    PartPose, Place, Record, State, UNIQUE_ID,
+    Address, DEEPEST_VALUE, EntryName, Extra, FileName, IN_FILE, LONGEST_STATE, Memory, MemoryWriter, PartPose, Place,
+    Record, State, UNIQUE_ID,
 };
 pub use world::{LONGEST_WORLD, MOST_RECORDS, WorldError, read_world, write_world};

@@ -110,7 +110,8 @@ pub enum Blocker {
     )]
     NoTiles,
     #[error(
-        "Its target_crowd has been freed, or is not in the tree. Add the crowd to the level, or clear target_crowd."
+        "Its target_crowd or an entry's crowd has been freed, or is not in the tree. \
+         Add the crowd to the level, or clear target_crowd."
     )]
     NoCrowd,
     #[error(

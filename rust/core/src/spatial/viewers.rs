@@ -54,6 +54,10 @@ impl WorldViewers {
         &self.screens
     }
 
+    pub fn first_camera(&self) -> Option<Vec3> {
+        self.cameras.first().copied()
+    }
+
     /// Members of the viewer group, else the cameras.
     pub fn positions(&self) -> &[Vec3] {
         if self.members.is_empty() { &self.cameras } else { &self.members }

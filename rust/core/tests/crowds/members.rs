@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Affine3A, Quat, Vec3, Vec3Swizzles};
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::Random;
-use spawn_budget_core::crowds::{Behavior, Geometry, MemberId, Roster, Rules, Shape, Simulation, Threads};
+use spawn_budget_core::crowds::{Behavior, Geometry, Harm, MemberId, Roster, Rules, Shape, Simulation, Threads};
 
 use crate::field::{FREE, Field, TICK, scattered, square};
 
@@ -90,8 +90,8 @@ fn each_dies_once_no_id_returns_and_queries_agree_with_a_scan() {
             0..16 => ever.extend(field.crowd().add(point, None)),
             16..20 => field.crowd().set_position(any, point),
             20..28 => {
-                assert!(!field.all.crowd(other).hurt(any, 9.0));
-                let is_fatal = field.crowd().hurt(any, 0.6);
+                assert!(!field.all.crowd(other).hurt(Harm { member: any, amount: 9.0, flashes: true }));
+                let is_fatal = field.crowd().hurt(Harm { member: any, amount: 0.6, flashes: true });
                 if is_fatal {
                     field.crowd().kill(any, true);
                 }

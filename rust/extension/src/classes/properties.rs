@@ -33,7 +33,14 @@ impl Checked for Vector2 {
     }
 }
 
+impl Checked for Color {
+    fn is_nan(&self) -> bool {
+        [self.r, self.g, self.b, self.a].iter().any(|channel| channel.is_nan())
+    }
+}
+
 impl Checked for bool {}
+impl Checked for NodePath {}
 impl Checked for PackedStringArray {}
 impl Checked for GString {}
 impl Checked for StringName {}

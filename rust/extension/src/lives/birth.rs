@@ -9,7 +9,7 @@ use spawn_budget_core::requests::{Order, Refusal, RequestId};
 
 use super::life::{Body, InstanceLife};
 use super::notices::Notices;
-use super::{LifeData, Lives, MemberHost, Progress, SpawnOptions, SpawnParent};
+use super::{LifeData, Lives, MemberHost, Origin, Progress, SpawnOptions, SpawnParent};
 use crate::engine::{NodeRef, direct};
 use crate::scenes::{Instance, SpawnProperties};
 
@@ -59,8 +59,12 @@ impl Lives {
         options: &SpawnOptions,
         host: &Rc<dyn MemberHost>,
         member: MemberId,
+        origin: Rc<Origin>,
     ) {
-        let Ok(life) = self.begin(Admission::Waiting(request), options, Body::Member(host.clone(), member)) else {
+        let Ok(life) = self.begin(Admission::Waiting(request), options, Body::Member(host.clone(), member, origin))
+        else {
+            // What was read for it ran user code, which has cancelled its request.
+            host.dismiss(member);
             return;
         };
         host.tie(member, life);

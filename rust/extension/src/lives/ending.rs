@@ -108,7 +108,7 @@ impl Lives {
     }
 
     /// All the bookkeeping of an end, with nobody told yet. False where it changes nothing. It runs no user code, but
-    /// for the getter of a promoted member's health.
+    /// for reading a promoted member's values.
     fn record_end(&self, life: LifeId, end: End) -> bool {
         let Some(state) = self.state(life) else { return false };
         let Some(mut next) = state.after(end) else { return false };

@@ -9,7 +9,7 @@ use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::requests::RequestId;
 
 use super::notices::Notices;
-use super::{Follower, MemberHost, SlotMemory, SpawnParent};
+use super::{Follower, MemberHost, Origin, SlotMemory, SpawnParent};
 use crate::engine::NodeRef;
 use crate::scenes::{Carried, Instance};
 use crate::scheduler::BudgetGroup;
@@ -29,7 +29,7 @@ pub(super) enum Body {
         located_at: Option<Spatial>,
         rest: Box<InstanceLife>,
     },
-    Member(Rc<dyn MemberHost>, MemberId),
+    Member(Rc<dyn MemberHost>, MemberId, Rc<Origin>),
 }
 
 pub(super) struct InstanceLife {
@@ -51,7 +51,7 @@ impl LifeData {
             Body::Instance { located_at, rest } => {
                 (*located_at)?.position().or_else(|| rest.instance.position()).filter(|position| position.is_finite())
             }
-            Body::Member(host, member) => host.position(*member),
+            Body::Member(host, member, _) => host.position(*member),
         }
     }
 

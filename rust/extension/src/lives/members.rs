@@ -3,27 +3,39 @@
 use std::rc::Rc;
 
 use glam::Vec3;
+use godot::prelude::*;
 use spawn_budget_core::crowds::MemberId;
 use spawn_budget_core::lives::LifeId;
+use spawn_budget_core::saves::Record;
 use spawn_budget_core::sources::Blocker;
 
-use super::Lives;
 use super::life::Body;
-use crate::engine::{emit, name};
+use super::{Lives, Returning};
+use crate::engine::{NodeRef, emit, name};
 use crate::space::Pose;
+
+/// What a source made a member from. Its promoted instance gets the `properties` and the death signal of these.
+pub struct Origin {
+    /// A bare scene where its source has no entries.
+    pub entry: Gd<Resource>,
+    pub source: NodeRef<Node>,
+}
 
 /// A crowd, as the table of lives sees it.
 pub trait MemberHost {
     /// `None` while it is outside the tree.
     fn room(&self) -> Option<usize>;
-    fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId>;
+    /// That of its node, for a save.
+    fn name(&self) -> String;
+    /// May run user code.
+    fn add(&self, pose: Pose, origin: &Origin, returning: Option<&Returning>) -> Option<MemberId>;
     /// From now on the crowd reports that member's death.
     fn tie(&self, member: MemberId, life: LifeId);
     fn position(&self, member: MemberId) -> Option<Vec3>;
     /// Whether it has died, which the crowd has yet to report.
     fn is_doomed(&self, lives: &Lives, member: MemberId) -> bool;
-    /// This and the next two run user code for a member that is promoted.
-    fn health(&self, lives: &Lives, member: MemberId) -> Option<f32>;
+    /// All but its place, in world space. This and the next two run user code for a member that is promoted.
+    fn save(&self, lives: &Lives, member: MemberId) -> Option<Record>;
     fn relocate(&self, lives: &Lives, member: MemberId, position: Vec3);
     fn dismiss(&self, member: MemberId);
     /// Whether a member could get from there to a target. Only in the physics tick.
@@ -38,11 +50,26 @@ pub trait MemberHost {
 pub trait MemberHostNode {
     /// `None` off the main thread.
     fn member_host(&self) -> Option<Rc<dyn MemberHost>>;
+    /// What its members are promoted to.
+    fn member_scene(&self) -> Option<InstanceId>;
 }
 
 impl Lives {
     pub fn is_member(&self, life: LifeId) -> bool {
         self.population.borrow().row(life).is_some_and(|row| row.is_member)
+    }
+
+    /// `None` for an instance.
+    pub fn host_of(&self, life: LifeId) -> Option<Rc<dyn MemberHost>> {
+        self.member(life).map(|(host, _)| host)
+    }
+
+    /// The same.
+    pub fn origin_of(&self, life: LifeId) -> Option<Rc<Origin>> {
+        match &self.population.borrow().get_life(life)?.data.body {
+            Body::Member(.., origin) => Some(origin.clone()),
+            Body::Instance { .. } => None,
+        }
     }
 
     /// Whether the end of the frame will count it as a kill.
@@ -75,7 +102,7 @@ impl Lives {
     /// For a member whose life has ended. It has nothing to park, so its row goes at once.
     pub(super) fn dismiss_member(&self, life: LifeId) {
         let Some(row) = self.population.borrow_mut().remove_life(life) else { return };
-        if let Body::Member(host, member) = &row.data.body {
+        if let Body::Member(host, member, _) = &row.data.body {
             host.dismiss(*member);
         }
         if row.was_the_last
@@ -88,7 +115,7 @@ impl Lives {
     /// `None` for an instance, and once the life counts no more.
     pub(super) fn member(&self, life: LifeId) -> Option<(Rc<dyn MemberHost>, MemberId)> {
         match &self.population.borrow().get_life(life)?.data.body {
-            Body::Member(host, member) => Some((host.clone(), *member)),
+            Body::Member(host, member, _) => Some((host.clone(), *member)),
             Body::Instance { .. } => None,
         }
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::lives::{LifeId, LifeState, Reason};
 use spawn_budget_core::requests::RequestId;
-use spawn_budget_core::saves::Identity;
+use spawn_budget_core::saves::{Identity, Record};
 
 use super::Lives;
 use crate::engine::direct;
@@ -34,6 +34,18 @@ pub trait Follower: Carried {
     fn owner_and_tag(&self) -> Option<(Identity, usize)>;
     /// The same for all followers of one memory.
     fn memory_id(&self) -> *const ();
+    fn keeper(&self) -> Option<Rc<dyn Keeper>>;
+}
+
+/// What a memory does for a member of a crowd, whose values have no node for most of its life. It runs user code.
+pub trait Keeper {
+    /// Puts the remembered values of its instance into the record.
+    fn capture(&self, root: &Gd<Node>, record: &mut Record);
+    /// Gives those to its next instance.
+    fn carrying(&self, record: &Record) -> Rc<dyn Carried>;
+    /// What `set_member_data` gave it.
+    fn write_data(&self, data: &Variant, record: &mut Record);
+    fn read_data(&self, record: &Record) -> Option<Variant>;
 }
 
 /// When a corpse is left behind. It has to be further out than where its memory brings it back.
@@ -59,7 +71,8 @@ pub struct LifeSnapshot {
     /// It is entering the tree, and has no state of its own yet.
     pub is_entering: bool,
     pub position: Option<Vec3>,
-    pub health: Option<f32>,
+    /// For a member of a crowd, in world space.
+    pub member: Option<Record>,
     /// The game time at which its `release_after` runs out.
     pub expires: Option<f64>,
 }
@@ -75,7 +88,8 @@ pub struct Returning {
     pub has_moved: bool,
     /// The slot that was kept for it.
     pub slot: Option<usize>,
-    pub health: Option<f32>,
+    /// For one that was a member of a crowd, in world space.
+    pub member: Option<Rc<Record>>,
     /// It comes as a corpse, and the game is told neither of a spawn nor of a kill.
     pub is_corpse: bool,
     pub follower: Rc<dyn Follower>,
@@ -91,8 +105,8 @@ impl Lives {
         let position = row.data.position();
         drop(population);
         let expires = instance.as_ref().and_then(|instance| self.timers.due_time(instance.id));
-        let health = self.member(life).and_then(|(host, member)| host.health(self, member));
-        Some(LifeSnapshot { instance, is_entering, position, health, expires })
+        let member = self.member(life).and_then(|(host, member)| host.save(self, member));
+        Some(LifeSnapshot { instance, is_entering, position, member, expires })
     }
 
     /// A life that has none gets one now if it is owed one, as when its memory came after it.

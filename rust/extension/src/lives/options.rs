@@ -7,7 +7,7 @@ use godot::prelude::*;
 use spawn_budget_core::lives::LifeId;
 use spawn_budget_core::requests::RequestId;
 
-use super::{Follower, LifeObserver, MemberHost, Returning};
+use super::{Follower, LifeObserver, MemberHost, Origin, Returning};
 use crate::engine::NodeRef;
 use crate::scenes::SpawnProperties;
 use crate::scheduler::BudgetGroup;
@@ -49,6 +49,8 @@ pub struct SpawnOptions {
     pub is_corpse: bool,
     /// For a member of a crowd, whose scene is not used.
     pub crowd: Option<Rc<dyn MemberHost>>,
+    /// For the instance that a source's member is promoted to.
+    pub origin: Option<Rc<Origin>>,
 }
 
 impl SpawnOptions {
@@ -76,6 +78,7 @@ impl SpawnOptions {
             returning: None,
             is_corpse: false,
             crowd: None,
+            origin: None,
         }
     }
 

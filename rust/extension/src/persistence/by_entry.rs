@@ -95,6 +95,13 @@ impl Ledger<ByEntry> {
         own.or_else(|| first_from(Rc::new(any))).map(|(.., id)| *id)
     }
 
+    /// The name of the crowd that it was a member of. Empty where its save does not say, and `None` for an instance.
+    pub fn crowd_of(&self, id: ThingId) -> Option<String> {
+        let things = self.things();
+        let kept = things.get(id)?.kept.as_ref().filter(|kept| kept.health.is_some())?;
+        Some(kept.member().map(|member| member.crowd.clone()).unwrap_or_default())
+    }
+
     /// The entry of each scene that has some away.
     pub fn entries_away(&self) -> Vec<Rc<EntryName>> {
         let mut entries: Vec<_> = self.filing().away.iter().map(|(_, name, _)| name.clone()).collect();

@@ -11,10 +11,11 @@ use spawn_budget_core::saves::{Identity, Record};
 use super::first_values::FirstValues;
 use super::inner_ids::inner_paths;
 use super::ledger::{Filing, Ledger, Status, TakenAway, Thing, ThingId};
+use super::member_keeper::MemberKeeper;
 use super::poses::FirstPoses;
 use super::saved_values::SavedValues;
 use crate::engine::StateCell;
-use crate::lives::{CorpseRing, Follower, LifeSnapshot};
+use crate::lives::{CorpseRing, Follower, Keeper, LifeSnapshot};
 use crate::scenes::{Carried, Instance};
 
 pub(super) struct ThingFollower<F: Filing> {
@@ -77,7 +78,14 @@ impl<F: Filing> ThingFollower<F> {
             return record;
         }
         let keeps_transform = ledger.settings.borrow().as_ref().is_none_or(|it| it.keeps_transform);
-        record.health = snapshot.health;
+        if let Some(member) = &snapshot.member {
+            record = member.clone();
+            record.transform_member(anchor.frame().inverse());
+        } else if record.health.take().is_some() {
+            // It was a member, and has come back as an instance.
+            record.extra_mut().member = None;
+            record.extra_mut().given = None;
+        }
         if snapshot.expires.is_some() || record.extra.is_some() {
             record.extra_mut().expires = snapshot.expires;
         }
@@ -286,6 +294,11 @@ impl<F: Filing> Follower for ThingFollower<F> {
 
     fn memory_id(&self) -> *const () {
         self.ledger.as_ptr().cast()
+    }
+
+    fn keeper(&self) -> Option<Rc<dyn Keeper>> {
+        let ledger = self.ledger.upgrade()?;
+        Some(Rc::new(MemberKeeper::new(ledger.settings()?, move |path| ledger.knows_file(path))))
     }
 }
 

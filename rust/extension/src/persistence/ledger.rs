@@ -276,12 +276,16 @@ impl<F: Filing> Ledger<F> {
         let home = home.or(F::authored_place(&thing.own)).or(thing.place());
         let anchor = F::anchor(&thing.own).unwrap_or(&self.anchor);
         let position = kept.and_then(Record::position).map(|at| anchor.frame().transform_point3(at.into()));
+        let mut member = kept.filter(|kept| kept.health.is_some()).cloned();
+        if let Some(member) = &mut member {
+            member.transform_member(anchor.frame());
+        }
         Some(Returning {
             pose: home.and_then(|home| anchor.pose_of(home, dimension)),
             position,
             has_moved: thing.place().is_some_and(|place| Some(place) != home),
             slot: if thing.is_corpse() { None } else { F::slot(&thing.own) },
-            health: kept.and_then(|kept| kept.health),
+            member: member.map(Rc::new),
             is_corpse: thing.is_corpse(),
             follower: ThingFollower::of_returning(self, id),
         })

@@ -46,6 +46,10 @@ impl SavedValues {
         }
     }
 
+    pub fn given(&self, name: &str, settings: &MemorySettings) -> Option<Variant> {
+        self.read(name, &self.given.iter().find(|(other, _)| other == name)?.1, settings)
+    }
+
     /// With whether the game had changed it.
     pub fn value_of(&self, name: &str, first: &FirstValues, settings: &MemorySettings) -> Option<(Variant, bool)> {
         let find =

@@ -28,7 +28,7 @@ impl Sources {
         let mut sources = Vec::new();
         for (id, _) in active {
             if let Ok(source) = self.ready(id, Vec::new())
-                && !source.makes_members()
+                && source.choices.iter().all(|choice| source.crowd_for(choice).is_none())
             {
                 // Extra requests are never essential, or nothing would bound them.
                 sources.push(ReadySource { essential: false, ..source });
@@ -52,7 +52,7 @@ impl Sources {
         let Some((link, spatial)) = self.find(id) else { return Vec::new() };
         let Some(options) = link.read(|it| it.options()) else { return Vec::new() };
         let parent = self.parents.find(spatial.dimension().kind(), options.spawn_parent, link.node().as_ref());
-        if parent.is_none() || options.crowd.is_set() {
+        if parent.is_none() {
             return Vec::new();
         }
         let choices = link.choices();
@@ -62,6 +62,9 @@ impl Sources {
         };
         let mut wishes = Vec::new();
         for (choice, count) in choices.iter().zip(share_among(&entries, max_alive)) {
+            if options.crowd_for(choice).is_set() {
+                continue;
+            }
             let scene = self.lives.pool.scene(&choice.scene);
             if options.is_direct_child {
                 self.lives.pool.note_used_up(&scene);
@@ -87,15 +90,22 @@ impl Sources {
         }
         let granted = self.population.borrow_mut().grant(shortfall);
         let count = match granted {
-            Ok(count) => count.min(self.room_for_members(&source)),
+            Ok(count) => count,
             Err(Some(refusal)) => return self.requests.signal_refusal(Some(&source.choices[0].scene), refusal),
             Err(None) => return,
         };
         for _ in 0..count {
             let Some(draw) = self.next_draw(&source) else { break };
+            let sequence = self.states.borrow().get(id).map(|state| state.random.clone());
             let mut random = self.next_random(id);
             let choice = &source.choices[draw.index(&mut random)];
-            if self.order(&source, choice, random, Default::default()).is_err() {
+            if !self.has_room_for_a_member(&source, choice)
+                || self.order(&source, choice, random, Default::default()).is_err()
+            {
+                // The draw is undone, so that the sequence does not depend on how full the game was.
+                if let Some((state, sequence)) = self.states.borrow_mut().get_mut(id).zip(sequence) {
+                    state.random = sequence;
+                }
                 break;
             }
         }

@@ -31,7 +31,7 @@ pub use classes::{
 pub use ordering::{OrderOptions, ReadySource};
 pub use placement::{Floors, Placer};
 pub use returning::NamedChoice;
-pub use source::{Alarm, Choice, SourceNode};
+pub use source::{Alarm, Choice, SourceNode, TargetCrowd};
 
 /// The sources in the tree.
 pub struct Sources {

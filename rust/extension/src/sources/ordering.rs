@@ -8,10 +8,12 @@ use spawn_budget_core::requests::{Destination, Order, Refusal};
 use spawn_budget_core::sources::{Blocker, SourceId};
 use spawn_budget_core::{GroupId, Place, Random};
 
-use super::source::{SourceOptions, TargetCrowd};
+use super::source::SourceOptions;
 use super::{Choice, Sources};
 use crate::engine::messages;
-use crate::lives::{Kept, LifeObserver, Placing, RequestData, Returning, SpawnOptions, SpawnParent, Telegraph};
+use crate::lives::{
+    Kept, LifeObserver, MemberHost, Placing, RequestData, Returning, SpawnOptions, SpawnParent, Telegraph,
+};
 use crate::space::Pose;
 use crate::spawning::checked_weight;
 
@@ -30,8 +32,9 @@ pub struct ReadySource {
 }
 
 impl ReadySource {
-    pub fn makes_members(&self) -> bool {
-        self.options.crowd.is_set()
+    /// `None` for an entry that makes instances.
+    pub fn crowd_for<'a>(&'a self, choice: &'a Choice) -> Option<&'a Rc<dyn MemberHost>> {
+        self.options.crowd_for(choice).host()
     }
 
     pub fn is_seeded(&self) -> bool {
@@ -63,11 +66,17 @@ impl Sources {
             return Err(Blocker::NoEntries);
         }
         let is_driven = self.population.borrow().is_source_driven(id);
-        let essential = self.population.borrow().get_source(id).is_some_and(|source| source.rules.essential);
+        let essential = options.is_essential;
         if !is_driven && !options.may_run_on(&node) {
             return Err(Blocker::NotAuthority);
         }
-        options.crowd.check_room()?;
+        let mut most_room = 0;
+        for choice in &choices {
+            most_room = options.crowd_for(choice).room().ok_or(Blocker::NoCrowd)?.max(most_room);
+        }
+        if most_room == 0 {
+            return Err(Blocker::CrowdFull);
+        }
         let kind = spatial.dimension().kind();
         let parent = self.parents.find(kind, options.spawn_parent, Some(&node)).ok_or(Blocker::NoParent)?;
         let weight = checked_weight(options.weight, || messages::describe(&node));
@@ -77,10 +86,11 @@ impl Sources {
     /// Queues one request for an observer. As for a source, a spell without room counts as one refusal.
     /// A refusal is signalled, which runs user code.
     pub fn order_if_room(&self, source: &ReadySource, choice: &Choice, random: Random, options: OrderOptions) -> bool {
-        if self.room_for_members(source) == 0 {
+        if !self.has_room_for_a_member(source, choice) {
             return false;
         }
-        let room = self.population.borrow_mut().claim_room(source.id, source.essential || options.essential);
+        let essential = source.essential || options.essential || source.crowd_for(choice).is_some();
+        let room = self.population.borrow_mut().claim_room(source.id, essential);
         let ordered = room.and_then(|_| self.order(source, choice, random, options).map_err(Some));
         if let Err(Some(refusal)) = ordered {
             self.requests.signal_refusal(Some(&choice.scene), refusal);
@@ -106,14 +116,15 @@ impl Sources {
         let pose = returning.as_ref().and_then(|returning| returning.pose);
         let position = returning.as_ref().and_then(|returning| returning.position);
         let fills_a_slot = observer.is_none() && returning.is_none();
-        let is_member = source.makes_members();
+        let crowd = source.crowd_for(choice).cloned();
+        let is_member = crowd.is_some();
         let order = Order {
             destination: match pose {
                 Some(pose) => Destination::At(Place { position: position.unwrap_or(pose.position()), ..source.place }),
                 None => Destination::Around(source.place),
             },
             weight: self.spawning.rank_weight(source.parent.kind, source.weight),
-            essential: source.essential || essential,
+            essential: source.essential || essential || is_member,
             ring: if fills_a_slot { DespawnRing::OfSource } else { DespawnRing::Never },
             source: Some(source.id),
             entry: fills_a_slot.then_some(choice.index),
@@ -124,7 +135,7 @@ impl Sources {
             kept: if pose.is_some() { Kept::Nothing } else { Kept::Scale },
             is_direct_child: source.options.is_direct_child,
             group: source.options.group.clone(),
-            crowd: source.options.crowd.host().cloned(),
+            crowd,
             observer,
             returning,
             ..SpawnOptions::plain(Some(choice.scene.clone()), Pose::Nowhere)
@@ -151,11 +162,14 @@ impl Sources {
         Ok(())
     }
 
-    /// How many more it may ask for now. Only a crowd sets a limit here.
-    pub(super) fn room_for_members(&self, source: &ReadySource) -> usize {
-        let TargetCrowd::Set(crowd) = &source.options.crowd else { return usize::MAX };
-        let pending = self.population.borrow().get_source(source.id).map_or(0, |it| it.pending());
-        crowd.room().unwrap_or(0).min(MOST_WAITING_MEMBERS).saturating_sub(pending)
+    /// True for an entry that makes instances.
+    pub(super) fn has_room_for_a_member(&self, source: &ReadySource, choice: &Choice) -> bool {
+        let Some(crowd) = source.crowd_for(choice) else { return true };
+        self.pending_of(source.id) < crowd.room().unwrap_or(0).min(MOST_WAITING_MEMBERS)
+    }
+
+    pub(super) fn pending_of(&self, id: SourceId) -> usize {
+        self.population.borrow().get_source(id).map_or(0, |it| it.pending())
     }
 
     pub(super) fn renumber(&self, id: SourceId, choices: &mut [Choice]) {

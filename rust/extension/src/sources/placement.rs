@@ -10,7 +10,6 @@ use spawn_budget_core::sources::{Blocker, Sample, Scatter};
 use spawn_budget_core::{Bounds, Random, Screen, WorldId};
 
 use super::point_filter::PointFilter;
-use super::source::TargetCrowd;
 use crate::engine::ScriptErrors;
 use crate::scheduler::CostMeter;
 use crate::space::{Actors, DIMENSIONS, Dimension, Ground, GroundMode, GroundRules, Pose, Spatial, Spot};
@@ -26,8 +25,6 @@ pub struct Placement {
     /// 0 is any.
     pub max_height_difference: f32,
     pub needs_a_path: bool,
-    /// Its members need a way to their targets.
-    pub crowd: TargetCrowd,
     pub filter: Option<Rc<PointFilter>>,
     pub align_to_ground: f32,
     pub scales: [f32; 2],

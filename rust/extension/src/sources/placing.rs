@@ -13,7 +13,7 @@ use spawn_budget_core::{Bounds, Place, Random};
 use super::Sources;
 use super::placement::Placement;
 use crate::engine::{ScriptErrors, Stopwatch};
-use crate::lives::PointAnchor;
+use crate::lives::{MemberHost, PointAnchor};
 use crate::space::{Actors, GroundMode, Pose, Spatial, Spot, ViewerReader};
 
 /// A point that has passed every rule.
@@ -62,8 +62,15 @@ impl Sources {
         (placement.ground.mode == GroundMode::Raycast || up == Vec3::Y).then_some(up)
     }
 
-    /// Draws one point and tests it. Only in the physics tick. Runs user code.
-    pub fn draw_point(&self, source: SourceId, ring: DespawnRing, random: &mut Random) -> Result<Drawn, Blocker> {
+    /// Draws one point and tests it. One for a member needs a way to the targets of its `crowd`. Only in the physics
+    /// tick. Runs user code.
+    pub fn draw_point(
+        &self,
+        source: SourceId,
+        ring: DespawnRing,
+        crowd: Option<&dyn MemberHost>,
+        random: &mut Random,
+    ) -> Result<Drawn, Blocker> {
         let (placement, spatial) = self.placement_of(source)?;
         let stopwatch = Stopwatch::start();
         let (frame, centre) = spatial.frame().zip(spatial.place()).ok_or(Blocker::NotInTree)?;
@@ -78,7 +85,7 @@ impl Sources {
         let drawn = self.placer.settle(&placement, spatial, point, self).and_then(|spot| {
             let place = Place { position: spot.position, ..centre };
             self.check_keepout(source, &placement, ring, place)?;
-            self.check_room_and_path(&placement, spatial, place)?;
+            self.check_room_and_path(&placement, crowd, spatial, place)?;
             let pose = placement.vary(spatial.pose_at(spot.position, yaw), spot.normal, random);
             if !pose.is_in_reach() {
                 return Err(Blocker::NotFinite);
@@ -129,13 +136,14 @@ impl Sources {
 
     fn attempt_to_place(&self, request: RequestId) {
         let read = self.population.borrow().get_request(request).and_then(|request| {
-            Some((request.order.source?, request.order.ring, request.data.placing.as_ref()?.random.clone()))
+            let random = request.data.placing.as_ref()?.random.clone();
+            Some((request.order.source?, request.order.ring, request.data.options.crowd.clone(), random))
         });
-        let Some((source, ring, mut random)) = read else {
+        let Some((source, ring, crowd, mut random)) = read else {
             self.population.borrow_mut().cancel(request);
             return;
         };
-        let drawn = self.draw_point(source, ring, &mut random);
+        let drawn = self.draw_point(source, ring, crowd.as_deref(), &mut random);
         let mut population = self.population.borrow_mut();
         let Some(data) = population.request_data_mut(request) else { return };
         let Some(placing) = &mut data.placing else { return };
@@ -181,7 +189,13 @@ impl Sources {
 
     /// Whether the point is clear of those that wait, and has the paths that it needs: to a viewer, or to its crowd's
     /// targets.
-    fn check_room_and_path(&self, placement: &Placement, source: Spatial, place: Place) -> Result<(), Blocker> {
+    fn check_room_and_path(
+        &self,
+        placement: &Placement,
+        crowd: Option<&dyn MemberHost>,
+        source: Spatial,
+        place: Place,
+    ) -> Result<(), Blocker> {
         let rules = &placement.ground;
         if rules.clearance_radius > 0.0
             && self.population.borrow().has_waiting_point_near(place, rules.clearance_radius)
@@ -189,7 +203,7 @@ impl Sources {
             return Err(Blocker::NoClearance);
         }
         let on_the_ground = place.position - source.dimension().up() * rules.height_offset;
-        if let Some(crowd) = placement.crowd.host() {
+        if let Some(crowd) = crowd {
             crowd.check_way_from(if source.dimension().up() == Vec3::Y { on_the_ground } else { place.position })?;
         }
         if !placement.needs_a_path {

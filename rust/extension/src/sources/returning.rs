@@ -15,7 +15,7 @@ use crate::space::Pose;
 
 /// One of a source's entries, also if it is off.
 pub struct NamedChoice {
-    /// Without a UID. For the members of a crowd it is empty.
+    /// Without a UID. For the members of a source that has no entries it is empty.
     pub name: EntryName,
     /// The number that its slots go by.
     pub slot: usize,
@@ -31,13 +31,16 @@ impl Sources {
         let choices = self.all_choices(id);
         let mut numbered = choices.clone();
         self.renumber(id, &mut numbered);
-        let names = if self.has_a_crowd(id) { vec![EntryName::default()] } else { Choice::names_of(&choices, "") };
+        let mut names = Choice::names_of(&choices, "");
+        if let Some(bare) = choices.iter().position(|choice| choice.entry.is_class("PackedScene")) {
+            names[bare] = EntryName::default();
+        }
         let named = |((name, choice), numbered): ((_, _), Choice)| NamedChoice { name, slot: numbered.index, choice };
         names.into_iter().zip(choices).zip(numbered).map(named).collect()
     }
 
-    pub fn has_a_crowd(&self, id: SourceId) -> bool {
-        self.options_of(id).is_some_and(|options| options.crowd.is_set())
+    pub fn makes_members_of(&self, id: SourceId, choice: &Choice) -> bool {
+        self.options_of(id).is_some_and(|options| options.crowd_for(choice).is_set())
     }
 
     pub fn keeps_instances_on_exit(&self, id: SourceId) -> bool {
@@ -47,8 +50,9 @@ impl Sources {
     /// False where the source cannot take it now. Runs user code.
     pub fn bring_back(&self, id: SourceId, choice: &Choice, options: OrderOptions) -> bool {
         let Ok(source) = self.ready(id, vec![choice.clone()]) else { return false };
-        let has_room = self.room_for_members(&source) > 0
-            && self.population.borrow().room_in_queue(source.essential, source.options.group.id).is_ok();
+        let essential = source.essential || source.crowd_for(choice).is_some();
+        let has_room = self.has_room_for_a_member(&source, choice)
+            && self.population.borrow().room_in_queue(essential, source.options.group.id).is_ok();
         has_room && self.order(&source, choice, self.next_random(id), options).is_ok()
     }
 

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use spawn_budget_core::saves::{EntryName, FileName};
-use spawn_budget_core::sources::{Blocker, EntryRules, pick_weighted};
+use spawn_budget_core::sources::{EntryRules, pick_weighted};
 use spawn_budget_core::{Odometer, Random};
 
 use super::placement::Placement;
 use crate::engine::{Link, NodeRef, is_authority, messages};
-use crate::lives::MemberHost;
+use crate::lives::{MemberHost, MemberHostNode};
 use crate::scheduler::BudgetGroup;
 use crate::space::Spatial;
 
@@ -32,38 +32,57 @@ pub struct SourceOptions {
     pub is_direct_child: bool,
     pub is_seeded: bool,
     pub keeps_instances_on_exit: bool,
+    pub is_essential: bool,
     pub crowd: TargetCrowd,
 }
 
+/// The crowd that a source or an entry names.
+#[derive(Clone, Default)]
 pub enum TargetCrowd {
-    /// The source spawns instances.
+    #[default]
     Unset,
-    Freed,
-    Set(Rc<dyn MemberHost>),
+    /// For one that was an instance, and comes back as one whatever its source says.
+    Never,
+    Missing,
+    /// With the scene that it promotes to.
+    Set(Rc<dyn MemberHost>, Option<InstanceId>),
 }
 
 impl TargetCrowd {
+    pub(super) fn of(node: Option<Gd<Node>>) -> Self {
+        let Some(crowd) = node.and_then(|node| node.try_dynify::<dyn MemberHostNode>().ok()) else {
+            return Self::Missing;
+        };
+        let crowd = crowd.dyn_bind();
+        crowd.member_host().map_or(Self::Missing, |host| Self::Set(host, crowd.member_scene()))
+    }
+
     pub fn is_set(&self) -> bool {
-        !matches!(self, Self::Unset)
+        matches!(self, Self::Missing | Self::Set(..))
     }
 
-    pub(super) fn host(&self) -> Option<&Rc<dyn MemberHost>> {
-        if let Self::Set(host) = self { Some(host) } else { None }
+    pub fn host(&self) -> Option<&Rc<dyn MemberHost>> {
+        if let Self::Set(host, _) = self { Some(host) } else { None }
     }
 
-    pub(super) fn check_room(&self) -> Result<(), Blocker> {
-        if !self.is_set() {
-            return Ok(());
-        }
-        match self.host().and_then(|host| host.room()) {
-            None => Err(Blocker::NoCrowd),
-            Some(0) => Err(Blocker::CrowdFull),
-            Some(_) => Ok(()),
-        }
+    /// `None` for one that is named and is not there.
+    pub(super) fn room(&self) -> Option<usize> {
+        if self.is_set() { self.host()?.room() } else { Some(usize::MAX) }
     }
 }
 
 impl SourceOptions {
+    /// The entry's own, or else the source's if that is a crowd of the entry's scene.
+    pub fn crowd_for<'a>(&'a self, choice: &'a Choice) -> &'a TargetCrowd {
+        match (&choice.crowd, &self.crowd) {
+            (TargetCrowd::Unset, TargetCrowd::Set(_, scene)) if *scene != Some(choice.scene.instance_id()) => {
+                &choice.crowd
+            }
+            (TargetCrowd::Unset, of_the_source) => of_the_source,
+            (own, _) => own,
+        }
+    }
+
     pub(super) fn may_run_on(&self, node: &Node) -> bool {
         !self.authority_only || is_authority(node)
     }
@@ -79,9 +98,22 @@ pub struct Choice {
     pub rules: EntryRules,
     /// For a summon that comes back: the source that it first came from, whose `properties` it gets.
     pub summoner: NodeRef<Node>,
+    pub crowd: TargetCrowd,
+    /// It makes members, and its `scene` only gives it a name.
+    pub is_sceneless: bool,
 }
 
 impl Choice {
+    /// With no entry.
+    pub fn of_scene(scene: Gd<PackedScene>, rules: EntryRules, crowd: TargetCrowd) -> Self {
+        let (entry, is_sceneless) = (scene.clone().upcast(), crowd.is_set());
+        Self { entry, scene, index: 0, rules, summoner: NodeRef::default(), crowd, is_sceneless }
+    }
+
+    pub fn as_an_instance(self) -> Self {
+        if self.is_sceneless { self } else { Self { crowd: TargetCrowd::Never, ..self } }
+    }
+
     /// For a pick that is no part of a wave. Exact counts stand in for weights only where no entry comes by weight.
     pub fn pick(choices: &[Self], random: &mut Random) -> usize {
         let weights = choices.iter().map(|it| if it.rules.exact_count > 0 { 0.0 } else { it.rules.weight });

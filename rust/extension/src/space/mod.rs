@@ -22,8 +22,8 @@ pub use convert::{
 };
 pub use dimension::Dimension;
 pub use dimensions::{
-    CanvasItemRid, IS_JOLT, QuerySphere2D, QuerySphere3D, ThreeD, TwoD, canvas_of, fit_buffer, has_a_one_way_shape,
-    is_the_open_side, quad, sheet_of, world_2d, world_3d, world_3d_of,
+    CanvasItemRid, Following, IS_JOLT, QuerySphere2D, QuerySphere3D, ThreeD, TwoD, canvas_of, fit_buffer,
+    has_a_one_way_shape, is_the_open_side, quad, sheet_of, world_2d, world_3d, world_3d_of,
 };
 pub use ground::{Actors, Ground, GroundMode, GroundRules, Scenery, Spot};
 pub use movers::{Mover, Movers};

@@ -9,7 +9,7 @@ use spawn_budget_core::requests::{Refusal, RequestId};
 use super::Spawning;
 use super::obtaining::{Obtained, Supply};
 use crate::engine::{NodeRef, Stopwatch, messages, name};
-use crate::lives::{Admission, Kept, RequestData, SpawnOptions, SpawnParent};
+use crate::lives::{Admission, Kept, Origin, RequestData, SpawnOptions, SpawnParent};
 use crate::scenes::{Instance, Scene, SpawnProperties};
 use crate::space::Pose;
 
@@ -28,14 +28,17 @@ pub(super) struct Spawn {
 impl Spawn {
     /// `None` for a request that has not been placed.
     pub fn of(admission: Admission, data: &RequestData) -> Option<Self> {
+        let of_placing = data.placing.as_ref().map(|placing| (placing.entry.clone(), placing.summoner));
+        let of_origin = || data.options.origin.as_ref().map(|origin| (origin.entry.clone(), origin.source));
+        let (entry, summoner) = of_placing.or_else(of_origin).unzip();
         Some(Self {
             admission,
             options: data.options.clone(),
             scene: data.scene.clone(),
             parent: data.parent.clone(),
             pose: data.pose?,
-            entry: data.placing.as_ref().map(|placing| placing.entry.clone()),
-            summoner: data.placing.as_ref().map(|placing| placing.summoner).unwrap_or_default(),
+            entry,
+            summoner: summoner.unwrap_or_default(),
             marker: data.marker(),
         })
     }
@@ -122,10 +125,13 @@ impl Spawning {
 
     fn add_member(&self, request: RequestId, spawn: &Spawn) {
         let Some(crowd) = &spawn.options.crowd else { return };
-        let health = spawn.options.returning.as_ref().and_then(|returning| returning.health);
-        match crowd.add(spawn.pose, health) {
+        let Some(entry) = spawn.entry.clone() else { return };
+        let source =
+            if spawn.summoner.was_set() { spawn.summoner } else { self.lives.source_node_for(spawn.admission) };
+        let origin = Rc::new(Origin { entry, source });
+        match crowd.add(spawn.pose, &origin, spawn.options.returning.as_ref()) {
             Some(member) => {
-                self.lives.begin_member(request, &spawn.options, crowd, member);
+                self.lives.begin_member(request, &spawn.options, crowd, member, origin);
                 self.requests.remove_marker(spawn.marker);
             }
             None => _ = self.requests.cancel(request),
@@ -138,11 +144,17 @@ impl Spawning {
         let properties_of = |object: &Object| object.get(name!(c"properties")).try_to().ok();
         let mut properties = match (&spawn.entry, &options.handle, spawn.pose) {
             // A summon that comes back has its scene in place of an entry.
-            (Some(entry), ..) if entry.is_class("PackedScene") => SpawnProperties::default(),
+            (Some(entry), ..) if entry.is_class("PackedScene") && options.origin.is_none() => {
+                SpawnProperties::default()
+            }
             (Some(entry), ..) => {
-                let source = spawn.summoner.get().or_else(|| self.lives.source_node_for(spawn.admission).get())?;
-                let layers = [&properties_of(&source)?, &properties_of(entry)?];
-                SpawnProperties::of_source(source, layers)
+                let own = properties_of(entry).unwrap_or_else(|| VarDictionary::new().upcast_any_dictionary());
+                match spawn.summoner.get().or_else(|| self.lives.source_node_for(spawn.admission).get()) {
+                    Some(source) => SpawnProperties::of_source(source.clone(), [&properties_of(&source)?, &own]),
+                    // A member may outlive its source.
+                    None if options.origin.is_some() => SpawnProperties::layered([&own, &own]),
+                    None => return None,
+                }
             }
             (None, Some(handle), Pose::Nowhere) => SpawnProperties::of_request(&properties_of(&handle.object)?),
             _ => options.properties.clone(),

@@ -24,7 +24,7 @@ use tile::{Tile, tiles_under};
 
 pub use forms::Sides;
 pub(super) use forms::{Column, closest_on, shares_between_heights};
-pub(super) use probing::Touch;
+pub(super) use probing::{Storey, Touch};
 pub(super) use shapes::Volume;
 pub use shapes::{Geometry, Shape};
 

@@ -16,7 +16,8 @@ struct Follower {
     root: Spatial,
     scale: Vec3,
     has_health: bool,
-    place: Option<(Vec3, Vec2)>,
+    /// With its member's scale.
+    place: Option<((Vec3, Vec2), f32)>,
 }
 
 #[derive(Default)]
@@ -43,15 +44,15 @@ impl CrowdState {
             if follower.has_health {
                 self.read_health(&spawner.lives, member);
             }
-            let place = self.members(|members| members.place_of(member));
+            let place = self.members(|members| members.place_of(member).zip(members.scale(member)));
             let is_dead =
                 follower.has_health && self.members(|members| members.health(member)).is_some_and(|it| it <= 0.0);
             match place {
                 Some(_) if is_dead => self.bodies.end(spawner, member, Reason::Released),
-                Some((position, facing)) if place != follower.place => {
-                    follower
-                        .root
-                        .set_global_pose(dimension.pose_of(position, facing, look.as_ref()).scaled(follower.scale));
+                Some(((position, facing), scale)) if place != follower.place => {
+                    follower.root.set_global_pose(
+                        dimension.pose_of(position, facing, look.as_ref()).scaled(follower.scale * scale),
+                    );
                 }
                 Some(_) => {}
                 None => self.bodies.end(spawner, member, Reason::Cleared),
@@ -63,7 +64,13 @@ impl CrowdState {
     }
 
     fn follower_of(&self, spawner: &Spawner, life: LifeId) -> Option<Follower> {
-        let root = spawner.lives.instance(life)?.spatial?;
-        Some(Follower { root, scale: root.scale(), has_health: self.health_on(&root.node()?).is_some(), place: None })
+        let instance = spawner.lives.instance(life)?;
+        let root = instance.spatial?;
+        Some(Follower {
+            root,
+            scale: instance.authored_scale(),
+            has_health: self.health_on(&root.node()?).is_some(),
+            place: None,
+        })
     }
 }

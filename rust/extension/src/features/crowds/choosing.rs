@@ -11,7 +11,7 @@ use spawn_budget_core::requests::RequestId;
 
 use super::stand_ins::{Role, Stage, StandInObserver, StandInRules, StandIns};
 use super::state::{CrowdState, Setup};
-use crate::engine::Valid;
+use crate::engine::{Valid, name};
 use crate::lives::{Kept, SpawnOptions};
 use crate::scenes::fits;
 use crate::scheduler::Payer;
@@ -26,7 +26,6 @@ const MOST_WAITING: usize = 16;
 impl CrowdState {
     /// Once a frame. Runs user code.
     pub(super) fn choose_stand_ins(self: &Rc<Self>, spawner: &Spawner, setup: &Setup) {
-        self.health_property.replace(setup.health_property.clone());
         self.promotes.set(setup.promotion.scene.is_some() || !self.promotions.is_empty());
         for (role, rules) in [(Role::Promoted, &setup.promotion), (Role::Body, &setup.bodies)] {
             let stand_ins = self.stand_ins(role);
@@ -113,7 +112,7 @@ impl CrowdState {
         if is_held || !(is_first || spawner.scheduler.budget.borrow().fits(0.0)) {
             return;
         }
-        self.read_health(&spawner.lives, member);
+        self.read_instance(&spawner.lives, member);
         if let Some(life) = stand_ins.life_of(member)
             && !spawner.lives.is_doomed(life)
         {
@@ -133,14 +132,20 @@ impl CrowdState {
         if !self.is_present.get() {
             return None;
         }
-        let plain = SpawnOptions::plain(Some(scene.clone()), pose);
-        let options = SpawnOptions { kept: Kept::Scale, observer: Some(Rc::new(observer)), ..plain };
+        let life = self.lives.borrow().get(&observer.member).copied().filter(|_| observer.role == Role::Promoted);
+        let origin = life.and_then(|life| spawner.lives.origin_of(life));
+        // An entry that names a crowd may have a scene of its own.
+        let own_scene = origin.as_ref().and_then(|origin| origin.entry.get(name!(c"scene")).try_to().ok());
+        let plain = SpawnOptions::plain(own_scene.or(Some(scene.clone())), pose);
+        let options = SpawnOptions { kept: Kept::Scale, observer: Some(Rc::new(observer)), origin, ..plain };
         spawner.spawning.enqueue_observed(options, &setup.node.node()?.valid()?, pose.position())
     }
 
     fn pose_of(&self, member: MemberId, setup: &Setup) -> Option<Pose> {
         let appearance = self.appearance_of(member)?;
-        Some(setup.node.dimension().crowds().pose_of(appearance.position, appearance.facing, self.look().as_ref()))
+        let pose =
+            setup.node.dimension().crowds().pose_of(appearance.position, appearance.facing, self.look().as_ref());
+        Some(pose.scaled(glam::Vec3::splat(appearance.scale)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Members' health, death and removal. While a member has an instance or a body, its health is a property of that.
 
 use godot::prelude::*;
-use spawn_budget_core::crowds::MemberId;
+use spawn_budget_core::crowds::{Harm, MemberId};
 use spawn_budget_core::lives::{LifeId, Reason};
 
 use super::state::CrowdState;
@@ -13,20 +13,37 @@ use crate::spawner::Spawner;
 /// Each works without the autoload too, and may run user code.
 impl CrowdState {
     pub fn damage(&self, spawner: Option<&Spawner>, ids: &[MemberId], amount: f32) {
+        self.harm(spawner, ids.iter().map(|member| Harm { member: *member, amount, flashes: true }));
+    }
+
+    pub(super) fn harm(&self, spawner: Option<&Spawner>, harms: impl Iterator<Item = Harm>) {
         let mut with_nodes = Vec::new();
+        let has_nodes = !(self.promotions.is_empty() && self.bodies.is_empty());
         self.members(|members| {
-            for &id in ids {
-                if self.life_of(id).is_some() {
-                    with_nodes.push(id);
-                } else if members.hurt(id, amount) {
-                    members.kill(id, true);
+            for harm in harms {
+                if has_nodes && self.life_of(harm.member).is_some() {
+                    with_nodes.push(harm);
+                } else if members.hurt(harm) {
+                    members.kill(harm.member, true);
                 }
             }
         });
         if let Some(spawner) = spawner {
-            for id in with_nodes {
-                self.damage_stand_in(spawner, id, amount);
+            for harm in with_nodes {
+                self.read_health(&spawner.lives, harm.member);
+                self.members(|members| members.hurt(harm));
+                self.pass_health_on(spawner, harm.member);
             }
+        }
+        self.settle_deaths(spawner);
+    }
+
+    pub fn set_health(&self, spawner: Option<&Spawner>, member: MemberId, health: f32) {
+        self.members(|members| members.set_health(member, health));
+        match spawner.filter(|_| self.life_of(member).is_some()) {
+            Some(spawner) => self.pass_health_on(spawner, member),
+            None if health <= 0.0 => self.members(|members| members.kill(member, true)),
+            None => {}
         }
         self.settle_deaths(spawner);
     }
@@ -51,9 +68,13 @@ impl CrowdState {
     /// Removes a member with its instance or its body, and tells no source.
     pub(super) fn take_out(&self, spawner: Option<&Spawner>, id: MemberId) {
         self.lives.borrow_mut().remove(&id);
-        self.members(|members| members.remove(id));
+        let was_there = self.members(|members| members.remove(id));
         if let Some(spawner) = spawner {
             self.drop_stand_ins(spawner, id, Reason::Cleared);
+        }
+        // One that has died or been collected keeps its data until the game has been told.
+        if was_there {
+            self.belongings.forget(id);
         }
     }
 
@@ -72,6 +93,9 @@ impl CrowdState {
             let ids: PackedInt64Array = deaths.iter().map(|(id, _)| id.0).collect();
             let positions = dimension.crowds().points_to_variant(&mut deaths.iter().map(|(_, at)| *at));
             self.emit(name!(c"died"), &[ids.to_variant(), positions]);
+        }
+        for (id, _) in deaths {
+            self.belongings.forget(id);
         }
     }
 
@@ -120,11 +144,9 @@ impl CrowdState {
         }
     }
 
-    /// The node's own script has the first say: its setter may well end it, or make it a corpse.
-    fn damage_stand_in(&self, spawner: &Spawner, member: MemberId, amount: f32) {
+    /// To its node, whose own script has the first say: its setter may well end it, or make it a corpse.
+    fn pass_health_on(&self, spawner: &Spawner, member: MemberId) {
         let lives = &spawner.lives;
-        self.read_health(lives, member);
-        self.members(|members| members.hurt(member, amount));
         if let Some(root) = self.life_of(member).and_then(|life| lives.root(life))
             && let Some(health) = self.members(|members| members.health(member))
         {

@@ -3,16 +3,18 @@
 use std::rc::Rc;
 
 use glam::Vec3;
+use godot::builtin::AnyDictionary;
 use godot::prelude::*;
 use spawn_budget_core::crowds::{Access, Crowd, MemberHit, MemberId};
 use spawn_budget_core::lives::LifeId;
+use spawn_budget_core::saves::Record;
 use spawn_budget_core::sources::Blocker;
 
 use super::state::CrowdState;
 use super::world::CrowdWorld;
 use crate::classes::{Running, find_part};
-use crate::engine::direct;
-use crate::lives::{Lives, MemberHost};
+use crate::engine::{direct, name};
+use crate::lives::{Lives, MemberHost, Origin, Returning};
 use crate::space::{Bodiless, Contact, Pose};
 use crate::spawner::Spawner;
 
@@ -21,22 +23,37 @@ impl MemberHost for CrowdState {
         self.is_present.get().then(|| self.members(|members| members.room()))
     }
 
-    fn add(&self, pose: Pose, health: Option<f32>) -> Option<MemberId> {
+    fn name(&self) -> String {
+        let name = self.node.get().and_then(|link| link.node()).map(|node| node.get_name().to_string());
+        // Godot makes up another name in each run.
+        name.filter(|name| !name.starts_with('@')).unwrap_or_else(|| "@".into())
+    }
+
+    fn add(&self, pose: Pose, origin: &Origin, returning: Option<&Returning>) -> Option<MemberId> {
+        let health = self.health_given_by(origin);
         if !self.is_present.get() {
             return None;
         }
+        let member = self.add_new(pose.position(), pose.forward())?;
         self.members(|members| {
-            let member = members.add(pose.position(), pose.forward())?;
+            let scale = pose.frame().x_axis.length();
+            if (scale - 1.0).abs() > 1e-4 {
+                members.set_scale(member, members.scale(member).unwrap_or(1.0) * scale);
+            }
             if let Some(health) = health {
                 members.set_health(member, health);
             }
-            Some(member)
-        })
+        });
+        if let Some(Returning { member: Some(record), follower, pose, .. }) = returning {
+            self.restore(member, record, follower.keeper().as_deref(), pose.is_some());
+        }
+        Some(member)
     }
 
-    fn health(&self, lives: &Lives, member: MemberId) -> Option<f32> {
-        self.read_health(lives, member);
-        self.members(|members| members.health(member)).filter(|health| health.is_finite())
+    fn save(&self, lives: &Lives, member: MemberId) -> Option<Record> {
+        let mut record = self.record_of(lives, member)?;
+        record.extra_mut().member.as_mut()?.crowd = self.name();
+        Some(record)
     }
 
     fn tie(&self, member: MemberId, life: LifeId) {
@@ -76,6 +93,16 @@ impl MemberHost for CrowdState {
 }
 
 impl CrowdState {
+    /// The health in the `properties` of its entry or its source.
+    fn health_given_by(&self, origin: &Origin) -> Option<f32> {
+        let property = self.health_property.borrow().to_variant();
+        let given_by = |holder: Gd<Object>| {
+            let value = holder.get(name!(c"properties")).try_to::<AnyDictionary>().ok()?.get(&property)?;
+            matches!(value.get_type(), VariantType::INT | VariantType::FLOAT).then(|| value.try_to_relaxed().ok())?
+        };
+        given_by(origin.entry.clone().upcast()).or_else(|| given_by(origin.source.get()?.upcast()))
+    }
+
     fn check_access(&self, ask: impl Fn(&mut Crowd) -> Access) -> Result<(), Blocker> {
         let spawner = Spawner::current().filter(|_| self.is_present.get()).ok_or(Blocker::NoCrowd)?;
         self.read_targets_once(&spawner);

@@ -1,29 +1,30 @@
-//! A crowd as the subject of a memory: the members that scripts added. Those of a source are that source's to keep.
+//! A crowd as the subject of a memory: the members that scripts added, and its corpses. The members of a source are
+//! that source's to keep.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
-use spawn_budget_core::crowds::{MemberId, MemberState};
-use spawn_budget_core::saves::{FileName, MemberExtra, Memory, MemoryWriter, Record};
+use spawn_budget_core::crowds::{MemberId, is_in_reach};
+use spawn_budget_core::saves::{FileName, Memory, MemoryWriter, Record};
 
 use super::state::CrowdState;
 use crate::engine::StateCell;
-use crate::persistence::{Anchor, Loaded, MemoryCounts, MemorySettings, Owner, Subject, Surroundings};
+use crate::persistence::{Anchor, Loaded, MemberKeeper, MemoryCounts, MemorySettings, Owner, Subject, Surroundings};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
 /// The name of a record which says that the others have taken the place of the crowd's first members.
 const FIRST_MEMBERS: &str = "@first";
-/// In metres, and in metres a second. Further out, a float cannot tell one member from the next.
-const FURTHEST: f32 = 1e6;
 
 pub(super) struct CrowdMemory {
     crowd: Rc<CrowdState>,
     dimension: &'static dyn Dimension,
     anchor: Anchor,
     keeps_transform: Cell<bool>,
+    /// The scenes of its level, whose built-in resources a save may name.
+    files: Rc<StateCell<Vec<String>>>,
     /// A save that came before the first members were known.
     pending: StateCell<Option<Loaded>>,
     has_replaced_the_first: Cell<bool>,
@@ -40,6 +41,7 @@ impl CrowdMemory {
             dimension,
             anchor,
             keeps_transform: Cell::default(),
+            files: Rc::default(),
             pending: StateCell::default(),
             has_replaced_the_first: Cell::default(),
             waiting: StateCell::default(),
@@ -55,33 +57,50 @@ impl CrowdMemory {
         if !self.is_arriving() {
             return;
         }
-        let first = self.added_members().into_iter().map(|(_, record)| record).collect();
+        let first = self.added_members(spawner).into_iter().map(|(_, record)| record).collect();
         self.crowd.first_members.replace(Some(first));
         if let Some(memory) = self.pending.take() {
             self.replace_members(spawner, memory);
         }
     }
 
-    fn added_members(&self) -> Vec<(MemberId, Record)> {
+    /// Runs user code.
+    fn added_members(&self, spawner: &Spawner) -> Vec<(MemberId, Record)> {
         let to_level = self.anchor.frame().inverse();
-        let of_sources = self.crowd.lives.borrow();
+        let mut ids: Vec<_> = self.crowd.members(|members| members.ids().collect());
+        ids.retain(|id| !self.crowd.lives.borrow().contains_key(id));
+        let record_of = |id| {
+            let record = self.crowd.record_of(&spawner.lives, id)?;
+            Some((id, placed(record, self.crowd.members(|members| members.position(id))?, to_level)))
+        };
+        ids.into_iter().filter_map(record_of).collect()
+    }
+
+    fn replace_corpses(&self, corpses: Vec<Record>) {
+        let to_world = self.anchor.frame();
         self.crowd.members(|members| {
-            let added = members.ids().filter(|id| !of_sources.contains_key(id));
-            added.filter_map(|id| Some((id, record_of(&members.state_of(id)?, to_level)))).collect()
-        })
+            members.forget_the_dying();
+            for (record, position) in corpses.into_iter().filter_map(|record| unplaced(record, to_world)) {
+                if let Some(saved) = record.member() {
+                    members.restore_corpse(position, saved);
+                }
+            }
+        });
     }
 
     /// Runs user code.
     fn replace_members(&self, spawner: &Spawner, memory: Loaded) {
         let (marks, saved): (Vec<_>, Vec<_>) =
             memory.records.into_iter().map(|(_, record)| record).partition(|record| *record.name == *FIRST_MEMBERS);
+        let (corpses, saved): (Vec<_>, Vec<_>) = saved.into_iter().partition(is_a_corpse);
+        self.replace_corpses(corpses);
         self.has_replaced_the_first.set(!marks.is_empty());
         let mut wanted =
             if marks.is_empty() { self.crowd.first_members.borrow().clone() } else { None }.unwrap_or_default();
         wanted.extend(saved);
 
         // Those that are as they should be keep their ids, as when the same level returns to the tree.
-        let present = self.added_members();
+        let present = self.added_members(spawner);
         let kept = present.iter().zip(&wanted).take_while(|((_, one), other)| are_alike(one, other)).count();
         self.waiting.replace(wanted.into_iter().skip(kept).rev().collect());
         for (id, _) in present.into_iter().skip(kept) {
@@ -92,14 +111,15 @@ impl CrowdMemory {
 
     fn add_those_that_fit(&self) {
         let to_world = self.anchor.frame();
+        let keeper = self.crowd.belongings.keeper.borrow().clone();
+        let next = || self.waiting.borrow_mut().pop();
         while self.crowd.members(|members| members.room()) > 0
-            && let Some(record) = self.waiting.borrow_mut().pop()
+            && let Some(record) = next()
         {
-            if let Some(mut state) = state_of(&record, to_world) {
-                if !self.keeps_transform.get() {
-                    state.position = state.home;
-                }
-                self.crowd.members(|members| members.add_as(&state));
+            let Some((record, position)) = unplaced(record, to_world) else { continue };
+            let home = record.member().filter(|member| !member.is_sent && !self.keeps_transform.get());
+            if let Some(member) = self.crowd.add_new(home.map_or(position, |member| member.home.into()), None) {
+                self.crowd.restore(member, &record, keeper.as_deref(), true);
             }
         }
     }
@@ -108,11 +128,18 @@ impl CrowdMemory {
 impl Subject for CrowdMemory {
     fn set_settings(&self, settings: Rc<MemorySettings>) {
         self.keeps_transform.set(settings.keeps_transform);
+        let files = self.files.clone();
+        let keeper = MemberKeeper::new(settings, move |path| files.borrow().iter().any(|file| file == path));
+        let _earlier = self.crowd.belongings.keeper.replace(Some(Rc::new(keeper)));
     }
 
-    fn attach(self: Rc<Self>, _spawner: &Spawner, _owner: &Owner) {}
+    fn attach(self: Rc<Self>, _spawner: &Spawner, owner: &Owner) {
+        self.files.replace(owner.files().into_iter().collect());
+    }
 
-    fn detach(&self, _spawner: &Spawner) {}
+    fn detach(&self, _spawner: &Spawner) {
+        let _keeper = self.crowd.belongings.keeper.take();
+    }
 
     fn has_work(&self) -> bool {
         self.is_arriving() || !self.waiting.borrow().is_empty()
@@ -125,15 +152,19 @@ impl Subject for CrowdMemory {
 
     fn snapshot(&self, spawner: &Spawner) -> Memory {
         self.finish_arriving(spawner);
-        for member in self.crowd.members_with_stand_ins() {
-            self.crowd.read_health(&spawner.lives, member);
-        }
         let is_doomed = |id| self.crowd.life_of(id).is_some_and(|life| spawner.lives.is_doomed(life));
-        let living = self.added_members().into_iter().filter(|(id, _)| !is_doomed(*id)).map(|(_, record)| record);
+        let living =
+            self.added_members(spawner).into_iter().filter(|(id, _)| !is_doomed(*id)).map(|(_, record)| record);
         let mut writer = MemoryWriter::new(spawner.population.borrow().now());
         let no_scene = FileName::default();
         for record in living.chain(self.waiting.borrow().iter().rev().cloned()) {
             writer.add(&no_scene, record);
+        }
+        let to_level = self.anchor.frame().inverse();
+        for (position, saved) in self.crowd.members(|members| members.save_corpses()) {
+            let mut record = Record::default();
+            record.extra_mut().member = Some(saved);
+            writer.add(&no_scene, placed(record, position, to_level));
         }
         let had_first_members = self.crowd.first_members.borrow().as_ref().is_some_and(|first| !first.is_empty());
         if had_first_members || self.has_replaced_the_first.get() {
@@ -172,38 +203,26 @@ impl Subject for CrowdMemory {
     }
 }
 
-fn record_of(state: &MemberState, to_level: Affine3A) -> Record {
-    let place = Affine3A::from_translation(to_level.transform_point3(state.position));
-    let health = Some(state.health.clamp(f32::MIN, f32::MAX)).filter(|health| health.is_finite());
-    let mut record = Record { place: Some(place.to_cols_array()), health, ..Record::default() };
-    record.extra_mut().member = Some(MemberExtra {
-        facing: to_level.transform_vector3(state.facing).into(),
-        home: to_level.transform_point3(state.home).into(),
-        velocity: to_level.transform_vector3(state.velocity).into(),
-        color: state.color.map(f32::from),
-    });
+fn are_alike(one: &Record, other: &Record) -> bool {
+    let has_belongings =
+        |it: &Record| it.state.is_some() || it.extra.as_ref().is_some_and(|extra| extra.given.is_some());
+    let is_plain = !has_belongings(one) && !has_belongings(other);
+    is_plain && one.place == other.place && one.health == other.health && one.member() == other.member()
+}
+
+fn is_a_corpse(record: &Record) -> bool {
+    record.member().is_some_and(|member| member.dead_for.is_some())
+}
+
+fn placed(mut record: Record, position: Vec3, to_level: Affine3A) -> Record {
+    record.place = Some(Affine3A::from_translation(to_level.transform_point3(position)).to_cols_array());
+    record.transform_member(to_level);
     record
 }
 
-/// `None` for a record that is no member's.
-fn state_of(record: &Record, to_world: Affine3A) -> Option<MemberState> {
-    let member = record.extra.as_ref()?.member?;
-    let state = MemberState {
-        position: to_world.transform_point3(record.position()?.into()),
-        facing: to_world.transform_vector3(member.facing.into()),
-        health: record.health?,
-        home: to_world.transform_point3(member.home.into()),
-        velocity: to_world.transform_vector3(member.velocity.into()),
-        color: member.color.map(|channel| channel as u8),
-    };
-    [state.position, state.home, state.velocity].into_iter().all(is_in_reach).then_some(state)
-}
-
-pub(super) fn is_in_reach(vector: Vec3) -> bool {
-    vector.abs().cmplt(Vec3::splat(FURTHEST)).all()
-}
-
-fn are_alike(one: &Record, other: &Record) -> bool {
-    let member = |record: &Record| record.extra.as_ref()?.member;
-    one.place == other.place && one.health == other.health && member(one) == member(other)
+/// In world space. `None` for a record that is no member's.
+fn unplaced(mut record: Record, to_world: Affine3A) -> Option<(Record, Vec3)> {
+    record.transform_member(to_world);
+    let position = to_world.transform_point3(record.position()?.into());
+    (is_in_reach(position) && is_in_reach(record.member()?.home.into())).then_some((record, position))
 }

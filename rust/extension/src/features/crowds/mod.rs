@@ -4,13 +4,16 @@
 //! through `readers.rs`. Each crowd node (`classes/`) has a `CrowdState` (`state.rs`), which the other files give their
 //! methods:
 //!
-//! - `stepping.rs` is the physics tick, `targets.rs` reads whom they chase, and `damage.rs` has health and death.
+//! - `stepping.rs` is the physics tick, `targets.rs` reads whom they chase, `damage.rs` has health and death, and
+//!   `outcomes.rs` tells the game what a tick has brought.
 //! - `choosing.rs` picks who gets an instance or a body, `stand_ins.rs` keeps track of those, and `promotion.rs` and
 //!   `bodies.rs` keep each in step with its member.
 //! - `hitboxes.rs` and `dimensions/rays.rs` let the game's weapons hit members.
-//! - `hosting.rs` shows the crowd to sources and projectiles, and `memory.rs` to a memory.
+//! - `hosting.rs` shows the crowd to sources and projectiles, and `memory.rs` to a memory. `belongings.rs` has a
+//!   member's data and remembered values.
 //! - `look.rs` says what it needs of the renderer. `dimensions/` has all that differs between 2D and 3D.
 
+mod belongings;
 mod bodies;
 mod choosing;
 mod classes;
@@ -20,6 +23,7 @@ mod hitboxes;
 mod hosting;
 mod look;
 mod memory;
+mod outcomes;
 mod promotion;
 mod readers;
 mod stand_ins;
@@ -55,6 +59,7 @@ pub struct Crowds {
     /// Started once a world has enough members to need them.
     threads: OnceCell<Threads>,
     no_threads: Threads,
+    is_announcing: Cell<bool>,
     /// Of this frame so far.
     milliseconds: Cell<f64>,
 }
@@ -84,10 +89,12 @@ impl Crowds {
     }
 
     fn move_into(&self, state: &Rc<CrowdState>, node: Spatial, id: WorldId) {
-        let has_room =
-            |world: &&Rc<CrowdWorld>| world.id == Some(id) && world.simulation.borrow().has_room_for_a_kind();
+        let of_pickups = state.holds_pickups();
+        let has_room = |world: &&Rc<CrowdWorld>| {
+            world.id == Some(id) && world.is_of_pickups == of_pickups && world.simulation.borrow().has_room_for_a_kind()
+        };
         let known = self.worlds.borrow().iter().find(has_room).cloned();
-        let world = known.clone().unwrap_or_else(|| Rc::new(CrowdWorld::new(id, node)));
+        let world = known.clone().unwrap_or_else(|| Rc::new(CrowdWorld::new(id, node, of_pickups)));
         if known.is_none() {
             self.worlds.borrow_mut().push(world.clone());
         }
@@ -124,7 +131,9 @@ impl Crowds {
     /// Call it before the budget is spent, which spawns the instances that this asks for.
     pub fn promote(&self, spawner: &Spawner) {
         self.timed(|| {
-            for (state, setup) in self.with_setups(CrowdState::has_work) {
+            for (state, setup) in self.with_setups(CrowdState::may_have_stand_ins) {
+                // One whose instance was killed since the physics tick counts in this frame, as a plain instance does.
+                state.settle_deaths(Some(spawner));
                 state.choose_stand_ins(spawner, &setup);
             }
         });

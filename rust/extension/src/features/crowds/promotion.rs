@@ -62,7 +62,13 @@ impl CrowdState {
                 continue;
             };
             let facing = instance.body.and_then(|body| dimension.facing_of(body.frame()?, look.as_ref()));
-            if let Some(position) = instance.position().filter(|position| position.is_finite()) {
+            if let Some(mut position) = instance.position().filter(|position| position.is_finite()) {
+                if let Some(body) = instance.body
+                    && let Some(slowed) = self.members(|members| members.slowed_step(member, position))
+                {
+                    position = slowed;
+                    body.set_position(position);
+                }
                 self.members(|members| members.follow(member, position, facing, seconds));
             }
             self.read_health(lives, member);

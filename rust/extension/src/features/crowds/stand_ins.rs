@@ -10,7 +10,8 @@ use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::requests::RequestId;
 
 use super::state::CrowdState;
-use crate::engine::StateCell;
+use crate::classes::Running;
+use crate::engine::{StateCell, Valid};
 use crate::lives::{LifeObserver, Lives};
 use crate::scenes::Carried;
 use crate::spawner::Spawner;
@@ -104,7 +105,9 @@ pub(super) struct StandInObserver {
 
 impl LifeObserver for StandInObserver {
     fn carried(&self) -> Option<Rc<dyn Carried>> {
-        Some(Rc::new(self.clone()))
+        let lives = Lives::current().filter(|_| self.role == Role::Promoted);
+        let values = lives.and_then(|lives| self.state.values_of(&lives, self.member));
+        Some(Rc::new(Inheritance { observer: self.clone(), values }))
     }
 
     fn cancelled(&self) {
@@ -133,17 +136,43 @@ impl LifeObserver for StandInObserver {
     }
 }
 
-impl Carried for StandInObserver {
+/// What a member's node is given. Its health comes last, because it may have been hurt since the values were read.
+struct Inheritance {
+    observer: StandInObserver,
+    values: Option<Rc<dyn Carried>>,
+}
+
+impl Inheritance {
+    fn give_health(&self, root: &Gd<Node>) {
+        let StandInObserver { state, member, role } = &self.observer;
+        let Some(health) = state.members(|members| members.health(*member)) else { return };
+        let Some(root) = root.valid() else { return };
+        let is_written = state.write_health(&root, health);
+        if !is_written && *role == Role::Promoted {
+            state.warn_of_lost_health();
+        }
+    }
+}
+
+impl Carried for Inheritance {
     fn names(&self) -> Vec<StringName> {
-        vec![self.state.health_property.borrow().clone()]
+        let mut names = self.values.as_ref().map(|values| values.names()).unwrap_or_default();
+        names.push(self.observer.state.health_property.borrow().clone());
+        names
     }
 
     fn set_on(&self, root: &Gd<Node>) {
-        let Some(health) = self.state.members(|members| members.health(self.member)) else { return };
-        let is_written = self.state.write_health(root, health);
-        if !is_written && self.role == Role::Promoted {
-            self.state.warn_of_lost_health();
+        if let Some(values) = &self.values {
+            values.set_on(root);
         }
+        self.give_health(root);
+    }
+
+    fn finish(&self, root: &Gd<Node>) {
+        if let Some(values) = &self.values {
+            values.finish(root);
+        }
+        self.give_health(root);
     }
 }
 

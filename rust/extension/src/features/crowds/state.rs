@@ -3,17 +3,19 @@
 use std::cell::Cell;
 use std::rc::{Rc, Weak};
 
-use godot::classes::Engine;
+use glam::Vec3;
+use godot::classes::{Engine, Gradient};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 use spawn_budget_core::WorldId;
-use spawn_budget_core::crowds::{Action, Clips, Crowd, DrawTime, KindId, MemberId, Roster, Threads};
+use spawn_budget_core::crowds::{Action, Behavior, Clips, Crowd, DrawTime, KindId, MemberId, Roster};
 use spawn_budget_core::lives::{LifeId, Reason};
 use spawn_budget_core::saves::Record;
 
+use super::belongings::Belongings;
 use super::bodies::Followers;
 use super::hitboxes::InASwing;
-use super::look::{CrowdDrawing, CrowdLook};
+use super::look::{CrowdDrawing, CrowdLook, Reach, View};
 use super::promotion::PromotionSignals;
 use super::stand_ins::{StandInRules, StandIns};
 use super::world::CrowdWorld;
@@ -29,6 +31,8 @@ pub trait CrowdNode {
     fn targets(&self) -> Vec<Option<Spatial>>;
     fn look(&self) -> Option<CrowdLook>;
     fn animation(&self, action: Action) -> StringName;
+    /// Those that are there.
+    fn enemies(&self) -> Vec<Rc<CrowdState>>;
 }
 
 /// The node's properties, copied out so that it is not bound while user code runs.
@@ -38,7 +42,6 @@ pub struct Setup {
     pub can_process: bool,
     pub promotion: StandInRules,
     pub bodies: StandInRules,
-    pub health_property: StringName,
 }
 
 /// The simulation that a crowd's members are in, and its place in that.
@@ -71,10 +74,14 @@ pub struct CrowdState {
     pub(super) promotions: StandIns,
     /// Whether it has a scene to promote to, or instances of one.
     pub(super) promotes: Cell<bool>,
+    /// Whether it has a `scene` or a `body_scene`.
+    pub(super) has_a_scene: Cell<bool>,
     pub(super) in_a_swing: InASwing,
     pub(super) promotion_signals: PromotionSignals,
     pub(super) bodies: StandIns,
     pub(super) followers: Followers,
+    pub(super) belongings: Belongings,
+    pub(super) color_variation: StateCell<Option<Gd<Gradient>>>,
     pub(super) health_property: StateCell<StringName>,
     /// The physics frame in which its targets were last read.
     pub(super) targets_read_in: Cell<Option<u64>>,
@@ -93,6 +100,22 @@ impl CrowdState {
     pub fn members<R>(&self, act: impl FnOnce(&mut Crowd) -> R) -> R {
         let home = self.home.borrow();
         act(&mut home.world.simulation.borrow_mut().crowd(home.kind))
+    }
+
+    pub(super) fn holds_pickups(&self) -> bool {
+        self.members(|members| members.rules().behavior == Behavior::Collect)
+    }
+
+    /// With a colour of its own, if the crowd's vary. `None` when the crowd is full.
+    pub(super) fn add_new(&self, position: Vec3, facing: Option<Vec3>) -> Option<MemberId> {
+        let gradient = self.color_variation.borrow().clone();
+        self.members(|members| {
+            let member = members.add(position, facing)?;
+            if let Some((mut gradient, share)) = gradient.zip(members.random_share(member)) {
+                members.set_color(member, channels_of(gradient.sample(share)));
+            }
+            Some(member)
+        })
     }
 
     pub(super) fn home(&self) -> (Rc<CrowdWorld>, KindId) {
@@ -127,6 +150,10 @@ impl CrowdState {
             || !(self.promotions.is_empty() && self.bodies.is_empty() && self.promotion_signals.is_empty())
     }
 
+    pub(super) fn may_have_stand_ins(&self) -> bool {
+        (self.has_a_scene.get() && self.has_work()) || !(self.promotions.is_empty() && self.bodies.is_empty())
+    }
+
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {
         if let Some(node) = self.node.get() {
             emit(node.id, signal, arguments);
@@ -147,24 +174,30 @@ impl CrowdState {
         let Some(node) = self.spatial.get().filter(|node| self.is_present.get() && node.is_shown()) else { return };
         let Some(look) = self.look() else { return };
         let mut drawing = drawing.unwrap_or_else(|| node.dimension().crowds().new_drawing());
-        let clips = drawing.set_look(node, look);
+        let gestures = self.members(|members| members.gesture_names().to_vec());
+        let (clips, of_gestures) = drawing.set_look(node, look, &gestures);
         self.clips.set(clips);
-        let death_seconds = clips[Action::Death as usize].map_or(0.0, |clip| clip.seconds);
-        self.members(|members| members.rules().death_seconds = death_seconds);
+        self.members(|members| {
+            members.rules().death_seconds = clips[Action::Death as usize].map_or(0.0, |clip| clip.seconds);
+            members.set_gesture_clips(of_gestures);
+        });
         self.drawing.replace(self.is_present.get().then_some(drawing));
     }
 
-    /// How far a member's look extends from its position. `None` if it is not drawn.
-    pub(super) fn drawn_reach(&self) -> Option<f32> {
-        self.drawing.borrow().as_ref().map(|drawing| drawing.reach())
+    /// `None` if it is not drawn.
+    pub(super) fn drawn_reach(&self) -> Option<Reach> {
+        let reach = self.drawing.borrow().as_ref()?.reach();
+        let scale = self.members(|members| members.largest_scale());
+        Some(Reach { own: reach.own * scale, with_shadow: reach.with_shadow * scale })
     }
 
     /// After its world has listed those in view.
-    pub(super) fn draw(&self, threads: &Threads) {
+    pub(super) fn draw(&self, view: View) {
         let time = self.draw_time();
-        if let Some(drawing) = self.drawing.borrow_mut().as_mut() {
-            self.drawn.set(self.members(|members| drawing.show(members, &time, threads)));
-        }
+        // Taken out, because it makes and frees resources.
+        let Some(mut drawing) = self.drawing.take() else { return };
+        self.drawn.set(drawing.show(self, &time, view));
+        self.drawing.replace(Some(drawing));
     }
 
     /// For a crowd that leaves the tree. Members that came from a source are removed, and their sources will replace
@@ -177,8 +210,12 @@ impl CrowdState {
         lives.sort_unstable();
         spawner.lives.end_all(&lives, Reason::Unloaded);
         for member in self.members_with_stand_ins() {
-            self.read_health(&spawner.lives, member);
+            self.read_instance(&spawner.lives, member);
             self.drop_stand_ins(spawner, member, Reason::Unloaded);
         }
     }
+}
+
+pub(super) fn channels_of(color: Color) -> [u8; 4] {
+    [color.r, color.g, color.b, color.a].map(|channel| (channel * 255.0).round() as u8)
 }

@@ -1,4 +1,6 @@
-//! Whom a crowd chases or flees: the nodes in its `targets`, or else the viewers.
+//! Whom a crowd chases or flees: the nodes in its `targets`, or else the viewers. And whom it fights.
+
+use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::prelude::*;
@@ -31,6 +33,14 @@ impl CrowdState {
             targets.extend(self.target_of(spawner, node, index));
         }
         self.members(|members| *members.targets() = targets);
+    }
+
+    /// One that is in another world, or that holds pickups, cannot be met.
+    pub(super) fn read_enemies(&self) {
+        let enemies = self.node.get().and_then(|link| link.read(|node| node.enemies())).unwrap_or_default();
+        let (world, _) = self.home();
+        let kinds = enemies.iter().map(|enemy| enemy.home()).filter(|(its, _)| Rc::ptr_eq(its, &world));
+        self.members(|members| members.set_enemies(kinds.map(|(_, kind)| kind)));
     }
 
     /// For many questions in one physics tick, which all get the same answer.

@@ -8,6 +8,8 @@ use godot::prelude::*;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::crowds::{Access, Crowd, KindId, Simulation, Threads};
 
+use super::dimensions::Lamps;
+use super::look::{Reach, View};
 use super::readers::{NavmeshReader, Reading, WallReader, ticks_per_round};
 use super::state::CrowdState;
 use crate::engine::StateCell;
@@ -21,6 +23,8 @@ const MOST_FETCHES: usize = 24;
 #[derive(Default)]
 pub struct CrowdWorld {
     pub id: Option<WorldId>,
+    /// Pickups heed nothing and nobody heeds them, so they have a simulation apart, in which most ticks do nothing.
+    pub is_of_pickups: bool,
     pub simulation: StateCell<Simulation>,
     pub dimension: Option<&'static dyn Dimension>,
     /// By kind.
@@ -29,11 +33,12 @@ pub struct CrowdWorld {
     /// `None` while no crowd uses navigation.
     navmesh: StateCell<Option<Box<dyn NavmeshReader>>>,
     has_a_new_crowd: Cell<bool>,
+    lamps: StateCell<Lamps>,
 }
 
 impl CrowdWorld {
-    pub fn new(id: WorldId, node: Spatial) -> Self {
-        Self { id: Some(id), dimension: Some(node.dimension()), ..Self::default() }
+    pub fn new(id: WorldId, node: Spatial, is_of_pickups: bool) -> Self {
+        Self { id: Some(id), is_of_pickups, dimension: Some(node.dimension()), ..Self::default() }
     }
 
     pub fn set_crowd(&self, KindId(kind): KindId, crowd: Weak<CrowdState>) {
@@ -127,12 +132,19 @@ impl CrowdWorld {
     /// Runs no user code, which could change the lists of those in view.
     pub fn draw(&self, spawner: &Spawner, threads: &Threads) {
         let crowds = self.crowds();
-        let Some(reach) = crowds.iter().filter_map(|crowd| crowd.drawn_reach()).reduce(f32::max) else { return };
+        let Some(reach) = crowds.iter().filter_map(|crowd| crowd.drawn_reach()).reduce(Reach::max) else { return };
         let population = spawner.population.borrow();
-        self.simulation.borrow_mut().list_visible(self.id.and_then(|id| population.viewers.of(id)), reach, threads);
+        let viewers = self.id.and_then(|id| population.viewers.of(id));
+        let camera = viewers.and_then(|viewers| viewers.first_camera());
+        self.simulation.borrow_mut().list_visible(viewers, reach.with_shadow, threads);
         drop(population);
-        for crowd in crowds {
-            crowd.draw(threads);
+        let mut lamps = self.lamps.take();
+        if let Some(node) = self.node() {
+            lamps.watch(node, reach.own);
         }
+        for crowd in crowds {
+            crowd.draw(View { camera, districts: lamps.districts.as_ref(), threads });
+        }
+        self.lamps.replace(lamps);
     }
 }

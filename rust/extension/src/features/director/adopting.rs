@@ -40,7 +40,7 @@ impl DirectorState {
             None => Some(self.key_for_summon(&instance.scene.packed, spawner.lives.source_of(life))),
         };
         let role = Role::Adopted(key);
-        let observer = EncounterObserver::new(self, role, false);
+        let observer = EncounterObserver::new(self, role);
         if !spawner.lives.observe(life, observer.clone()) {
             return false;
         }

@@ -7,9 +7,9 @@ use spawn_budget_core::saves::{EntryName, FileName};
 use spawn_budget_core::sources::{EntryRules, SourceId};
 
 use super::state::{DirectorState, Setup};
-use crate::engine::{NodeRef, in_tree, messages};
+use crate::engine::{in_tree, messages};
 use crate::scenes::misfit;
-use crate::sources::Choice;
+use crate::sources::{Choice, TargetCrowd};
 use crate::spawner::Spawner;
 
 /// Starts the `source` in the name of a summon's scene, which no node's name can. The path from the director to the
@@ -81,20 +81,14 @@ impl DirectorState {
             && let Some(choice) =
                 spawner.sources.all_choices(source).into_iter().find(|it| messages::scene_label(&it.scene) == *path)
         {
-            return Some(Choice { summoner: (&summoner).into(), ..choice });
+            return Some(Choice { summoner: (&summoner).into(), ..choice.as_an_instance() });
         }
         let adopted = self.summoned_scenes.borrow().get(path).cloned();
         let scene = adopted.or_else(|| loaded_scene(path))?;
         if misfit(&scene, setup.dimension.kind(), None).is_some() {
             return None;
         }
-        Some(Choice {
-            entry: scene.clone().upcast(),
-            scene,
-            index: 0,
-            rules: EntryRules::default(),
-            summoner: NodeRef::default(),
-        })
+        Some(Choice::of_scene(scene, EntryRules::default(), TargetCrowd::Never))
     }
 
     /// For a row whose instances were alive, and cannot come back.

@@ -13,7 +13,7 @@ use super::observer::CorpseObserver;
 use super::state::DirectorState;
 use crate::persistence::{
     Anchor, ByEntry, Entry, Ledger, Loaded, Lookout, MemoryCounts, MemorySettings, Owner, Status, Subject,
-    Surroundings, end_all,
+    Surroundings, ThingId, end_all,
 };
 use crate::sources::OrderOptions;
 use crate::space::Dimension;
@@ -28,18 +28,18 @@ pub(super) struct DirectorMemory {
 }
 
 impl DirectorState {
-    /// A member of a crowd has no scene, whatever entry it counts for.
-    pub(super) fn name_in_ledger(
-        &self,
-        ledger: &Ledger<ByEntry>,
-        key: EntryKey,
-        is_a_member: bool,
-    ) -> Option<Rc<EntryName>> {
-        if is_a_member {
-            return Some(Rc::default());
-        }
+    pub(super) fn name_in_ledger(&self, ledger: &Ledger<ByEntry>, key: EntryKey) -> Option<Rc<EntryName>> {
         let name = self.encounter.borrow().name_of(key)?.clone();
         Some(ledger.name_for(&name))
+    }
+
+    /// The next of that entry to come back. Saves of format 1 do not say which entry a member counts for, so one that
+    /// `may_be_a_member` can be any of those.
+    pub(super) fn first_away(&self, key: EntryKey, may_be_a_member: bool) -> Option<(Rc<Ledger<ByEntry>>, ThingId)> {
+        let ledger = self.ledger()?;
+        let of_any_entry = || may_be_a_member.then(|| ledger.first_away(&Rc::default()))?;
+        let thing = ledger.first_away(&self.name_in_ledger(&ledger, key)?).or_else(of_any_entry)?;
+        Some((ledger, thing))
     }
 }
 
@@ -54,8 +54,9 @@ impl DirectorMemory {
     fn bring_back_near_corpses(&self, around: Surroundings) {
         let spawner = around.spawner;
         let Some(setup) = self.director.setup_if_present() else { return };
-        let can_spawn = |source: &SourceId| spawner.sources.may_run(*source) && !spawner.sources.has_a_crowd(*source);
-        let Some(source) = setup.sources.iter().copied().find(can_spawn) else { return };
+        let Some(source) = setup.sources.iter().copied().find(|source| spawner.sources.may_run(*source)) else {
+            return;
+        };
         let (near, leeway) = self.ledger.near_ones(spawner, source, true);
         self.lookout.sleep(around, leeway);
         let listed = if near.is_empty() { Vec::new() } else { self.director.listed(spawner, &setup) };
@@ -69,7 +70,7 @@ impl DirectorMemory {
                 let observer = Rc::new(CorpseObserver(self.director.node_id()));
                 let options =
                     OrderOptions { observer: Some(observer), returning: Some(returning), ..Default::default() };
-                spawner.sources.bring_back(source, &choice, options);
+                spawner.sources.bring_back(source, &choice.as_an_instance(), options);
             }
         }
     }

@@ -15,13 +15,11 @@ pub(super) struct EncounterObserver {
     state: Rc<DirectorState>,
     generation: u32,
     role: Role,
-    /// Of a crowd.
-    is_a_member: bool,
 }
 
 impl EncounterObserver {
-    pub fn new(state: &Rc<DirectorState>, role: Role, is_a_member: bool) -> Rc<Self> {
-        Rc::new(Self { state: state.clone(), generation: state.generation.get(), role, is_a_member })
+    pub fn new(state: &Rc<DirectorState>, role: Role) -> Rc<Self> {
+        Rc::new(Self { state: state.clone(), generation: state.generation.get(), role })
     }
 
     /// False once the director has been reset or loaded, which gives it another encounter.
@@ -40,7 +38,7 @@ impl LifeObserver for EncounterObserver {
             return None;
         }
         let ledger = self.state.ledger()?;
-        let name = self.state.name_in_ledger(&ledger, self.role.entry()?, self.is_a_member)?;
+        let name = self.state.name_in_ledger(&ledger, self.role.entry()?)?;
         Some(ledger.follow_new(Entry { name, slot: None }))
     }
 

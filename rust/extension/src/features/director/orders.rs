@@ -126,10 +126,8 @@ impl DirectorState {
     ) -> bool {
         let mut returning = None;
         if order.is_owed
-            && let Some(ledger) = self.ledger()
-            && let Some(name) =
-                order.role.entry().and_then(|key| self.name_in_ledger(&ledger, key, source.makes_members()))
-            && let Some(thing) = ledger.first_away(&name)
+            && let Some(key) = order.role.entry()
+            && let Some((ledger, thing)) = self.first_away(key, source.crowd_for(&order.choice).is_some())
         {
             returning = ledger.returning_through(spawner, source.id, thing);
             if returning.is_none() {
@@ -139,7 +137,7 @@ impl DirectorState {
         // One that comes back as itself is not announced.
         let telegraph =
             if returning.is_some() { None } else { Telegraph::new(setup.warning_seconds, warning_scene.clone()) };
-        let observer = EncounterObserver::new(self, order.role, source.makes_members());
+        let observer = EncounterObserver::new(self, order.role);
         let options = OrderOptions { observer: Some(observer), essential: setup.essential, telegraph, returning };
         spawner.sources.order_if_room(source, &order.choice, order.random, options)
     }
@@ -174,25 +172,34 @@ impl DirectorState {
     ) -> Option<(usize, Choice)> {
         let sources = &supply.sources;
         let in_turn = || (0..sources.len()).map(|turn| (turn + number) % sources.len());
-        let for_an_instance = || in_turn().find(|index| !sources[*index].ready.makes_members());
         let entry = supply.listed.iter().find(|entry| entry.key == key);
         let was_alive = self.encounter.borrow().has_one_returning(key);
         if let Some(entry) = entry.filter(|entry| was_alive || supply.can_draw(entry)) {
-            // The director's own entries can come from any source.
-            let own = in_turn().find(|index| entry.list == 0 || sources[*index].list == entry.list);
-            let is_an_instance = entry.choice.entry != entry.choice.scene.clone().upcast();
-            let source = match role {
-                Role::Adopted(_) => for_an_instance().or(own),
-                Role::Member(_) if was_alive && is_an_instance => own.or_else(for_an_instance),
-                Role::Member(_) => own,
+            let choice = entry.choice.clone();
+            // The director's own entries can come from any source, and best from one that makes what this one was.
+            let crowd_before = self.first_away(key, false).map(|(ledger, thing)| ledger.crowd_of(thing));
+            let differs = |index: &usize| {
+                let crowd = || sources[*index].ready.crowd_for(&choice).map(|crowd| crowd.name());
+                crowd_before.as_ref().is_some_and(|before| *before != crowd())
             };
-            return Some((source?, entry.choice.clone()));
+            let own =
+                in_turn().filter(|index| entry.list == 0 || sources[*index].list == entry.list).min_by_key(differs);
+            let own_source = entry.list.checked_sub(1).and_then(|index| setup.sources.get(index));
+            let is_an_instance = || !own_source.is_some_and(|id| spawner.sources.makes_members_of(*id, &choice));
+            return match (role, own) {
+                (Role::Adopted(_), _) => Some((own.or(in_turn().next())?, choice.as_an_instance())),
+                (Role::Member(_), Some(own)) => Some((own, choice)),
+                (Role::Member(_), None) if was_alive && is_an_instance() => {
+                    Some((in_turn().next()?, choice.as_an_instance()))
+                }
+                (Role::Member(_), None) => None,
+            };
         }
         if !was_alive {
             return None;
         }
         let name = self.encounter.borrow().name_of(key)?.clone();
-        let found = for_an_instance().zip(self.choice_named(spawner, &name, &supply.listed, setup));
+        let found = in_turn().next().zip(self.choice_named(spawner, &name, &supply.listed, setup));
         if found.is_none() {
             self.warn_of_lost(&name);
         }

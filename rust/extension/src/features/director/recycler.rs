@@ -127,8 +127,9 @@ impl DirectorState {
                 return;
             }
             let mut random = self.random_for_replacement(number);
-            let drawn =
-                spawner.scheduler.charged(Payer::default(), || spawner.sources.draw_point(source, ring, &mut random));
+            let drawn = spawner.scheduler.charged(Payer::default(), || {
+                spawner.sources.draw_point(source, ring, spawner.lives.host_of(straggler.life).as_deref(), &mut random)
+            });
             // Looked up again, since drawing a point may have run a script.
             for known in self.recycler.stragglers.borrow_mut().iter_mut().filter(|known| known.life == straggler.life) {
                 known.destination = drawn.as_ref().ok().map(|drawn| (source, drawn.place));

@@ -69,7 +69,13 @@ impl DirectorState {
     fn move_to_a_new_point(&self, spawner: &Spawner, life: LifeId) -> bool {
         let Some(source) = spawner.population.borrow().get_life(life).and_then(|life| life.source) else { return true };
         let number = self.replacements.replace(self.replacements.get().wrapping_add(1));
-        let drawn = spawner.sources.draw_point(source, DespawnRing::Never, &mut self.random_for_replacement(number));
+        let crowd = spawner.lives.host_of(life);
+        let drawn = spawner.sources.draw_point(
+            source,
+            DespawnRing::Never,
+            crowd.as_deref(),
+            &mut self.random_for_replacement(number),
+        );
         drawn.is_ok_and(|drawn| self.relocate(spawner, life, source, drawn.place))
     }
 }

@@ -44,8 +44,8 @@ impl SpawnBudgetServer {
         with("SpawnBudget.spawn_at", |service| cast(&service.spawner.spawning.spawn_immediately(Ok(options))?))
     }
 
-    /// For a game that has moved its world by `offset`: adds it to every waiting request and every projectile.
-    /// Instances are nodes, and move with their parent.
+    /// For a game that has moved its world by `offset`: adds it to every waiting request, projectile and
+    /// member of a crowd. Instances are nodes, and move with their parent.
     #[func(gd_self)]
     fn shift_origin(_this: Gd<Self>, offset: Vector3) {
         if !offset.is_finite() {

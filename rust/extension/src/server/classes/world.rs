@@ -14,7 +14,10 @@ impl SpawnBudgetServer {
     /// Every `SpawnBudgetMemory`, loaded or not, with the living as they are now, as JSON. Nothing is disturbed.
     #[func(gd_self)]
     fn save_world(_this: Gd<Self>) -> GString {
-        with("SpawnBudget.save_world", |service| GString::from(&service.memories.save(&service.spawner)))
+        with("SpawnBudget.save_world", |service| {
+            service.crowds.announce_deaths_now(&service.spawner);
+            GString::from(&service.memories.save(&service.spawner))
+        })
     }
 
     /// Restores what `save_world` gave, before or after the level is loaded. Text that is damaged, too large or from a
@@ -25,6 +28,7 @@ impl SpawnBudgetServer {
         let loaded = if text.len() > LONGEST_WORLD {
             Err(WorldError::TooLong)
         } else {
+            service.crowds.announce_deaths_now(&service.spawner);
             service.memories.load(&service.spawner, &text.to_string())
         };
         let Err(cause) = loaded else { return Error::OK };
@@ -47,6 +51,9 @@ impl SpawnBudgetServer {
     /// For a new game: every memory starts afresh, loaded or not.
     #[func(gd_self)]
     fn forget_world(_this: Gd<Self>) {
-        with("SpawnBudget.forget_world", |service| service.memories.replace(&service.spawner, Vec::new()));
+        with("SpawnBudget.forget_world", |service| {
+            service.crowds.announce_deaths_now(&service.spawner);
+            service.memories.replace(&service.spawner, Vec::new());
+        });
     }
 }

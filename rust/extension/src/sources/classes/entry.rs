@@ -6,7 +6,7 @@ use spawn_budget_core::sources::EntryRules;
 use crate::classes::{ObjectList, PropertyMap, clamped, setters};
 use crate::engine::count_from;
 use crate::scenes::{Misfit, misfit, root_class};
-use crate::sources::source::Choice;
+use crate::sources::source::{Choice, TargetCrowd};
 use crate::space::RootKind;
 
 /// One scene that a source or a director may spawn, and how often it is picked.
@@ -23,6 +23,11 @@ pub struct SpawnBudgetEntry {
     #[export]
     #[var(set)]
     scene: Option<Gd<PackedScene>>,
+    /// A crowd, from the source or director that lists this entry. The entry then adds members to that, and needs no
+    /// scene.
+    #[export]
+    #[var(set, hint = NODE_PATH_VALID_TYPES, hint_string = "SpawnBudgetCrowd,SpawnBudgetCrowd2D")]
+    crowd: NodePath,
     /// Its share of the picks, against the weights of the other entries. 0 skips it, unless it has an `exact_count`.
     #[export(range = (0.0, 10.0, 0.01, or_greater))]
     #[var(set)]
@@ -57,11 +62,14 @@ pub struct SpawnBudgetEntry {
     #[export(range = (0.0, 600.0, 0.1, or_greater, suffix = "s"))]
     #[var(set)]
     active_until_seconds: f64,
+    /// In place of its scene, while it has a crowd and none. A save knows the entry by this scene's name.
+    stand_in: Option<(NodePath, Gd<PackedScene>)>,
     base: Base<Resource>,
 }
 
 setters!(SpawnBudgetEntry {
     set_scene => scene: [Option<Gd<PackedScene>>],
+    set_crowd => crowd: [NodePath],
     set_weight => weight: [f64],
     set_enabled => enabled: [bool],
     set_death_signal_name => death_signal_name: [StringName],
@@ -70,13 +78,13 @@ setters!(SpawnBudgetEntry {
     set_active_from_seconds => active_from_seconds: [f64],
     set_active_until_seconds => active_until_seconds: [f64],
 }
-    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a scene with a Node3D or
-    /// Node2D root.
+    /// Whether it can be picked: it is enabled, and has a weight or an `exact_count`, and a crowd or a scene with a
+    /// Node3D or Node2D root.
     #[func]
     fn is_usable(&self) -> bool {
         let root = self.scene.as_ref().and_then(|scene| root_class(scene));
         let has_a_dimension = |class: StringName| RootKind::of_class(&class).dimension().is_some();
-        self.enabled && self.rules().is_usable() && root.is_some_and(has_a_dimension)
+        self.enabled && self.rules().is_usable() && root.map_or(!self.crowd.is_empty(), has_a_dimension)
     }
 );
 
@@ -92,6 +100,10 @@ impl SpawnBudgetEntry {
     }
 
     fn edited(&mut self) {
+        if self.stand_in.as_ref().is_none_or(|(path, _)| *path != self.crowd) {
+            let last = self.crowd.get_name_count().checked_sub(1).map(|last| self.crowd.get_name(last));
+            self.stand_in = last.map(|name| (self.crowd.clone(), scene_called(&format!("Members of {name}"))));
+        }
         self.base_mut().emit_changed();
     }
 }
@@ -100,18 +112,23 @@ impl SpawnBudgetEntry {
 pub type ListOwner = (RootKind, &'static str);
 
 /// Entries that are empty, off or weightless are skipped in silence, and one whose scene cannot be spawned is reported.
-pub fn usable_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> (Vec<Choice>, Vec<String>) {
-    entries_where(entries, owner, |entry| entry.enabled && entry.rules().is_usable())
+pub fn usable_entries(
+    entries: &ObjectList<SpawnBudgetEntry>,
+    lister: &Node,
+    owner: ListOwner,
+) -> (Vec<Choice>, Vec<String>) {
+    entries_where(entries, lister, owner, |entry| entry.enabled && entry.rules().is_usable())
 }
 
 /// With those that are off or have no weight, whose instances may still have to come back.
-pub fn all_entries(entries: &ObjectList<SpawnBudgetEntry>, owner: ListOwner) -> Vec<Choice> {
-    let (choices, _problems) = entries_where(entries, owner, |_| true);
+pub fn all_entries(entries: &ObjectList<SpawnBudgetEntry>, lister: &Node, owner: ListOwner) -> Vec<Choice> {
+    let (choices, _problems) = entries_where(entries, lister, owner, |_| true);
     choices
 }
 
 fn entries_where(
     entries: &ObjectList<SpawnBudgetEntry>,
+    lister: &Node,
     (kind, class): ListOwner,
     wanted: fn(&SpawnBudgetEntry) -> bool,
 ) -> (Vec<Choice>, Vec<String>) {
@@ -124,12 +141,49 @@ fn entries_where(
         if !wanted(&bound) {
             continue;
         }
-        let Some(scene) = bound.scene.clone() else { continue };
+        let stand_in = || Some(bound.stand_in.as_ref()?.1.clone());
+        let Some(scene) = bound.scene.clone().or_else(stand_in) else { continue };
+        let (path, is_sceneless) = (bound.crowd.clone(), bound.scene.is_none());
         drop(bound);
-        match misfit(&scene, kind, Some(class)) {
-            Some(Misfit { problem, fix }) => problems.push(format!("entry {index} {problem} and is skipped. {fix}")),
-            None => choices.push(Choice { entry: entry.upcast(), scene, index, rules, summoner: Default::default() }),
+        if !is_sceneless && let Some(Misfit { problem, fix }) = misfit(&scene, kind, Some(class)) {
+            problems.push(format!("entry {index} {problem} and is skipped. {fix}"));
+            continue;
         }
+        let crowd = if path.is_empty() { TargetCrowd::Unset } else { crowd_at(&path, lister, kind) };
+        if matches!(crowd, TargetCrowd::Missing) {
+            let class = kind.class("SpawnBudgetCrowd");
+            problems
+                .push(format!("entry {index} names the crowd \"{path}\", and no {class} is there. Correct the path."));
+        }
+        choices.push(Choice {
+            entry: entry.upcast(),
+            scene,
+            index,
+            rules,
+            summoner: Default::default(),
+            crowd,
+            is_sceneless,
+        });
     }
     (choices, problems)
+}
+
+pub fn names_a_crowd(entries: &ObjectList<SpawnBudgetEntry>) -> bool {
+    entries.objects().iter().any(|entry| !entry.bind().crowd.is_empty())
+}
+
+fn crowd_at(path: &NodePath, lister: &Node, kind: RootKind) -> TargetCrowd {
+    let can_be_followed = godot::init::is_main_thread() && (lister.is_inside_tree() || !path.is_absolute());
+    let node = if can_be_followed { lister.get_node_or_null(path) } else { None };
+    TargetCrowd::of(node.filter(|node| node.is_class(&kind.class("SpawnBudgetCrowd"))))
+}
+
+/// A scene that is never spawned. It names members in a save, and the cost of placing them in the overlay.
+pub(super) fn scene_called(name: &str) -> Gd<PackedScene> {
+    let mut root = Node::new_alloc();
+    let mut scene = PackedScene::new_gd();
+    root.set_name(name);
+    scene.pack(&root);
+    root.free();
+    scene
 }

@@ -63,13 +63,13 @@ impl Warnings {
     pub fn with_scenes_checked(self) -> PackedStringArray {
         let mut all = self.own;
         for (shared, choices) in &self.properties {
-            for choice in choices {
+            for choice in choices.iter().filter(|choice| !choice.is_sceneless) {
                 let own = choice.entry.get("properties").try_to().unwrap_or_else(|_| shared.clone());
                 let death_signal = choice.entry.get("death_signal_name").try_to_relaxed().unwrap_or_default();
                 all.extend(check_root(&choice.scene, &SpawnProperties::layered([shared, &own]), &death_signal));
             }
         }
-        for choice in &self.choices {
+        for choice in self.choices.iter().filter(|choice| !choice.is_sceneless) {
             let scene = messages::scene_label(&choice.scene);
             for finding in check_scene(&choice.scene, None, self.is_direct_child) {
                 all.push(format!("{scene}: {finding}"));

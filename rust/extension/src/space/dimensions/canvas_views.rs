@@ -6,7 +6,7 @@ use godot::classes::{CanvasItem, CanvasLayer, Viewport, World2D};
 use godot::prelude::*;
 use spawn_budget_core::{Screen, Viewers, WorldId};
 
-use crate::engine::{StateCell, in_tree, lineage};
+use crate::engine::{StateCell, cast, in_tree, lineage};
 use crate::space::convert::ToCore;
 use crate::space::dimension::{ViewRank, ignored_viewers};
 
@@ -20,9 +20,9 @@ thread_local! {
 
 pub fn world_of(node: &Node) -> WorldId {
     let Some(owner) = canvas_owner(node) else { return WorldId(0) };
-    let world = match owner.try_cast::<Viewport>() {
-        Ok(viewport) => viewport.find_world_2d().map(|world| world.instance_id()),
-        Err(layer) => Some(layer.instance_id()),
+    let world = match cast::<Viewport>(&owner) {
+        Some(viewport) => viewport.find_world_2d().map(|world| world.instance_id()),
+        None => Some(owner.instance_id()),
     };
     let Some(world) = world else { return WorldId(0) };
     watch(world);
@@ -37,9 +37,10 @@ fn canvas_owner(node: &Node) -> Option<Gd<Node>> {
     let starts_a_canvas =
         |node: &Gd<Node>| node.is_dynamic_class_of::<CanvasLayer>() || node.is_dynamic_class_of::<Viewport>();
     // A `&Node` cannot be cast, so this asks the node for a handle to itself.
-    match node.get_node_or_null(".")?.try_cast::<CanvasItem>() {
-        Ok(item) => item.get_canvas_layer_node().map(Gd::upcast).or_else(|| Some(item.get_viewport()?.upcast())),
-        Err(other) => lineage(other).find(starts_a_canvas),
+    let node = node.get_node_or_null(".")?;
+    match cast::<CanvasItem>(&node) {
+        Some(item) => item.get_canvas_layer_node().map(Gd::upcast).or_else(|| Some(item.get_viewport()?.upcast())),
+        None => lineage(node).find(starts_a_canvas),
     }
 }
 

@@ -6,10 +6,29 @@ use godot::classes::{ArrayMesh, AtlasTexture, CanvasItem, MultiMesh, RenderingSe
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 
-use crate::engine::lineage;
+use crate::engine::{cast, lineage};
 use crate::space::spatial::Spatial;
 
 pub struct CanvasItemRid(pub Rid);
+
+/// What an item needs of the node that it is drawn as a part of.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Following {
+    /// From world space.
+    pub to_node: Transform2D,
+    light_mask: i32,
+    filter: CanvasItemTextureFilter,
+}
+
+impl Following {
+    pub fn of(node: Spatial) -> Option<Self> {
+        let Spatial::TwoD(node) = node else { return None };
+        let node = node.get()?;
+        let frame = Some(node.get_global_transform()).filter(|frame| frame.determinant() != 0.0)?;
+        let (light_mask, filter) = (node.get_light_mask(), texture_filter_of(node.upcast()));
+        Some(Self { to_node: frame.affine_inverse(), light_mask, filter })
+    }
+}
 
 impl CanvasItemRid {
     pub fn new() -> Self {
@@ -18,16 +37,16 @@ impl CanvasItemRid {
 
     /// Draws it as a part of the node, but in world space.
     pub fn follow(&self, node: Spatial) {
-        let Spatial::TwoD(node) = node else { return };
-        let Some(node) = node.get() else { return };
-        let frame = node.get_global_transform();
-        if frame.determinant() == 0.0 {
-            return;
+        if let Some(following) = Following::of(node) {
+            self.take_over(following);
         }
+    }
+
+    pub fn take_over(&self, following: Following) {
         let mut server = RenderingServer::singleton();
-        server.canvas_item_set_transform(self.0, frame.affine_inverse());
-        server.canvas_item_set_light_mask(self.0, node.get_light_mask());
-        server.canvas_item_set_default_texture_filter(self.0, texture_filter_of(node.clone().upcast()));
+        server.canvas_item_set_transform(self.0, following.to_node);
+        server.canvas_item_set_light_mask(self.0, following.light_mask);
+        server.canvas_item_set_default_texture_filter(self.0, following.filter);
     }
 
     pub fn put_under(&self, node: Spatial) {
@@ -50,7 +69,7 @@ impl Drop for CanvasItemRid {
 
 /// An item that is made in the renderer does not inherit its parent's filter, so the nodes are asked for it.
 fn texture_filter_of(node: Gd<Node>) -> CanvasItemTextureFilter {
-    let items = lineage(node).map_while(|it| it.try_cast::<CanvasItem>().ok());
+    let items = lineage(node).map_while(|it| cast::<CanvasItem>(&it));
     let filter = items.map(|item| item.get_texture_filter().ord()).find(|filter| *filter != 0);
     CanvasItemTextureFilter::from_ord(filter.unwrap_or(0))
 }

@@ -30,7 +30,7 @@ use crate::engine::{cast, direct, name};
 pub use body_limit::{IS_JOLT, body_limit_warning};
 pub use cameras::world_3d_of;
 pub use canvas_views::canvas_of;
-pub use drawing::{CanvasItemRid, fit_buffer, quad, sheet_of};
+pub use drawing::{CanvasItemRid, Following, fit_buffer, quad, sheet_of};
 pub use node::{world_2d, world_3d};
 pub use query_sphere::{QuerySphere2D, QuerySphere3D};
 pub use tiles::{has_a_one_way_shape, is_the_open_side};

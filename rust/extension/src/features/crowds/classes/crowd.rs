@@ -1,13 +1,13 @@
-//! The crowd node's properties and signals. Its methods are in `crowd_methods.rs`.
+//! The crowd node's properties and signals. `crowd_rules.rs` reads them, and its methods are in `crowd_methods.rs` and
+//! `member_methods.rs`.
 
 use std::rc::Rc;
 
 use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
-use godot::classes::{Material, Mesh, SpriteFrames};
+use godot::classes::{Gradient, Material, Mesh, SpriteFrames};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use rand::Rng;
-use spawn_budget_core::crowds::{Action, Behavior, MOST_MEMBERS, Rules};
+use spawn_budget_core::crowds::{Behavior, MOST_MEMBERS};
 use spawn_budget_paired::paired;
 
 use super::model::SpawnBudgetCrowdModel;
@@ -15,22 +15,15 @@ use crate::classes::{
     Membership, NOTIFICATION_PARKED, ObjectList, Presence, Running, clamped, hide_unless, missing_plugin_warning,
     refresh_in_editor, setters,
 };
-use crate::engine::{Link, count_from, messages, random_from};
+use crate::engine::{Link, messages};
 use crate::features::crowds::Crowds;
-use crate::features::crowds::look::{CrowdLook, CrowdMesh};
 use crate::features::crowds::memory::CrowdMemory;
-use crate::features::crowds::stand_ins::StandInRules;
-use crate::features::crowds::state::{CrowdNode, CrowdState, Setup};
+use crate::features::crowds::state::{CrowdNode, CrowdState};
 use crate::lives::{MemberHost, MemberHostNode};
 use crate::persistence::{Subject, SubjectNode};
 use crate::scenes::property_misfit;
-use crate::space::{RootKind, Spatial, THREE_D, TWO_D, metres_2d, metres_3d, spatial_2d, spatial_3d};
+use crate::space::{RootKind, THREE_D, TWO_D, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
-
-/// Lengths and speeds are held to this many metres.
-const LARGEST: f32 = 10_000.0;
-/// No member that is further from every target than this many metres gets a body.
-const BODY_DISTANCE: f32 = 60.0;
 
 #[paired]
 /// Keeps up to a million members of one kind, with no node for any of them.
@@ -51,203 +44,259 @@ pub struct SpawnBudgetCrowd {
     #[export(range = (0.0, 100000.0, or_greater))]
     #[var(set = set_capacity)]
     #[init(val = 10_000)]
-    capacity: i64,
+    pub(super) capacity: i64,
 
     /// Its animated look. The editor bakes one from `scene` with a button.
     #[cfg(IS_3D)]
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
-    model: Option<Gd<SpawnBudgetCrowdModel>>,
+    pub(super) model: Option<Gd<SpawnBudgetCrowdModel>>,
 
     /// In place of a model: a mesh that is still, or has a shader of its own.
     #[cfg(IS_3D)]
     #[export]
     #[var(set)]
-    mesh: Option<Gd<Mesh>>,
+    pub(super) mesh: Option<Gd<Mesh>>,
 
     /// Overrides that mesh's materials.
     #[cfg(IS_3D)]
     #[export]
     #[var(set)]
-    material: Option<Gd<Material>>,
+    pub(super) material: Option<Gd<Material>>,
 
     /// On for a model and a scene that face +Z, as an imported glTF does. Off is -Z.
     #[cfg(IS_3D)]
     #[export]
     #[var(set)]
-    use_model_front: bool,
+    pub(super) use_model_front: bool,
 
     /// Whether members cast shadows, for which the renderer draws them all again.
     #[cfg(IS_3D)]
     #[export]
     #[var(set)]
     #[init(val = true)]
-    cast_shadow: bool,
+    pub(super) cast_shadow: bool,
 
-    /// Its look: centred, facing right, and flipped to face left. Members are sorted by y among themselves.
+    /// Its look: centred, facing right, and flipped to face left.
     #[cfg(IS_2D)]
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
-    sprite_frames: Option<Gd<SpriteFrames>>,
+    pub(super) sprite_frames: Option<Gd<SpriteFrames>>,
+
+    /// From a member's position, which it is sorted by, to the middle of its frames.
+    #[cfg(IS_2D)]
+    #[export]
+    #[var(set)]
+    pub(super) sprite_offset: Vector2,
+
+    /// Each new member is up to this share larger or smaller.
+    #[export(range = (0.0, 0.9, 0.01))]
+    #[var(set)]
+    pub(super) scale_variation: f64,
+
+    /// Each new member gets a colour from a random place in it.
+    #[export]
+    #[var(set)]
+    pub(super) color_variation: Option<Gd<Gradient>>,
 
     /// Played while a member stands. Case does not matter, and a missing animation is skipped.
     #[export]
     #[var(set)]
     #[init(val = "idle".into())]
-    idle_animation: StringName,
+    pub(super) idle_animation: StringName,
 
     /// Played while it moves.
     #[export]
     #[var(set)]
     #[init(val = "walk".into())]
-    move_animation: StringName,
+    pub(super) move_animation: StringName,
 
     /// Played once for each attack.
     #[export]
     #[var(set)]
     #[init(val = "attack".into())]
-    attack_animation: StringName,
+    pub(super) attack_animation: StringName,
 
     /// Played once when it dies. It is no member by then.
     #[export]
     #[var(set)]
     #[init(val = "death".into())]
-    death_animation: StringName,
+    pub(super) death_animation: StringName,
+
+    /// The dead lie there for this long after their animation, and then sink, or in 2D fade.
+    #[export(range = (0.0, 120.0, 0.1, or_greater, suffix = "s"))]
+    #[var(set)]
+    pub(super) corpse_seconds: f64,
+
+    /// With more corpses, the oldest goes.
+    #[export(range = (0.0, 10000.0, or_greater))]
+    #[var(set)]
+    #[init(val = 1024)]
+    pub(super) max_corpses: i64,
 
     /// What members do: one of the `BEHAVIOR_` constants.
     #[export_group(name = "Movement")]
-    #[export(enum = (Chase = 0, Flee = 1, Wander = 2, Manual = 3))]
+    #[export(enum = (Chase = 0, Flee = 1, Wander = 2, Manual = 3, Collect = 4))]
     #[var(set)]
-    behavior: i64,
+    pub(super) behavior: i64,
 
     /// The nodes to chase or flee: each member takes the nearest. Empty means the viewers.
     #[export]
     #[var(set)]
-    targets: ObjectList<Node3D>,
+    pub(super) targets: ObjectList<Node3D>,
 
     /// How far they walk in a second.
     #[export(range = (0.0, by_dimension!(20.0, 640.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(3.0, 96.0))]
-    speed: f64,
+    pub(super) speed: f64,
 
     /// Each member's own speed is up to this share faster or slower.
     #[export(range = (0.0, 1.0, 0.01))]
     #[var(set)]
     #[init(val = 0.1)]
-    speed_variation: f64,
+    pub(super) speed_variation: f64,
 
     /// A wanderer keeps this near to where it began.
     #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(10.0, 320.0))]
-    wander_radius: f64,
+    pub(super) wander_radius: f64,
+
+    /// A pickup is drawn to a target that comes this near.
+    #[export(range = (0.0, by_dimension!(20.0, 640.0), 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = by_dimension!(3.0, 96.0))]
+    pub(super) attract_distance: f64,
 
     /// For keeping apart, also from other crowds, and for being hit.
     #[export(range = (0.0, by_dimension!(5.0, 160.0), 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(0.4, 12.0))]
-    radius: f64,
+    pub(super) radius: f64,
 
     /// From its position up, for the same.
     #[cfg(IS_3D)]
     #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = 1.8)]
-    height: f64,
+    pub(super) height: f64,
+
+    /// Above 0 they fly this far above the ground, over lower walls and gaps, and heed no navmesh.
+    #[cfg(IS_3D)]
+    #[export(range = (0.0, 20.0, 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    pub(super) fly_height: f64,
 
     /// Static and animatable bodies, tiles, GridMaps and CSG on these layers stop members and their blows. 0 is for
     /// ghosts.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
-    wall_mask: i64,
+    pub(super) wall_mask: i64,
 
     /// Where the level has a navmesh, members stay on it, and use its links and obstacles.
     #[export]
     #[var(set)]
     #[init(val = true)]
-    use_navigation: bool,
+    pub(super) use_navigation: bool,
 
     /// The navigation layers of the regions and links that they may use.
     #[export(flags_3d_navigation)]
     #[var(set)]
     #[init(val = 1)]
-    navigation_layers: i64,
+    pub(super) navigation_layers: i64,
 
     /// Not 0: the same run every time, on any number of threads.
     #[export]
     #[var(set)]
-    random_seed: i64,
+    pub(super) random_seed: i64,
 
     /// This near to its target, a chaser stops and attacks.
     #[export_group(name = "Combat")]
     #[export(range = (0.0, by_dimension!(20.0, 640.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(1.2, 32.0))]
-    reach: f64,
+    pub(super) reach: f64,
 
     /// The time between one member's attacks.
     #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "s"))]
     #[var(set)]
     #[init(val = 1.0)]
-    attack_interval: f64,
+    pub(super) attack_interval: f64,
+
+    /// Crowds whose members these seek out and fight, before their `targets`. A crowd that flees runs from them.
+    #[export]
+    #[var(set)]
+    pub(super) enemies: ObjectList<SpawnBudgetCrowd>,
+
+    /// How far they see their enemies.
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = by_dimension!(20.0, 640.0))]
+    pub(super) sight_distance: f64,
+
+    /// The health that each blow takes from an enemy.
+    #[export(range = (0.0, 100.0, 0.1, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    pub(super) attack_damage: f64,
 
     /// The health of a new member.
     #[export(range = (0.0, 100.0, 0.1, or_greater))]
     #[var(set)]
     #[init(val = 1.0)]
-    max_health: f64,
+    pub(super) max_health: f64,
 
     /// Projectiles, hitboxes and `SpawnBudget.intersect_ray` hit the members if their mask has one of these layers.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
-    collision_layer: i64,
+    pub(super) collision_layer: i64,
 
     /// A chaser that a wall on these layers stops attacks it, and `attacked` names that collider.
     #[export(flags_3d_physics)]
     #[var(set)]
-    breakable_mask: i64,
+    pub(super) breakable_mask: i64,
 
     /// A small scene, such as a body or a hurtbox, that follows each of the members nearest a target. Its root is a
     /// Node3D. Freeing or releasing it kills its member.
     #[export]
     #[var(set)]
-    body_scene: Option<Gd<PackedScene>>,
+    pub(super) body_scene: Option<Gd<PackedScene>>,
 
     /// The most members that have a body at once.
     #[export(range = (0.0, 256.0, or_greater))]
     #[var(set)]
     #[init(val = 64)]
-    max_bodies: i64,
+    pub(super) max_bodies: i64,
 
     /// What a member is promoted to. Its root is a Node3D. Null never promotes.
     #[export_group(name = "Promotion")]
     #[export]
     #[var(set)]
-    scene: Option<Gd<PackedScene>>,
+    pub(super) scene: Option<Gd<PackedScene>>,
 
     /// Members this near to a target are promoted, the nearest first. They are demoted a quarter further out.
     #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.05, or_greater, suffix = "m"))]
     #[var(set)]
     #[init(val = by_dimension!(15.0, 480.0))]
-    promote_distance: f64,
+    pub(super) promote_distance: f64,
 
     /// The most that are promoted at once.
     #[export(range = (0.0, 256.0, or_greater))]
     #[var(set)]
     #[init(val = 64)]
-    max_promoted: i64,
+    pub(super) max_promoted: i64,
 
     /// The member's health is carried to this property of its instance's or its body's root and back, if that is a
     /// number.
     #[export]
     #[var(set)]
     #[init(val = "health".into())]
-    health_property: StringName,
+    pub(super) health_property: StringName,
 
     pub(super) state: Rc<CrowdState>,
     membership: Option<Membership<Feature<Crowds>>>,
@@ -270,11 +319,23 @@ setters!(SpawnBudgetCrowd {
     set_cast_shadow => cast_shadow: [bool],
     #[cfg(IS_2D)]
     set_sprite_frames => sprite_frames: [Option<Gd<SpriteFrames>>],
+    #[cfg(IS_2D)]
+    set_sprite_offset => sprite_offset: [Vector2],
+    set_scale_variation => scale_variation: [f64],
+    set_color_variation => color_variation: [Option<Gd<Gradient>>],
+    set_corpse_seconds => corpse_seconds: [f64],
+    set_max_corpses => max_corpses: [i64]; clamped,
+    set_attract_distance => attract_distance: [f64],
+    #[cfg(IS_3D)]
+    set_fly_height => fly_height: [f64],
+    set_enemies => enemies: [ObjectList<SpawnBudgetCrowd>],
+    set_sight_distance => sight_distance: [f64],
+    set_attack_damage => attack_damage: [f64],
     set_idle_animation => idle_animation: [StringName],
     set_move_animation => move_animation: [StringName],
     set_attack_animation => attack_animation: [StringName],
     set_death_animation => death_animation: [StringName],
-    set_behavior => behavior: [i64] in 0..=3,
+    set_behavior => behavior: [i64] in 0..=4,
     set_targets => targets: [ObjectList<Node3D>],
     set_speed => speed: [f64],
     set_speed_variation => speed_variation: [f64],
@@ -306,6 +367,15 @@ setters!(SpawnBudgetCrowd {
     /// has no camera.
     #[signal]
     fn attacked(target: Option<Gd<Node3D>>, count: i64);
+
+    /// These members were dealt so much damage in the last physics tick, at these positions. One may be listed twice.
+    #[signal]
+    fn damaged(ids: PackedInt64Array, amounts: PackedFloat32Array, positions: PackedVector3Array);
+
+    /// These pickups came to this target in the last physics tick, and are gone. It is null for a view that has no
+    /// camera.
+    #[signal]
+    fn collected(target: Option<Gd<Node3D>>, ids: PackedInt64Array);
 
     /// An instance of `scene` has taken this member's place.
     #[signal]
@@ -339,12 +409,18 @@ impl INode3D for SpawnBudgetCrowd {
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let is_of_pickups = self.behavior == Behavior::Collect as i64;
         let shown = match property.property_name.to_string().as_str() {
             #[cfg(IS_3D)]
             "mesh" | "material" => self.model.is_none(),
             "wander_radius" => self.behavior == Behavior::Wander as i64,
-            "navigation_layers" => self.use_navigation,
-            "reach" | "attack_interval" | "breakable_mask" => self.behavior == Behavior::Chase as i64,
+            "navigation_layers" => self.use_navigation && !is_of_pickups,
+            "attract_distance" => is_of_pickups,
+            "reach" | "attack_interval" | "breakable_mask" => {
+                self.behavior == Behavior::Chase as i64 || !(is_of_pickups || self.enemies.slots().is_empty())
+            }
+            "wall_mask" | "use_navigation" | "fly_height" | "collision_layer" | "enemies" | "sight_distance"
+            | "attack_damage" => !is_of_pickups,
             _ => true,
         };
         hide_unless(shown, property);
@@ -360,6 +436,10 @@ impl INode3D for SpawnBudgetCrowd {
 impl MemberHostNode for SpawnBudgetCrowd {
     fn member_host(&self) -> Option<Rc<dyn MemberHost>> {
         godot::init::is_main_thread().then(|| self.state.clone() as Rc<dyn MemberHost>)
+    }
+
+    fn member_scene(&self) -> Option<InstanceId> {
+        self.scene.as_ref().map(Gd::instance_id)
     }
 }
 
@@ -389,31 +469,6 @@ impl SpawnBudgetCrowd {
         }
     }
 
-    pub(super) fn apply_rules(&mut self) {
-        let length = |value: f64| metres_3d(value).clamp(0.0, LARGEST);
-        let is_seeded = self.seeded_from.replace(self.random_seed) == Some(self.random_seed);
-        let before = self.state.members(|members| *members.rules());
-        let rules = Rules {
-            behavior: [Behavior::Chase, Behavior::Flee, Behavior::Wander, Behavior::Manual][self.behavior as usize],
-            speed: length(self.speed),
-            speed_variation: self.speed_variation.clamp(0.0, 1.0) as f32,
-            wander_radius: length(self.wander_radius),
-            radius: length(self.radius).max(0.01),
-            height: by_dimension!(length(self.height).max(0.01), 1.0),
-            reach: length(self.reach),
-            attack_interval: self.attack_interval.clamp(0.0, 1e6) as f32,
-            max_health: self.max_health as f32,
-            capacity: self.capacity as usize,
-            collision_layer: self.collision_layer as u32,
-            wall_mask: self.wall_mask as u32,
-            breakable_mask: self.breakable_mask as u32,
-            navigation_layers: if self.use_navigation { self.navigation_layers as u32 } else { 0 },
-            seed: if is_seeded { before.seed } else { random_from(self.random_seed).next_u32() },
-            ..before
-        };
-        self.state.members(|members| *members.rules() = rules);
-    }
-
     fn join(&mut self) {
         let Some(crowds) = Feature::<Crowds>::for_node(&self.base()) else { return };
         if self.membership.is_some() {
@@ -438,61 +493,5 @@ impl SpawnBudgetCrowd {
             state.first_members.take();
             state.clear(Some(&crowds.spawner));
         }
-    }
-
-    fn animations(&self) -> [&StringName; 4] {
-        [&self.idle_animation, &self.move_animation, &self.attack_animation, &self.death_animation]
-    }
-}
-
-#[paired]
-#[godot_dyn]
-impl CrowdNode for SpawnBudgetCrowd {
-    fn setup(&self) -> Option<Setup> {
-        let node = spatial_3d(&*self.base());
-        Some(Setup {
-            world: node.place()?.world,
-            node,
-            can_process: self.base().can_process(),
-            promotion: StandInRules {
-                scene: self.scene.clone(),
-                distance: metres_3d(self.promote_distance).clamp(0.0, LARGEST),
-                most: count_from(self.max_promoted),
-            },
-            bodies: StandInRules {
-                scene: self.body_scene.clone(),
-                distance: BODY_DISTANCE,
-                most: count_from(self.max_bodies),
-            },
-            health_property: self.health_property.clone(),
-        })
-    }
-
-    fn targets(&self) -> Vec<Option<Spatial>> {
-        self.targets.slots().iter().map(|target| target.as_ref().map(spatial_3d)).collect()
-    }
-
-    #[cfg(IS_3D)]
-    fn look(&self) -> Option<CrowdLook> {
-        let (mesh, material, clips) = match self.model.as_ref().map(Gd::bind) {
-            Some(model) => (model.mesh.clone()?.upcast(), None, Some(model.clips(self.animations()))),
-            None => (self.mesh.clone()?, self.material.clone(), None),
-        };
-        Some(CrowdLook::Mesh(CrowdMesh {
-            mesh,
-            material,
-            clips,
-            is_reversed: self.use_model_front,
-            casts_shadow: self.cast_shadow,
-        }))
-    }
-
-    #[cfg(IS_2D)]
-    fn look(&self) -> Option<CrowdLook> {
-        Some(CrowdLook::Sprites(self.sprite_frames.clone()?, self.animations().map(StringName::clone)))
-    }
-
-    fn animation(&self, action: Action) -> StringName {
-        self.animations()[action as usize].clone()
     }
 }

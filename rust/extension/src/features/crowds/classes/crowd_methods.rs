@@ -1,23 +1,18 @@
 //! The crowd node's constants and methods. A stale id is harmless in each.
 
-use std::rc::Rc;
-
-use glam::Vec3;
 use godot::classes::{PhysicsServer2D, PhysicsServer3D, Shape2D, Shape3D};
 use godot::prelude::*;
-use spawn_budget_core::crowds::{Behavior, Crowd, Geometry, MemberId};
+use spawn_budget_core::crowds::{Behavior, Geometry, MemberId};
 use spawn_budget_core::lives::Reason;
 use spawn_budget_paired::paired;
 
 use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
-use crate::classes::{Running, require_main_thread};
-use crate::engine::{messages, object_from};
+use super::handle::members_in;
+use crate::engine::object_from;
 use crate::features::crowds::dimensions::{read_shape_2d, read_shape_3d};
-use crate::features::crowds::memory::is_in_reach;
-use crate::features::crowds::state::CrowdState;
+use crate::features::crowds::state::channels_of;
 use crate::lives::MemberHost;
-use crate::space::{ToCore, ToEngine, affine_2d, affine_3d, metres_2d, metres_3d};
-use crate::spawner::Spawner;
+use crate::space::{ToEngine, affine_2d, affine_3d, metres_2d, metres_3d};
 
 #[paired]
 #[godot_api(secondary)]
@@ -37,6 +32,10 @@ impl SpawnBudgetCrowd {
     /// Each keeps the velocity that `set_member_velocity` gave it, as far as walls and the others allow.
     #[constant]
     const BEHAVIOR_MANUAL: i64 = Behavior::Manual as i64;
+
+    /// For gems and coins: each lies still until a target is within `attract_distance`, and is then drawn to it.
+    #[constant]
+    const BEHAVIOR_COLLECT: i64 = Behavior::Collect as i64;
 
     /// Adds one at a point in world space. Returns an id that is never reused, or 0 when the crowd is full.
     #[func(gd_self)]
@@ -142,8 +141,7 @@ impl SpawnBudgetCrowd {
     /// Its look is multiplied by this colour.
     #[func(gd_self)]
     fn set_member_color(this: Gd<Self>, id: i64, color: Color) {
-        let channels = [color.r, color.g, color.b, color.a].map(|channel| (channel * 255.0).round() as u8);
-        Self::open(&this, |crowd| crowd.state.members(|members| members.set_color(MemberId(id), channels)));
+        Self::open(&this, |crowd| crowd.state.members(|members| members.set_color(MemberId(id), channels_of(color))));
     }
 
     /// Its instance while it is promoted, and otherwise null.
@@ -201,8 +199,7 @@ impl SpawnBudgetCrowd {
     /// Damages each of them, as `damage` does.
     #[func(gd_self)]
     fn damage_many(this: Gd<Self>, ids: PackedInt64Array, amount: f64) {
-        let ids: Vec<_> = ids.as_slice().iter().copied().map(MemberId).collect();
-        Self::open(&this, |crowd| crowd.damage(&ids, amount));
+        Self::open(&this, |crowd| crowd.damage(&members_in(&ids), amount));
     }
 
     /// Damages all whose bodies reach into the radius. Returns how many that is.
@@ -230,82 +227,5 @@ impl SpawnBudgetCrowd {
     #[func]
     pub fn get_warnings(&self) -> PackedStringArray {
         self.warnings().iter().map(GString::from).collect()
-    }
-
-    // Gives the default off the main thread. A crowd that has never been in the tree gets its rules here.
-    fn open<R: Default>(this: &Gd<Self>, act: impl FnOnce(&Handle) -> R) -> R {
-        if !require_main_thread("SpawnBudgetCrowd") {
-            return R::default();
-        }
-        let (state, has_rules) = {
-            let node = this.bind();
-            (node.state.clone(), node.seeded_from.is_some())
-        };
-        if !has_rules {
-            this.clone().bind_mut().apply_rules();
-        }
-        act(&Handle { node: this.instance_id_unchecked(), state, spawner: Spawner::current() })
-    }
-}
-
-/// A crowd, without a bind: damage may run an instance's script.
-struct Handle {
-    node: InstanceId,
-    state: Rc<CrowdState>,
-    spawner: Option<Rc<Spawner>>,
-}
-
-impl Handle {
-    fn spawner(&self) -> Option<&Spawner> {
-        self.spawner.as_deref()
-    }
-
-    fn add(&self, position: impl ToCore) -> i64 {
-        let Some(position) = self.checked(position, "a position") else { return 0 };
-        self.state.members(|members| members.add(position, None)).map_or(0, |id| id.0)
-    }
-
-    fn within(&self, centre: impl ToCore, radius: f32) -> Vec<MemberId> {
-        self.query(centre, radius, |members, at, radius| members.within(at, radius))
-    }
-
-    fn touching(&self, centre: impl ToCore, radius: f32) -> Vec<MemberId> {
-        self.query(centre, radius, |members, at, radius| members.touching_ball(at, radius))
-    }
-
-    fn query<R: Default>(&self, point: impl ToCore, radius: f32, ask: impl FnOnce(&mut Crowd, Vec3, f32) -> R) -> R {
-        let Some(point) = self.checked(point, "a point") else { return R::default() };
-        if !self.require_number(radius.into(), "a radius") {
-            return R::default();
-        }
-        self.state.members(|members| ask(members, point, radius))
-    }
-
-    fn damage(&self, ids: &[MemberId], amount: f64) -> i64 {
-        let ids = if self.require_number(amount, "an amount of damage") { ids } else { &[] };
-        self.state.damage(self.spawner(), ids, amount.clamp(-1e30, 1e30) as f32);
-        ids.len() as i64
-    }
-
-    fn checked(&self, vector: impl ToCore, what: &str) -> Option<Vec3> {
-        let vector = vector.to_core();
-        if !is_in_reach(vector) {
-            self.complain(&format!("{what} must be finite and below a million"));
-            return None;
-        }
-        Some(vector)
-    }
-
-    fn require_number(&self, value: f64, what: &str) -> bool {
-        if value.is_nan() {
-            self.complain(&format!("{what} must be a number"));
-        }
-        !value.is_nan()
-    }
-
-    fn complain(&self, rule: &str) {
-        if let Ok(node) = Gd::<Node>::try_from_instance_id(self.node) {
-            messages::warn(format!("{}: {rule}, so the call does nothing.", messages::describe(&node)));
-        }
     }
 }

@@ -2,5 +2,11 @@
 
 mod crowd;
 mod crowd_methods;
+mod crowd_rules;
+mod effect;
+mod handle;
 mod hitbox;
+mod member_methods;
 mod model;
+
+pub(super) use model::SpawnBudgetCrowdModel;

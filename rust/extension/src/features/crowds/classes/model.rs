@@ -72,18 +72,27 @@ impl SpawnBudgetCrowdModel {
 
     /// The names of its animations.
     #[func]
-    fn get_animation_names(&self) -> PackedStringArray {
+    pub fn get_animation_names(&self) -> PackedStringArray {
         self.animations.0.iter_shared().map(|(name, _)| name.stringify()).collect()
     }
 }
 
 impl SpawnBudgetCrowdModel {
     pub fn clips(&self, names: [&StringName; 4]) -> Clips {
-        let known: Vec<_> = self.get_animation_names().as_slice().iter().map(GString::to_string).collect();
-        names.map(|name| {
-            let key = find_animation(&name.to_string(), &known)?.to_variant();
-            let numbers: Vector3 = self.animations.0.get(&key)?.try_to().ok()?;
-            numbers.is_finite().then_some(Clip { first: numbers.x, frames: numbers.y, seconds: numbers.z })
-        })
+        let known = self.known_names();
+        names.map(|name| self.clip_among(&name.to_string(), &known))
+    }
+
+    pub fn clip_named(&self, name: &str) -> Option<Clip> {
+        self.clip_among(name, &self.known_names())
+    }
+
+    fn known_names(&self) -> Vec<String> {
+        self.get_animation_names().as_slice().iter().map(GString::to_string).collect()
+    }
+
+    fn clip_among(&self, name: &str, known: &[String]) -> Option<Clip> {
+        let numbers: Vector3 = self.animations.0.get(&find_animation(name, known)?.to_variant())?.try_to().ok()?;
+        numbers.is_finite().then_some(Clip { first: numbers.x, frames: numbers.y, seconds: numbers.z })
     }
 }

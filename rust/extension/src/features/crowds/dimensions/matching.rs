@@ -6,8 +6,8 @@ use spawn_budget_core::crowds::Appearance;
 use spawn_budget_core::find_animation;
 
 use super::drawing_2d::faces_left;
-use crate::engine::cast;
-use crate::features::crowds::look::CrowdLook;
+use crate::engine::{cast, nodes_from};
+use crate::features::crowds::look::{CrowdLook, CrowdSprites};
 
 /// An instance is spawned after the frame's animations have run, and would be drawn once in its rest pose.
 pub(super) fn match_mixer(node: &Gd<Node>, appearance: &Appearance, animation: &StringName) {
@@ -24,7 +24,7 @@ pub(super) fn match_mixer(node: &Gd<Node>, appearance: &Appearance, animation: &
 /// Only for an AnimatedSprite2D that has the crowd's own frames.
 pub(super) fn match_sprite(node: &Gd<Node>, appearance: &Appearance, animation: &StringName, look: Option<&CrowdLook>) {
     if let Some(mut sprite) = cast::<AnimatedSprite2D>(node)
-        && let Some(CrowdLook::Sprites(frames, _)) = look
+        && let Some(CrowdLook::Sprites(CrowdSprites { frames, .. })) = look
         && sprite.get_sprite_frames().as_ref() == Some(frames)
     {
         sprite.set_flip_h(faces_left(appearance));
@@ -33,6 +33,28 @@ pub(super) fn match_sprite(node: &Gd<Node>, appearance: &Appearance, animation: 
             sprite.set_frame_and_progress(frame as i32, frame.fract());
         }
     }
+}
+
+/// On the first AnimationPlayer or AnimatedSprite2D that has it. False if none has. Runs user code.
+pub fn play_on_instance(root: &Gd<Node>, name: &str) -> bool {
+    let find = |names: PackedStringArray| {
+        find_animation(name, &names.as_slice().iter().map(GString::to_string).collect::<Vec<_>>()).map(StringName::from)
+    };
+    for node in nodes_from(root.clone()) {
+        if let Some(mut player) = cast::<AnimationPlayer>(&node)
+            && let Some(found) = find(player.get_animation_list())
+        {
+            player.play_ex().name(&found).done();
+            return true;
+        }
+        if let Some(mut sprite) = cast::<AnimatedSprite2D>(&node)
+            && let Some(found) = sprite.get_sprite_frames().and_then(|frames| find(frames.get_animation_names()))
+        {
+            sprite.play_ex().name(&found).done();
+            return true;
+        }
+    }
+    false
 }
 
 fn is_same_animation(wanted: &StringName, playing: &impl ToString) -> bool {

@@ -1,7 +1,9 @@
 //! All that differs between a 2D and a 3D crowd: drawing, baking, reading the level, and weapons.
 //!
-//! `drawing_2d.rs` and `drawing_3d.rs` each fill a `batch.rs`, the first from a `sheet.rs` of frames and the second
-//! with a mesh from `baking/`. `matching.rs` poses a new instance as its member was drawn.
+//! `drawing_2d.rs` and `drawing_3d.rs` fill a `batch.rs` for each group of members, the first from a `sheet.rs` of
+//! frames with a `sprite_material.rs`, and the second with a mesh from `baking/`. Both use `shader_copies.rs` for the
+//! game's own shaders. `lamps.rs` finds the lights.
+//! `matching.rs` poses a new instance as its member was drawn.
 //!
 //! `wall_reading.rs` copies the colliders that `body_search.rs` finds, with their `geometries.rs` from
 //! `shape_reading.rs`. `navmesh_reading.rs` copies the `region_sources.rs`, and `link_reading.rs` links and obstacles.
@@ -14,13 +16,16 @@ mod drawing_2d;
 mod drawing_3d;
 mod geometries;
 mod hit_area;
+mod lamps;
 mod link_reading;
 mod matching;
 mod navmesh_reading;
 mod rays;
 mod region_sources;
+mod shader_copies;
 mod shape_reading;
 mod sheet;
+mod sprite_material;
 mod wall_reading;
 
 use glam::{Affine3A, Vec2, Vec3};
@@ -35,6 +40,8 @@ use crate::space::{Dimension, Pose, ThreeD, ToEngine, TwoD, placed_2d};
 
 pub use baking::{BakedModel, bake};
 pub use hit_area::{HitArea2D, HitArea3D};
+pub(super) use lamps::Lamps;
+pub use matching::play_on_instance;
 pub(super) use rays::RayKeys;
 pub use shape_reading::{read_shape_2d, read_shape_3d};
 
@@ -68,7 +75,7 @@ impl dyn Dimension + '_ {
 #[paired]
 impl CrowdDimension for ThreeD {
     fn new_drawing(&self) -> Box<dyn CrowdDrawing> {
-        Box::new(by_dimension!(drawing_3d::MeshDrawing::new(), drawing_2d::SpriteDrawing::new()))
+        Box::new(by_dimension!(drawing_3d::MeshDrawing::default(), drawing_2d::SpriteDrawing::default()))
     }
 
     fn new_navmesh_reader(&self) -> Box<dyn NavmeshReader> {

@@ -68,10 +68,11 @@ impl Crowds {
     /// The world that the game is played in, with the crowds in that. It is the main window's, unless the crowds, or
     /// with none the cameras, are all in others.
     fn main_world_3d(&self) -> Option<(Gd<World3D>, Vec<Rc<CrowdWorld>>)> {
-        if let [only] = &self.worlds.borrow()[..]
-            && let Some(world) = only.node().and_then(world_3d)
+        if let [first, rest @ ..] = &self.worlds.borrow()[..]
+            && rest.iter().all(|other| other.id == first.id)
+            && let Some(world) = first.node().and_then(world_3d)
         {
-            return Some((world, vec![only.clone()]));
+            return Some((world, self.worlds()));
         }
         let tree = scene_tree()?;
         let root = tree.get_root()?;

@@ -8,7 +8,7 @@ use spawn_budget_core::crowds::{Shape, Sides};
 use spawn_budget_paired::paired;
 
 use crate::engine::direct::{collider_2d, collider_3d, one_way_collider, physics_2d, physics_3d};
-use crate::engine::{NodeRef, name};
+use crate::engine::{NodeRef, muted, name};
 use crate::space::{METRE_2D, ToCore};
 
 /// A world boundary becomes a box of half this size.
@@ -21,7 +21,8 @@ pub type PlacedShape = (Shape, Affine3A);
 pub fn read_shape_3d(server: &Gd<PhysicsServer3D>, rid: Rid) -> Option<PlacedShape> {
     use physics_server_3d::ShapeType;
     let kind = ShapeType::try_from_ord(physics_3d::shape_get_type(server, rid) as i32)?;
-    let data = physics_3d::shape_get_data(server, rid);
+    // The server objects to a shape that has no points yet.
+    let data = muted(|| physics_3d::shape_get_data(server, rid));
     let field = |name: &str| data.try_to::<VarDictionary>().ok()?.get(name);
     let number = |name: &str| field(name)?.try_to_relaxed::<f32>().ok();
     let points = |points: Variant| -> Option<Vec<_>> {
@@ -61,7 +62,7 @@ pub fn read_shape_3d(server: &Gd<PhysicsServer3D>, rid: Rid) -> Option<PlacedSha
 pub fn read_shape_2d(server: &Gd<PhysicsServer2D>, rid: Rid) -> Option<PlacedShape> {
     use physics_server_2d::ShapeType;
     let kind = ShapeType::try_from_ord(physics_2d::shape_get_type(server, rid) as i32)?;
-    let data = physics_2d::shape_get_data(server, rid);
+    let data = muted(|| physics_2d::shape_get_data(server, rid));
     let flat = |points: &[Vector2]| points.iter().map(|point| point.to_core().xz()).collect::<Vec<Vec2>>();
     let outline = |corners: &[Vector2], radius: f32| Shape::Outline {
         corners: flat(corners),

@@ -3,6 +3,7 @@
 use godot::classes::image::Format;
 use godot::classes::{AtlasTexture, Image, ImageTexture, SpriteFrames, Texture2D};
 use godot::prelude::*;
+use rustc_hash::FxHashMap;
 use spawn_budget_core::crowds::{Clip, Clips};
 use spawn_budget_core::find_animation;
 
@@ -22,18 +23,19 @@ pub(super) struct Sheet {
     /// How many there are across and down.
     pub cells: Vector2i,
     pub clips: Clips,
+    pub gestures: Vec<Option<Clip>>,
 }
 
 impl Sheet {
     /// `names` are by `Action`. The error names the cause and the fix.
-    pub fn of(frames: &Gd<SpriteFrames>, names: &[StringName; 4]) -> Result<Self, &'static str> {
+    pub fn of(frames: &Gd<SpriteFrames>, names: &[StringName; 4], gestures: &[String]) -> Result<Self, &'static str> {
         let known = frames.get_animation_names();
         let known: Vec<_> =
             known.as_slice().iter().map(GString::to_string).filter(|name| frames.get_frame_count(name) > 0).collect();
         let mut found = names.each_ref().map(|name| find_animation(&name.to_string(), &known));
-        // With nothing for standing or walking, the first animation serves for both.
+        // With nothing for standing or walking, the default animation, or else the first, serves for both.
         if let [idle @ None, None, ..] = &mut found {
-            *idle = known.first();
+            *idle = find_animation("default", &known).or(known.first());
         }
         let mut textures = Vec::new();
         let mut clips = Clips::default();
@@ -42,6 +44,8 @@ impl Sheet {
                 *clip = Some(append_frames(frames, name, &mut textures));
             }
         }
+        let mut clip_of = |name: &String| Some(append_frames(frames, find_animation(name, &known)?, &mut textures));
+        let gestures = gestures.iter().map(&mut clip_of).collect();
 
         let sizes = textures.iter().flatten().map(|texture| texture.get_size().to_vector2i());
         let largest =
@@ -54,12 +58,19 @@ impl Sheet {
             return Err(TOO_LARGE);
         }
         let mut image = Image::create_empty(size.x, size.y, false, Format::RGBA8).ok_or(TOO_LARGE)?;
+        let mut atlases = FxHashMap::default();
         for (texture, index) in textures.iter().zip(0..) {
             let Some(texture) = texture else { continue };
             let corner = Vector2i::new(index % columns, index / columns) * cell_size;
-            copy(texture, &mut image, corner + (cell_size - texture.get_size().to_vector2i()) / 2);
+            copy(texture, &mut atlases, &mut image, corner + (cell_size - texture.get_size().to_vector2i()) / 2);
         }
-        Ok(Self { texture: ImageTexture::create_from_image(&image).ok_or(TOO_LARGE)?, cell_size, cells, clips })
+        Ok(Self {
+            texture: ImageTexture::create_from_image(&image).ok_or(TOO_LARGE)?,
+            cell_size,
+            cells,
+            clips,
+            gestures,
+        })
     }
 }
 
@@ -77,13 +88,25 @@ fn append_frames(frames: &SpriteFrames, name: &str, textures: &mut Vec<Option<Gd
     Clip { first: first as f32, frames: (textures.len() - first) as f32, seconds }
 }
 
-fn copy(texture: &Gd<Texture2D>, image: &mut Gd<Image>, corner: Vector2i) {
+/// `atlases` has the pixels of each texture that has been read back from the graphics card, which is slow.
+fn copy(
+    texture: &Gd<Texture2D>,
+    atlases: &mut FxHashMap<InstanceId, Option<Gd<Image>>>,
+    image: &mut Gd<Image>,
+    corner: Vector2i,
+) {
     let margin = texture.clone().try_cast::<AtlasTexture>().map(|it| it.get_margin().position).unwrap_or_default();
     let (source, region) = sheet_of(texture);
-    let Some(mut pixels) = source.get_image().map(|original| original.duplicate_resource()) else { return };
+    if let Some(pixels) = atlases.entry(source.instance_id()).or_insert_with(|| pixels_of(&source)) {
+        image.blit_rect(&*pixels, region.to_rect2i(), corner + margin.to_vector2i());
+    }
+}
+
+fn pixels_of(texture: &Texture2D) -> Option<Gd<Image>> {
+    let mut pixels = texture.get_image()?.duplicate_resource();
     if pixels.is_compressed() {
         pixels.decompress();
     }
     pixels.convert(Format::RGBA8);
-    image.blit_rect(&pixels, region.to_rect2i(), corner + margin.to_vector2i());
+    Some(pixels)
 }

@@ -415,11 +415,11 @@ impl DirectorNode for SpawnBudgetDirector {
     }
 
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        usable_entries(&self.entries, (RootKind::ThreeD, CLASS))
+        usable_entries(&self.entries, &self.base(), (RootKind::ThreeD, CLASS))
     }
 
     fn all_choices(&self) -> Vec<Choice> {
-        all_entries(&self.entries, (RootKind::ThreeD, CLASS))
+        all_entries(&self.entries, &self.base(), (RootKind::ThreeD, CLASS))
     }
 
     fn sources(&self) -> Vec<(Gd<Node>, Option<SourceId>)> {

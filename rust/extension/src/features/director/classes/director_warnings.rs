@@ -37,7 +37,9 @@ impl SpawnBudgetDirector {
             warnings.own.push(too_many_exact(exact, property, most));
         }
         let (property, peak) = rules.peak();
-        let is_exempt = self.essential || sources.iter().any(|source| source.bind().options().crowd.is_set());
+        let is_exempt = self.essential
+            || in_use.iter().any(|choice| choice.crowd.is_set())
+            || sources.iter().any(|source| source.bind().options().crowd.is_set());
         let can_reach_peak = peak <= exact || in_use.iter().any(|choice| choice.rules.exact_count == 0);
         if !is_exempt && can_reach_peak {
             warnings.check_ceilings(peak, property, None);

@@ -11,7 +11,6 @@ use spawn_budget_paired::paired;
 
 use crate::classes::Checked;
 use crate::engine::NodeRef;
-use crate::lives::MemberHostNode;
 use crate::sources::source::TargetCrowd;
 
 #[paired]
@@ -28,8 +27,7 @@ impl CrowdProperty3D {
         if !self.0.was_set() {
             return TargetCrowd::Unset;
         }
-        let crowd = self.0.get().and_then(|node| node.try_dynify::<dyn MemberHostNode>().ok());
-        crowd.and_then(|crowd| crowd.dyn_bind().member_host()).map_or(TargetCrowd::Freed, TargetCrowd::Set)
+        TargetCrowd::of(self.0.get())
     }
 }
 

@@ -112,7 +112,7 @@ impl SpawnSource {
         let in_sequence = |sources: &Sources, id| pick(&mut sources.states.borrow_mut().get_mut(id)?.random);
         // Outside the running game it has no random sequence of its own.
         let index = self.ask("SpawnSource.pick_scene", in_sequence).or_else(|| pick(&mut random_from(0)))?;
-        self.members_entry.is_none().then(|| choices[index].scene.clone())
+        (!choices[index].is_sceneless).then(|| choices[index].scene.clone())
     }
 
     /// Cancels its waiting requests and despawns its instances, under the budget. An enabled source in range refills.

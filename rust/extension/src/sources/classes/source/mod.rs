@@ -55,8 +55,8 @@ pub struct SpawnSource {
     #[export]
     #[var(set)]
     entries: ObjectList<SpawnBudgetEntry>,
-    /// If set, it adds members to this crowd in place of instances, and needs no entries. They count towards
-    /// `max_alive`, and not towards `max_population`.
+    /// An entry with this crowd's `scene` adds members to it, in place of instances. So does a source with no entries.
+    /// Members count towards `max_alive`, and not towards `max_population`.
     #[export]
     #[var(get, set)]
     target_crowd: CrowdProperty3D,
@@ -441,7 +441,7 @@ impl SpawnSource {
         if !self.target_crowd.0.was_set() {
             self.members_entry = None;
         } else if self.members_entry.is_none() {
-            self.members_entry = Some(rules::members_entry());
+            self.members_entry = Some(super::entry::scene_called("Crowd members"));
         }
         refresh_in_editor(self.base_mut().upcast_mut());
         let Some((sources, id)) = self.open("A SpawnSource's property") else { return };

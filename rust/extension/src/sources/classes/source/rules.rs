@@ -1,6 +1,5 @@
 //! A source's properties, in the terms and units of the spawner.
 
-use godot::classes::Engine;
 use godot::prelude::*;
 use spawn_budget_core::lives::Rings;
 use spawn_budget_core::sources::{EntryRules, Scatter, SourceRules};
@@ -10,9 +9,9 @@ use super::{SpawnSource, SpawnSource2D};
 use crate::engine::{can_process_unpaused, count_from};
 use crate::lives::SpawnBudgetGroup;
 use crate::sources::all_entries;
-use crate::sources::classes::entry::usable_entries;
+use crate::sources::classes::entry::{names_a_crowd, usable_entries};
 use crate::sources::placement::Placement;
-use crate::sources::source::{Choice, SourceNode, SourceOptions, TargetCrowd};
+use crate::sources::source::{Choice, SourceNode, SourceOptions};
 use crate::space::{GroundMode, GroundRules, RootKind, Spatial, ToCore, UNIT_2D, UNIT_3D, metres_2d, metres_3d};
 
 const CLASS: &str = "SpawnSource";
@@ -29,7 +28,8 @@ impl SpawnSource {
             max_alive: count_from(self.max_alive),
             batch: count_from(self.max_requests_per_evaluation),
             enabled: self.enabled,
-            essential: self.essential || self.target_crowd.0.was_set(),
+            // Members are bound by no ceiling. Each request says for itself whether it is.
+            essential: self.essential || self.target_crowd.0.was_set() || names_a_crowd(&self.entries),
             refill_interval: self.refill_interval,
             respawn_delay: self.respawn_delay,
             can_process: self.base().is_inside_tree() && self.base().can_process(),
@@ -56,22 +56,24 @@ impl SpawnSource {
 #[godot_dyn]
 impl SourceNode for SpawnSource {
     fn choices(&self) -> (Vec<Choice>, Vec<String>) {
-        let Some(scene) = self.members_entry.clone() else {
-            return usable_entries(&self.entries, (RootKind::ThreeD, CLASS));
-        };
-        let rules = EntryRules { weight: 1.0, ..EntryRules::default() };
-        (
-            vec![Choice { entry: scene.clone().upcast(), scene, index: 0, rules, summoner: Default::default() }],
-            Vec::new(),
-        )
+        let (mut choices, problems) = usable_entries(&self.entries, &self.base(), (RootKind::ThreeD, CLASS));
+        if choices.is_empty() && self.members_entry.is_some() {
+            choices = self.all_choices();
+            choices.truncate(usize::from(choices.len() == 1));
+        }
+        (choices, problems)
     }
 
+    /// A source with a `target_crowd` has one more, which it draws only while it has no entries. It stays listed, so
+    /// that the members which it has made can come back.
     fn all_choices(&self) -> Vec<Choice> {
-        if self.members_entry.is_some() {
-            self.choices().0
-        } else {
-            all_entries(&self.entries, (RootKind::ThreeD, CLASS))
+        let mut choices = all_entries(&self.entries, &self.base(), (RootKind::ThreeD, CLASS));
+        if let Some(scene) = self.members_entry.clone() {
+            let rules = EntryRules { weight: 1.0, ..EntryRules::default() };
+            let index = choices.last().map_or(0, |last| last.index + 1);
+            choices.push(Choice { index, ..Choice::of_scene(scene, rules, self.target_crowd.read()) });
         }
+        choices
     }
 
     fn options(&self) -> SourceOptions {
@@ -84,6 +86,7 @@ impl SourceNode for SpawnSource {
             is_direct_child: self.direct_child,
             is_seeded: self.random_seed != 0,
             keeps_instances_on_exit: self.keep_instances_on_exit,
+            is_essential: self.essential,
             crowd: self.target_crowd.read(),
         }
     }
@@ -113,20 +116,9 @@ impl SourceNode for SpawnSource {
             avoid_view: self.avoid_view,
             max_height_difference: metres_3d(self.max_height_difference),
             needs_a_path: self.reachable_from_viewer,
-            crowd: if Engine::singleton().is_editor_hint() { TargetCrowd::Unset } else { self.target_crowd.read() },
             filter: if godot::init::is_main_thread() { self.filter.clone() } else { None },
             align_to_ground: self.align_to_ground as f32,
             scales: self.random_scale_range.to_array(),
         }
     }
-}
-
-/// A scene that is never spawned. It names the cost of placing members in the overlay.
-pub(super) fn members_entry() -> Gd<PackedScene> {
-    let mut root = Node::new_alloc();
-    let mut scene = PackedScene::new_gd();
-    root.set_name("Crowd members");
-    scene.pack(&root);
-    root.free();
-    scene
 }

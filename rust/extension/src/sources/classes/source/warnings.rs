@@ -7,7 +7,7 @@ use spawn_budget_paired::paired;
 use super::{SpawnSource, SpawnSource2D};
 use crate::lives::SpawnBudgetGroup;
 use crate::sources::classes::warnings::{Warnings, exact_total, too_many_exact};
-use crate::sources::source::SourceNode;
+use crate::sources::source::{Choice, SourceNode};
 use crate::space::{UNIT_2D, UNIT_3D};
 
 #[paired]
@@ -35,8 +35,17 @@ pub(super) fn source_warnings_3d(source: &SpawnSource) -> Warnings {
     }
     if let Some(crowd) = source.target_crowd.0.get() {
         let capacity = crowd.get("capacity").try_to().unwrap_or(i64::MAX);
-        warnings.choices.clear();
-        if source.max_alive > capacity && !is_directed {
+        let options = source.options();
+        let is_its_own = |choice: &Choice| !choice.crowd.is_set() || choice.entry.is_class("PackedScene");
+        let goes_there = |choice: &Choice| is_its_own(choice) && options.crowd_for(choice).is_set();
+        if !warnings.choices.is_empty() && !warnings.choices.iter().any(goes_there) {
+            warnings.own.push(
+                "Its target_crowd gets no members, because no entry has that crowd's scene. \
+                 Set an entry's crowd, or remove the entries."
+                    .into(),
+            );
+        }
+        if source.max_alive > capacity && !is_directed && warnings.choices.iter().all(goes_there) {
             warnings.own.push(format!(
                 "Its max_alive is {}, and its target_crowd holds only {capacity}. Raise the crowd's capacity.",
                 source.max_alive

@@ -1,20 +1,24 @@
 //! Turning an animated scene into one mesh, whose shader reads the matrix of each joint in each frame from a texture.
 //!
 //! `rig.rs` finds the meshes and their joints, and `tracks.rs` poses them for each frame. `surfaces.rs` joins the
-//! meshes, and `materials.rs` gives each surface a shader made from `model.gdshaderinc`.
+//! meshes, and `materials.rs` gives each surface a shader made from `model.gdshaderinc`, or has `own_shaders.rs` add
+//! to the game's. `posing.gdshaderinc` is in both.
 
 mod materials;
+mod own_shaders;
 mod rig;
 mod surfaces;
 mod tracks;
 
 use godot::classes::image::Format;
-use godot::classes::{ArrayMesh, Image, ImageTexture};
+use godot::classes::{ArrayMesh, Image, ImageTexture, Material, MeshInstance3D};
 use godot::prelude::*;
 use spawn_budget_core::crowds::Clip;
 
+use crate::engine::{cast, nodes_from};
 use crate::scenes::free_unused;
 use rig::Rig;
+pub(super) use surfaces::lods_of;
 use tracks::Tracks;
 
 /// A half float holds no larger whole number, and the Compatibility renderer passes the frame as one.
@@ -34,8 +38,18 @@ pub fn bake(scene: &PackedScene, animations: &[String], frames_per_second: f64) 
     let root = if scene.can_instantiate() { scene.instantiate() } else { None };
     let root = root.ok_or("it is empty. Pack a model into it.")?;
     let baked = bake_instance(&root, animations, frames_per_second);
+    // The renderer looks at a mesh's materials as it frees the mesh, and complains if those have gone first.
+    let _materials = materials_in(&root);
     free_unused(&root, &Default::default());
     baked
+}
+
+fn materials_in(root: &Gd<Node>) -> Vec<Gd<Material>> {
+    let of_part = |part: Gd<MeshInstance3D>| {
+        let count = part.get_mesh().map_or(0, |mesh| mesh.get_surface_count());
+        (0..count).filter_map(move |index| part.get_active_material(index))
+    };
+    nodes_from(root.clone()).iter().filter_map(cast::<MeshInstance3D>).flat_map(of_part).collect()
 }
 
 fn bake_instance(root: &Gd<Node>, animations: &[String], frames_per_second: f64) -> Result<BakedModel, String> {

@@ -1,4 +1,3 @@
-uniform highp sampler2D poses : filter_nearest;
 uniform vec4 albedo_color : source_color;
 uniform sampler2D albedo_texture : source_color, hint_default_white, SAMPLING;
 uniform sampler2D metallic_texture : hint_default_white, SAMPLING;
@@ -21,50 +20,38 @@ uniform float emission_energy_multiplier;
 uniform float normal_scale;
 uniform float ao_light_affect;
 uniform float alpha_scissor_threshold;
-
-varying float flash;
-
-vec4 pose_row(float joint, int row, vec2 frame) {
-	ivec2 texel = ivec2(int(joint + 0.5) * 3 + row, int(frame.x + 0.5));
-	return mix(texelFetch(poses, texel, 0), texelFetch(poses, texel + ivec2(0, 1), 0), frame.y);
-}
+uniform float grow_amount;
 
 float channel(vec4 texel, int index) {
 	return index > 3 ? dot(texel.rgb, vec3(0.333333)) : dot(texel, vec4(equal(ivec4(index), ivec4(0, 1, 2, 3))));
 }
 
 void vertex() {
-	vec4 x = vec4(0.0);
-	vec4 y = vec4(0.0);
-	vec4 z = vec4(0.0);
-	for (int bone = 0; bone < 4; bone++) {
-		if (CUSTOM1[bone] > 0.0) {
-			x += pose_row(CUSTOM0[bone], 0, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
-			y += pose_row(CUSTOM0[bone], 1, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
-			z += pose_row(CUSTOM0[bone], 2, INSTANCE_CUSTOM.xy) * CUSTOM1[bone];
-		}
-	}
-	vec4 point = vec4(VERTEX, 1.0);
-	VERTEX = vec3(dot(x, point), dot(y, point), dot(z, point));
-	NORMAL = normalize(NORMAL * mat3(x.xyz, y.xyz, z.xyz));
+	mat4 pose = crowd_skin(CUSTOM0, CUSTOM1, INSTANCE_CUSTOM.xy);
+#ifdef GROW
+	VERTEX += NORMAL * grow_amount;
+#endif
+	VERTEX = (pose * vec4(VERTEX, 1.0)).xyz;
+	// The engine turns a normal between two bones by their blend, which squashes it.
+	NORMAL = normalize((CUSTOM1.y > 0.0 ? mat3(pose) : crowd_for_normals(pose)) * NORMAL);
 #ifdef NORMAL_ENABLED
-	TANGENT = normalize(TANGENT * mat3(x.xyz, y.xyz, z.xyz));
-	BINORMAL = normalize(BINORMAL * mat3(x.xyz, y.xyz, z.xyz));
+	TANGENT = normalize(mat3(pose) * TANGENT);
+	BINORMAL = normalize(mat3(pose) * BINORMAL);
 #endif
 #ifdef SRGB_COLORS
 	if (!OUTPUT_IS_SRGB) {
-		COLOR.rgb = mix(pow((COLOR.rgb + 0.055) / 1.055, vec3(2.4)), COLOR.rgb / 12.92, lessThan(COLOR.rgb, vec3(0.04045)));
+		COLOR.rgb = crowd_linear(COLOR.rgb);
 	}
 #endif
 	UV = UV * uv1_scale.xy + uv1_offset.xy;
-	flash = INSTANCE_CUSTOM.w;
+	crowd_flash = INSTANCE_CUSTOM.w;
 }
 
 void fragment() {
 	vec4 color = albedo_color * texture(albedo_texture, UV) * COLOR;
-	ALBEDO = mix(color.rgb, vec3(1.0), flash);
+	ALBEDO = mix(color.rgb, vec3(1.0), crowd_flash);
 	SPECULAR = metallic_specular;
-	EMISSION = vec3(0.6 * flash);
+	EMISSION = vec3(0.6 * crowd_flash);
 #ifdef ORM
 	vec3 orm = texture(orm_texture, UV).rgb;
 #else

@@ -1,9 +1,10 @@
 //! A scene's meshes and what moves them. The scene is outside the tree, so its transforms are put together here.
 
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::classes::{BoneAttachment3D, Mesh, MeshInstance3D, Skeleton3D};
 use godot::prelude::*;
 
-use crate::engine::{cast, lineage, nodes_from};
+use crate::engine::{cast, nodes_from};
 
 /// Scaled to nothing.
 pub(super) const HIDDEN: Transform3D = Transform3D::new(Basis::from_diagonal(0.0, 0.0, 0.0), Vector3::ZERO);
@@ -33,7 +34,10 @@ impl Rig {
         let mut parts = Vec::new();
         let mut first_joint = 0;
         for node in nodes_from(root.clone()).iter().filter_map(cast::<MeshInstance3D>) {
-            if let Some(mesh) = node.get_mesh() {
+            // The others are only for shadows, or for far off.
+            let is_seen = node.get_cast_shadows_setting() != ShadowCastingSetting::SHADOWS_ONLY
+                && node.get_visibility_range_begin() <= 0.0;
+            if is_seen && let Some(mesh) = node.get_mesh() {
                 let part = Part { binds: binds_of(&node).unwrap_or_default(), node, mesh, first_joint };
                 first_joint += 1 + part.binds.len();
                 parts.push(part);
@@ -82,22 +86,35 @@ fn bone_frame(skeleton: &Skeleton3D, mut bone: i32) -> Transform3D {
     frame
 }
 
-/// From the node's space to that of the whole model.
-fn frame_of(node: Gd<Node>) -> Transform3D {
-    let ancestry = lineage(node).map_while(|node| cast::<Node3D>(&node));
-    ancestry.fold(Transform3D::IDENTITY, |below, node| local_frame_of(&node) * below)
+/// From the node's space to that of the whole model. Of the root it takes only the scale, as an instance does.
+fn frame_of(mut node: Gd<Node3D>) -> Transform3D {
+    /// An attachment may follow a skeleton that is below itself.
+    const DEEPEST: usize = 1024;
+    let mut frame = Transform3D::IDENTITY;
+    for _ in 0..DEEPEST {
+        if !node.is_visible() {
+            return HIDDEN;
+        }
+        let Some(parent) = node.get_parent() else { return Transform3D::IDENTITY.scaled(node.get_scale()) * frame };
+        let (local, above) = match attachment_of(&node) {
+            Some((skeleton, bone)) => (bone_frame(&skeleton, bone), Some(skeleton.upcast())),
+            None => (node.get_transform(), cast(&parent)),
+        };
+        frame = local * frame;
+        let Some(above) = above else { break };
+        node = above;
+    }
+    frame
 }
 
-/// Of the root it takes only the scale, as an instance does.
-fn local_frame_of(node: &Gd<Node3D>) -> Transform3D {
-    if !node.is_visible() {
-        return HIDDEN;
-    }
-    let Some(parent) = node.get_parent() else { return Transform3D::IDENTITY.scaled(node.get_scale()) };
-    if let Some(skeleton) = cast::<Skeleton3D>(&parent)
-        && let Some(attachment) = cast::<BoneAttachment3D>(&node.clone().upcast())
-    {
-        return bone_frame(&skeleton, skeleton.find_bone(&attachment.get_bone_name()));
-    }
-    node.get_transform()
+/// The skeleton and the bone that the node follows.
+fn attachment_of(node: &Gd<Node3D>) -> Option<(Gd<Skeleton3D>, i32)> {
+    let attachment = node.clone().try_cast::<BoneAttachment3D>().ok().filter(|it| !it.get_override_pose())?;
+    let is_external = attachment.get_use_external_skeleton();
+    let holder =
+        if is_external { node.get_node_or_null(&attachment.get_external_skeleton()) } else { node.get_parent() };
+    let skeleton = cast::<Skeleton3D>(&holder?)?;
+    let by_name = skeleton.find_bone(&attachment.get_bone_name());
+    let bone = if by_name >= 0 { by_name } else { attachment.get_bone_idx() };
+    (bone >= 0).then_some((skeleton, bone))
 }

@@ -1,8 +1,7 @@
 //! The model's one mesh. Each vertex names four joints in `CUSTOM0`, and has their weights in `CUSTOM1`.
 
-use godot::classes::base_material_3d::Flags;
 use godot::classes::mesh::{ArrayCustomFormat, ArrayFormat, ArrayType, PrimitiveType};
-use godot::classes::{ArrayMesh, BaseMaterial3D, ImageTexture, StandardMaterial3D};
+use godot::classes::{ArrayMesh, ImageTexture, RenderingServer};
 use godot::obj::{EngineBitfield, IndexEnum};
 use godot::prelude::*;
 
@@ -24,22 +23,26 @@ pub(super) fn merge(
     for part in rig.parts.iter().filter(is_ever_shown) {
         let name = part.node.get_name();
         bounds = grown_by_every_pose(bounds, part, rows);
+        let frame = rows.iter().map(|row| row[part.first_joint].basis).find(|basis| *basis != HIDDEN.basis);
         for surface in 0..part.mesh.get_surface_count() {
-            let material = material_of(part, surface, &name)?;
             if merged.get_surface_count() == MOST_SURFACES {
-                return Err(format!("it has more than {MOST_SURFACES} surfaces. Join some."));
+                remarks
+                    .push(format!("\"{name}\" is left out, because at most {MOST_SURFACES} surfaces fit. Join some."));
+                break;
             }
-            let Some((arrays, has_vertex_colors)) = arrays_of(part, surface, &material) else {
-                return Err(format!("the mesh of \"{name}\" cannot be read. Use another."));
+            let Some(mut arrays) = arrays_of(part, surface) else {
+                remarks
+                    .push(format!("a surface of \"{name}\" is left out, because it cannot be read. Use another mesh."));
+                continue;
             };
-            let primitive = part.mesh.clone().try_cast::<ArrayMesh>().map(|it| it.surface_get_primitive_type(surface));
-            let primitive = primitive.unwrap_or(PrimitiveType::TRIANGLES);
-            merged.add_surface_from_arrays_ex(primitive, &arrays).flags(custom_format()).done();
-            let last = merged.get_surface_count() - 1;
-            merged.surface_set_material(last, &materials.like(&material, has_vertex_colors));
-            if let Some(lost) = Materials::lost_features(&material) {
-                remarks.push(format!("the material of \"{name}\" is baked without {lost}."));
+            let has_colors = !arrays.at(ArrayType::COLOR.to_index()).is_nil();
+            let (material, keeps_colors) = materials.of_surface(part, surface, has_colors, remarks);
+            if !keeps_colors {
+                arrays.set(ArrayType::COLOR.to_index(), &Variant::nil());
             }
+            add_surface(&mut merged, (part, surface), arrays, frame.unwrap_or_default());
+            let last = merged.get_surface_count() - 1;
+            merged.surface_set_material(last, &material);
         }
     }
     merged.set_custom_aabb(bounds);
@@ -63,31 +66,56 @@ fn grown_by_every_pose(bounds: Aabb, part: &Part, rows: &[Vec<Transform3D>]) -> 
     rows.iter().flat_map(|row| &row[first..=last]).fold(bounds, |bounds, joint| bounds.merge(*joint * own))
 }
 
-fn material_of(part: &Part, surface: i32, name: &StringName) -> Result<Gd<BaseMaterial3D>, String> {
-    let material = part.node.get_active_material(surface).unwrap_or_else(|| StandardMaterial3D::new_gd().upcast());
-    material.try_cast().map_err(|other| {
-        format!(
-            "\"{name}\" has a {}. Use a StandardMaterial3D, or give the crowd a mesh and a material of your own.",
-            other.get_class()
-        )
-    })
+/// With its LODs. `frame` is how the scene turns and scales the part.
+fn add_surface(merged: &mut Gd<ArrayMesh>, (part, surface): (&Part, i32), mut arrays: VarArray, frame: Basis) {
+    let original = part.mesh.clone().try_cast::<ArrayMesh>().ok();
+    let primitive = original.as_ref().map_or(PrimitiveType::TRIANGLES, |it| it.surface_get_primitive_type(surface));
+    // The renderer turns the faces of a mirrored node round, and cannot do that for a part of a mesh.
+    let is_mirrored = frame.determinant() < 0.0 && primitive == PrimitiveType::TRIANGLES;
+    let wound = |mut indices: Vec<i32>| {
+        if is_mirrored {
+            indices.reverse();
+        }
+        PackedInt32Array::from(indices).to_variant()
+    };
+    if is_mirrored {
+        let count = arrays.at(ArrayType::VERTEX.to_index()).try_to::<PackedVector3Array>().map_or(0, |it| it.len());
+        let indices = arrays.at(ArrayType::INDEX.to_index()).try_to::<PackedInt32Array>();
+        let indices = indices.map_or_else(|_| (0..count as i32).collect(), |it| it.to_vec());
+        arrays.set(ArrayType::INDEX.to_index(), &wound(indices));
+    }
+    let scale = frame.to_cols().iter().map(|axis| axis.length()).fold(0.0, f32::max);
+    let mut lods = VarDictionary::new();
+    for (edge_length, indices) in original.map(|it| lods_of(&it, surface)).unwrap_or_default() {
+        lods.set(edge_length * scale, &wound(indices));
+    }
+    merged.add_surface_from_arrays_ex(primitive, &arrays).lods(&lods).flags(custom_format()).done();
 }
 
-/// The surface's arrays, with joints in place of bones, and whether they keep their vertex colours.
-fn arrays_of(part: &Part, surface: i32, material: &BaseMaterial3D) -> Option<(VarArray, bool)> {
+/// Each with the length that the renderer chooses it by, and its indices. Only the server gives them.
+pub fn lods_of(mesh: &Gd<ArrayMesh>, surface: i32) -> Vec<(f32, Vec<i32>)> {
+    let data = RenderingServer::singleton().mesh_get_surface(mesh.get_rid(), surface);
+    let width = if mesh.surface_get_array_len(surface) <= 1 << 16 { 2 } else { 4 };
+    let index_in = |bytes: &[u8]| bytes.iter().rev().fold(0, |index, byte| index << 8 | i32::from(*byte));
+    let read = |lod: Variant| {
+        let lod = lod.try_to::<VarDictionary>().ok()?;
+        let bytes = lod.get("index_data")?.try_to::<PackedByteArray>().ok()?;
+        Some((lod.get("edge_length")?.try_to().ok()?, bytes.as_slice().chunks_exact(width).map(index_in).collect()))
+    };
+    let lods = data.get("lods").and_then(|lods| lods.try_to::<VarArray>().ok()).unwrap_or_default();
+    lods.iter_shared().filter_map(read).collect()
+}
+
+/// The surface's arrays, with joints in place of bones.
+fn arrays_of(part: &Part, surface: i32) -> Option<VarArray> {
     let mut arrays = part.mesh.surface_get_arrays(surface).duplicate_shallow();
     let [joints, weights] = influences(part, &arrays)?;
-    let has_vertex_colors =
-        material.get_flag(Flags::ALBEDO_FROM_VERTEX_COLOR) && !arrays.at(ArrayType::COLOR.to_index()).is_nil();
     for unused in [ArrayType::BONES, ArrayType::WEIGHTS, ArrayType::CUSTOM2, ArrayType::CUSTOM3] {
         arrays.set(unused.to_index(), &Variant::nil());
     }
-    if !has_vertex_colors {
-        arrays.set(ArrayType::COLOR.to_index(), &Variant::nil());
-    }
     arrays.set(ArrayType::CUSTOM0.to_index(), &joints.to_variant());
     arrays.set(ArrayType::CUSTOM1.to_index(), &weights.to_variant());
-    Some((arrays, has_vertex_colors))
+    Some(arrays)
 }
 
 /// Four joints for each vertex, and their weights. Of eight bones it takes the four that weigh most.

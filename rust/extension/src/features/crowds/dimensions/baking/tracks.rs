@@ -34,8 +34,11 @@ impl Tracks {
         };
         let found = mixers.iter().find_map(|mixer| {
             let animation = mixer.get_animation(find_animation(wanted, &names_of(mixer))?)?;
-            let tracks =
-                (0..animation.get_track_count()).filter_map(|index| track_of(mixer, &animation, index)).collect();
+            // An AnimationTree plays its player's animations, and may be the one that names the root motion.
+            let is_root_motion =
+                |index: &i32| mixers.iter().any(|any| any.get_root_motion_track() == animation.track_get_path(*index));
+            let posing = (0..animation.get_track_count()).filter(|index| !is_root_motion(index));
+            let tracks = posing.filter_map(|index| track_of(mixer, &animation, index)).collect();
             Some(Self { seconds: animation.get_length().into(), animation, tracks })
         });
         found.ok_or_else(|| {
@@ -68,13 +71,10 @@ impl Tracks {
     }
 }
 
-/// `None` for one that poses nothing, or that is the root motion.
+/// `None` for one that poses nothing.
 fn track_of(mixer: &AnimationMixer, animation: &Animation, index: i32) -> Option<Track> {
     let path = animation.track_get_path(index);
-    if !animation.track_is_enabled(index)
-        || animation.track_get_key_count(index) <= 0
-        || path == mixer.get_root_motion_track()
-    {
+    if !animation.track_is_enabled(index) || animation.track_get_key_count(index) <= 0 {
         return None;
     }
     let node = cast::<Node3D>(&mixer.get_node_or_null(&mixer.get_root_node())?.get_node_or_null(&path)?)?;
