@@ -20,6 +20,7 @@ func bench_sorting():
 	_report_pair("10,000 sorted with 200 nodes and drawn, against unsorted", costs, 1.5)
 
 
+## By time, which in software goes by the triangles. Godot's own count takes a MultiMesh with LODs for one instance.
 func bench_lods():
 	_furnish(false)
 	_make.level.get_child(-1).position.y = 2
@@ -29,12 +30,11 @@ func bench_lods():
 	var with_lods = imported.duplicate()
 	with_lods.generate_lods(25, 60, [])
 	var points = _spread(20000)
-	var triangles = []
+	var costs = []
 	for mesh in [with_lods.get_mesh(), imported.get_mesh()]:
 		var model = SpawnBudgetCrowdModel.bake(Make.scene(Make.node(MeshInstance3D.new(), {mesh = mesh})), [])
 		var crowd = _crowd(points, {model = model})
 		await frames(3)
-		triangles.append(Performance.get_monitor(Performance.RENDER_TOTAL_PRIMITIVES_IN_FRAME) / 1e6)
+		costs.append(await typical_frame(3))
 		crowd.free()
-	var title = "20,000 of a 5,000-triangle model from among them: triangles, in those without LODs"
-	report_figure(title, triangles[0] / triangles[1], "×", 0.2, "%.1f and %.1f million" % triangles)
+	_report_pair("20,000 of a 5,000-triangle model, drawn from among them, against no LODs", costs, 0.2)

@@ -100,21 +100,22 @@ func test_each_member_is_lit_by_the_lamps_near_it():
 	near(_difference(await _picture("lamps-crowd"), wanted), 0, 40)
 
 
-func test_far_members_are_drawn_with_the_lods_of_their_mesh():
-	var imported = ImporterMesh.new()
-	imported.add_surface(Mesh.PRIMITIVE_TRIANGLES, SphereMesh.new().get_mesh_arrays())
-	var triangles = []
-	for has_lods in [false, true]:
-		var root = Make.node(Node3D.new(), {}, [Make.node(MeshInstance3D.new(), {mesh = imported.get_mesh()})])
-		var crowd = add(Make.node(SpawnBudgetCrowd.new(), {model = SpawnBudgetCrowdModel.bake(Make.scene(root), [])}))
-		crowd.behavior = 3
-		crowd.add_members(range(100).map(func(index): return Vector3(index % 10 * 2 - 9, 0, -index)))
-		await _picture("lods-%s" % has_lods)
-		triangles.append(Performance.get_monitor(Performance.RENDER_TOTAL_PRIMITIVES_IN_FRAME))
-		crowd.free()
-		imported = imported.duplicate()
-		imported.generate_lods(25, 60, [])
-	check(triangles[1] > 0 and triangles[1] < triangles[0] / 3, str(triangles))
+## The LOD is a sliver, so a member that is drawn with it is not seen.
+func test_far_members_are_drawn_with_the_lods_of_their_mesh_and_near_ones_whole():
+	var mesh = ArrayMesh.new()
+	var arrays = Make.node(BoxMesh.new(), {size = Vector3.ONE * 2}).get_mesh_arrays()
+	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays, [], {0.02: PackedInt32Array([0, 0, 1])})
+	var empty = await _picture("empty")
+	var model = SpawnBudgetCrowdModel.bake(Make.scene(Make.node(MeshInstance3D.new(), {mesh = mesh})), [])
+	var crowd = await _member_of({model = model}, Vector3(-3, 0, -3))
+	var only_the_near_one = await _picture("lods-near")
+	crowd.add_members(range(20).map(func(index): return Vector3(index * 3, 0, -40)))
+	var with_lods = await _picture("lods")
+	get_viewport().mesh_lod_threshold = 0
+	check(_difference(await _picture("lods-off"), with_lods) > 200)
+	get_viewport().mesh_lod_threshold = 1
+	check(_difference(only_the_near_one, empty) > 500)
+	near(_difference(with_lods, only_the_near_one), 0, 20)
 
 
 func test_a_member_plays_a_named_animation_once_is_tinted_by_an_effect_and_its_corpse_sinks():

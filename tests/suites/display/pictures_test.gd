@@ -1,16 +1,5 @@
-extends TestCase
+extends "res://fixtures/picture_case.gd"
 ## What needs a real renderer. The pictures are left in the output folder, to be looked at.
-
-
-func setups():
-	return ["display"]
-
-
-func _picture(name):
-	await frames(3)
-	var picture = get_viewport().get_texture().get_image()
-	picture.save_png(Arguments.value("output", "user://").path_join(name + ".png"))
-	return picture
 
 
 func _count(picture, color):
@@ -30,9 +19,9 @@ func test_ten_thousand_projectiles_show_while_their_node_is_out_of_view():
 	for index in 10000:
 		var heading = Vector3.RIGHT.rotated(Vector3.BACK, index * 2.39996)
 		gun.fire(Vector3(1000, 0, 0) + heading * sqrt(index) * 0.2, heading)
-	check(_count(await _picture("projectiles"), Color.YELLOW) > 10000)
+	check(_count(await _whole_picture("projectiles"), Color.YELLOW) > 10000)
 	gun.hide()
-	equal(_count(await _picture("projectiles-hidden"), Color.YELLOW), 0)
+	equal(_count(await _whole_picture("projectiles-hidden"), Color.YELLOW), 0)
 
 
 func test_a_bullet_that_releases_itself_off_screen_ends_once_a_life():
@@ -59,14 +48,14 @@ func test_2d_projectiles_play_their_sheet_in_world_space_and_rings_are_drawn():
 	var gun = add(Make.node(SweptProjectiles2D.new(), look.merged({rotation = 1, scale = Vector2(3, 3)})))
 	range(100).map(func(index): gun.fire(Vector2(8500 + index * 10, 0), Vector2.DOWN))
 	for colors in [[Color.YELLOW, Color.BLUE], [Color.BLUE, Color.YELLOW]]:
-		var picture = await _picture("projectiles-2d")
+		var picture = await _whole_picture("projectiles-2d")
 		near(_count(picture, colors[0]), 1600, 200)
 		equal(_count(picture, colors[1]), 0)
 		await frames(30)
 	gun.free()
 	add(MakeOnly2D.source({position = Vector2(9000, 0), ring_spawn_in = 200}))
 	SpawnBudget.debug_draw = true
-	check(_count(await _picture("rings-2d"), Color(0.38, 0.87, 0.56)) > 100)
+	check(_count(await _whole_picture("rings-2d"), Color(0.38, 0.87, 0.56)) > 100)
 
 
 func test_2d_instances_sort_with_their_parents_children():
@@ -77,7 +66,7 @@ func test_2d_instances_sort_with_their_parents_children():
 	SpawnBudget.default_parent = world
 	for y in [290, 310]:
 		var instance = SpawnBudget.spawn_at_2d(scene, Vector2(300, y))
-		equal(_count(await _picture("y-sort"), Color.YELLOW), 250 if y < 300 else 2500)
+		equal(_count(await _whole_picture("y-sort"), Color.YELLOW), 250 if y < 300 else 2500)
 		SpawnBudget.release(instance)
 		await frames(2)
 
@@ -87,7 +76,7 @@ func test_the_overlay_scales_from_720p_to_4k():
 	var shares = []
 	for size in [Vector2i(3840, 2160), Vector2i(1280, 720)]:
 		get_window().size = size
-		var picture = await _picture("overlay-%d" % size.y)
+		var picture = await _whole_picture("overlay-%d" % size.y)
 		shares.append(
 			(
 				_count(picture.get_region(Rect2i(Vector2i.ZERO, size / 8)), Color(0.38, 0.87, 0.56))
