@@ -50,6 +50,7 @@ func test_the_nodes_of_a_source_with_a_crowd_are_bound_by_the_ceiling_and_its_me
 	source.max_alive += 2
 	await frames(60)
 	equal([grunts.get_count(), SpawnBudget.get_population()], [10, 2])
+	contains(source.get_blocker(), "too many instances")
 
 
 func test_a_path_that_leads_to_no_crowd_gets_one_message_and_loses_nothing():

@@ -191,7 +191,7 @@ func test_a_director_brings_back_its_wounded_and_its_count():
 func test_a_crowds_members_come_back_hurt_whether_promoted_or_not():
 	var rules = {behavior = 3, max_health = 10, max_promoted = 1, scene = Make.scene(WOLF.new()), radius = 0.01}
 	var crowd = add(Make.node(SpawnBudgetCrowd.new(), rules))
-	_camp({target_crowd = crowd})
+	_camp({target_crowd = crowd, entries = [Make.entry(crowd.scene)]})
 	await frames(20)
 	equal([crowd.get_promoted_count(), crowd.damage_in_radius(_viewer.position, INF, 4)], [1, 3])
 	SpawnBudget.load_world(SpawnBudget.save_world())

@@ -48,8 +48,10 @@ func _stored_in_scene(path):
 func test_nothing_in_the_listing_has_changed_or_gone():
 	var present = PublicApi.lines()
 	for line in _lines_of(LISTING):
-		# A command may gain arguments at its end, which can be left out.
-		var has_grown = line.begins_with("command ") and present.any(func(it): return it.begins_with(line + " ["))
+		# A command may gain arguments at its end, which can be left out. A choice may gain options there.
+		var longer = line + (" [" if line.begins_with("command ") else ", ")
+		var may_grow = line.begins_with("command ") or "  # 0 " in line
+		var has_grown = may_grow and present.any(func(it): return it.begins_with(longer))
 		check(line in present or has_grown, "Games depend on this, and it has changed or gone: " + line)
 
 

@@ -119,7 +119,7 @@ pub enum Blocker {
          Go near them, or call forget() on the memory."
     )]
     KeptForMemory,
-    #[error("Its target_crowd is full. Raise the crowd's capacity.")]
+    #[error("Its target_crowd is full, or an entry's crowd. Raise the crowd's capacity.")]
     CrowdFull,
     #[error(
         "Members could not get from its points to a target of their crowd. \

@@ -1,6 +1,7 @@
 //! Turning what sources lack into requests.
 
-use spawn_budget_core::sources::{Draw, Shortfall, SourceId, share_among};
+use spawn_budget_core::Random;
+use spawn_budget_core::sources::{Blocker, Draw, Shortfall, SourceId, share_among};
 
 use super::{Choice, ReadySource, Sources};
 use crate::scheduler::Payer;
@@ -99,9 +100,7 @@ impl Sources {
             let sequence = self.states.borrow().get(id).map(|state| state.random.clone());
             let mut random = self.next_random(id);
             let choice = &source.choices[draw.index(&mut random)];
-            if !self.has_room_for_a_member(&source, choice)
-                || self.order(&source, choice, random, Default::default()).is_err()
-            {
+            if !self.order_for_a_slot(&source, choice, random) {
                 // The draw is undone, so that the sequence does not depend on how full the game was.
                 if let Some((state, sequence)) = self.states.borrow_mut().get_mut(id).zip(sequence) {
                     state.random = sequence;
@@ -109,6 +108,21 @@ impl Sources {
                 break;
             }
         }
+    }
+
+    /// `grant` does not know which entry will be drawn, so a source with members and instances is held back here.
+    fn order_for_a_slot(&self, source: &ReadySource, choice: &Choice, random: Random) -> bool {
+        if !self.has_room_for_a_member(source, choice) {
+            if self.pending_of(source.id) == 0 {
+                self.population.borrow_mut().set_back(source.id, Blocker::CrowdFull);
+            }
+            return false;
+        }
+        let ordered = self.order(source, choice, random, Default::default());
+        if let Err(refusal) = ordered {
+            self.population.borrow_mut().set_back(source.id, Blocker::NoRoom(refusal));
+        }
+        ordered.is_ok()
     }
 
     fn next_draw(&self, source: &ReadySource) -> Option<Draw> {

@@ -110,7 +110,7 @@ impl Choice {
         Self { entry, scene, index: 0, rules, summoner: NodeRef::default(), crowd, is_sceneless }
     }
 
-    pub fn as_an_instance(self) -> Self {
+    pub fn kept_an_instance(self) -> Self {
         if self.is_sceneless { self } else { Self { crowd: TargetCrowd::Never, ..self } }
     }
 

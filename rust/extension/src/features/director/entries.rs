@@ -81,7 +81,7 @@ impl DirectorState {
             && let Some(choice) =
                 spawner.sources.all_choices(source).into_iter().find(|it| messages::scene_label(&it.scene) == *path)
         {
-            return Some(Choice { summoner: (&summoner).into(), ..choice.as_an_instance() });
+            return Some(Choice { summoner: (&summoner).into(), ..choice.kept_an_instance() });
         }
         let adopted = self.summoned_scenes.borrow().get(path).cloned();
         let scene = adopted.or_else(|| loaded_scene(path))?;

@@ -70,7 +70,7 @@ impl DirectorMemory {
                 let observer = Rc::new(CorpseObserver(self.director.node_id()));
                 let options =
                     OrderOptions { observer: Some(observer), returning: Some(returning), ..Default::default() };
-                spawner.sources.bring_back(source, &choice.as_an_instance(), options);
+                spawner.sources.bring_back(source, &choice.kept_an_instance(), options);
             }
         }
     }

@@ -187,10 +187,10 @@ impl DirectorState {
             let own_source = entry.list.checked_sub(1).and_then(|index| setup.sources.get(index));
             let is_an_instance = || !own_source.is_some_and(|id| spawner.sources.makes_members_of(*id, &choice));
             return match (role, own) {
-                (Role::Adopted(_), _) => Some((own.or(in_turn().next())?, choice.as_an_instance())),
+                (Role::Adopted(_), _) => Some((own.or(in_turn().next())?, choice.kept_an_instance())),
                 (Role::Member(_), Some(own)) => Some((own, choice)),
                 (Role::Member(_), None) if was_alive && is_an_instance() => {
-                    Some((in_turn().next()?, choice.as_an_instance()))
+                    Some((in_turn().next()?, choice.kept_an_instance()))
                 }
                 (Role::Member(_), None) => None,
             };
