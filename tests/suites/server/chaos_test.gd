@@ -1,6 +1,9 @@
 extends TestCase
 ## `cargo xtask soak` runs this with more seeds and frames.
 
+## By seed. One that settles for long has few frames in which the ceilings can be checked.
+var _shares_under_ceilings = []
+
 
 ## In a process of its own, so that what the other suites leave behind cannot change how a seed plays out.
 func setups():
@@ -22,7 +25,7 @@ func _play(seed_number, frame_count):
 		_excuse_our_messages()
 		if not equal(chaos.faults + errors.take(), [], "seed %d, frame %d" % [seed_number, frame]):
 			break
-	check(chaos.frames_under_ceilings > frame_count / 4, "ceilings held in %d frames" % chaos.frames_under_ceilings)
+	_shares_under_ceilings.append(float(chaos.frames_under_ceilings) / frame_count)
 	get_tree().paused = false
 	SpawnBudget.default_parent = null
 	get_tree().change_scene_to_packed(Make.plain_scene())
@@ -49,6 +52,9 @@ func test_a_hostile_game_breaks_nothing():
 		await _play(seed_number, Arguments.by_effort(400, 700, 3000))
 		censuses.append(_census())
 	_excuse_our_messages()
+	check(
+		_shares_under_ceilings.reduce(func(sum, it): return sum + it) > seeds.size() / 4.0, str(_shares_under_ceilings)
+	)
 	check(gained("spawned") > 100 * seeds.size() and gained("pool_hits") > 0, "%d lives" % gained("spawned"))
 	check_all(censuses.slice(1), func(it): return it.nodes == censuses[0].nodes, "%d nodes" % censuses[0].nodes)
 	# The first half of the seeds lets the heap grow to its working size.
