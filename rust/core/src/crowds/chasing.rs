@@ -4,8 +4,8 @@ use glam::Vec2;
 
 use super::avoiding::Intent;
 use super::body::{ATTACKING, Body, DETOURING, HALTED, NO_POLYGON, NONE, flat};
-use super::kind::{Kind, Victim};
-use super::navigation::{Course, Crossing, FIRST_CROSSING};
+use super::kind::Victim;
+use super::navigation::{Course, FIRST_CROSSING};
 use super::pursuit::Pursuit;
 use super::rules::Purpose;
 use super::steering::{Decision, Struck};
@@ -80,23 +80,6 @@ impl<'a> Decision<'a> {
         }
         let has_to_stop = course.crossing != NONE || course.aim.is_none();
         Intent::along(to_aim, if has_to_stop { speed.min(to_aim.length() / self.seconds) } else { speed }, body)
-    }
-
-    /// Nobody gives way on a link, so they wait before it while one who has crossed stands at its end.
-    #[cold]
-    fn has_room_beyond(&self, crossing: u32) -> bool {
-        let Kind { rules, walker, pursuit, .. } = self.kind;
-        let Some(Crossing { ends: [start, end], .. }) = self.all.navmesh.crossing(crossing, walker.navigation_layers)
-        else {
-            return true;
-        };
-        let mut has_room = true;
-        self.all.visit_near(flat(*end), Vec2::splat(1.5 * rules.radius), |other| {
-            let has_crossed = other.position().distance(*end) < other.position().distance(*start).min(rules.height);
-            // Those who chase another target may be waiting to cross the other way.
-            has_room &= !(has_crossed && other.is(HALTED) && self.all.kinds[other.kind()].pursuit == *pursuit);
-        });
-        has_room
     }
 
     #[inline]

@@ -26,7 +26,13 @@ impl Crowd<'_> {
                 }
             });
         }
-        moving.retain(|id, is_drawn_in| self.move_pickup(*id, *is_drawn_in).is_some());
+        for index in (0..moving.len()).rev() {
+            if let Some((&id, &is_drawn_in)) = moving.get_index(index)
+                && self.move_pickup(id, is_drawn_in).is_none()
+            {
+                moving.swap_remove_index(index);
+            }
+        }
         self.all.kinds[self.kind].moving_pickups = moving;
         self.collected().sort_unstable();
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use glam::{IVec3, Vec2, Vec3};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::avoiding::Intent;
 use super::body::{ATTACKING, Body, DETOURING, NO_POLYGON, NONE, flat};
@@ -39,7 +39,8 @@ pub(super) struct Front {
     /// The enemies that may be in sight of a member, and the bounds of where they can be seen from.
     enemies: PointTree,
     seen_from: Option<Bounds>,
-    cells: FxHashSet<IVec3>,
+    /// Scratch space: the first enemy in each cell.
+    cells: FxHashMap<IVec3, Vec3>,
     /// The ways to enemies that cannot be walked straight at. They are searched for until this tick.
     pursuit: Pursuit,
     wanted_until: AtomicU32,
@@ -99,8 +100,10 @@ impl Simulation {
         let enemies = kind.enemies.iter().filter_map(|index| self.kinds.get(*index));
         let near = enemies.flat_map(|enemy| self.positions_of(enemy)).filter(|at| contains(&in_sight, *at));
         front.cells.clear();
-        let cell_of = |at: Vec3| nearest_whole(flat(at) / CELL).extend((at.y / CELL) as i32);
-        front.enemies.fill(near.filter(|at| front.cells.insert(cell_of(*at))).map(|at| (at, 0)));
+        for at in near {
+            front.cells.entry(nearest_whole(flat(at) / CELL).extend((at.y / CELL) as i32)).or_insert(at);
+        }
+        front.enemies.fill(front.cells.values().map(|at| (*at, 0)));
         let points = front.enemies.points();
         front.seen_from = (!points.is_empty()).then(|| around(&mut points.iter().map(|(at, _)| *at)).grown(sight));
     }
@@ -153,6 +156,7 @@ impl<'a> Decision<'a> {
         }
         let goal = foe.map_or(seen, Body::position);
         if !body.is(DETOURING) && self.has_a_straight_way(body, goal)? {
+            self.seeks_a_foe = true;
             // The foe may be coming too, and they must not pass each other.
             let gap = (flat(goal).distance(body.at) - self.walking.walker.radius).max(0.0);
             return Some(Some(Intent::along(flat(goal) - body.at, speed.min(0.4 * gap / self.seconds), body)));
@@ -218,7 +222,7 @@ impl<'a> Decision<'a> {
         Some(strikes)
     }
 
-    fn has_a_straight_way(&mut self, body: &Body, goal: Vec3) -> Option<bool> {
+    fn has_a_straight_way(&self, body: &Body, goal: Vec3) -> Option<bool> {
         let walking = self.walking;
         let polygon = Footing::of(body).polygon;
         let stays_on_the_mesh = polygon == NO_POLYGON || {
@@ -226,9 +230,7 @@ impl<'a> Decision<'a> {
             end.distance(flat(goal)) <= self.reach()
         };
         let goal = if walking.walker.flies() { goal.with_y(goal.y.max(body.y)) } else { goal };
-        let is_straight = stays_on_the_mesh && walking.sees(body.position(), goal, |_| false)?;
-        self.seeks_a_foe = is_straight;
-        Some(is_straight)
+        Some(stays_on_the_mesh && walking.sees(body.position(), goal, |_| false)?)
     }
 
     fn go_round_to_enemies(&mut self, body: &mut Body, front: &'a Front, speed: f32) -> Option<Intent> {

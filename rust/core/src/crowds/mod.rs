@@ -4,7 +4,7 @@
 //! - Each member is a `body.rs`, sorted by the cells of `grid.rs`. `kind.rs` and `rules.rs` have what one crowd's members
 //!   share, and `members.rs` adds, changes and removes them.
 //! - `stepping.rs` is one physics tick. In it `steering.rs` makes each member's decision, with `chasing.rs` for where
-//!   to go, `avoiding.rs` for the others, and `walking.rs` for walls and floors.
+//!   to go, `avoiding.rs` for the others, `walking.rs` and `floors.rs` for the level, and `crossing.rs` for links.
 //! - `level/` and `navigation/` are copies of the world's colliders and navmesh.
 //! - Crowds with the same targets share a `pursuit.rs`, with a `ring.rs` around each target and the `detours.rs` round
 //!   walls that no navmesh knows. `access.rs` and `rooms.rs` tell who is shut in. They all search over `spots.rs`.
@@ -22,6 +22,7 @@ mod body;
 mod chasing;
 mod choosing;
 mod collecting;
+mod crossing;
 mod detours;
 mod drawing;
 mod effects;

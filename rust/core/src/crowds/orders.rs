@@ -153,7 +153,8 @@ impl Decision<'_> {
             if let Some(way) = self.strike_foe_in_reach(body)? {
                 return Some(Some(Intent::along(way, 0.0, body)));
             }
-            if let Some(target) = self.nearest.filter(|_| kind.rules.behavior == Behavior::Chase)
+            if kind.rules.behavior == Behavior::Chase
+                && let Some(target) = self.nearest
                 && let Some(way) = self.strike_target_in_reach(body, target)?
             {
                 return Some(Some(Intent::along(way, 0.0, body)));

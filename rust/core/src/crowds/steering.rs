@@ -8,12 +8,11 @@ use glam::{Vec2, Vec3};
 use super::avoiding::{Intent, avoid};
 use super::body::{ATTACKING, Body, DETOURING, HALTED, LANDED, NO_POLYGON, SHOVED, SLOWEST_LEVEL, flat};
 use super::kind::{Kind, Victim};
-use super::navigation::{Crossing, FIRST_CROSSING};
+use super::navigation::FIRST_CROSSING;
 use super::pursuit::Pursuit;
 use super::rules::{Behavior, Purpose};
 use super::simulation::Simulation;
 use super::stepping::{level_for, ticks_to_decision};
-use super::walker::Walker;
 use super::walking::{Footing, Stride, Walking};
 
 /// From each of these distances on, a member decides half as often.
@@ -296,7 +295,7 @@ impl Decision<'_> {
 
     /// Bends or stops its velocity at walls and at the navmesh's edge, and sets its rise to follow the floor.
     #[inline]
-    fn walk(&mut self, body: &mut Body, walking: Walking) -> Option<Stride> {
+    pub fn walk(&mut self, body: &mut Body, walking: Walking) -> Option<Stride> {
         let from = Footing::of(body);
         let mut stride = walking.stride(from, body.at + body.velocity * self.seconds)?;
         let ticks_at_a_wall =
@@ -356,55 +355,11 @@ impl Decision<'_> {
         }
         Some(())
     }
-
-    /// The link that it is on. It leaves one that it has crossed, or that has gone.
-    #[inline]
-    fn crossing_under(&self, body: &mut Body) -> Option<Crossing> {
-        if !(FIRST_CROSSING..NO_POLYGON).contains(&body.polygon()) {
-            return None;
-        }
-        let Walking { navmesh, walker, .. } = self.walking;
-        let Some(crossing) = navmesh.crossing(body.polygon() - FIRST_CROSSING, walker.navigation_layers) else {
-            body.set_polygon(NO_POLYGON);
-            return None;
-        };
-        let [_, end] = crossing.ends;
-        let has_arrived = flat(end).distance(body.at) < 2.0 * walker.radius
-            && body.y >= self.walking.floor_near(end) - 0.05
-            && navmesh.holds(crossing.polygons[1], body.at);
-        if has_arrived {
-            body.set_polygon(crossing.polygons[1]);
-            return None;
-        }
-        Some(*crossing)
-    }
-
-    /// It climbs to the height of the link's far end, if that is higher, and then goes straight across.
-    #[cold]
-    fn cross(&mut self, body: &mut Body, crossing: Crossing) -> Option<()> {
-        let [_, end] = crossing.ends;
-        let speed = self.kind.speed_of(body.number());
-        let climb = (self.walking.floor_near(end) - body.y).max(0.0);
-        let offset = flat(end) - body.at;
-        let pace = if climb > self.walking.walker.step { 0.0 } else { speed.min(offset.length() / self.seconds) };
-        let mut intent = Intent { way: offset.normalize_or(body.facing()), speed: pace };
-        self.quarry = self.nearest;
-        if self.attacks_a_wall(body, intent)? {
-            intent.speed = 0.0;
-        }
-        // The link is its way, so neither the others nor a shove may take it aside.
-        body.set(SHOVED, false);
-        body.velocity = intent.way * intent.speed;
-        self.walk(body, Walking { walker: Walker { floors: 0, ..self.walking.walker }, ..self.walking })?;
-        body.set_rise(speed.min(climb / self.seconds));
-        turn(body, intent, self.seconds);
-        Some(())
-    }
 }
 
 /// Towards a blend of where it wants to go and where it goes, so that it does not twitch in a dense crowd.
 #[inline]
-fn turn(body: &mut Body, intent: Intent, seconds: f32) {
+pub(super) fn turn(body: &mut Body, intent: Intent, seconds: f32) {
     let facing = body.facing();
     let goes = if intent.speed > 0.0 { body.velocity / intent.speed } else { Vec2::ZERO };
     let wanted = intent.way * 0.5 + goes;

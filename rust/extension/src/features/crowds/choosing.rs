@@ -132,7 +132,8 @@ impl CrowdState {
         if !self.is_present.get() {
             return None;
         }
-        let life = self.lives.borrow().get(&observer.member).copied().filter(|_| observer.role == Role::Promoted);
+        let life =
+            if observer.role == Role::Promoted { self.lives.borrow().get(&observer.member).copied() } else { None };
         let origin = life.and_then(|life| spawner.lives.origin_of(life));
         // An entry that names a crowd may have a scene of its own.
         let own_scene = origin.as_ref().and_then(|origin| origin.entry.get(name!(c"scene")).try_to().ok());

@@ -40,10 +40,12 @@ impl CrowdState {
 
     pub fn set_health(&self, spawner: Option<&Spawner>, member: MemberId, health: f32) {
         self.members(|members| members.set_health(member, health));
-        match spawner.filter(|_| self.life_of(member).is_some()) {
-            Some(spawner) => self.pass_health_on(spawner, member),
-            None if health <= 0.0 => self.members(|members| members.kill(member, true)),
-            None => {}
+        if let Some(spawner) = spawner
+            && self.life_of(member).is_some()
+        {
+            self.pass_health_on(spawner, member);
+        } else if health <= 0.0 {
+            self.members(|members| members.kill(member, true));
         }
         self.settle_deaths(spawner);
     }

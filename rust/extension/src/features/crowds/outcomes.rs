@@ -47,9 +47,13 @@ impl CrowdState {
     pub(super) fn announce_collections(&self, spawner: &Spawner, setup: &Setup) {
         let collected = self.members(|members| std::mem::take(members.collected()));
         for of_one_target in collected.chunk_by(|one, other| one.0 == other.0) {
-            let mut ids: Vec<_> = of_one_target.iter().map(|(_, id)| *id).collect();
-            // Taken out first, so that they keep their data. A handler may have removed some.
-            self.members(|members| ids.retain(|id| members.remove(*id)));
+            let mut ids = Vec::new();
+            for &(_, id) in of_one_target {
+                // Taken out first, so that it keeps its data. A handler may have removed it already.
+                if self.members(|members| members.remove(id)) {
+                    ids.push(id);
+                }
+            }
             self.remove(Some(spawner), &ids, Reason::Released);
             let target = self.node_of_target(spawner, setup, of_one_target[0].0).and_then(direct::from_id::<Node>);
             if !ids.is_empty() {

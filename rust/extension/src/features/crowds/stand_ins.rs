@@ -105,7 +105,7 @@ pub(super) struct StandInObserver {
 
 impl LifeObserver for StandInObserver {
     fn carried(&self) -> Option<Rc<dyn Carried>> {
-        let lives = Lives::current().filter(|_| self.role == Role::Promoted);
+        let lives = if self.role == Role::Promoted { Lives::current() } else { None };
         let values = lives.and_then(|lives| self.state.values_of(&lives, self.member));
         Some(Rc::new(Inheritance { observer: self.clone(), values }))
     }

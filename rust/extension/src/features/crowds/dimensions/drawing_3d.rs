@@ -85,7 +85,7 @@ impl CrowdDrawing for MeshDrawing {
 
     fn show(&mut self, crowd: &CrowdState, time: &DrawTime, view: View) -> usize {
         let Some((look, scenario)) = self.look.as_ref().zip(self.scenario) else { return 0 };
-        let camera = view.camera.filter(|_| self.has_lods);
+        let camera = if self.has_lods { view.camera } else { None };
         let is_grouped = camera.is_some() || view.districts.is_some();
         if is_grouped {
             let zones = if camera.is_some() { ZONES } else { 1 };
