@@ -61,7 +61,7 @@ impl Walking<'_> {
             return at_y(storey.below);
         }
         if self.walker.colliders() != 0 && !self.walker.flies() && length > 0.0 && self.has_floor_at(from.at, from.y)? {
-            let beyond = from.at + (to - from.at).normalize_or_zero() * WIDEST_CRACK * self.walker.radius;
+            let beyond = from.at + (to - from.at).normalize_or_zero() * length.max(WIDEST_CRACK * self.walker.radius);
             return if self.has_floor_at(beyond, from.y)? { at_y(from.y) } else { Some(None) };
         }
         at_y(if storey.above <= from.y + FLOOR_REACH { storey.above } else { from.y })

@@ -68,6 +68,16 @@ fn a_gap_between_platforms_is_a_way_only_if_a_member_does_cross_it() {
 }
 
 #[test]
+fn no_stride_is_long_enough_to_carry_a_small_member_off_the_brink() {
+    for start in 0..20 {
+        let mut field = Field::new([], Rules { radius: 0.2, ..Rules::default() });
+        field.add_block([-2.5, -0.5, 0.0], [5.0, 1.0, 5.0]);
+        field.add_block([6.5, -0.5, 0.0], [5.0, 1.0, 5.0]);
+        assert!(!is_open(&mut field, Vec3::X * (-2.0 - 0.05 * start as f32), Vec3::X * 6.0), "from {start}");
+    }
+}
+
+#[test]
 fn a_point_with_no_ground_will_do_only_where_the_target_has_none() {
     let mut field = Field::new([], Rules::default());
     field.add_block([0.0, -0.5, 0.0], [20.0, 1.0, 20.0]);
