@@ -136,7 +136,11 @@ impl<'a> Decision<'a> {
     /// Whether a wall that it may break, or that is part of its target, is right in its way. If so it attacks that.
     pub fn attacks_a_wall(&mut self, body: &mut Body, intent: Intent) -> Option<bool> {
         let rules = &self.kind.rules;
-        let Some(quarry) = self.quarry.filter(|_| intent.speed > 0.0) else { return Some(false) };
+        let Some(quarry) = self.quarry else { return Some(false) };
+        let is_walking = intent.speed > 0.0;
+        if !is_walking {
+            return Some(false);
+        }
         let key = self.pursuit.key_of(quarry);
         let footing = Footing::of(body);
         // A navmesh that was baked around the wall keeps it from touching that.

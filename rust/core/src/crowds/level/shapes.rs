@@ -142,10 +142,11 @@ impl Geometry {
         let width = frame.x_axis.length().max(frame.z_axis.length());
         let stands = |size: f32| flat(frame.y_axis.into()).length() * size < LEAN;
         match &self.shape {
+            Shape::Outline { corners, .. } if corners.is_empty() => {}
             Shape::Outline { corners, radius, .. } => {
                 let corner = |index: usize| placed(corners[index.min(corners.len() - 1)]);
                 // A fan of quadrilaterals.
-                for second in (1..corners.len().saturating_sub(1).max(2)).step_by(2).filter(|_| !corners.is_empty()) {
+                for second in (1..corners.len().saturating_sub(1).max(2)).step_by(2) {
                     prism([0, second, second + 1, second + 2].map(corner), radius * width);
                 }
             }

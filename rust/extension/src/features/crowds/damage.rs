@@ -156,7 +156,10 @@ impl CrowdState {
         }
         self.read_health(lives, member);
         let is_dead = self.members(|members| members.health(member)).is_some_and(|health| health <= 0.0);
-        let Some(life) = self.life_of(member).filter(|_| is_dead) else { return };
+        if !is_dead {
+            return;
+        }
+        let Some(life) = self.life_of(member) else { return };
         let is_doomed = lives.is_doomed(life);
         if !is_doomed || self.bodies.has(member) {
             self.members(|members| members.kill(member, true));

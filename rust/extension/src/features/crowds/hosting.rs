@@ -104,7 +104,10 @@ impl CrowdState {
     }
 
     fn check_access(&self, ask: impl Fn(&mut Crowd) -> Access) -> Result<(), Blocker> {
-        let spawner = Spawner::current().filter(|_| self.is_present.get()).ok_or(Blocker::NoCrowd)?;
+        if !self.is_present.get() {
+            return Err(Blocker::NoCrowd);
+        }
+        let spawner = Spawner::current().ok_or(Blocker::NoCrowd)?;
         self.read_targets_once(&spawner);
         let (world, kind) = self.home();
         if let Some(dimension) = world.dimension {

@@ -115,7 +115,10 @@ impl SpawnBudgetHitbox {
     }
 
     fn join(&mut self) {
-        let Some(crowds) = Feature::<Crowds>::for_node(&self.base()).filter(|_| self.entry.is_none()) else { return };
+        let Some(crowds) = Feature::<Crowds>::for_node(&self.base()) else { return };
+        if self.entry.is_some() {
+            return;
+        }
         let Some(area) = self.area() else {
             let message = format!("{}: {NO_AREA_3D}", messages::describe(&self.base()));
             let _reentrant = self.base_mut();
