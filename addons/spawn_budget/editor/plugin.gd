@@ -6,12 +6,14 @@ const Gizmo: GDScript = preload("gizmo.gd")
 const CanvasGizmos: GDScript = preload("canvas_gizmos.gd")
 const Debugger: GDScript = preload("debugger.gd")
 const ExportCheck: GDScript = preload("export_check.gd")
+const PatternPreview: GDScript = preload("pattern_preview.gd")
 const StreamedExport: GDScript = preload("streamed_export.gd")
 const AUTOLOAD: String = "SpawnBudget"
 const FOLDER: String = "res://addons/spawn_budget/editor/"
 
 var _gizmos: Array[EditorNode3DGizmoPlugin] = []
 var _canvas_gizmos: CanvasGizmos
+var _pattern_preview: PatternPreview
 var _inspector: EditorInspectorPlugin
 var _debugger: EditorDebuggerPlugin
 var _export_plugins: Array[EditorExportPlugin] = []
@@ -38,6 +40,8 @@ func _enter_tree() -> void:
 	var sketchers: Dictionary[String, GDScript] = {"SpawnSource2D": source_sketch, "TickGroupVolume2D": volume_sketch}
 	_canvas_gizmos = CanvasGizmos.new(sketchers)
 	_inspector = (load(FOLDER + "inspector.gd") as GDScript).new()
+	_pattern_preview = PatternPreview.new()
+	add_child(_pattern_preview)
 	_debugger = Debugger.new()
 	_export_plugins = [ExportCheck.new(), StreamedExport.new()]
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
@@ -58,6 +62,7 @@ func _exit_tree() -> void:
 	for gizmo: EditorNode3DGizmoPlugin in _gizmos:
 		remove_node_3d_gizmo_plugin(gizmo)
 	get_undo_redo().version_changed.disconnect(update_overlays)
+	_pattern_preview.free()
 	remove_inspector_plugin(_inspector)
 	remove_debugger_plugin(_debugger)
 	for plugin: EditorExportPlugin in _export_plugins:

@@ -10,11 +10,13 @@ pub mod director;
 pub mod jobs;
 pub mod lives;
 mod owner_index;
+pub mod patterns;
 pub mod population;
 pub mod projectiles;
 pub mod requests;
 pub mod saves;
 pub mod scenes;
+mod shader_text;
 pub mod sources;
 mod spatial;
 mod spelling;
@@ -24,7 +26,8 @@ mod timers;
 
 pub use budget::{Budget, Cost, FrameEnd, FrameReport, GroupId, GroupTurns, Need, NewBodyCost, Offer, Pace, Quota};
 pub use owner_index::OwnerIndex;
-pub use spatial::{Bounds, Odometer, Place, Screen, Unit, View, Viewers, WorldId, WorldViewers};
+pub use shader_text::ShaderText;
+pub use spatial::{Bounds, Odometer, Place, PointTree, Screen, Unit, View, Viewers, WorldId, WorldViewers};
 pub use spelling::{find_animation, nearest_name};
 pub use timers::Timers;
 

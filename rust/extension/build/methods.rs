@@ -71,6 +71,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
         "collider_3d",
         "CollisionObject3D",
         &[
+            "get_collision_layer",
             "get_collision_mask",
             "get_rid",
             "get_shape_owners",
@@ -103,6 +104,7 @@ const WANTED: &[(&str, &str, &[&str])] = &[
             "area_get_shape",
             "area_get_shape_count",
             "area_get_shape_transform",
+            "area_get_transform",
             "area_set_transform",
             "body_apply_central_force",
             "body_apply_torque",

@@ -113,7 +113,7 @@ impl Runtime {
             }
         });
         self.crowds.physics_tick(spawner, delta as f32);
-        self.projectiles.physics_tick(spawner, delta, &|world, mask| self.crowds.on_layers(world, mask));
+        self.projectiles.physics_tick(spawner, delta, &|world| self.crowds.as_targets(world));
         scheduler.end_pass();
         scheduler.note_step_begins();
     }

@@ -2,7 +2,7 @@
 
 const CLASSES: &str = "SpawnSource SpawnBudgetDirector SpawnBudgetRequest SweptProjectiles SweptProjectileHit \
     TickGroupClient TickGroupProfile TickGroupVolume SpawnBudgetContainer SpawnBudgetCrowd SpawnBudgetStreamer \
-    SpawnBudgetHitbox";
+    SpawnBudgetHitbox SweptProjectileEmitter";
 const METHODS: &str = "request_spawn spawn_now spawn_at submit submit_now get_source_of get_sources shift_origin";
 const PARTS: [(&str, &str); 5] =
     [("3D", "2D"), ("3d", "2d"), ("Vector3", "Vector2"), ("ThreeD", "TwoD"), ("THREE_D", "TWO_D")];

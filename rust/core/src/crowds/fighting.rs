@@ -12,7 +12,6 @@ use super::body::{ATTACKING, Body, DETOURING, NO_POLYGON, NONE, flat};
 use super::grid::nearest_whole;
 use super::kind::Kind;
 use super::members::Crowd;
-use super::nearest::PointTree;
 use super::pursuit::{Pursuit, Target};
 use super::rules::Behavior;
 use super::simulation::{KindId, Simulation};
@@ -20,6 +19,7 @@ use super::steering::{Decision, Struck};
 use super::stepping::level_for;
 use super::walking::Footing;
 use crate::Bounds;
+use crate::PointTree;
 
 /// A crowd looks for its enemies once in so many ticks, and half as often from each of these numbers of them on.
 const TICKS_PER_LOOK: u32 = 8;

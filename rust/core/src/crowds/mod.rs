@@ -11,7 +11,7 @@
 //! - `orders.rs` and `fighting.rs` come before a crowd's own behaviour, and `collecting.rs` takes the place of all walking.
 //! - Only some members have `scales.rs`, `effects.rs` or `gestures.rs`. `saving.rs` says what a save keeps.
 //! - `queries.rs` finds members by place, and `choosing.rs` those nearest the targets.
-//! - `drawing.rs` says how each looks, `grouping.rs` which are drawn together, and `shader_text.rs` edits a game's shader.
+//! - `drawing.rs` says how each looks, and `grouping.rs` which are drawn together.
 //!
 //! A step reads the last tick's bodies and writes each new one alone, so the result is the same on any number of
 //! threads (`threads.rs`).
@@ -35,7 +35,6 @@ mod kind;
 mod level;
 mod members;
 mod navigation;
-mod nearest;
 mod orders;
 mod pursuit;
 mod queries;
@@ -44,7 +43,6 @@ mod rooms;
 mod rules;
 mod saving;
 mod scales;
-mod shader_text;
 mod simulation;
 mod spots;
 mod steering;
@@ -67,6 +65,5 @@ pub use pursuit::Target;
 pub use queries::MemberHit;
 pub use rules::{Behavior, Rules};
 pub use saving::is_in_reach;
-pub use shader_text::ShaderText;
 pub use simulation::{KindId, Roster, Simulation};
 pub use threads::Threads;

@@ -7,11 +7,11 @@ use super::detours::Detours;
 use super::kind::Kind;
 use super::level::Level;
 use super::navigation::{Course, Flow, Navmesh};
-use super::nearest::PointTree;
 use super::ring::Ring;
 use super::rules::Behavior;
 use super::simulation::Simulation;
 use super::walker::Walker;
+use crate::PointTree;
 
 const TICKS_MOVING: u8 = 30;
 

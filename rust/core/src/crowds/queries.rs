@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec2, Vec3};
 
-use super::body::{Body, GONE, SOLID, flat};
+use super::body::{Body, GONE, INERT, LANDED, SOLID, at_height, flat};
 use super::kind::{Kind, MemberId};
 use super::level::{Geometry, Volume, shares_between_heights};
 use super::members::Crowd;
@@ -20,6 +20,8 @@ pub struct MemberHit {
     pub share: f32,
     /// `None` where the stretch began inside.
     pub normal: Option<Vec3>,
+    /// How far the member moved during the whole stretch.
+    pub shift: Vec3,
 }
 
 impl Crowd<'_> {
@@ -52,20 +54,7 @@ impl Crowd<'_> {
 
     pub fn nearest(&mut self, point: Vec3, max_distance: f32) -> Option<MemberId> {
         self.all.prepare_for_queries();
-        let mut best = None;
-        let mut radius = self.all.grid.shape.cell_size();
-        let grid_width = radius * (self.all.grid.shape.cells() as f32).sqrt();
-        loop {
-            let is_last = radius >= max_distance.min(grid_width);
-            self.visit_within(point, if is_last { max_distance } else { radius }, |body, distance_squared| {
-                let found = (distance_squared.to_bits(), self.own().id_of(body));
-                best = Some(best.unwrap_or(found).min(found));
-            });
-            if is_last || best.is_some() {
-                return best.map(|(_, id)| id);
-            }
-            radius *= 2.0;
-        }
+        self.all.nearest_that(point, max_distance, |body| body.kind() == self.kind).map(|(id, _)| id)
     }
 
     pub(super) fn visit_within(&self, centre: Vec3, radius: f32, mut visit: impl FnMut(&Body, f32)) {
@@ -91,6 +80,54 @@ impl Simulation {
     pub fn widest_on(&self, mask: u32) -> Option<f32> {
         let kinds = self.kinds.iter().filter(|kind| kind.rules.collision_layer & mask != 0 && kind.count() > 0);
         kinds.map(Kind::widest).reduce(f32::max)
+    }
+
+    /// The nearest member that `sweep` could meet on those layers, and how far its position is.
+    pub fn nearest_on(
+        &self,
+        point: Vec3,
+        max_distance: f32,
+        mask: u32,
+        accepts: impl Fn(MemberId) -> bool,
+    ) -> Option<(MemberId, f32)> {
+        self.widest_on(mask)?;
+        self.nearest_that(point, max_distance, |body| {
+            let kind = &self.kinds[body.kind()];
+            !body.is(SOLID) && kind.rules.collision_layer & mask != 0 && accepts(kind.id_of(body))
+        })
+    }
+
+    /// Half way up the member, whatever its crowd.
+    #[inline]
+    pub fn middle_of(&self, member: MemberId) -> Option<Vec3> {
+        self.kinds.iter().find_map(|kind| {
+            let column = kind.column_of(&self.bodies[kind.index_of(member)?]);
+            Some(at_height(column.at, column.bottom.midpoint(column.top)))
+        })
+    }
+
+    /// Searches ever wider, until it finds one.
+    fn nearest_that(&self, point: Vec3, max_distance: f32, accepts: impl Fn(&Body) -> bool) -> Option<(MemberId, f32)> {
+        let mut best = None::<(f32, MemberId)>;
+        let mut radius = self.grid.shape.cell_size();
+        let grid_width = radius * (self.grid.shape.cells() as f32).sqrt();
+        loop {
+            let is_last = radius >= max_distance.min(grid_width);
+            let reach = if is_last { max_distance } else { radius };
+            let mut least = if reach >= 0.0 { reach * reach } else { return None };
+            self.visit_near(flat(point), Vec2::splat(reach * 1.0001), |body| {
+                let distance_squared = body.position().distance_squared(point);
+                if distance_squared <= least && accepts(body) {
+                    let found = (distance_squared, self.kinds[body.kind()].id_of(body));
+                    best = Some(best.filter(|best| *best < found).unwrap_or(found));
+                    least = distance_squared;
+                }
+            });
+            if is_last || best.is_some() {
+                return best.map(|(distance_squared, id)| (id, distance_squared.sqrt()));
+            }
+            radius *= 2.0;
+        }
     }
 
     /// Adds the members on those layers whose bodies the shape touches.
@@ -120,16 +157,19 @@ impl Simulation {
     }
 
     /// The first member on those layers, as an upright cylinder, that a ball of this radius meets on the stretch.
+    /// Meanwhile the members go the last `share_of_step` of the way that they came in the last step.
     #[inline]
     pub fn sweep(
         &self,
         [from, to]: [Vec3; 2],
         radius: f32,
+        share_of_step: f32,
         mask: u32,
         accepts: impl Fn(&MemberHit) -> bool,
     ) -> Option<MemberHit> {
         let motion = to - from;
-        let width = self.widest_on(mask)? + radius;
+        let width = self.widest_on(mask)? + radius + self.longest_step * share_of_step;
+        let seconds = self.seconds * share_of_step;
         let pieces = (flat(motion).abs().max_element() / (PIECE_IN_CELLS * self.grid.shape.cell_size())) as u32;
         let pieces = if pieces as usize > self.bodies.len() / 16 { 1 } else { pieces + 1 };
         let half_piece = flat(motion) / (2 * pieces) as f32;
@@ -141,13 +181,15 @@ impl Simulation {
                 let kind = &self.kinds[body.kind()];
                 let column = kind.column_of(body);
                 let heights = [-radius, column.top - column.bottom + radius];
+                let has_moved = body.is(LANDED) && !body.is(INERT);
+                let shift = if has_moved { body.motion() * seconds } else { Vec3::ZERO };
                 if !body.is(SOLID)
                     && kind.rules.collision_layer & mask != 0
                     && let Some((share, normal)) =
-                        enter_cylinder(from - body.position(), motion, column.radius + radius, heights)
+                        enter_cylinder(from + shift - body.position(), motion - shift, column.radius + radius, heights)
                     && best.is_none_or(|best| share <= best.share)
                 {
-                    let hit = MemberHit { kind: KindId(body.kind()), member: kind.id_of(body), share, normal };
+                    let hit = MemberHit { kind: KindId(body.kind()), member: kind.id_of(body), share, normal, shift };
                     if best.is_none_or(|best| (share, hit.member) < (best.share, best.member)) && accepts(&hit) {
                         best = Some(hit);
                     }

@@ -61,6 +61,8 @@ pub struct Simulation {
     /// No sorted body is further than the sum of these from where it was sorted.
     pub(super) drift: f32,
     pub(super) drift_of_promoted: f32,
+    /// No body came further along either axis in the last step.
+    pub(super) longest_step: f32,
     pub(super) ticks: u32,
     /// The length of the last tick.
     pub(super) seconds: f32,

@@ -89,7 +89,8 @@ impl Simulation {
         self.unsorted = decided;
         self.keys = indices;
         self.note_blows(blows);
-        self.drift += f32::from_bits(furthest.into_inner());
+        self.longest_step = f32::from_bits(furthest.into_inner());
+        self.drift += self.longest_step;
     }
 
     fn advance_clocks(&mut self) {

@@ -9,6 +9,10 @@ const LEAST_PROJECTILES: usize = 128;
 const MOST_SHAPES: usize = 1500;
 /// Overlap tests lose precision in a larger region.
 const LARGEST_REGION: f32 = 8000.0;
+/// Sweeping a ball costs about as much as so many rays.
+const RAYS_PER_BALL: usize = 8;
+/// For a ray, until a tick has swept them all.
+const GUESSED_MILLISECONDS: f64 = 0.001;
 const SLOW_TICKS_TOLERATED: u32 = 8;
 const FIRST_REST_TICKS: u32 = 30;
 const LONGEST_REST_TICKS: u32 = 960;
@@ -17,6 +21,7 @@ const LONGEST_REST_TICKS: u32 = 960;
 pub struct Skipping {
     /// From the last tick that swept them all.
     milliseconds_per_sweep: Option<f64>,
+    rays_per_sweep: usize,
     slow_ticks: u32,
     rest_ticks_left: u32,
     last_rest_ticks: u32,
@@ -24,11 +29,12 @@ pub struct Skipping {
 
 impl Skipping {
     /// The most shapes that are worth reading in this tick. `None` sweeps every projectile.
-    pub fn begin_tick(&mut self, projectiles: usize, region: Bounds) -> Option<usize> {
+    pub fn begin_tick(&mut self, projectiles: usize, are_balls: bool, region: Bounds) -> Option<usize> {
+        self.rays_per_sweep = if are_balls { RAYS_PER_BALL } else { 1 };
+        let rays = projectiles * self.rays_per_sweep;
         self.rest_ticks_left = self.rest_ticks_left.saturating_sub(1);
-        let may_pay = projectiles >= LEAST_PROJECTILES && region.size().max_element() <= LARGEST_REGION;
-        (may_pay && self.rest_ticks_left == 0 && self.milliseconds_per_sweep.is_some())
-            .then(|| MOST_SHAPES.min(projectiles / PROJECTILES_PER_SHAPE))
+        let may_pay = rays >= LEAST_PROJECTILES && region.size().max_element() <= LARGEST_REGION;
+        (may_pay && self.rest_ticks_left == 0).then(|| MOST_SHAPES.min(rays / PROJECTILES_PER_SHAPE))
     }
 
     pub fn swept_all(&mut self, milliseconds: f64, projectiles: usize) {
@@ -37,7 +43,8 @@ impl Skipping {
 
     /// `milliseconds` is what it took to find that so many need no sweep.
     pub fn skipped(&mut self, milliseconds: f64, projectiles: usize) {
-        if self.milliseconds_per_sweep.is_some_and(|each| milliseconds < each * projectiles as f64) {
+        let each = self.milliseconds_per_sweep.unwrap_or(GUESSED_MILLISECONDS * self.rays_per_sweep as f64);
+        if milliseconds < each * projectiles as f64 {
             self.slow_ticks = 0;
             self.last_rest_ticks = 0;
         } else if self.slow_ticks < SLOW_TICKS_TOLERATED {
@@ -66,7 +73,7 @@ mod tests {
         let mut skipping = Skipping::default();
         let mut tries = 0;
         for _ in 0..1000 {
-            if skipping.begin_tick(projectiles, Bounds::between(Vec3::ZERO, Vec3::ONE)).is_some() {
+            if skipping.begin_tick(projectiles, false, Bounds::between(Vec3::ZERO, Vec3::ONE)).is_some() {
                 skipping.skipped(cost, projectiles);
                 tries += 1;
             } else {
@@ -78,6 +85,6 @@ mod tests {
 
     #[test]
     fn it_goes_on_while_it_pays_and_is_tried_ever_less_often_where_it_does_not() {
-        assert_eq!([tries(5000, 0.2), tries(5000, 2.0), tries(100, 0.2)], [999, 54, 0]);
+        assert_eq!([tries(5000, 0.2), tries(5000, 9.0), tries(100, 0.2)], [1000, 54, 0]);
     }
 }

@@ -30,6 +30,12 @@ impl Bounds {
         self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
     }
 
+    /// The square of the distance between the two. 0 where they touch.
+    #[inline]
+    pub fn gap_squared(&self, other: &Self) -> f32 {
+        (self.min - other.max).max(other.min - self.max).max(Vec3::ZERO).length_squared()
+    }
+
     pub fn centre(self) -> Vec3 {
         (self.min + self.max) / 2.0
     }

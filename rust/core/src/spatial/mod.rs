@@ -4,12 +4,14 @@
 //! when such an answer may have changed.
 
 mod bounds;
+mod nearest;
 mod odometer;
 mod screen;
 mod unit;
 mod viewers;
 
 pub use bounds::Bounds;
+pub use nearest::PointTree;
 pub use odometer::Odometer;
 pub(crate) use odometer::ViewerPositions;
 pub use screen::Screen;

@@ -17,6 +17,14 @@ impl Unit {
         }
     }
 
+    /// Godot's positive angles turn about +Y in 3D. In 2D they go from X to Z, which is the other way.
+    pub const fn turn_about_y(self, angle: f32) -> f32 {
+        match self {
+            Self::Metres => angle,
+            Self::Pixels => -angle,
+        }
+    }
+
     /// Such as "31.0 m".
     pub fn show(self, metres: f32, decimals: usize) -> String {
         format!("{:.decimals$} {}", metres * self.per_metre(), if self == Self::Metres { "m" } else { "px" })

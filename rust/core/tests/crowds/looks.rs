@@ -1,7 +1,8 @@
 use glam::Vec3;
 use proptest::prelude::*;
 use rand::SeedableRng;
-use spawn_budget_core::crowds::{Districts, ShaderText, ZONES, zone_of};
+use spawn_budget_core::ShaderText;
+use spawn_budget_core::crowds::{Districts, ZONES, zone_of};
 use spawn_budget_core::{Bounds, Random};
 
 use crate::field::scattered;

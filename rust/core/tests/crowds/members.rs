@@ -133,7 +133,7 @@ fn a_sweep_meets_the_member_that_small_steps_meet() {
         let first = (0..=500)
             .map(|it| it as f32 / 500.0)
             .find(|share| positions.iter().any(|at| is_in(at, from.lerp(to, *share))));
-        let hit = field.all.sweep([from, to], 0.1, 1, |_| true);
+        let hit = field.all.sweep([from, to], 0.1, 0.0, 1, |_| true);
         assert!(first.is_none_or(|share| hit.is_some_and(|hit| hit.share <= share)));
         if let Some(hit) = hit
             && let Some(at) = field.crowd().position(hit.member)

@@ -2,8 +2,9 @@
 //!
 //! A class finds its part of the game through `running`. A node joins and leaves it when `presence` says so, and holds
 //! a `membership` meanwhile. `properties` and `collections` check what is exported, and `receiver` takes the engine's
-//! callbacks.
+//! callbacks, of which several parts share `added_nodes`.
 
+mod added_nodes;
 mod collections;
 mod membership;
 mod presence;
@@ -11,6 +12,7 @@ mod properties;
 mod receiver;
 mod running;
 
+pub use added_nodes::HearsAddedNodes;
 pub use collections::{ObjectList, PropertyMap};
 pub use membership::Membership;
 pub use presence::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED, Presence};

@@ -39,6 +39,18 @@ impl Checked for Color {
     }
 }
 
+impl Checked for Aabb {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
+impl Checked for Rect2 {
+    fn is_nan(&self) -> bool {
+        !self.is_finite()
+    }
+}
+
 impl Checked for bool {}
 impl Checked for NodePath {}
 impl Checked for PackedStringArray {}
@@ -49,14 +61,15 @@ impl Checked for PackedFloat64Array {}
 impl<T: GodotClass> Checked for Option<Gd<T>> {}
 impl<T: godot::meta::Element> Checked for Array<T> {}
 
-/// Registers setters that turn down NaN and values outside an enum's range, then call `self.edited()`.
+/// Registers setters that turn down NaN and values that are not `in` an enum's range or `within` a limit,
+/// then call `self.edited()`.
 ///
 /// gdext wants setters and signals in a class's primary `#[godot_api]` block, so this is that block and takes the
 /// signals too. The class's other members go in a secondary one.
 macro_rules! setters {
     (
         $class:ident {
-            $($(#[cfg($only:tt)])? $setter:ident => $field:ident: [$($type:tt)+] $(in $range:expr)? $(; $limit:path)?,)+
+            $($(#[cfg($only:tt)])? $setter:ident => $field:ident: [$($type:tt)+] $(within [$limits:expr])? $(in $range:expr)? $(; $limit:path)?,)+
         }
         $($signals:tt)*
     ) => {
@@ -70,6 +83,15 @@ macro_rules! setters {
                     $(
                         if !($range).contains(&value) {
                             let expected = format!("one of its constants, {:?}", $range);
+                            let object = self.base().clone().upcast();
+                            $crate::classes::warn_of_refused_value(object, stringify!($field), &expected);
+                            return;
+                        }
+                    )?
+                    $(
+                        let limits = $limits;
+                        if !limits.contains(&value) {
+                            let expected = format!("from {} to {}", limits.start(), limits.end());
                             let object = self.base().clone().upcast();
                             $crate::classes::warn_of_refused_value(object, stringify!($field), &expected);
                             return;

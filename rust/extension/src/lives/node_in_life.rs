@@ -7,6 +7,7 @@ use super::Lives;
 use crate::engine::{NodeRef, direct};
 
 /// A node, for as long as its present life lasts, and then its corpse. In its next life it reads as freed.
+#[derive(Clone, Copy)]
 pub struct NodeInLife {
     node: NodeRef<Node>,
     /// That of the instance which the node is part of, if it is part of one.
@@ -16,6 +17,10 @@ pub struct NodeInLife {
 impl NodeInLife {
     pub fn new(node: &Gd<Node>, lives: Option<&Lives>) -> Self {
         Self { node: node.into(), life: lives.and_then(|lives| lives.life_around(node.clone())).map(|(_, life)| life) }
+    }
+
+    pub fn id(&self) -> Option<InstanceId> {
+        self.node.id()
     }
 
     pub fn is_alive(&self, lives: &Lives) -> bool {

@@ -9,10 +9,11 @@
 //! - `choosing.rs` picks who gets an instance or a body, `stand_ins.rs` keeps track of those, and `promotion.rs` and
 //!   `bodies.rs` keep each in step with its member.
 //! - `hitboxes.rs` and `dimensions/rays.rs` let the game's weapons hit members.
-//! - `hosting.rs` shows the crowd to sources and projectiles, and `memory.rs` to a memory. `belongings.rs` has a
-//!   member's data and remembered values.
+//! - `hosting.rs` shows the crowd to sources, `as_targets.rs` to projectiles and `memory.rs` to a memory.
+//!   `belongings.rs` has a member's data and remembered values.
 //! - `look.rs` says what it needs of the renderer. `dimensions/` has all that differs between 2D and 3D.
 
+mod as_targets;
 mod belongings;
 mod bodies;
 mod choosing;
@@ -43,7 +44,6 @@ use crate::engine::{StateCell, Stopwatch};
 use crate::space::{Bodiless, Dimension, Spatial};
 use crate::spawner::Spawner;
 use hitboxes::HitboxState;
-use hosting::OnLayers;
 use state::{CrowdState, Setup};
 use world::CrowdWorld;
 
@@ -109,12 +109,14 @@ impl Crowds {
         drop(empty);
     }
 
-    /// The members that projectiles with this collision mask can hit.
-    pub fn on_layers(&self, id: WorldId, mask: u32) -> Vec<Rc<dyn Bodiless>> {
+    /// The members that projectiles can hit in that world.
+    pub fn as_targets(&self, id: WorldId) -> Vec<Rc<dyn Bodiless>> {
         let mut found = Vec::new();
-        for world in self.worlds.borrow().iter().filter(|world| world.id == Some(id)) {
-            if let Some(members) = OnLayers::of(world, mask) {
-                found.push(Rc::new(members) as Rc<dyn Bodiless>);
+        for world in self.worlds.borrow().iter().filter(|world| world.id == Some(id) && !world.is_of_pickups) {
+            let mut simulation = world.simulation.borrow_mut();
+            if simulation.count() > 0 {
+                simulation.prepare_for_queries();
+                found.push(world.clone() as Rc<dyn Bodiless>);
             }
         }
         found

@@ -1,27 +1,22 @@
-//! What becomes of a projectile that touches something: hits, piercing, bouncing and impact scenes.
-
-use std::rc::Rc;
+//! What becomes of a projectile that touches something: grazes, hits, damage, piercing, bouncing and impact scenes.
 
 use glam::Vec3;
 use godot::prelude::*;
-use spawn_budget_core::projectiles::{Projectile, ProjectileId};
+use spawn_budget_core::projectiles::{ProjectileId, is_in_range};
 
+use super::nearness::filter_of;
 use super::node::{Resources, Setup};
-use super::physics::Sweeper;
-use super::set::{Extra, Pierced, ProjectileSet, is_in_range};
+use super::set::{Passed, Projectile, ProjectileSet};
+use super::surroundings::{Leg, Surroundings, shooter_of};
 use crate::engine::{NodeRef, direct, emit, name};
-use crate::lives::{Lives, NodeInLife};
-use crate::space::{Bodiless, Contact, Mover};
+use crate::lives::NodeInLife;
+use crate::space::Contact;
 use crate::spawner::Spawner;
 
 /// One that would hit more often in one tick, as between two walls, rests until the next.
 const MOST_HITS_PER_TICK: usize = 256;
 /// A bounce starts this far back along its way.
 const LIFT: f32 = 0.004;
-/// Points this near a plane are on it.
-const SAME_SURFACE: f32 = 0.01;
-/// No fast body is taken to reach further than this from its origin.
-const LARGEST_MOVER: f32 = 15.0;
 
 /// What a `SweptProjectileHit` is made from.
 pub struct Hit {
@@ -32,100 +27,106 @@ pub struct Hit {
     pub position: Vec3,
     pub normal: Vec3,
     pub velocity: Vec3,
+    pub damage: f64,
     pub shooter: NodeRef<Node>,
     pub data: Variant,
 }
 
-/// All that one node's projectiles can run into in one physics tick.
-pub(super) struct Surroundings<'a> {
-    pub spawner: &'a Spawner,
-    pub setup: &'a Setup,
-    pub sweeper: &'a dyn Sweeper,
-    pub bodiless: &'a [Rc<dyn Bodiless>],
-    pub movers: &'a [Mover],
-    /// The length of the tick.
-    pub seconds: f32,
-}
-
-impl Surroundings<'_> {
-    /// The fast bodies that could have passed over it. None for one that was fired after they moved.
-    pub fn movers_near(&self, projectile: &Projectile<Extra>) -> impl Iterator<Item = &Mover> {
-        let at = projectile.previous;
-        let was_there = projectile.age > 1.5 * self.seconds;
-        let movers = if was_there { self.movers } else { &[] };
-        movers.iter().filter(move |mover| mover.position.distance(at) <= mover.shift.length() + LARGEST_MOVER)
-    }
-
-    /// With a body that has moved onto or over it since the last tick, as seen from where that body is now.
-    fn contact_with_mover(&self, projectile: &Projectile<Extra>, at: Vec3) -> Option<Contact> {
-        self.movers_near(projectile).find_map(|mover| {
-            let start = at + mover.shift;
-            let passes = |contact: &Contact| {
-                contact.collider != Some(mover.id) || passes_through(&self.spawner.lives, projectile, contact, start)
-            };
-            self.sweeper.first_contact(start, at, &passes)
-        })
-    }
-
-    /// With the first collider or member of a crowd on the stretch.
-    fn contact_on_the_way(&self, projectile: &Projectile<Extra>, from: Vec3, to: Vec3) -> Option<Contact> {
-        let passes = |contact: &Contact| passes_through(&self.spawner.lives, projectile, contact, from);
-        let radius = self.setup.filter.radius;
-        let is_proxy = |collider| self.bodiless.iter().any(|members| members.is_proxy(collider));
-        let with_collider = self.sweeper.first_contact(from, to, &|it| passes(it) || it.collider.is_some_and(is_proxy));
-        let with_members = self.bodiless.iter().filter_map(|crowd| crowd.first_contact(from, to, radius, &passes));
-        let distance = |contact: &Contact| contact.centre.distance_squared(from).to_bits();
-        with_collider.into_iter().chain(with_members).min_by_key(distance)
-    }
+#[derive(PartialEq)]
+enum Outcome {
+    Pierces,
+    Bounces,
+    Stops,
 }
 
 impl ProjectileSet {
     /// Flies this tick's stretch again, from hit to hit. Runs user code.
     pub(super) fn resolve(&self, around: &Surroundings, id: ProjectileId) {
-        let Surroundings { spawner, setup, .. } = *around;
-        let Some((mut from, mut to)) = self.store.borrow().flying.get(id).map(|it| (it.previous, it.position)) else {
+        let Some((mut leg, age)) = self.store.borrow_mut().get(id).map(|it| (around.whole_leg(&it), it.flight.age))
+        else {
             return;
         };
-        let mut seconds_left = around.seconds;
-        for turn in 0..MOST_HITS_PER_TICK {
+        let mut seconds_left = around.seconds().min(age).max(0.0);
+        for _ in 0..MOST_HITS_PER_TICK {
+            self.graze(around, id, leg);
             let mut store = self.store.borrow_mut();
-            let Some(projectile) = store.flying.get_mut(id) else { return };
-            let run_over = if turn == 0 { around.contact_with_mover(projectile, from) } else { None };
-            let Some(contact) = run_over.or_else(|| around.contact_on_the_way(projectile, from, to)) else {
-                projectile.position = to;
+            let Some(mut projectile) = store.get(id) else { return };
+            let Some((contact, share)) = around.first_hit(&self.nearness.borrow(), &projectile, leg) else {
+                projectile.flight.position = leg.to;
                 return;
             };
-            if run_over.is_none() {
-                let share_flown = ((contact.centre - from).length() / (to - from).length()).min(1.0);
-                seconds_left *= 1.0 - share_flown;
-            }
-            let hit = describe_hit(&spawner.lives, id, projectile, &contact);
-            let goes_on = pierce_or_bounce(&spawner.lives, projectile, &contact, setup, from);
+            seconds_left *= 1.0 - share;
+            let hit = describe_hit(around, &projectile, &contact);
+            let victim = contact
+                .collider
+                .and_then(direct::from_id)
+                .map(|node| NodeInLife::new(&node, Some(&around.spawner.lives)));
+            let passed = Passed { contact, victim, member: around.member_at(&contact) };
+            self.burst_at_hit(around, &projectile, passed, seconds_left);
+            projectile.flight.position = leg.from.lerp(leg.to, share);
+            let outcome = pierce_or_bounce(&mut projectile, passed, leg);
+            let before = (projectile.flight.position, projectile.flight.velocity(&projectile.kind.motion));
             drop(store);
 
-            self.spawn_impact(spawner, setup, &hit);
-            if let Some(node) = self.node.get()
-                && direct::object::has_connections(&node.id, name!(c"hit"))
-            {
-                emit(node.id, name!(c"hit"), &[(setup.hit_object)(hit)]);
-            }
-            // Read again, because a handler may have cancelled it or set its velocity.
-            let Some((position, velocity)) = self.store.borrow().flying.get(id).map(|it| (it.position, it.velocity))
-            else {
-                return;
+            self.strike(around, hit, passed);
+            // Read again, because a handler may have cancelled it, or set its position or its velocity.
+            let now =
+                self.store.borrow_mut().get(id).map(|it| (it.flight.position, it.flight.velocity(&it.kind.motion)));
+            let Some((position, velocity)) = now else { return };
+            leg = if outcome == Outcome::Pierces && now == Some(before) {
+                Leg { from: position, to: leg.to, share_of_tick: leg.share_of_tick * (1.0 - share) }
+            } else {
+                Leg { from: position, to: position + velocity * seconds_left, share_of_tick: 0.0 }
             };
-            from = position;
-            to = position + velocity * seconds_left;
-            if !goes_on || !is_in_range(to) {
+            if outcome == Outcome::Stops || !is_in_range(leg.to) {
                 self.remove(id);
                 return;
             }
         }
     }
 
+    /// Emits `grazed` if it passes near something before it hits anything.
+    fn graze(&self, around: &Surroundings, id: ProjectileId, leg: Leg) {
+        let mut store = self.store.borrow_mut();
+        let nearness = self.nearness.borrow();
+        let Some(projectile) = store.get(id) else { return };
+        let Some((contact, share)) = around.first_graze(&nearness, &projectile, leg) else { return };
+        if around.first_hit(&nearness, &projectile, leg).is_some_and(|(_, of_hit)| of_hit < share) {
+            return;
+        }
+        projectile.details.has_grazed = true;
+        drop((store, nearness));
+        if let Some(node) = self.node.get() {
+            let collider = contact.collider.and_then(direct::from_id::<Object>);
+            emit(node.id, name!(c"grazed"), &[id.0.to_variant(), collider.to_variant()]);
+        }
+    }
+
+    /// The impact scene, the signal and the damage.
+    fn strike(&self, around: &Surroundings, hit: Hit, Passed { contact, member, .. }: Passed) {
+        let damage = hit.damage as f32;
+        let victim = if damage == 0.0 { None } else { member };
+        let health_of = |member| around.bodiless.iter().find_map(|members| members.health_of(member));
+        // A script may deal `hit.damage` to a promoted member's own collider, and then it must not count twice.
+        let health_before = if contact.member == 0 { victim.map(health_of) } else { None };
+        self.spawn_impact(around.spawner, around.setup, &hit);
+        if let Some(node) = self.node.get()
+            && direct::object::has_connections(&node.id, name!(c"hit"))
+        {
+            emit(node.id, name!(c"hit"), &[(around.setup.hit_object)(hit)]);
+        }
+        if let Some(member) = victim
+            && health_before.is_none_or(|before| before == health_of(member))
+        {
+            for members in &around.bodiless {
+                members.hurt(member, damage);
+            }
+        }
+    }
+
     fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) {
         let impact = |Resources { impact_scene, impact_lifetime, .. }| Some((impact_scene?, impact_lifetime));
-        let Some(link) = self.node.get() else { return };
+        let (true, Some(link)) = (setup.has_an_impact_scene, self.node.get()) else { return };
         let Some((scene, lifetime)) = link.read(|node| impact(node.resources())).flatten() else { return };
         if !setup.accepts("impact_scene", &scene, spawner.pool.scene(&scene).kind()) {
             return;
@@ -139,81 +140,41 @@ impl ProjectileSet {
     }
 }
 
-/// True for its shooter, what it has pierced already, and a victim that an earlier hit has ended.
-fn passes_through(lives: &Lives, projectile: &Projectile<Extra>, contact: &Contact, from: Vec3) -> bool {
-    let was_pierced = |pierced: &Pierced| {
-        is_same_obstacle(&pierced.contact, contact, from)
-            && pierced.victim.as_ref().is_none_or(|victim| victim.get(lives).is_some())
-    };
-    let is_spared = |extra: &Extra| is_part_of_shooter(lives, extra, contact) || extra.pierced.iter().any(was_pierced);
-    projectile.extra.as_deref().is_some_and(is_spared)
-        || contact.collider.is_some_and(|collider| !lives.is_alive(collider))
-}
-
-fn is_part_of_shooter(lives: &Lives, extra: &Extra, contact: &Contact) -> bool {
-    let Some(shooter) = extra.shooter.as_ref().and_then(|shooter| shooter.get(lives)) else { return false };
-    let Some(collider) = contact.collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()) else {
-        return false;
-    };
-    shooter == collider || shooter.is_ancestor_of(&collider)
-}
-
-/// A body is pierced once. A level may be one body with many walls, and each of those is pierced on its own.
-fn is_same_obstacle(pierced: &Contact, contact: &Contact, from: Vec3) -> bool {
-    let is_same_node = pierced.collider.is_some() && pierced.collider == contact.collider;
-    let is_same_body =
-        pierced.member == contact.member && (is_same_node || (contact.member == 0 && pierced.rid == contact.rid));
-    if !is_same_body {
-        return false;
-    }
-    let Some(normal) = contact.normal else { return true };
-    if !contact.is_scenery || contact.centre == from {
-        return true;
-    }
-    let Some(pierced_normal) = pierced.normal else { return false };
-    let is_on_its_plane = (contact.point - pierced.point).dot(pierced_normal).abs() < SAME_SURFACE;
-    let is_its_far_side = pierced.shape == contact.shape && pierced_normal.dot(normal) < 0.0;
-    is_on_its_plane || is_its_far_side
-}
-
-fn describe_hit(lives: &Lives, id: ProjectileId, projectile: &Projectile<Extra>, contact: &Contact) -> Hit {
-    let extra = projectile.extra.as_deref();
+fn describe_hit(around: &Surroundings, projectile: &Projectile, contact: &Contact) -> Hit {
     Hit {
-        id: id.number(),
+        id: projectile.id.0,
         collider: contact.collider.into(),
         shape: contact.shape,
         member: contact.member,
         position: contact.point,
-        normal: contact.normal.unwrap_or_else(|| -projectile.velocity.normalize_or(Vec3::NEG_Y)),
-        velocity: projectile.velocity,
-        shooter: extra.and_then(|extra| extra.shooter.as_ref()?.get(lives)).into(),
-        data: extra.map(|extra| extra.data.clone()).unwrap_or_default(),
+        normal: contact.normal.unwrap_or(-projectile.flight.heading()),
+        velocity: projectile.flight.velocity(&projectile.kind.motion),
+        damage: projectile.kind.traits.combat.damage,
+        shooter: shooter_of(projectile).and_then(|shooter| shooter.get(&around.spawner.lives)).into(),
+        data: projectile.details.extra.as_ref().map(|extra| extra.data.clone()).unwrap_or_default(),
     }
 }
 
-/// False if it stops here. Call it before `hit` is emitted, so that a velocity which a handler sets stands.
-fn pierce_or_bounce(
-    lives: &Lives,
-    projectile: &mut Projectile<Extra>,
-    contact: &Contact,
-    setup: &Setup,
-    from: Vec3,
-) -> bool {
-    projectile.position = contact.centre;
-    let (pierced, bounces) = projectile.extra.as_ref().map_or((0, 0), |extra| (extra.pierced.len(), extra.bounces));
-    if pierced < setup.pierce_count {
-        let victim = contact.collider.and_then(direct::from_id).map(|node| NodeInLife::new(&node, Some(lives)));
-        projectile.extra.get_or_insert_default().pierced.push(Pierced { contact: *contact, victim });
-        return true;
+/// Call it before `hit` is emitted, so that a velocity which a handler sets stands.
+fn pierce_or_bounce(projectile: &mut Projectile, passed: Passed, leg: Leg) -> Outcome {
+    let (combat, contact) = (projectile.kind.traits.combat, passed.contact);
+    let (pierces, bounces) = projectile.details.extra.as_ref().map_or((0, 0), |extra| (extra.pierces, extra.bounces));
+    if pierces < combat.pierce_count {
+        // Exactly on a wall's face, which is how that is known again.
+        if contact.is_scenery {
+            projectile.flight.position = contact.centre;
+        }
+        let extra = projectile.details.extra.get_or_insert_default();
+        extra.pierces += 1;
+        extra.passed.push(passed);
+        extra.homing.let_go_of(&passed);
+        return Outcome::Pierces;
     }
-    if bounces >= setup.bounce_count {
-        return false;
-    }
-    let Some(normal) = contact.normal else { return false };
-    projectile.extra.get_or_insert_default().bounces += 1;
-    projectile.bounce(normal, setup.bounciness);
+    let (true, Some(normal)) = (bounces < combat.bounce_count, contact.normal) else { return Outcome::Stops };
+    projectile.details.extra.get_or_insert_default().bounces += 1;
+    projectile.flight.bounce(normal, combat.bounciness, &projectile.kind.motion);
     // Only the way that it came is known to be free: in a corner, the normal leads along the next wall.
-    projectile.position +=
-        (from - contact.centre).clamp_length_max(LIFT) + normal * (LIFT / 4.0 + setup.filter.radius * 0.01);
-    true
+    let back = (leg.from - projectile.flight.position).clamp_length_max(LIFT);
+    projectile.flight.position = contact.centre + back + normal * (LIFT / 4.0 + filter_of(projectile).radius * 0.01);
+    Outcome::Bounces
 }

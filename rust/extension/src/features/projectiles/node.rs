@@ -1,32 +1,64 @@
 //! A projectile node as its set sees it, whatever its class.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
-use spawn_budget_core::projectiles::Forces;
+use spawn_budget_core::{Bounds, projectiles};
 
 use super::dimensions::Look;
 use super::impacts::Hit;
+use super::patterns::Child;
 use super::physics::Filter;
+use crate::lives::NodeInLife;
 use crate::scenes::fits;
 use crate::space::{RootKind, Spatial};
 
 pub trait ProjectileNode {
-    /// `None` while it is outside the tree or parked.
+    /// `None` while it is outside the tree.
     fn setup(&self) -> Option<Setup>;
     fn resources(&self) -> Resources;
 }
 
-/// The node's properties, copied out so that it is not bound while user code runs.
-#[derive(Clone, Copy)]
-pub struct Setup {
-    pub forces: Forces,
-    pub lifetime: f32,
+pub type Kind = projectiles::Kind<Traits>;
+
+/// What a projectile keeps of its node and its pattern, beside its motion.
+pub struct Traits {
+    pub combat: Combat,
+    /// Of the emitter. A projectile from `fire_from` has its own.
+    pub shooter: Option<NodeInLife>,
+    pub child: Option<Child>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Combat {
     pub filter: Filter,
     pub pierce_count: usize,
     pub bounce_count: usize,
     pub bounciness: f32,
-    pub skips_empty_space: bool,
-    pub can_process: bool,
+    pub damage: f64,
+    pub graze_radius: f32,
+    pub homing_rate: f32,
+    pub homing_distance: f32,
+}
+
+/// What firing needs of the node.
+#[derive(Clone)]
+pub struct Ammunition {
+    pub kind: Rc<Kind>,
+    pub lifetime: f32,
     pub capacity: usize,
+    pub refuses_when_full: bool,
+}
+
+/// The node's properties, copied out so that it is not bound while user code runs.
+#[derive(Clone)]
+pub struct Setup {
+    pub ammunition: Ammunition,
+    pub bounds: Option<Bounds>,
+    pub time_scale: f64,
+    pub skips_empty_space: bool,
+    pub has_an_impact_scene: bool,
+    pub can_process: bool,
     pub node: Spatial,
     /// Makes the argument of the `hit` signal.
     pub hit_object: fn(Hit) -> Variant,

@@ -1,4 +1,4 @@
-//! One node's projectiles: keeping, removing and drawing them.
+//! One node's projectiles: firing, keeping, removing and drawing them.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -6,96 +6,164 @@ use std::rc::Rc;
 use glam::Vec3;
 use godot::classes::Engine;
 use godot::prelude::*;
-use spawn_budget_core::projectiles::{BroadPhase, Projectile, ProjectileId, Skipping, Store};
+use spawn_budget_core::patterns::Run;
+use spawn_budget_core::projectiles::{self, Details, Flight, Motion, ProjectileId, WHITE};
 
-use super::dimensions::{DrawnProjectile, ProjectileDrawing};
-use super::node::{ProjectileNode, Setup};
+use super::curves::CurveCopy;
+use super::dimensions::{Look, ProjectileDrawing};
+use super::homing::Homing;
+use super::nearness::Nearness;
+use super::node::{Ammunition, Combat, Kind, ProjectileNode, Setup, Traits};
+use super::patterns::{Burst, Launch};
 use super::physics::Sweeper;
 use super::visuals::Visuals;
 use crate::engine::{Link, StateCell};
 use crate::lives::NodeInLife;
 use crate::scenes::Instance;
-use crate::space::{Contact, Dimension, Spatial};
+use crate::space::{Contact, Dimension};
 use crate::spawner::Spawner;
 
-/// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
-const MOST_METRES: f32 = 1e9;
-
-/// For a position or a velocity. False for one that is not finite.
-#[inline]
-pub fn is_in_range(vector: Vec3) -> bool {
-    vector.abs().cmplt(Vec3::splat(MOST_METRES)).all()
-}
+pub type Store = projectiles::Store<Traits, Extra>;
+pub type Projectile<'a> = projectiles::Projectile<'a, Traits, Extra>;
 
 /// What only some projectiles have.
 #[derive(Default)]
 pub struct Extra {
     pub data: Variant,
     pub shooter: Option<NodeInLife>,
-    pub homing: Option<Homing>,
-    pub pierced: Vec<Pierced>,
+    pub homing: Homing,
+    /// What it has pierced, and what its parent had hit.
+    pub passed: Vec<Passed>,
+    pub pierces: usize,
     pub bounces: usize,
     pub visual: Option<Rc<Instance>>,
+    /// The colour that its visual was last given.
+    pub visual_color: Option<[f32; 4]>,
+    /// Of its timed child pattern.
+    pub child_run: Option<Box<Run>>,
 }
 
-pub struct Pierced {
+#[derive(Clone, Copy)]
+pub struct Passed {
     pub contact: Contact,
     /// `None` where the collider is no node. In its next life it is another victim.
     pub victim: Option<NodeInLife>,
-}
-
-pub struct Homing {
-    pub target: Spatial,
-    /// The same node, to tell when its life has ended.
-    pub life: NodeInLife,
-    /// In radians a second.
-    pub turn_rate: f32,
+    /// The member that it is, or stands in for.
+    pub member: Option<i64>,
 }
 
 #[derive(Default)]
 pub struct ProjectileSet {
     pub node: Cell<Option<Link<dyn ProjectileNode>>>,
-    pub store: StateCell<Store<Extra>>,
+    pub store: StateCell<Store>,
     pub recycled: Cell<i64>,
     pub refused: Cell<i64>,
     /// How many the last physics tick had to sweep.
     pub swept: Cell<usize>,
+    pub is_present: Cell<bool>,
     /// It is empty and has nothing left to draw or prewarm. An edit wakes it, and so does a projectile.
     pub is_asleep: Cell<bool>,
+    /// Whether one may have a colour or a frame, have a scale, or home in. Each spares work while it is off.
+    pub is_decorated: Cell<bool>,
+    pub has_scales: Cell<bool>,
+    pub has_homing: Cell<bool>,
+    pub speed_curve: StateCell<CurveCopy>,
+    /// That of those which the node fires as it is now.
+    own_kind: StateCell<Option<Rc<Kind>>>,
+    /// With the number of the tick that read it.
+    pub(super) setup_of_tick: StateCell<(u64, Option<Setup>)>,
     /// Whether the last physics tick moved them, so that drawing has two places to go between.
     pub(super) is_moving: Cell<bool>,
+    /// It and all after it have not flown yet.
+    pub(super) first_new: Cell<ProjectileId>,
+    pub(super) launches: StateCell<Vec<Launch>>,
+    /// How many patterns have fired into it in this tick.
+    pub(super) launched: Cell<usize>,
+    pub(super) bursts: StateCell<Vec<Burst>>,
     drawing: StateCell<Option<Box<dyn ProjectileDrawing>>>,
     visuals: Visuals,
-    pub(super) sweeper: StateCell<Option<Rc<dyn Sweeper>>>,
-    pub(super) skipping: StateCell<Skipping>,
-    pub(super) broad_phase: StateCell<BroadPhase>,
+    /// For hits and for grazes, so that neither has to change its ball's size all the time.
+    pub(super) sweepers: StateCell<Option<[Rc<dyn Sweeper>; 2]>>,
+    pub(super) nearness: StateCell<Nearness>,
 }
 
 impl ProjectileSet {
     pub fn count(&self) -> usize {
-        self.store.borrow().flying.len()
+        self.store.borrow().count()
+    }
+
+    pub fn is_awake(&self) -> bool {
+        !self.is_asleep.get() || self.count() > 0 || self.has_launches() || !self.bursts.borrow().is_empty()
+    }
+
+    /// The same one for as long as the node's properties stay the same.
+    pub fn own_kind(&self, motion: Motion, combat: Combat) -> Rc<Kind> {
+        let mut own = self.own_kind.borrow_mut();
+        own.take_if(|kind| kind.motion != motion || kind.traits.combat != combat);
+        own.get_or_insert_with(|| Kind::new(motion, None, Traits { combat, shooter: None, child: None })).clone()
+    }
+
+    /// `None` if there is no room. Pass what it adds to `gone` on to `discard`.
+    #[inline]
+    #[expect(clippy::vec_box, reason = "the store hands them over in their boxes")]
+    pub fn add(
+        &self,
+        ammunition: &Ammunition,
+        flight: Flight,
+        details: Details<Extra>,
+        gone: &mut Vec<Box<Extra>>,
+    ) -> Option<ProjectileId> {
+        let mut store = self.store.borrow_mut();
+        if ammunition.capacity == 0 || (ammunition.refuses_when_full && store.count() >= ammunition.capacity) {
+            self.refused.update(|count| count + 1);
+            return None;
+        }
+        while store.count() >= ammunition.capacity {
+            store.remove_oldest(gone);
+            self.recycled.update(|count| count + 1);
+        }
+        if details.color != WHITE || details.frame.is_some() {
+            self.is_decorated.set(true);
+        }
+        if ammunition.kind.traits.combat.homing_rate > 0.0 {
+            self.has_homing.set(true);
+        }
+        Some(store.add(flight, ammunition.kind.clone(), details))
     }
 
     pub fn remove(&self, id: ProjectileId) -> bool {
-        let Some(projectile) = self.store.borrow_mut().flying.remove(id) else { return false };
-        self.discard(projectile);
-        true
+        let mut gone = Vec::new();
+        let was_there = self.store.borrow_mut().remove(id, &mut gone);
+        self.discard(gone);
+        was_there
     }
 
-    pub fn recycle_oldest(&self) {
-        let Some(oldest) = self.store.borrow_mut().remove_oldest() else { return };
-        self.recycled.update(|count| count + 1);
-        self.discard(oldest);
+    pub fn remove_where(&self, goes: impl FnMut(ProjectileId, &Flight, &Kind) -> bool) {
+        let mut gone = Vec::new();
+        self.store.borrow_mut().remove_where(&mut gone, goes);
+        self.discard(gone);
     }
 
+    /// With the patterns that those which have gone were still playing.
     pub fn clear(&self) {
-        let all: Vec<_> = self.store.borrow_mut().flying.drain().collect();
-        for (_, projectile) in all {
-            self.discard(projectile);
+        self.launches.take();
+        self.bursts.take();
+        self.remove_where(|_, _, _| true);
+    }
+
+    /// Dropping their data may run a script.
+    pub fn discard(&self, gone: impl IntoIterator<Item = Box<Extra>>) {
+        for mut extra in gone {
+            if let Some(visual) = extra.visual.take() {
+                self.visuals.retire(visual);
+            }
         }
     }
 
     pub(super) fn setup(&self) -> Option<Setup> {
+        if !self.is_present.get() {
+            return None;
+        }
         self.node.get()?.read(|node| node.setup())?
     }
 
@@ -103,12 +171,15 @@ impl ProjectileSet {
         if self.setup().is_none_or(|setup| setup.node.dimension().index() != dimension.index()) {
             return;
         }
-        self.sweeper.take();
-        for projectile in self.store.borrow_mut().flying.values_mut() {
-            projectile.previous += offset;
-            projectile.position += offset;
-            let Some(extra) = &mut projectile.extra else { continue };
-            for Pierced { contact, .. } in &mut extra.pierced {
+        self.sweepers.take();
+        for burst in self.bursts.borrow_mut().iter_mut() {
+            burst.muzzle.position += offset;
+        }
+        let mut store = self.store.borrow_mut();
+        store.shift_origin(offset);
+        for projectile in store.iter() {
+            let Some(extra) = &mut projectile.details.extra else { continue };
+            for Passed { contact, .. } in &mut extra.passed {
                 contact.point += offset;
                 contact.centre += offset;
             }
@@ -116,46 +187,39 @@ impl ProjectileSet {
     }
 
     pub(super) fn unload(&self, spawner: &Spawner) {
+        self.is_present.set(false);
         self.clear();
         self.drawing.take();
-        self.sweeper.take();
-        self.skipping.take();
-        self.broad_phase.take();
+        self.sweepers.take();
+        self.nearness.take();
+        self.setup_of_tick.take();
         self.visuals.unload(spawner);
     }
 
     pub(super) fn draw(&self, spawner: &Spawner) {
-        let Some(link) = self.node.get() else { return };
+        let (true, Some(link)) = (self.is_present.get(), self.node.get()) else { return };
         let Some((setup, resources)) = link.read(|node| Some((node.setup()?, node.resources()))).flatten() else {
             return;
         };
         let share =
             if self.is_moving.get() { Engine::singleton().get_physics_interpolation_fraction() as f32 } else { 1.0 };
         let was_empty = self.count() == 0;
-        // Taken out, because `set_look` may run a script. A set that is not drawn this way drops it.
-        let drawing = self.drawing.take();
-        if let Some(look) = resources.look
-            && resources.visual_scene.is_none()
-            && setup.node.is_shown()
-        {
-            let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().projectiles().new_drawing());
-            drawing.set_look(setup.node, look);
-            let as_drawn = |projectile: &Projectile<Extra>| DrawnProjectile {
-                position: projectile.previous.lerp(projectile.position, share),
-                velocity: projectile.velocity,
-                age: projectile.age,
-            };
-            drawing.show(&mut self.store.borrow().flying.values().map(as_drawn));
-            self.drawing.replace(Some(drawing));
-        }
+        self.show(&setup, if resources.visual_scene.is_none() { resources.look } else { None }, share);
         let has_more_to_do = self.visuals.follow(spawner, self, &setup, resources.visual_scene, share);
         self.is_asleep.set(was_empty && !has_more_to_do && self.swept.get() == 0);
     }
 
-    /// Dropping its data may run a script.
-    fn discard(&self, projectile: Projectile<Extra>) {
-        if let Some(visual) = projectile.extra.and_then(|mut extra| extra.visual.take()) {
-            self.visuals.retire(visual);
+    /// Each is drawn that share of the way along its last stretch.
+    pub(super) fn show(&self, setup: &Setup, look: Option<Look>, share: f32) {
+        // Taken out, because `set_look` may run a script. A set that is not drawn this way drops it.
+        let drawing = self.drawing.take();
+        if let Some(look) = look
+            && setup.node.is_shown()
+        {
+            let mut drawing = drawing.unwrap_or_else(|| setup.node.dimension().projectiles().new_drawing());
+            drawing.set_look(setup.node, look, self.is_decorated.get());
+            drawing.show(&mut self.store.borrow_mut(), share);
+            self.drawing.replace(self.is_present.get().then_some(drawing));
         }
     }
 }

@@ -4,12 +4,13 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use glam::Vec3;
 use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::prelude::*;
-use spawn_budget_core::projectiles::ProjectileId;
+use spawn_budget_core::projectiles::{ProjectileId, WHITE};
 
 use super::node::Setup;
-use super::set::ProjectileSet;
+use super::set::{Projectile, ProjectileSet};
 use crate::engine::{NodeRef, StateCell, Stopwatch, direct, in_tree, nodes_from};
 use crate::scenes::{FreeList, Instance, SpawnProperties};
 use crate::scheduler::Payer;
@@ -18,6 +19,8 @@ use crate::spawner::Spawner;
 
 /// More are made as they are needed, under the budget.
 const MOST_PREWARMED: usize = 64;
+/// The engine complains of a node that is scaled to nothing.
+const LEAST_SCALE: f32 = 0.01;
 
 #[derive(Default)]
 pub(super) struct Visuals {
@@ -108,11 +111,11 @@ impl Visuals {
         self.put_away_retired(spawner);
 
         let Some(free_list) = free_list else { return !self.fading.borrow().is_empty() };
-        free_list.list.borrow_mut().least_limit = setup.capacity;
+        free_list.list.borrow_mut().least_limit = setup.ammunition.capacity;
         if !self.spawn_missing(spawner, set, &free_list, &without_visual) {
             return true;
         }
-        let wanted = setup.capacity.min(MOST_PREWARMED).min(free_list.limit(spawner.pool.settings.get()));
+        let wanted = setup.ammunition.capacity.min(MOST_PREWARMED).min(free_list.limit(spawner.pool.settings.get()));
         let is_short = free_list.members() < wanted;
         if is_short && without_visual.is_empty() {
             prewarm_one(spawner, &free_list);
@@ -136,23 +139,31 @@ impl Visuals {
         let dimension = setup.node.dimension().projectiles();
         let is_outdated = |visual: &mut Rc<Instance>| free_list.is_none_or(|it| !Rc::ptr_eq(&it.scene, &visual.scene));
         let mut moves = Vec::new();
-        for (id, projectile) in &mut set.store.borrow_mut().flying {
-            if let Some(extra) = &mut projectile.extra
+        for Projectile { id, flight, kind, details } in set.store.borrow_mut().iter() {
+            if let Some(extra) = &mut details.extra
                 && let Some(outdated) = extra.visual.take_if(is_outdated)
             {
+                extra.visual_color = None;
                 self.retire(outdated);
             }
-            let position = projectile.previous.lerp(projectile.position, share);
-            let pose = dimension.pose_in_flight(position, projectile.velocity);
-            match projectile.extra.as_ref().and_then(|extra| extra.visual.clone()) {
-                Some(visual) => moves.push((visual, pose)),
-                None => without_visual.push((id, pose)),
+            let pose = dimension.pose_in_flight(flight.previous.lerp(flight.position, share), flight.heading());
+            let pose = pose.scaled(Vec3::splat(flight.size(&kind.motion).max(LEAST_SCALE)));
+            if let Some(extra) = &mut details.extra
+                && let Some(visual) = extra.visual.clone()
+            {
+                let is_new_color = extra.visual_color.replace(details.color).unwrap_or(WHITE) != details.color;
+                moves.push((visual, pose, is_new_color.then_some(details.color)));
+            } else {
+                without_visual.push((id, pose));
             }
         }
         // After the borrow, because moving a node may notify its script.
-        for (visual, pose) in moves {
+        for (visual, pose, new_color) in moves {
             if let Some(root) = visual.spatial {
                 root.set_local_pose(pose.scaled(visual.authored_scale()));
+                if let Some([r, g, b, a]) = new_color {
+                    dimension.tint(root, Color { r, g, b, a });
+                }
             }
         }
         without_visual
@@ -179,9 +190,18 @@ impl Visuals {
                 return false;
             };
             meter.record(stopwatch);
-            match set.store.borrow_mut().flying.get_mut(id) {
-                Some(projectile) => projectile.extra.get_or_insert_default().visual = Some(visual),
-                None => self.retire(visual),
+            let mut color = WHITE;
+            let root = visual.spatial;
+            if let Some(Projectile { details, .. }) = set.store.borrow_mut().get(id) {
+                color = details.color;
+                let extra = details.extra.get_or_insert_default();
+                extra.visual = Some(visual);
+                extra.visual_color = Some(color);
+            } else {
+                self.retire(visual);
+            }
+            if let (Some(root), [r, g, b, a], true) = (root, color, color != WHITE) {
+                root.dimension().projectiles().tint(root, Color { r, g, b, a });
             }
         }
         true

@@ -7,7 +7,7 @@ use super::context::HandlerContext;
 use super::handler::{NodeHandler, Waking};
 use crate::classes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 
-const ADDON_NODES: [&str; 9] = [
+const ADDON_NODES: [&str; 10] = [
     "SpawnBudgetHitbox",
     "SpawnBudgetMemory",
     "SpawnBudgetCrowd",
@@ -17,6 +17,7 @@ const ADDON_NODES: [&str; 9] = [
     "TickGroupClient",
     "TickGroupVolume",
     "SweptProjectiles",
+    "SweptProjectileEmitter",
 ];
 
 pub fn is_addon_node(class: &str) -> bool {

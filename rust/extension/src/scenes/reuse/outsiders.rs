@@ -11,7 +11,8 @@ use godot::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spawn_budget_core::scenes::{Lap, Rounds};
 
-use crate::engine::{StateCell, direct, in_tree, muted, name, nodes_from, scene_tree, set_connected};
+use crate::classes::{HearsAddedNodes, Receiver};
+use crate::engine::{StateCell, direct, in_tree, muted, name};
 use crate::scenes::handlers::{Outsider, collision_exceptions, stop_ignoring, target_of_remote};
 use crate::scenes::instance::{Instance, State};
 use crate::scenes::pool::Pool;
@@ -29,8 +30,8 @@ pub struct Laps {
 
 #[derive(Default)]
 pub(super) struct Outsiders {
-    /// Connected to the tree's `node_added`, while anything is pooled.
-    listener: StateCell<Option<Callable>>,
+    /// To the tree's `node_added`, while anything is pooled.
+    is_listening: Cell<bool>,
     by_class: StateCell<FxHashMap<StringName, Option<Outsider>>>,
     known: StateCell<FxHashSet<InstanceId>>,
     /// When this many are known, those that have left the tree are forgotten.
@@ -74,8 +75,8 @@ impl Outsiders {
     }
 }
 
-impl Pool {
-    pub fn note_node_added(&self, id: InstanceId) {
+impl HearsAddedNodes for Pool {
+    fn note_node_added(&self, id: InstanceId) {
         let outsiders = &self.reuse.outsiders;
         let Some(node) = direct::from_id::<Node>(id) else { return };
         let class = direct::class_name(&node);
@@ -101,6 +102,13 @@ impl Pool {
         if outsiders.known.borrow().len() >= outsiders.clean_up_at.get() {
             outsiders.clean_up();
         }
+    }
+}
+
+impl Pool {
+    /// Whoever else listens to `node_added` has to share it.
+    pub fn receiver(&self) -> &Receiver {
+        &self.context.receiver
     }
 
     /// Once a frame, and whenever an instance is wanted that waits for it.
@@ -130,18 +138,9 @@ impl Pool {
         }
     }
 
-    /// Whether anything but the pool is connected to the tree's `node_added`.
+    /// Whether anything but this addon is connected to the tree's `node_added`.
     pub(in crate::scenes) fn is_node_added_heard(&self, tree: &Gd<SceneTree>) -> bool {
-        let signal = name!(c"node_added");
-        let Some(listener) = self.reuse.outsiders.listener.borrow().clone() else {
-            return direct::object::has_connections(tree, signal);
-        };
-        // Listing the connections would take as long as the game has awaits for the next frame.
-        let mut tree = tree.clone();
-        tree.disconnect(signal, &listener);
-        let is_heard = direct::object::has_connections(&tree, signal);
-        tree.connect(signal, &listener);
-        is_heard
+        self.context.receiver.are_added_nodes_heard_by_the_game(tree)
     }
 
     pub(super) fn begin_laps_for(&self, instance: &Instance) -> Laps {
@@ -170,24 +169,14 @@ impl Pool {
 
     /// For when nothing is pooled any more. Listening adds a little to every node that enters the tree.
     pub(super) fn stop_listening(&self) {
-        if let Some(listener) = self.reuse.outsiders.listener.take()
-            && let Some(tree) = scene_tree()
-        {
-            set_connected(&tree, name!(c"node_added"), &listener, false);
+        if self.reuse.outsiders.is_listening.take() {
+            self.context.receiver.stop_hearing_added_nodes::<Self>();
         }
     }
 
     fn start_listening(&self) {
-        let outsiders = &self.reuse.outsiders;
-        if outsiders.listener.borrow().is_some() {
-            return;
-        }
-        let Some(tree) = scene_tree() else { return };
-        let listener = self.context.receiver.method(name!(c"node_added"));
-        set_connected(&tree, name!(c"node_added"), &listener, true);
-        outsiders.listener.replace(Some(listener));
-        for node in tree.get_root().map(|root| nodes_from(root.upcast())).unwrap_or_default() {
-            self.note_node_added(node.instance_id_unchecked());
+        if !self.reuse.outsiders.is_listening.replace(true) {
+            self.context.receiver.hear_added_nodes::<Self>();
         }
     }
 

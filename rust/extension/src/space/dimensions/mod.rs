@@ -1,7 +1,8 @@
 //! The two dimensions. What is `#[paired]` is written for 3D and serves both.
 //!
 //! `cameras` and `body_limit` are 3D's own, and `canvas_views` and `tiles` 2D's. `node` implements `SpatialNode`, and
-//! `ground`, with `navmesh` and `solids`, implements `Ground`.
+//! `ground`, with `navmesh` and `solids`, implements `Ground`. `drawing`, `sprite_material` and `shader_copies` serve
+//! the features that draw many copies.
 
 mod body_limit;
 mod cameras;
@@ -11,7 +12,9 @@ mod ground;
 mod navmesh;
 mod node;
 mod query_sphere;
+mod shader_copies;
 mod solids;
+mod sprite_material;
 mod tiles;
 
 use glam::{Affine3A, Vec3};
@@ -33,6 +36,8 @@ pub use canvas_views::canvas_of;
 pub use drawing::{CanvasItemRid, Following, fit_buffer, quad, sheet_of};
 pub use node::{world_2d, world_3d};
 pub use query_sphere::{QuerySphere2D, QuerySphere3D};
+pub use shader_copies::{shader_from, text_of, uniforms_of};
+pub use sprite_material::SpriteMaterial;
 pub use tiles::{has_a_one_way_shape, is_the_open_side};
 
 #[paired]

@@ -8,11 +8,10 @@ use spawn_budget_core::crowds::{Appearance, Clip, Clips, DrawTime, Groups};
 
 use super::batch::{ANYWHERE, Batch, color_of};
 use super::sheet::Sheet;
-use super::sprite_material::SpriteMaterial;
 use crate::engine::{cast, messages};
 use crate::features::crowds::look::{CrowdDrawing, CrowdLook, CrowdSprites, Reach, View};
 use crate::features::crowds::state::CrowdState;
-use crate::space::{CanvasItemRid, Following, METRE_2D, Spatial, ToEngine, quad};
+use crate::space::{CanvasItemRid, Following, METRE_2D, Spatial, SpriteMaterial, ToEngine, quad};
 
 /// A transform, a colour and custom data.
 const FLOATS: usize = 16;

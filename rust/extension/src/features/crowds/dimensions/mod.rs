@@ -1,8 +1,7 @@
 //! All that differs between a 2D and a 3D crowd: drawing, baking, reading the level, and weapons.
 //!
 //! `drawing_2d.rs` and `drawing_3d.rs` fill a `batch.rs` for each group of members, the first from a `sheet.rs` of
-//! frames with a `sprite_material.rs`, and the second with a mesh from `baking/`. Both use `shader_copies.rs` for the
-//! game's own shaders. `lamps.rs` finds the lights.
+//! frames, and the second with a mesh from `baking/`. `lamps.rs` finds the lights.
 //! `matching.rs` poses a new instance as its member was drawn.
 //!
 //! `wall_reading.rs` copies the colliders that `body_search.rs` finds, with their `geometries.rs` from
@@ -22,10 +21,8 @@ mod matching;
 mod navmesh_reading;
 mod rays;
 mod region_sources;
-mod shader_copies;
 mod shape_reading;
 mod sheet;
-mod sprite_material;
 mod wall_reading;
 
 use glam::{Affine3A, Vec2, Vec3};

@@ -11,7 +11,7 @@ use crate::engine::direct::{ray_query_2d, ray_query_3d, space_2d, space_3d};
 use crate::engine::internals::groups::viewports;
 use crate::engine::scene_tree;
 use crate::features::crowds::Crowds;
-use crate::features::crowds::hosting::member_with_body;
+use crate::features::crowds::as_targets::member_with_body;
 use crate::features::crowds::state::CrowdState;
 use crate::features::crowds::world::CrowdWorld;
 use crate::space::{ToCore, ToEngine, world_2d, world_3d};
@@ -42,7 +42,7 @@ impl Crowds {
         for world in &crowd_worlds {
             let mut simulation = world.simulation.borrow_mut();
             simulation.prepare_for_queries();
-            if let Some(hit) = simulation.sweep([from, to], 0.0, mask, counts) {
+            if let Some(hit) = simulation.sweep([from, to], 0.0, 0.0, mask, counts) {
                 to = from.lerp(to, hit.share);
                 nearest = world.crowd(hit.kind).map(|crowd| (crowd, hit));
             }

@@ -13,7 +13,7 @@ use crate::space::{METRE_2D, METRE_3D, ToEngine};
 /// ```gdscript
 /// var on_hit := func(hit: SweptProjectileHit) -> void:
 ///     if hit.collider and hit.collider.has_method(&"take_damage"):
-///         hit.collider.call(&"take_damage", hit.data)
+///         hit.collider.call(&"take_damage", hit.damage)
 /// ```
 #[derive(GodotClass)]
 #[class(init, base = RefCounted)]
@@ -39,7 +39,10 @@ pub struct SweptProjectileHit {
     /// The velocity at which it arrived.
     #[var(no_set)]
     velocity: Vector3,
-    /// What `fire_from` was given. Null once that life is over.
+    /// The `damage` that it was fired with.
+    #[var(no_set)]
+    damage: f64,
+    /// Its emitter's shooter, or what `fire_from` was given. Null once that life is over.
     #[var(no_set)]
     shooter: NodeRef<Node>,
     /// What `set_projectile_data` was given.
@@ -49,8 +52,9 @@ pub struct SweptProjectileHit {
 
 #[paired]
 impl SweptProjectileHit {
-    pub fn of(Hit { id, collider, shape, member, position, normal, velocity, shooter, data }: Hit) -> Variant {
+    pub fn of(Hit { id, collider, shape, member, position, normal, velocity, damage, shooter, data }: Hit) -> Variant {
         let [position, normal, velocity] = [position, normal / METRE_3D, velocity].map(ToEngine::to_3d);
-        Gd::from_object(Self { id, collider, shape, member, position, normal, velocity, shooter, data }).to_variant()
+        Gd::from_object(Self { id, collider, shape, member, position, normal, velocity, damage, shooter, data })
+            .to_variant()
     }
 }

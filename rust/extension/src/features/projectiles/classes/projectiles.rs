@@ -1,31 +1,31 @@
-//! The projectile node's properties and signals. Its methods are in `projectiles_methods.rs`.
+//! The projectile node's properties and signals. `projectiles_rules.rs` reads them, and its methods are in
+//! `projectiles_methods.rs`.
 
 use std::rc::Rc;
 
 use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
-use godot::classes::{Material, Mesh, Texture2D};
+use godot::classes::{Curve, Material, Mesh, Texture2D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use spawn_budget_core::projectiles::{Forces, MOST_PROJECTILES};
+use spawn_budget_core::projectiles::MOST_PROJECTILES;
 use spawn_budget_paired::paired;
 
 use super::hit::{SweptProjectileHit, SweptProjectileHit2D};
 use crate::classes::{Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters};
-use crate::engine::{Link, count_from, messages};
+use crate::engine::{Link, messages};
 use crate::features::projectiles::Projectiles;
-use crate::features::projectiles::dimensions::{Look, Sprite};
-use crate::features::projectiles::node::{ProjectileNode, Resources, Setup};
-use crate::features::projectiles::physics::Filter;
 use crate::features::projectiles::set::ProjectileSet;
 use crate::scenes::property_misfit;
-use crate::space::{RootKind, ToCore, metres_2d, metres_3d, spatial_2d, spatial_3d};
+use crate::space::RootKind;
 use crate::spawner::Feature;
+
+const MOST_TIME_SCALE: f64 = 100.0;
 
 #[paired]
 /// Keeps thousands of projectiles of one kind, with no node or body for any of them.
 ///
 /// Each physics tick it sweeps the whole stretch that each one flew, so no speed tunnels through any wall. Projectiles
-/// live in world space, whatever this node's transform.
+/// live in world space, whatever this node's transform. Each keeps the flight and the collision that it was fired with.
 ///
 /// ```gdscript
 /// var bullets := SweptProjectiles.new()
@@ -51,104 +51,151 @@ pub struct SweptProjectiles {
     #[export(range = (0.0, 30.0, 0.05, or_greater, suffix = "s"))]
     #[var(set)]
     #[init(val = 5.0)]
-    lifetime: f64,
+    pub(super) lifetime: f64,
     /// Added to the velocity each second.
     #[export]
     #[var(set, hint = NONE, hint_string = "suffix:m/s²")]
-    gravity: Vector3,
+    pub(super) gravity: Vector3,
     /// Each tick multiplies the velocity by `exp(-drag * delta)`.
     #[export(range = (0.0, 5.0, 0.01, or_greater, suffix = "/s"))]
     #[var(set)]
-    drag: f64,
+    pub(super) drag: f64,
+    /// Added to its speed each second, along its way.
+    #[export(range = (by_dimension!(-50.0, -1600.0), by_dimension!(50.0, 1600.0), 0.05, or_greater, or_less))]
+    #[var(set)]
+    pub(super) acceleration: f64,
+    /// It never flies slower. Below 0, one that has slowed to a stop goes on backwards, up to that speed.
+    #[export(range = (0.0, by_dimension!(50.0, 1600.0), 0.05, or_greater, or_less))]
+    #[var(set)]
+    pub(super) min_speed: f64,
+    /// It never flies faster. 0 is no limit.
+    #[export(range = (0.0, by_dimension!(50.0, 1600.0), 0.05, or_greater))]
+    #[var(set)]
+    pub(super) max_speed: f64,
+    /// A multiple of its speed, over its life.
+    #[export]
+    #[var(set)]
+    pub(super) speed_curve: Option<Gd<Curve>>,
+    /// In radians a second, the way that a rotation turns. In 3D it is about the world's up.
+    #[export(range = (-10.0, 10.0, 0.01, or_greater, or_less))]
+    #[var(set)]
+    pub(super) turn_rate: f64,
+    /// Above 0, it turns by up to so many radians a second towards the nearest member, body or area that it can hit,
+    /// and finds another when that one dies.
+    #[export(range = (0.0, 20.0, 0.05, or_greater))]
+    #[var(set)]
+    pub(super) homing_rate: f64,
+    /// How far it looks for that target.
+    #[export(range = (0.0, by_dimension!(100.0, 3200.0), 0.05, or_greater, suffix = "m"))]
+    #[var(set)]
+    #[init(val = by_dimension!(20.0, 640.0))]
+    pub(super) homing_distance: f64,
+    /// In world space, for all in flight. One that is outside it, and not on its way in, expires. Empty is no limit.
+    #[export]
+    #[var(set)]
+    pub(super) bounds: by_dimension!(Aabb, Rect2),
+    /// How fast time passes for all in flight, and for the emitters that fire them. At 0 they stand, and still hit.
+    #[export(range = (0.0, 4.0, 0.01, or_greater))]
+    #[var(set)]
+    #[init(val = 1.0)]
+    pub(super) time_scale: f64,
 
     /// 0 sweeps a ray, and more a ball, which costs about ten times as much near a collider.
     #[export_group(name = "Collision")]
     #[export(range = (0.0, by_dimension!(2.0, 64.0), 0.01, or_greater, suffix = "m"))]
     #[var(set)]
-    radius: f64,
+    pub(super) radius: f64,
+    /// The health that a hit takes from a member of a crowd, with no script. It is also `hit.damage`.
+    #[export(range = (0.0, 100.0, 0.1, or_greater, or_less))]
+    #[var(set)]
+    pub(super) damage: f64,
+    /// Above 0, `grazed` is emitted for one whose edge comes this near to something that it can hit.
+    #[export(range = (0.0, by_dimension!(4.0, 128.0), 0.01, or_greater, suffix = "m"))]
+    #[var(set)]
+    pub(super) graze_radius: f64,
     /// The physics layers that they hit.
     #[export(flags_3d_physics)]
     #[var(set)]
     #[init(val = 1)]
-    collision_mask: i64,
+    pub(super) collision_mask: i64,
     /// Whether they hit bodies, and what levels are built of: CSG, GridMaps or TileMapLayers.
     #[export]
     #[var(set)]
     #[init(val = true)]
-    collide_with_bodies: bool,
+    pub(super) collide_with_bodies: bool,
     /// Whether they hit areas.
     #[export]
     #[var(set)]
-    collide_with_areas: bool,
+    pub(super) collide_with_areas: bool,
     /// How many colliders one passes through before it stops. Each is hit once, in order.
     #[export(range = (0.0, 16.0, or_greater))]
     #[var(set)]
-    pierce_count: i64,
+    pub(super) pierce_count: i64,
     /// How often one bounces, once its piercing is spent.
     #[export(range = (0.0, 16.0, or_greater))]
     #[var(set)]
-    bounce_count: i64,
+    pub(super) bounce_count: i64,
     /// The share of its speed that a bounce leaves.
     #[export(range = (0.0, 1.0, 0.01, or_greater))]
     #[var(set)]
     #[init(val = 0.8)]
-    bounciness: f64,
+    pub(super) bounciness: f64,
     /// Skips the sweep of a projectile that is near no collider. The hits are the same; off sweeps every one, to
     /// compare.
     #[export]
     #[var(set)]
     #[init(val = true)]
-    skip_empty_space: bool,
+    pub(super) skip_empty_space: bool,
 
     /// Drawn for each projectile, as one MultiMesh, with its -Z along the way of flight.
     #[cfg(IS_3D)]
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
-    mesh: Option<Gd<Mesh>>,
+    pub(super) mesh: Option<Gd<Mesh>>,
     /// Overrides the mesh's materials.
     #[cfg(IS_3D)]
     #[export]
     #[var(set)]
-    material: Option<Gd<Material>>,
+    pub(super) material: Option<Gd<Material>>,
     /// Drawn for each projectile, with its +X along the way of flight, and with this node's material.
     #[cfg(IS_2D)]
     #[export_group(name = "Look")]
     #[export]
     #[var(set)]
-    texture: Option<Gd<Texture2D>>,
+    pub(super) texture: Option<Gd<Texture2D>>,
     /// The columns of a sprite sheet.
     #[cfg(IS_2D)]
     #[export(range = (1.0, 16.0))]
     #[var(set)]
     #[init(val = 1)]
-    hframes: i64,
+    pub(super) hframes: i64,
     /// Its rows.
     #[cfg(IS_2D)]
     #[export(range = (1.0, 16.0))]
     #[var(set)]
     #[init(val = 1)]
-    vframes: i64,
+    pub(super) vframes: i64,
     /// How fast each projectile goes round the sheet's frames, from when it is fired.
     #[cfg(IS_2D)]
     #[export(range = (0.0, 60.0, 0.1, or_greater, suffix = "/s"))]
     #[var(set)]
     #[init(val = 10.0)]
-    frames_per_second: f64,
+    pub(super) frames_per_second: f64,
     /// In place of that, a pooled scene follows each projectile. It is prewarmed, and does not count towards
     /// `max_population`.
     #[export]
     #[var(set)]
-    visual_scene: Option<Gd<PackedScene>>,
+    pub(super) visual_scene: Option<Gd<PackedScene>>,
     /// Spawned from the pool at each hit, with its up along the normal. It is skipped when the budget has no room.
     #[export]
     #[var(set)]
-    impact_scene: Option<Gd<PackedScene>>,
+    pub(super) impact_scene: Option<Gd<PackedScene>>,
     /// How long an impact lives.
     #[export(range = (0.0, 10.0, 0.05, or_greater, suffix = "s"))]
     #[var(set)]
     #[init(val = 1.0)]
-    impact_lifetime: f64,
+    pub(super) impact_lifetime: f64,
 
     pub(super) set: Rc<ProjectileSet>,
     membership: Option<Membership<Feature<Projectiles>>>,
@@ -161,6 +208,20 @@ setters!(SweptProjectiles {
     set_lifetime => lifetime: [f64],
     set_gravity => gravity: [Vector3],
     set_drag => drag: [f64],
+    set_acceleration => acceleration: [f64],
+    set_min_speed => min_speed: [f64],
+    set_max_speed => max_speed: [f64],
+    set_speed_curve => speed_curve: [Option<Gd<Curve>>],
+    set_turn_rate => turn_rate: [f64],
+    set_homing_rate => homing_rate: [f64],
+    set_homing_distance => homing_distance: [f64],
+    #[cfg(IS_3D)]
+    set_bounds => bounds: [Aabb],
+    #[cfg(IS_2D)]
+    set_bounds => bounds: [Rect2],
+    set_time_scale => time_scale: [f64] within [0.0..=MOST_TIME_SCALE],
+    set_damage => damage: [f64],
+    set_graze_radius => graze_radius: [f64],
     set_radius => radius: [f64],
     set_collision_mask => collision_mask: [i64],
     set_collide_with_bodies => collide_with_bodies: [bool],
@@ -188,9 +249,12 @@ setters!(SweptProjectiles {
     /// A projectile hit a collider. A handler may fire, cancel, release the victim or free this node.
     #[signal]
     fn hit(hit: Gd<SweptProjectileHit>);
-    /// A projectile reached its `lifetime`. Its position and data can still be read.
+    /// A projectile reached its `lifetime` or left the `bounds`. Its position and data can still be read.
     #[signal]
     fn expired(id: i64);
+    /// A projectile came within `graze_radius` of a body, an area or a crowd's member. Each does so at most once.
+    #[signal]
+    fn grazed(id: i64, collider: Option<Gd<Object>>);
 
     #[func]
     fn set_capacity(&mut self, value: i64) {
@@ -269,52 +333,6 @@ impl SweptProjectiles {
         // Gives up the bind: dropping a projectile's data may run a script.
         let _reentrant = self.base_mut();
         projectiles.remove(&projectiles.spawner, &set);
-    }
-}
-
-#[paired]
-#[godot_dyn]
-impl ProjectileNode for SweptProjectiles {
-    fn setup(&self) -> Option<Setup> {
-        if self.membership.is_none() || !self.base().is_inside_tree() {
-            return None;
-        }
-        Some(Setup {
-            forces: Forces { gravity: self.gravity.to_core(), drag: self.drag as f32 },
-            lifetime: self.lifetime as f32,
-            filter: Filter {
-                radius: metres_3d(self.radius).clamp(0.0, 1000.0),
-                mask: self.collision_mask as u32,
-                bodies: self.collide_with_bodies,
-                areas: self.collide_with_areas,
-            },
-            pierce_count: count_from(self.pierce_count),
-            bounce_count: count_from(self.bounce_count),
-            bounciness: self.bounciness as f32,
-            skips_empty_space: self.skip_empty_space,
-            can_process: self.base().can_process(),
-            capacity: self.capacity as usize,
-            node: spatial_3d(&*self.base()),
-            hit_object: SweptProjectileHit::of,
-        })
-    }
-
-    fn resources(&self) -> Resources {
-        Resources {
-            #[cfg(IS_3D)]
-            look: self.mesh.clone().map(|mesh| Look::Mesh { mesh, material: self.material.clone() }),
-            #[cfg(IS_2D)]
-            look: self.texture.clone().map(|texture| {
-                Look::Sprite(Sprite {
-                    texture,
-                    frames: Vector2i::new(self.hframes as i32, self.vframes as i32),
-                    frames_per_second: self.frames_per_second as f32,
-                })
-            }),
-            visual_scene: self.visual_scene.clone(),
-            impact_scene: self.impact_scene.clone(),
-            impact_lifetime: self.impact_lifetime,
-        }
     }
 }
 

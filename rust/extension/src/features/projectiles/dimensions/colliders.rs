@@ -13,9 +13,6 @@ use super::discovery::{Discovery2D, Discovery3D, reach_of};
 use super::shapes::{Collider2D, Collider3D};
 use crate::features::projectiles::physics::Filter;
 
-/// Covers the engines' own margins, and rounding.
-const MARGIN: f32 = 0.06;
-
 #[paired]
 struct Tracked3D {
     collider: Collider3D,
@@ -44,12 +41,10 @@ impl Colliders3D {
         region: Bounds,
         most_shapes: usize,
     ) -> Option<Vec<Bounds>> {
-        let region = region.grown(filter.radius + MARGIN);
         if !self.refresh(space, filter, region, most_shapes) {
             return None;
         }
-        let bounds =
-            self.tracked.iter().flat_map(|it| merged(&it.now, &it.before)).map(|it| it.grown(filter.radius + MARGIN));
+        let bounds = self.tracked.iter().flat_map(|it| merged(&it.now, &it.before));
         Some(bounds.filter(|bounds| bounds.touches(&region)).collect())
     }
 
@@ -73,8 +68,7 @@ impl Colliders3D {
             bounds.clear();
             let count = collider.shape_count(&server);
             shapes += count as usize;
-            let is_wanted_kind = if collider.is_area { filter.areas } else { filter.bodies };
-            let can_be_hit = is_wanted_kind && collider.layer(&server) & filter.mask != 0;
+            let can_be_hit = filter.accepts(collider.is_area, collider.layer(&server));
             shapes <= most_shapes && (!can_be_hit || collider.read_bounds(&server, count, bounds))
         };
         self.tracked.retain(|it| {

@@ -2,55 +2,59 @@
 
 use glam::Vec3;
 use godot::classes::multi_mesh::TransformFormat;
-use godot::classes::{Material, MultiMesh, RenderingServer};
+use godot::classes::{Material, RenderingServer};
 use godot::prelude::*;
-use spawn_budget_core::Bounds;
 
-use super::look::{DrawnProjectile, Look, ProjectileDrawing};
-use crate::space::{Spatial, ToEngine, fit_buffer, world_3d};
-
-const FLOATS_PER_TRANSFORM: usize = 12;
+use super::look::{Look, ProjectileDrawing, Rows};
+use super::tinting::Tinting;
+use crate::features::projectiles::set::{Projectile, Store};
+use crate::space::{Spatial, world_3d};
 
 pub(super) struct MeshDrawing {
-    multimesh: Gd<MultiMesh>,
+    rows: Option<Rows>,
     instance: Rid,
-    buffer: PackedFloat32Array,
     material: Option<Gd<Material>>,
+    /// Only once one has a colour or a frame.
+    tinting: Option<Tinting>,
     /// How far the mesh reaches from its origin.
     reach: f32,
 }
 
-/// With -Z along the way of flight.
+/// With -Z along the heading, whose length is 1.
 #[inline]
-pub(super) fn axes_along(velocity: Vec3) -> [Vec3; 3] {
-    let back = -velocity.normalize_or(Vec3::NEG_Z);
+pub(super) fn axes_along(heading: Vec3) -> [Vec3; 3] {
+    let back = -heading;
     let right = Vec3::new(back.z, 0.0, -back.x).normalize_or(Vec3::X);
     [right, back.cross(right), back]
 }
 
 impl MeshDrawing {
     pub fn new() -> Self {
-        let mut multimesh = MultiMesh::new_gd();
-        multimesh.set_transform_format(TransformFormat::TRANSFORM_3D);
-        let mut server = RenderingServer::singleton();
-        let instance = server.instance_create();
-        server.instance_set_base(instance, multimesh.get_rid());
-        Self { multimesh, instance, buffer: PackedFloat32Array::new(), material: None, reach: 0.0 }
+        let instance = RenderingServer::singleton().instance_create();
+        Self { rows: None, instance, material: None, tinting: None, reach: 0.0 }
     }
 }
 
 impl ProjectileDrawing for MeshDrawing {
-    fn set_look(&mut self, node: Spatial, look: Look) {
-        let Look::Mesh { mesh, material } = look else { return };
+    fn set_look(&mut self, node: Spatial, look: Look, is_decorated: bool) {
+        let Look::Mesh { mut mesh, mut material } = look else { return };
         let mut server = RenderingServer::singleton();
-        // The buffer is empty only before the first `show`.
-        if self.buffer.is_empty()
-            && let Some(world) = world_3d(node)
-        {
-            server.instance_set_scenario(self.instance, world.get_scenario());
+        if self.rows.is_none() || self.tinting.is_some() != is_decorated {
+            let rows = Rows::new(TransformFormat::TRANSFORM_3D, is_decorated);
+            server.instance_set_base(self.instance, rows.multimesh.get_rid());
+            if let Some(world) = world_3d(node) {
+                server.instance_set_scenario(self.instance, world.get_scenario());
+            }
+            self.rows = Some(rows);
+            self.tinting = is_decorated.then(Tinting::default);
         }
-        if self.multimesh.get_mesh().as_ref() != Some(&mesh) {
-            self.multimesh.set_mesh(&mesh);
+        if let Some(tinting) = &mut self.tinting {
+            (mesh, material) = tinting.look_for(mesh, material);
+        }
+        if let Some(Rows { multimesh, .. }) = &mut self.rows
+            && multimesh.get_mesh().as_ref() != Some(&mesh)
+        {
+            multimesh.set_mesh(&mesh);
         }
         if self.material != material {
             let rid = material.as_ref().map_or(Rid::Invalid, |it| it.get_rid());
@@ -61,23 +65,23 @@ impl ProjectileDrawing for MeshDrawing {
         self.reach = own.position.abs().coord_max(own.end().abs()).length();
     }
 
-    fn show(&mut self, flying: &mut dyn ExactSizeIterator<Item = DrawnProjectile>) {
-        let count = flying.len();
-        fit_buffer(&mut self.multimesh, &mut self.buffer, count, FLOATS_PER_TRANSFORM);
-        if count > 0 {
-            let mut bounds = Bounds::EMPTY;
-            let slots = self.buffer.as_mut_slice().chunks_exact_mut(FLOATS_PER_TRANSFORM);
-            for (slot, DrawnProjectile { position: at, velocity, .. }) in slots.zip(flying) {
-                let [x, y, z] = axes_along(velocity);
-                slot.copy_from_slice(&[x.x, y.x, z.x, at.x, x.y, y.y, z.y, at.y, x.z, y.z, z.z, at.z]);
-                bounds = bounds.with(Bounds::between(at, at));
-            }
-            // Given the bounds, the renderer need not work them out from every copy.
-            let bounds = bounds.grown(self.reach);
-            self.multimesh.set_custom_aabb(Aabb::new(bounds.min.to_3d(), bounds.size().to_3d()));
-            self.multimesh.set_buffer(&self.buffer);
+    fn show(&mut self, store: &mut Store, share: f32) {
+        let Some(rows) = &mut self.rows else { return };
+        let transform_of = |projectile: &Projectile, at: Vec3, size: f32| {
+            let [x, y, z] = axes_along(projectile.flight.heading()).map(|axis| axis * size);
+            [x.x, y.x, z.x, at.x, x.y, y.y, z.y, at.y, x.z, y.z, z.z, at.z]
+        };
+        if self.tinting.is_none() {
+            rows.fill(store, share, self.reach, transform_of);
+            return;
         }
-        self.multimesh.set_visible_instance_count(count as i32);
+        rows.fill(store, share, self.reach, |projectile, at, size| {
+            let mut row = [0.0; 20];
+            row[..12].copy_from_slice(&transform_of(projectile, at, size));
+            row[12..16].copy_from_slice(&projectile.details.color);
+            row[16] = projectile.details.frame.map_or(0.0, f32::from);
+            row
+        });
     }
 }
 

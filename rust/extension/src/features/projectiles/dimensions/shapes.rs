@@ -29,7 +29,17 @@ impl Collider3D {
     /// Adds the bounds of each shape to `all`. False with a mesh, a height map or a plane among them, which are too
     /// costly to read in every tick.
     pub fn read_bounds(self, server: &PhysicsServer3D, shape_count: i32, all: &mut Vec<Bounds>) -> bool {
-        let Some(frame) = self.frame(server) else { return false };
+        self.frame(server).is_some_and(|frame| self.read_bounds_in(server, affine_3d(frame), shape_count, all))
+    }
+
+    /// The same, as if it had that transform.
+    pub fn read_bounds_in(
+        self,
+        server: &PhysicsServer3D,
+        frame: Affine3A,
+        shape_count: i32,
+        all: &mut Vec<Bounds>,
+    ) -> bool {
         for index in 0..shape_count {
             let Some(bounds) = self.shape_bounds(server, frame, index) else { return false };
             all.push(bounds);
@@ -45,15 +55,24 @@ impl Collider3D {
         }
     }
 
-    fn shape_bounds(self, server: &PhysicsServer3D, frame: Transform3D, index: i32) -> Option<Bounds> {
+    fn shape_bounds(self, server: &PhysicsServer3D, frame: Affine3A, index: i32) -> Option<Bounds> {
         let (shape, offset) = if self.is_area {
             (server.area_get_shape(self.rid, index), server.area_get_shape_transform(self.rid, index))
         } else {
             (server.body_get_shape(self.rid, index), server.body_get_shape_transform(self.rid, index))
         };
-        let bounds = placed(local_bounds_3d(server, shape)?, affine_3d(frame * offset));
+        let bounds = placed(local_bounds_3d(server, shape)?, frame * affine_3d(offset));
         bounds.size().is_finite().then_some(bounds)
     }
+}
+
+#[paired]
+pub(super) fn is_concave_3d(body: Rid, shape: i64) -> bool {
+    use physics_server_3d::ShapeType;
+    let server = PhysicsServer3D::singleton();
+    let is_there = (0..i64::from(server.body_get_shape_count(body))).contains(&shape);
+    let concave = by_dimension!([ShapeType::CONCAVE_POLYGON, ShapeType::HEIGHTMAP], [ShapeType::CONCAVE_POLYGON]);
+    !is_there || concave.contains(&server.shape_get_type(server.body_get_shape(body, shape as i32)))
 }
 
 fn local_bounds_3d(server: &PhysicsServer3D, shape: Rid) -> Option<Bounds> {

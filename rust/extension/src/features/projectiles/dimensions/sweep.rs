@@ -12,6 +12,7 @@ use spawn_budget_core::Bounds;
 use spawn_budget_paired::paired;
 
 use super::colliders::{Colliders2D, Colliders3D};
+use super::shapes::{is_concave_2d, is_concave_3d};
 use crate::engine::{StateCell, direct, name};
 use crate::features::projectiles::physics::{Filter, Sweeper};
 use crate::space::{
@@ -27,6 +28,8 @@ const MOST_PIECES: f32 = 1024.0;
 const MOST_PASSED: usize = 256;
 /// A sweep stops a little short of the surface, and the search for what it met reaches this much further.
 const REACH: f32 = 0.005;
+/// Jolt refuses a sphere that is next to nothing.
+const LEAST_RADIUS: f32 = 1e-3;
 
 #[paired]
 type Space3D = Gd<PhysicsDirectSpaceState3D>;
@@ -39,7 +42,7 @@ pub(super) struct Sweeper3D {
     ray: Gd<PhysicsRayQueryParameters3D>,
     ball: Gd<PhysicsShapeQueryParameters3D>,
     sphere: QuerySphere3D,
-    filter: Cell<Filter>,
+    filter: Cell<Option<Filter>>,
 }
 
 #[paired]
@@ -63,38 +66,33 @@ impl Default for Sweeper3D {
 
 #[paired]
 impl Sweeper for Sweeper3D {
-    fn begin(&self, node: Spatial, filter: Filter) -> bool {
+    fn begin(&self, node: Spatial) -> bool {
         let Some(world) = world_3d(node) else { return false };
         let Some(space) = world.get_direct_space_state() else { return false };
         let before = self.world.replace(Some((world.clone(), space)));
         if before.is_none_or(|(before, _)| before != world) {
             self.forget_colliders();
         }
-        self.filter.set(filter);
-        let mut ray = self.ray.clone();
-        let mut ball = self.ball.clone();
-        ray.set_collision_mask(filter.mask);
-        ray.set_collide_with_bodies(filter.bodies);
-        ray.set_collide_with_areas(filter.areas);
-        if filter.radius > 0.0 {
-            self.sphere.resize(filter.radius);
-            ball.set_collision_mask(filter.mask);
-            ball.set_collide_with_bodies(filter.bodies);
-            ball.set_collide_with_areas(filter.areas);
-        }
         true
     }
 
-    fn may_touch(&self, from: Vec3, to: Vec3) -> bool {
+    fn may_touch(&self, filter: Filter, from: Vec3, to: Vec3) -> bool {
+        self.set_filter(filter);
         let Some((_, space)) = &mut *self.world.borrow_mut() else { return false };
-        if self.filter.get().radius > 0.0 {
+        if filter.radius > 0.0 || from == to {
             self.nearest(space, from, to).is_some()
         } else {
-            from != to && !self.cast_ray(space, from, to).is_empty()
+            !self.cast_ray(space, from, to).is_empty()
         }
     }
 
-    fn first_contact(&self, from: Vec3, to: Vec3, passes_through: &dyn Fn(&Contact) -> bool) -> Option<Contact> {
+    fn first_contact(
+        &self,
+        filter: Filter,
+        [from, to]: [Vec3; 2],
+        passes_through: &dyn Fn(&Contact) -> bool,
+    ) -> Option<Contact> {
+        self.set_filter(filter);
         let Some((_, space)) = &mut *self.world.borrow_mut() else { return None };
         #[cfg(IS_2D)]
         let passes_through = &|contact: &Contact| passes_through(contact) || is_the_open_side(contact, to - from);
@@ -122,9 +120,9 @@ impl Sweeper for Sweeper3D {
         contact.into_iter().chain(in_passed).min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
-    fn colliders(&self, region: Bounds, most_shapes: usize) -> Option<Vec<Bounds>> {
+    fn colliders(&self, filter: Filter, region: Bounds, most_shapes: usize) -> Option<Vec<Bounds>> {
         let Some((_, space)) = &mut *self.world.borrow_mut() else { return None };
-        self.colliders.borrow_mut().bounds(space, self.filter.get(), region, most_shapes)
+        self.colliders.borrow_mut().bounds(space, filter, region, most_shapes)
     }
 
     fn forget_colliders(&self) {
@@ -134,6 +132,23 @@ impl Sweeper for Sweeper3D {
 
 #[paired]
 impl Sweeper3D {
+    fn set_filter(&self, filter: Filter) {
+        if self.filter.replace(Some(filter)) == Some(filter) {
+            return;
+        }
+        let mut ray = self.ray.clone();
+        let mut ball = self.ball.clone();
+        ray.set_collision_mask(filter.mask);
+        ray.set_collide_with_bodies(filter.bodies);
+        ray.set_collide_with_areas(filter.areas);
+        if filter.radius > 0.0 {
+            self.sphere.resize(filter.radius.max(LEAST_RADIUS));
+            ball.set_collision_mask(filter.mask);
+            ball.set_collide_with_bodies(filter.bodies);
+            ball.set_collide_with_areas(filter.areas);
+        }
+    }
+
     fn exclude(&self, colliders: &Array<Rid>) {
         self.ray.clone().set_exclude(colliders);
         self.ball.clone().set_exclude(colliders);
@@ -168,14 +183,22 @@ impl Sweeper3D {
 
     /// A sphere's centre is swept as a ray too, so that whatever an engine's sphere sweep overlooks, nothing tunnels.
     fn nearest(&self, space: &mut Space3D, from: Vec3, to: Vec3) -> Option<Contact> {
-        let on_ray = if from == to { None } else { self.contact_on_ray(space, from, to) };
-        if self.filter.get().radius == 0.0 || on_ray.as_ref().is_some_and(|contact| contact.normal.is_none()) {
+        let on_ray = if from == to { self.contact_around(space, from) } else { self.contact_on_ray(space, from, to) };
+        if self.filter.get().is_none_or(|filter| filter.radius == 0.0)
+            || on_ray.as_ref().is_some_and(|contact| contact.normal.is_none())
+        {
             return on_ray;
         }
         let end = on_ray.as_ref().map_or(to, |contact| contact.point);
         let pieces = ((end - from).length() / LONGEST_SPHERE_SWEEP).ceil().clamp(1.0, MOST_PIECES);
         let at = |piece: usize| from.lerp(end, piece as f32 / pieces);
         (0..pieces as usize).find_map(|piece| self.sweep_sphere(space, at(piece), at(piece + 1))).or(on_ray)
+    }
+
+    /// With what the point is inside of. A ray needs some length to tell.
+    fn contact_around(&self, space: &Space3D, point: Vec3) -> Option<Contact> {
+        let end = point + Vec3::X * REACH.max(point.x.abs() * 1e-6);
+        self.contact_on_ray(space, point, end).filter(|contact| contact.normal.is_none())
     }
 
     fn contact_on_ray(&self, space: &Space3D, from: Vec3, to: Vec3) -> Option<Contact> {
@@ -236,14 +259,16 @@ fn contact_3d(result: &VarDictionary, point_key: &str, centre: Option<Vec3>) -> 
     let node = collider.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
     let is_scenery = node.is_some_and(|node| {
         let is_level = direct::class_name(&node) == *name!(c"StaticBody3D") || !node.is_class("CollisionObject3D");
-        by_dimension!(is_level, is_level || has_a_one_way_shape(&node))
+        by_dimension!(is_level, is_level || (has_a_one_way_shape(&node) && !node.is_class("Area2D")))
     });
+    let (rid, shape) = (result.get("rid")?.try_to().ok()?, result.get("shape")?.try_to().ok()?);
     Some(Contact {
-        rid: result.get("rid")?.try_to().ok()?,
+        rid,
         collider,
         is_scenery,
         member: 0,
-        shape: result.get("shape")?.try_to().ok()?,
+        is_concave: is_scenery && is_concave_3d(rid, shape),
+        shape,
         point,
         normal: vector("normal")?.try_normalize(),
         centre: centre.unwrap_or(point),

@@ -5,9 +5,9 @@ use godot::classes::{BaseMaterial3D, ImageTexture, Material, Shader, ShaderMater
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::super::shader_copies::text_of;
 use super::own_shaders::OwnShaders;
 use super::rig::Part;
+use crate::space::text_of;
 
 pub(super) const POSING: &str = include_str!("posing.gdshaderinc");
 /// How the renderer draws a surface that has no material.

@@ -6,9 +6,9 @@ use godot::classes::{Material, Shader, ShaderMaterial};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::super::shader_copies::{shader_from, text_of, uniforms_of};
 use super::materials::POSING;
 use super::rig::Part;
+use crate::space::{shader_from, text_of, uniforms_of};
 
 const DECLARATIONS: &str = "uniform float crowd_part_joint;";
 /// The code sees the vertex in its own mesh's space, as it did in the scene. The part's place goes into the matrices.

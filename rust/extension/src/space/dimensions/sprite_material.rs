@@ -1,4 +1,4 @@
-//! The material of a 2D crowd: that of its node, with lines added that pick each member's frame and flash it.
+//! The material for many sprites from one sheet: that of their node, with lines that pick each one's frame and flash it.
 
 use godot::classes::{CanvasItem, CanvasItemMaterial, Material, Shader, ShaderMaterial};
 use godot::prelude::*;
@@ -6,14 +6,15 @@ use godot::prelude::*;
 use super::shader_copies::{shader_from, text_of, uniforms_of};
 use crate::engine::cast;
 
-const DECLARATIONS: &str = "uniform vec2 crowd_cells;\nvarying float crowd_flash;";
-const PICK_THE_FRAME: &str = "UV = (UV + INSTANCE_CUSTOM.xy) / crowd_cells;\ncrowd_flash = INSTANCE_CUSTOM.w;";
-const FLASH: &str = "COLOR.rgb = mix(COLOR.rgb, vec3(1.0), crowd_flash);";
+const DECLARATIONS: &str = "uniform vec2 spawn_budget_cells;\nvarying float spawn_budget_flash;";
+const PICK_THE_FRAME: &str =
+    "UV = (UV + INSTANCE_CUSTOM.xy) / spawn_budget_cells;\nspawn_budget_flash = INSTANCE_CUSTOM.w;";
+const FLASH: &str = "COLOR.rgb = mix(COLOR.rgb, vec3(1.0), spawn_budget_flash);";
 /// By the values of a CanvasItemMaterial's properties.
 const BLEND_MODES: [&str; 5] = ["blend_mix", "blend_add", "blend_sub", "blend_mul", "blend_premul_alpha"];
 const LIGHT_MODES: [&str; 3] = ["", ", unshaded", ", light_only"];
 
-pub(super) struct SpriteMaterial {
+pub struct SpriteMaterial {
     material: Gd<ShaderMaterial>,
     made_from: Option<Source>,
     cells: Vector2i,
@@ -55,7 +56,7 @@ impl SpriteMaterial {
         let source = own.as_ref().and_then(|own| own.get_shader()).map_or(plain, Source::Shader);
         if self.made_from.as_ref() != Some(&source) || self.cells != cells {
             self.make_from(&source);
-            self.material.set_shader_parameter("crowd_cells", &cells.to_vector2().to_variant());
+            self.material.set_shader_parameter("spawn_budget_cells", &cells.to_vector2().to_variant());
             self.made_from = Some(source);
             self.cells = cells;
         }

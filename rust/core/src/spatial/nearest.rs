@@ -7,7 +7,7 @@ const LEAF: usize = 6;
 
 /// Points with a number each. It is split on X and Z in turn, with each range's dividing point in its middle.
 #[derive(Debug, Default)]
-pub(super) struct PointTree(Vec<(Vec3, usize)>);
+pub struct PointTree(Vec<(Vec3, usize)>);
 
 impl PointTree {
     pub fn points(&self) -> &[(Vec3, usize)] {
@@ -23,10 +23,21 @@ impl PointTree {
     /// The nearest that is less than that far, with the square of its distance.
     #[inline]
     pub fn nearest(&self, point: Vec3, within: f32) -> Option<(&(Vec3, usize), f32)> {
+        self.nearest_that(point, within, &|_| true)
+    }
+
+    /// The same, of those whose number it `accepts`.
+    #[inline]
+    pub fn nearest_that(
+        &self,
+        point: Vec3,
+        within: f32,
+        accepts: &impl Fn(usize) -> bool,
+    ) -> Option<(&(Vec3, usize), f32)> {
         let mut best = (None, within * within);
         match &self.0[..] {
-            [only] => offer(only, point, &mut best),
-            points => search(points, 0, point, &mut best),
+            [only] => offer(only, point, &mut best, accepts),
+            points => search(points, 0, point, &mut best, accepts),
         }
         Some((best.0?, best.1))
     }
@@ -44,15 +55,21 @@ fn arrange(points: &mut [(Vec3, usize)], axis: usize) {
 }
 
 #[inline]
-fn offer<'a>(candidate: &'a (Vec3, usize), point: Vec3, best: &mut Best<'a>) {
+fn offer<'a>(candidate: &'a (Vec3, usize), point: Vec3, best: &mut Best<'a>, accepts: &impl Fn(usize) -> bool) {
     let distance = candidate.0.distance_squared(point);
-    *best = if distance < best.1 { (Some(candidate), distance) } else { *best };
+    *best = if distance < best.1 && accepts(candidate.1) { (Some(candidate), distance) } else { *best };
 }
 
-fn search<'a>(points: &'a [(Vec3, usize)], axis: usize, point: Vec3, best: &mut Best<'a>) {
+fn search<'a>(
+    points: &'a [(Vec3, usize)],
+    axis: usize,
+    point: Vec3,
+    best: &mut Best<'a>,
+    accepts: &impl Fn(usize) -> bool,
+) {
     if points.len() <= LEAF {
         for each in points {
-            offer(each, point, best);
+            offer(each, point, best, accepts);
         }
         return;
     }
@@ -60,9 +77,9 @@ fn search<'a>(points: &'a [(Vec3, usize)], axis: usize, point: Vec3, best: &mut 
     let beyond = point[axis] - points[middle].0[axis];
     let [before, after] = [&points[..middle], &points[middle + 1..]];
     let [near, far] = if beyond < 0.0 { [before, after] } else { [after, before] };
-    search(near, 2 - axis, point, best);
+    search(near, 2 - axis, point, best, accepts);
     if beyond * beyond < best.1 {
-        offer(&points[middle], point, best);
-        search(far, 2 - axis, point, best);
+        offer(&points[middle], point, best, accepts);
+        search(far, 2 - axis, point, best, accepts);
     }
 }

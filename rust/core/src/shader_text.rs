@@ -1,4 +1,4 @@
-//! Adding a crowd's own lines to a shader that the game wrote. It goes by words, so comments and layout do not matter.
+//! Adding our own lines to a shader that the game wrote. It goes by words, so comments and layout do not matter.
 
 use std::ops::Range;
 

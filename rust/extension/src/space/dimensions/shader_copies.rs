@@ -1,11 +1,11 @@
-//! Copies of the game's own shaders, for a crowd to add its lines to.
+//! Copies of the game's own shaders, to add our lines to.
 
 use godot::classes::{ResourceLoader, Shader, ShaderInclude};
 use godot::prelude::*;
-use spawn_budget_core::crowds::ShaderText;
+use spawn_budget_core::ShaderText;
 
 /// With its includes in it, because a copy has no folder for their paths to start from.
-pub(super) fn text_of(shader: &Shader) -> ShaderText {
+pub fn text_of(shader: &Shader) -> ShaderText {
     expanded(&shader.get_code(), &shader.get_path(), &mut Vec::new())
 }
 
@@ -29,13 +29,13 @@ fn expanded(code: &GString, own_path: &GString, included: &mut Vec<GString>) -> 
     })
 }
 
-pub(super) fn uniforms_of(shader: &Gd<Shader>) -> Vec<StringName> {
+pub fn uniforms_of(shader: &Gd<Shader>) -> Vec<StringName> {
     let list = shader.clone().get_shader_uniform_list();
     list.iter_shared().filter_map(|it| it.try_to::<VarDictionary>().ok()?.get("name")?.try_to_relaxed().ok()).collect()
 }
 
 /// With the textures that a VisualShader keeps beside its code.
-pub(super) fn shader_from(text: ShaderText, original: &Gd<Shader>) -> Gd<Shader> {
+pub fn shader_from(text: ShaderText, original: &Gd<Shader>) -> Gd<Shader> {
     let mut shader = Shader::new_gd();
     shader.set_code(&text.into_code());
     for name in uniforms_of(original) {
