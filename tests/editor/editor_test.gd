@@ -21,6 +21,8 @@ const NODES = [
 	"SpawnBudgetStreamer",
 	"SpawnBudgetStreamer2D",
 	"SpawnBudgetMemory",
+	"SweptProjectileEmitter",
+	"SweptProjectileEmitter2D",
 ]
 
 const INTERNAL = ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
@@ -162,6 +164,28 @@ func test_a_2d_handle_is_dragged_cancelled_and_undone():
 		_undo()
 		_expect(node.get(case[1]), before)
 		EditorInterface.get_selection().clear()
+	return true
+
+
+func test_a_selected_emitter_plays_and_follows_edits_and_nothing_of_that_is_saved():
+	var preview = _find_script(get_tree().root, "pattern_preview.gd")
+	for kinds in [[SweptProjectiles, SweptProjectileEmitter], [SweptProjectiles2D, SweptProjectileEmitter2D]]:
+		var emitter = _add(kinds[1].new())
+		_expect("Set pattern" in "".join(emitter.get_warnings()), true)
+		emitter.pattern = SweptProjectilePattern.new()
+		_expect("Set projectiles" in "".join(emitter.get_warnings()), true)
+		emitter.projectiles = _add(kinds[0].new())
+		var nodes = _scene.find_children("*", "", true, false).size()
+		EditorInterface.get_selection().add_node(emitter)
+		for count in [8, 30]:
+			emitter.pattern.count = count
+			await get_tree().create_timer(0.2).timeout
+			_expect(preview.projectile_count, count)
+		_expect([emitter.is_playing(), emitter.projectiles.get_count()], [false, 0])
+		_expect(_scene.find_children("*", "", true, false).size(), nodes)
+		EditorInterface.get_selection().clear()
+		await _frames(3)
+		_expect(preview.projectile_count, 0)
 	return true
 
 
@@ -327,6 +351,8 @@ func _object_of(kind, top):
 	var others = {PackedScene = load("res://wolf.tscn"), Mesh = BoxMesh.new(), Material = StandardMaterial3D.new()}
 	others.Texture2D = PlaceholderTexture2D.new()
 	others.merge({SpriteFrames = SpriteFrames.new(), ArrayMesh = ArrayMesh.new()})
+	# A pattern holds patterns, so one is not changed in turn.
+	others.SweptProjectilePattern = SweptProjectilePattern.new()
 	if ClassDB.is_parent_class(kind, "Node"):
 		return top.find_children("*", kind)[-1]
 	return others[kind] if kind in others else _change_all(ClassDB.instantiate(kind), top)

@@ -97,7 +97,7 @@ fn play(pattern: &Rc<Pattern<()>>, own: &Motion, dimension: Unit, seed: u64, rat
         }
         store.fly(ProjectileId::default(), seconds as f32, None, |_| {});
     }
-    store.iter().map(|projectile| projectile.flight.position).collect()
+    store.iter().map(|projectile| projectile.flight.position()).collect()
 }
 
 fn shots_of(rules: Rules, dimension: Unit, target: Option<Sighting>) -> Vec<Shot> {

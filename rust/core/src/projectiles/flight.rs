@@ -1,13 +1,13 @@
 //! How one projectile flies, homes in and bounces. Each step follows the true curve, so the tick rate does not matter.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles};
 
 use super::motion::{Course, Motion, Step};
 
 /// Tick lengths add up with rounding errors, which must not cost a whole tick.
 pub const ROUNDING: f32 = 1e-4;
 /// Beyond this, physics queries lose all precision. A projectile that gets this far or this fast expires.
-const MOST_METRES: f32 = 1e9;
+pub(super) const MOST_METRES: f32 = 1e9;
 /// In one tick.
 const LONGEST_DASH: f32 = 10.0;
 
@@ -22,21 +22,21 @@ pub fn is_a_jump(shift: Vec3, shift_before: Vec3) -> bool {
     !shift.is_finite() || (shift - shift_before).length().min(shift.length()) > LONGEST_DASH
 }
 
-/// What every tick reads of a projectile. It fills one cache line.
+/// What every tick reads of a projectile, laid out for the processor's vector unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Flight {
     /// Where this tick's stretch began.
-    pub previous: Vec3,
-    /// Below 0 it waits.
-    pub age: f32,
-    pub position: Vec3,
-    pub lifetime: f32,
+    pub(super) previous: Vec3A,
+    pub(super) position: Vec3A,
     /// Before its speed curve.
-    velocity: Vec3,
+    velocity: Vec3A,
+    /// One that stands still keeps it.
+    heading: Vec3A,
     /// Along its heading, so below 0 it flies backwards.
     speed: f32,
-    /// One that stands still keeps it.
-    heading: Vec3,
+    /// Below 0 it waits.
+    pub age: f32,
+    pub lifetime: f32,
     /// Before its scale curve.
     pub scale: f32,
 }
@@ -45,24 +45,58 @@ impl Flight {
     /// `heading`, of length 1, counts only where it has no velocity.
     #[inline]
     pub fn new(origin: Vec3, velocity: Vec3, heading: Vec3, lifetime: f32) -> Self {
+        let [position, velocity, heading] = [origin, velocity, heading].map(Vec3A::from);
         let mut flight =
-            Self { previous: origin, age: 0.0, position: origin, lifetime, velocity, speed: 0.0, heading, scale: 1.0 };
+            Self { previous: position, position, velocity, heading, speed: 0.0, age: 0.0, lifetime, scale: 1.0 };
         flight.take_velocity(velocity);
         flight
     }
 
     #[inline]
+    pub fn position(&self) -> Vec3 {
+        self.position.into()
+    }
+
+    #[inline]
+    pub fn previous(&self) -> Vec3 {
+        self.previous.into()
+    }
+
+    /// That share of the way along its last stretch.
+    #[inline]
+    pub fn on_the_way(&self, share: f32) -> Vec3A {
+        self.previous + (self.position - self.previous) * share
+    }
+
+    /// Its last stretch ends there instead.
+    pub fn end_stretch_at(&mut self, position: Vec3) {
+        self.position = position.into();
+    }
+
+    /// With no stretch that leads there.
+    pub fn jump_to(&mut self, position: Vec3) {
+        self.position = position.into();
+        self.previous = self.position;
+    }
+
+    /// Whether the box around its last stretch touches the bounds.
+    #[inline]
+    pub fn comes_into(&self, [min, max]: [Vec3A; 2]) -> bool {
+        (self.previous.min(self.position).cmple(max) & self.previous.max(self.position).cmpge(min)).all()
+    }
+
+    #[inline]
     pub fn heading(&self) -> Vec3 {
-        self.heading
+        self.heading.into()
     }
 
     pub fn velocity(&self, motion: &Motion) -> Vec3 {
-        self.velocity * self.speed_multiple(motion)
+        (self.velocity * self.speed_multiple(motion)).into()
     }
 
     pub fn set_velocity(&mut self, velocity: Vec3, motion: &Motion) {
         let multiple = self.speed_multiple(motion);
-        self.take_velocity(if multiple.abs() > 1e-3 { velocity / multiple } else { velocity });
+        self.take_velocity(if multiple.abs() > 1e-3 { velocity / multiple } else { velocity }.into());
     }
 
     /// The multiple of its radius and of its look.
@@ -76,7 +110,7 @@ impl Flight {
 
     #[inline]
     pub fn has_outlived(&self) -> bool {
-        self.age + ROUNDING >= self.lifetime && self.age >= 0.0
+        (self.age + ROUNDING >= self.lifetime) & (self.age >= 0.0)
     }
 
     /// Its position, its heading and its velocity at an age within its last step, which was so many seconds long.
@@ -90,20 +124,20 @@ impl Flight {
         }
         let mut then = Self { age, ..*self };
         then.heading = turned_by(self.heading, Vec2::from_angle(-turned));
-        then.take_velocity(then.heading * self.speed - motion.gravity * since);
+        then.take_velocity(then.heading * self.speed - Vec3A::from(motion.gravity) * since);
         let share = if flown > 0.0 { since / flown } else { 0.0 };
-        [self.position.lerp(self.previous, share), then.heading, then.velocity(motion)]
+        [self.on_the_way(1.0 - share).into(), then.heading(), then.velocity(motion)]
     }
 
     /// Turns towards the target by at most the angle of which `turn` is the cosine and the sine.
     #[inline]
     pub fn home_in(&mut self, target: Vec3, turn: Vec2) {
-        let Some(wanted) = (target - self.position).try_normalize() else { return };
+        let Some(wanted) = (Vec3A::from(target) - self.position).try_normalize() else { return };
         let alike = self.heading.dot(wanted);
         self.heading = if alike >= turn.x {
             wanted
         } else {
-            let any_side = || self.heading.cross(Vec3::Y).normalize_or(Vec3::X);
+            let any_side = || self.heading.cross(Vec3A::Y).normalize_or(Vec3A::X);
             let sideways = wanted - self.heading * alike;
             let sideways = if sideways.length_squared() > 1e-8 { sideways.normalize() } else { any_side() };
             (self.heading * turn.x + sideways * turn.y).normalize_or(wanted)
@@ -112,7 +146,7 @@ impl Flight {
     }
 
     pub fn bounce(&mut self, normal: Vec3, bounciness: f32, motion: &Motion) {
-        let towards = if self.speed_multiple(motion) < 0.0 { -normal } else { normal };
+        let towards = Vec3A::from(if self.speed_multiple(motion) < 0.0 { -normal } else { normal });
         self.take_velocity((self.velocity - 2.0 * self.velocity.dot(towards).min(0.0) * towards) * bounciness);
     }
 
@@ -152,7 +186,7 @@ impl Flight {
         self.position += (midway * (mean_speed * step.stretch_seconds) + step.fall) * multiple;
         self.speed *= step.damping;
         self.velocity = self.heading * self.speed;
-        if step.fall_speed != Vec3::ZERO {
+        if step.fall_speed != Vec3A::ZERO {
             self.take_velocity(self.velocity + turned_by(step.fall_speed, step.half_turn));
         }
     }
@@ -171,7 +205,7 @@ impl Flight {
 
     /// One that flies backwards goes on doing so.
     #[inline]
-    fn take_velocity(&mut self, velocity: Vec3) {
+    fn take_velocity(&mut self, velocity: Vec3A) {
         let length = velocity.length();
         self.velocity = velocity;
         self.speed = if self.speed < 0.0 { -length } else { length };
@@ -192,6 +226,6 @@ impl Flight {
 
 /// About +Y, by the angle of which `turn` is the cosine and the sine.
 #[inline(always)]
-fn turned_by(vector: Vec3, turn: Vec2) -> Vec3 {
-    Vec3::new(vector.x * turn.x + vector.z * turn.y, vector.y, vector.z * turn.x - vector.x * turn.y)
+fn turned_by(vector: Vec3A, turn: Vec2) -> Vec3A {
+    vector * Vec3A::new(turn.x, 1.0, turn.x) + vector.zyx() * Vec3A::new(turn.y, 0.0, -turn.y)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3A};
 
 use super::table::Table;
 
@@ -66,8 +66,8 @@ pub(super) struct Step {
     pub stretch_seconds: f32,
     pub damping: f32,
     /// What gravity adds to the velocity and to the position.
-    pub fall_speed: Vec3,
-    pub fall: Vec3,
+    pub fall_speed: Vec3A,
+    pub fall: Vec3A,
 }
 
 impl Motion {
@@ -96,8 +96,8 @@ impl Motion {
             half_turn,
             stretch_seconds: coasting * chord_per_arc,
             damping,
-            fall_speed: self.gravity * coasting,
-            fall: self.gravity * falling,
+            fall_speed: (self.gravity * coasting).into(),
+            fall: (self.gravity * falling).into(),
         }
     }
 }

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
-use super::flight::{Flight, is_in_range};
+use super::flight::{Flight, MOST_METRES, is_in_range};
 use super::kind::Kind;
 use crate::Bounds;
 
 /// The most that `capacity` may be.
 pub const MOST_PROJECTILES: usize = 1 << 20;
 pub const WHITE: [f32; 4] = [1.0; 4];
+const RANGE: Vec3 = Vec3::splat(MOST_METRES);
 const TICKS_PER_MENDING: u32 = 256;
 /// Younger ones have not drifted, and so fly the same to the last bit whenever they are fired.
 const AGE_OF_MENDING: f32 = 60.0;
@@ -134,6 +135,19 @@ impl<Traits, Extra> Store<Traits, Extra> {
         self.iter_from(ProjectileId::default())
     }
 
+    /// Those from `first` on whose last stretch comes into the bounds. The test reads nothing else of the others.
+    #[inline(never)]
+    pub fn visit_in(&mut self, first: ProjectileId, bounds: Bounds, visit: &mut dyn FnMut(Projectile<Traits, Extra>)) {
+        let (start, bounds) = (self.index_from(first), [bounds.min, bounds.max].map(Vec3A::from));
+        for (flight, index) in self.flights[start..].iter_mut().zip(start..) {
+            if flight.comes_into(bounds)
+                && let Some(kind) = &self.kinds[index]
+            {
+                visit(Projectile { id: self.ids[index], flight, kind, details: &mut self.details[index] });
+            }
+        }
+    }
+
     /// Each way to remove hands over the extras, because dropping one may run the game's code.
     pub fn remove(&mut self, id: ProjectileId, extras: &mut Vec<Box<Extra>>) -> bool {
         let Some(index) = self.index_of(id) else { return false };
@@ -183,19 +197,24 @@ impl<Traits, Extra> Store<Traits, Extra> {
             let end = start + self.kinds[start..].iter().take_while(is_alike).count();
             meet(kind);
             let flights = &mut self.flights[start..end];
-            let (around, has_an_end) = fly_alike(flights, kind, seconds);
-            let is_inside =
-                is_in_range(around.min) && is_in_range(around.max) && bounds.is_none_or(|it| it.with(around) == it);
-            if has_an_end || !is_inside {
+            let (mut around, has_an_end) = fly_alike(flights, kind, seconds);
+            let is_in_range = is_in_range(around.min) && is_in_range(around.max);
+            if has_an_end || !is_in_range || bounds.is_some_and(|bounds| bounds.with(around) != bounds) {
+                let limits = bounds.unwrap_or(Bounds { min: -RANGE, max: RANGE });
+                let limits = [limits.min.max(-RANGE), limits.max.min(RANGE)].map(Vec3A::from);
                 for (flight, id) in flights.iter_mut().zip(&self.ids[start..end]) {
-                    if is_at_its_end(flight, kind, bounds) {
+                    let is_inside = (flight.position.cmpgt(limits[0]) & flight.position.cmplt(limits[1])).all();
+                    if (flight.has_outlived() || !is_inside) && is_at_its_end(flight, kind, bounds) {
                         expiring.push(*id);
                     }
-                    region = region.with(Bounds::between(flight.previous, flight.position));
                 }
-            } else {
-                region = region.with(around);
             }
+            if !is_in_range {
+                around = flights
+                    .iter()
+                    .fold(Bounds::EMPTY, |all, it| all.with(Bounds::between(it.previous(), it.position())));
+            }
+            region = region.with(around);
             start = end;
         }
         Flown { region, expiring }
@@ -203,8 +222,8 @@ impl<Traits, Extra> Store<Traits, Extra> {
 
     pub fn shift_origin(&mut self, offset: Vec3) {
         for flight in &mut self.flights {
-            flight.previous += offset;
-            flight.position += offset;
+            flight.previous += Vec3A::from(offset);
+            flight.position += Vec3A::from(offset);
         }
     }
 
@@ -263,41 +282,47 @@ impl<Traits, Extra> Store<Traits, Extra> {
 }
 
 /// Returns the bounds of their stretches, and whether one may be at its end.
-#[inline]
+#[inline(never)]
 fn fly_alike<Traits>(flights: &mut [Flight], kind: &Kind<Traits>, seconds: f32) -> (Bounds, bool) {
     let step = kind.step(seconds);
-    let carried = kind.carrier.as_ref().map(|shift| shift.get());
-    let mut around = Bounds::EMPTY;
+    let carried = Vec3A::from(kind.carrier.as_ref().map(|shift| shift.get()).unwrap_or_default());
+    let (mut min, mut max, mut sum) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
     let mut has_an_end = false;
     for flight in flights {
-        flight.previous = flight.position;
-        let age = flight.age + seconds;
+        let (previous, age) = (flight.position, flight.age + seconds);
+        flight.previous = previous;
         if flight.age >= 0.0 {
             flight.fly(&step, &kind.motion);
         } else if age > 0.0 {
-            flight.age = 0.0;
-            flight.fly(&kind.step(age), &kind.motion);
+            begin_flight(flight, kind, age);
         }
         flight.age = age;
-        if let Some(shift) = carried {
-            flight.position += shift;
-        }
+        flight.position += carried;
+        has_an_end |= flight.has_outlived();
+        min = min.min(previous.min(flight.position));
+        max = max.max(previous.max(flight.position));
         // Not a number would slip through the bounds.
-        has_an_end |= flight.has_outlived() | flight.position.element_sum().is_nan();
-        around = around.with(Bounds::between(flight.previous, flight.position));
+        sum += flight.position;
     }
-    (around, has_an_end)
+    (Bounds { min: min.into(), max: max.into() }, has_an_end || sum.is_nan())
+}
+
+/// For the last so many seconds of a tick.
+#[inline(never)]
+fn begin_flight<Traits>(flight: &mut Flight, kind: &Kind<Traits>, seconds: f32) {
+    flight.age = 0.0;
+    flight.fly(&kind.step(seconds), &kind.motion);
 }
 
 /// One that is outside the bounds but on its way in lives on, so that an emitter may stand off the screen.
 #[inline]
 fn is_at_its_end<Traits>(flight: &mut Flight, kind: &Kind<Traits>, bounds: Option<Bounds>) -> bool {
-    if !is_in_range(flight.position) {
+    if !is_in_range(flight.position()) {
         flight.position = flight.previous;
         return true;
     }
     let has_left = |Bounds { min, max }| {
-        let (is_below, is_above) = (flight.position.cmplt(min), flight.position.cmpgt(max));
+        let (is_below, is_above) = (flight.position().cmplt(min), flight.position().cmpgt(max));
         if !(is_below | is_above).any() || flight.age < 0.0 {
             return false;
         }

@@ -27,7 +27,7 @@ impl Bounds {
 
     #[inline]
     pub fn touches(&self, other: &Self) -> bool {
-        self.min.cmple(other.max).all() && self.max.cmpge(other.min).all()
+        (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
     }
 
     /// The square of the distance between the two. 0 where they touch.

@@ -111,7 +111,7 @@ impl Surroundings<'_> {
     }
 
     fn nearest_target(&self, projectile: &Projectile, candidates: &OnceCell<Candidates>) -> Option<Target> {
-        let (combat, at) = (&projectile.kind.traits.combat, projectile.flight.position);
+        let (combat, at) = (&projectile.kind.traits.combat, projectile.flight.position());
         let passed = projectile.details.extra.as_ref().map_or(&[][..], |extra| &extra.passed);
         let mut within = combat.homing_distance;
         let mut nearest = None;

@@ -52,7 +52,7 @@ impl ProjectileSet {
             let mut store = self.store.borrow_mut();
             let Some(mut projectile) = store.get(id) else { return };
             let Some((contact, share)) = around.first_hit(&self.nearness.borrow(), &projectile, leg) else {
-                projectile.flight.position = leg.to;
+                projectile.flight.end_stretch_at(leg.to);
                 return;
             };
             seconds_left *= 1.0 - share;
@@ -63,15 +63,15 @@ impl ProjectileSet {
                 .map(|node| NodeInLife::new(&node, Some(&around.spawner.lives)));
             let passed = Passed { contact, victim, member: around.member_at(&contact) };
             self.burst_at_hit(around, &projectile, passed, seconds_left);
-            projectile.flight.position = leg.from.lerp(leg.to, share);
+            projectile.flight.end_stretch_at(leg.from.lerp(leg.to, share));
             let outcome = pierce_or_bounce(&mut projectile, passed, leg);
-            let before = (projectile.flight.position, projectile.flight.velocity(&projectile.kind.motion));
+            let before = (projectile.flight.position(), projectile.flight.velocity(&projectile.kind.motion));
             drop(store);
 
             self.strike(around, hit, passed);
             // Read again, because a handler may have cancelled it, or set its position or its velocity.
             let now =
-                self.store.borrow_mut().get(id).map(|it| (it.flight.position, it.flight.velocity(&it.kind.motion)));
+                self.store.borrow_mut().get(id).map(|it| (it.flight.position(), it.flight.velocity(&it.kind.motion)));
             let Some((position, velocity)) = now else { return };
             leg = if outcome == Outcome::Pierces && now == Some(before) {
                 Leg { from: position, to: leg.to, share_of_tick: leg.share_of_tick * (1.0 - share) }
@@ -162,7 +162,7 @@ fn pierce_or_bounce(projectile: &mut Projectile, passed: Passed, leg: Leg) -> Ou
     if pierces < combat.pierce_count {
         // Exactly on a wall's face, which is how that is known again.
         if contact.is_scenery {
-            projectile.flight.position = contact.centre;
+            projectile.flight.end_stretch_at(contact.centre);
         }
         let extra = projectile.details.extra.get_or_insert_default();
         extra.pierces += 1;
@@ -174,7 +174,9 @@ fn pierce_or_bounce(projectile: &mut Projectile, passed: Passed, leg: Leg) -> Ou
     projectile.details.extra.get_or_insert_default().bounces += 1;
     projectile.flight.bounce(normal, combat.bounciness, &projectile.kind.motion);
     // Only the way that it came is known to be free: in a corner, the normal leads along the next wall.
-    let back = (leg.from - projectile.flight.position).clamp_length_max(LIFT);
-    projectile.flight.position = contact.centre + back + normal * (LIFT / 4.0 + filter_of(projectile).radius * 0.01);
+    let back = (leg.from - projectile.flight.position()).clamp_length_max(LIFT);
+    projectile
+        .flight
+        .end_stretch_at(contact.centre + back + normal * (LIFT / 4.0 + filter_of(projectile).radius * 0.01));
     Outcome::Bounces
 }

@@ -68,6 +68,18 @@ impl Nearness {
         })
     }
 
+    /// False where it is certain that the stretch is free of colliders.
+    pub fn may_touch_a_collider(&self, around: &Surroundings, stretch: Bounds, filter: Filter) -> bool {
+        !self.knows_colliders(around, stretch, filter) || self.colliders.any_near(&stretch, filter.radius, |_| true)
+    }
+
+    fn knows_colliders(&self, around: &Surroundings, region: Bounds, wanted: Filter) -> bool {
+        self.valid_for.is_some_and(|(tick, known, filter)| {
+            let widened = Filter { radius: filter.radius, ..filter.with(wanted) };
+            tick == around.tick.number && known.with(region.grown(wanted.radius)) == known && widened == filter
+        })
+    }
+
     fn list_objects(&mut self, around: &Surroundings, region: Bounds, reach: Reach) {
         let grazes = reach.graze_radius > 0.0;
         let region = region.grown(reach.filter.radius + reach.graze_radius);
@@ -122,22 +134,16 @@ impl ProjectileSet {
         } else {
             None
         };
-        let knows_colliders = nearness.valid_for.is_some_and(|(tick, known, filter)| {
-            let widened = Filter { radius: filter.radius, ..filter.with(reach.filter) };
-            tick == around.tick.number && known.with(region.grown(reach.filter.radius)) == known && widened == filter
-        });
+        let knows_colliders = nearness.knows_colliders(around, region, reach.filter);
         let must_ask_all = !knows_colliders || !around.bodiless.is_empty();
         let crowded = nearness.colliders.occupied().with(nearness.objects.occupied().grown(reach.graze_radius));
         let crowded = crowded.grown(reach.filter.radius);
 
         let mut touching = Vec::new();
         let mut to_sweep = Vec::new();
-        for projectile in store.iter_from(first) {
-            let (id, from, to) = (projectile.id, projectile.flight.previous, projectile.flight.position);
+        store.visit_in(first, if must_ask_all { region } else { crowded }, &mut |projectile| {
+            let (id, from, to) = (projectile.id, projectile.flight.previous(), projectile.flight.position());
             let stretch = Bounds::between(from, to);
-            if !must_ask_all && !crowded.touches(&stretch) {
-                continue;
-            }
             let filter = filter_of(&projectile);
             let graze_radius = graze_radius_of(&projectile);
             if nearness.any_object_near(&stretch, filter, graze_radius, |_| true)
@@ -147,7 +153,7 @@ impl ProjectileSet {
             } else if !knows_colliders || nearness.colliders.any_near(&stretch, filter.radius, |_| true) {
                 to_sweep.push(Stretch { id, filter, from, to });
             }
-        }
+        });
 
         let swept = to_sweep.len() + touching.len();
         let stopwatch = Stopwatch::start();

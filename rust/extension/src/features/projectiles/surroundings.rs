@@ -97,7 +97,7 @@ impl<'a> Surroundings<'a> {
     #[inline]
     pub fn whole_leg(&self, projectile: &Projectile) -> Leg {
         let share_of_tick = if projectile.id < self.first_new { 1.0 } else { 0.0 };
-        Leg { from: projectile.flight.previous, to: projectile.flight.position, share_of_tick }
+        Leg { from: projectile.flight.previous(), to: projectile.flight.position(), share_of_tick }
     }
 
     #[inline]
@@ -119,7 +119,8 @@ impl<'a> Surroundings<'a> {
         let movers = if leg.share_of_tick > 0.0 { objects_near(nearness, leg, filter, 0.0) } else { Vec::new() };
         let is_a_mover = |contact: &Contact| movers.iter().any(|it| contact.collider == Some(it.object.id));
         let passes = |contact: &Contact| is_a_mover(contact) || self.passes_through(projectile, contact, leg.from);
-        let standing = self.sweeper.first_contact(filter, [leg.from, leg.to], &passes);
+        let may_touch = nearness.may_touch_a_collider(self, Bounds::between(leg.from, leg.to), filter);
+        let standing = if may_touch { self.sweeper.first_contact(filter, [leg.from, leg.to], &passes) } else { None };
         let standing = standing.map(|contact| (contact, share_before(&contact, leg.from, leg.to)));
         let moving = movers.iter().filter_map(|mover| self.meet(&*self.sweeper, filter, projectile, leg, mover));
         earliest(standing.into_iter().chain(moving).chain(self.meet_members(filter, projectile, leg)))

@@ -146,7 +146,7 @@ impl Visuals {
                 extra.visual_color = None;
                 self.retire(outdated);
             }
-            let pose = dimension.pose_in_flight(flight.previous.lerp(flight.position, share), flight.heading());
+            let pose = dimension.pose_in_flight(flight.on_the_way(share).into(), flight.heading());
             let pose = pose.scaled(Vec3::splat(flight.size(&kind.motion).max(LEAST_SCALE)));
             if let Some(extra) = &mut details.extra
                 && let Some(visual) = extra.visual.clone()

@@ -70,7 +70,7 @@ impl SweptProjectiles {
         launcher.set.remove_where(|_, flight, _| {
             let goes = is_within(flight);
             if goes {
-                positions.push(flight.position.to_3d());
+                positions.push(flight.position().to_3d());
             }
             goes
         });
@@ -130,7 +130,7 @@ impl SweptProjectiles {
     /// Its position in world space, as of the last physics tick. Zero for a stale id.
     #[func]
     fn get_projectile_position(&self, id: i64) -> Vector3 {
-        self.with(id, |projectile| projectile.flight.position.to_3d()).unwrap_or_default()
+        self.with(id, |projectile| projectile.flight.position().to_3d()).unwrap_or_default()
     }
 
     /// Its velocity. Zero for a stale id.
@@ -157,8 +157,7 @@ impl SweptProjectiles {
         let position = position.to_core();
         let problem = (!is_in_range(position)).then_some("a position must be finite and below a billion");
         Self::change(&this, id, problem, |projectile, _| {
-            projectile.flight.previous = position;
-            projectile.flight.position = position;
+            projectile.flight.jump_to(position);
         });
     }
 
@@ -291,7 +290,7 @@ fn in_present_life(node: &Gd<Node>) -> NodeInLife {
 }
 
 fn within(centre: Vec3, radius: f32) -> impl Fn(&Flight) -> bool {
-    move |flight| flight.position.distance_squared(centre) <= radius * radius.abs()
+    move |flight| flight.position().distance_squared(centre) <= radius * radius.abs()
 }
 
 fn complain(node: InstanceId, problem: &str) {

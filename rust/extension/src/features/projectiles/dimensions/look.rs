@@ -1,6 +1,6 @@
 //! What projectiles need of the renderer.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::{Material, Mesh, MultiMesh, Texture2D};
 use godot::prelude::*;
@@ -61,18 +61,18 @@ impl Rows {
         if count == 0 {
             return None;
         }
-        let mut bounds = Bounds::EMPTY;
+        let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
         let mut largest = 0.0;
         for (row, projectile) in self.buffer.as_mut_slice().as_chunks_mut().0.iter_mut().zip(store.iter()) {
             let flight = &*projectile.flight;
-            let at = flight.previous + (flight.position - flight.previous) * share;
+            let at = flight.on_the_way(share);
             let size = flight.size(&projectile.kind.motion);
-            *row = row_of(&projectile, at, size);
-            bounds = bounds.with(Bounds { min: at, max: at });
+            *row = row_of(&projectile, at.into(), size);
+            (min, max) = (min.min(at), max.max(at));
             largest = if size > largest { size } else { largest };
         }
         // Given the bounds, the renderer need not work them out from every copy.
-        let bounds = bounds.grown(reach * largest);
+        let bounds = Bounds { min: min.into(), max: max.into() }.grown(reach * largest);
         self.multimesh.set_custom_aabb(Aabb::new(bounds.min.to_3d(), bounds.size().to_3d()));
         self.multimesh.set_buffer(&self.buffer);
         Some(bounds)
