@@ -52,7 +52,9 @@ func _cost(make_bullets):
 func bench_curving():
 	var costs = await in_turns(5, [_swept.bind(CURVING), _scripted, _swept].map(func(it): return _cost.bind(it)))
 	report_gain("20,000 curving, accelerating bullets with grazing, against GDScript", costs[1], costs[0], "ms", 20)
-	report_figure("The same, in straight ones", costs[0] / costs[2], "×", 1.3, "%.3f and %.3f ms" % [costs[0], costs[2]])
+	report_figure(
+		"The same, in straight ones", costs[0] / costs[2], "×", 1.3, "%.3f and %.3f ms" % [costs[0], costs[2]]
+	)
 
 
 ## With 20,000 in flight: as the emitters go on, or in the first frames after they have stopped.

@@ -21,11 +21,18 @@ const NODES = [
 	"SpawnBudgetStreamer",
 	"SpawnBudgetStreamer2D",
 	"SpawnBudgetMemory",
+	"SpawnBudgetSynchronizer",
 	"SweptProjectileEmitter",
 	"SweptProjectileEmitter2D",
 ]
 
-const INTERNAL = ["SpawnBudgetCallbackReceiver", "SpawnBudgetSentinel", "SpawnBudgetContainer", "SpawnBudgetTickGate"]
+const INTERNAL = [
+	"SpawnBudgetCallbackReceiver",
+	"SpawnBudgetSentinel",
+	"SpawnBudgetContainer",
+	"SpawnBudgetTickGate",
+	"SpawnBudgetNetworkHub"
+]
 
 var _has_failed = false
 var _scene

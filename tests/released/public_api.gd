@@ -6,6 +6,7 @@ const INTERNAL = [
 	"SpawnBudgetContainer",
 	"SpawnBudgetContainer2D",
 	"SpawnBudgetCallbackReceiver",
+	"SpawnBudgetNetworkHub",
 	"SpawnBudgetSentinel",
 	"SpawnBudgetTickGate"
 ]

@@ -23,6 +23,7 @@ mod spelling;
 pub mod streaming;
 pub mod ticks;
 mod timers;
+pub mod wire;
 
 pub use budget::{Budget, Cost, FrameEnd, FrameReport, GroupId, GroupTurns, Need, NewBodyCost, Offer, Pace, Quota};
 pub use owner_index::OwnerIndex;

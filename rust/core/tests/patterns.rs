@@ -88,7 +88,7 @@ fn play(pattern: &Rc<Pattern<()>>, own: &Motion, dimension: Unit, seed: u64, rat
         let mut volleys = Vec::new();
         run.advance(pattern, span.clone(), &muzzle_at, &target_at, &mut volleys);
         for volley in volleys {
-            let kind = Kind::new(volley.pattern.rules.motion(own, dimension), None, ());
+            let kind = Kind::new(volley.pattern.rules.motion(own, &volley.muzzle), None, ());
             volley.shoot(usize::MAX, |shot| {
                 let mut flight = Flight::new(shot.origin, shot.velocity, shot.heading, 3.0);
                 flight.age = (span.start - volley.time) as f32 - shot.hold;
@@ -192,8 +192,11 @@ fn a_shot_ahead_of_a_target_meets_it_and_one_that_cannot_goes_straight_at_it() {
     assert!(shot.heading.distance(position.normalize()) < 1e-5);
 }
 
-/// Pattern `n` holds what `holds` gives for it: those beside it, the next and the child.
-fn build(rules: Rules, holds: fn(u32) -> (Vec<u32>, Option<u32>, Option<u32>)) -> Result<(usize, bool), Refusal> {
+/// Those beside a pattern, the next and the child.
+type Held = (Vec<u32>, Option<u32>, Option<u32>);
+
+/// Pattern `n` holds what `holds` gives for it.
+fn build(rules: Rules, holds: fn(u32) -> Held) -> Result<(usize, bool), Refusal> {
     let rules = Arc::new(rules);
     let built = Pattern::build(0, |key| {
         let (with, next, child) = holds(*key);

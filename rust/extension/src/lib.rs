@@ -9,6 +9,7 @@ mod runtime;
 mod scenes;
 mod scheduler;
 mod server;
+mod sharing;
 mod sources;
 mod space;
 mod spawner;

@@ -12,6 +12,7 @@ use crate::engine::{is_paused, scoped};
 use crate::features::crowds::Crowds;
 use crate::features::director::Directors;
 use crate::features::jobs::Jobs;
+use crate::features::network::Network;
 use crate::features::projectiles::Projectiles;
 use crate::features::streaming::Streamers;
 use crate::features::ticks::{Pass, Ticks};
@@ -26,6 +27,7 @@ const TIDY_INTERVAL: u64 = 30;
 
 pub struct Runtime {
     pub server: InstanceId,
+    pub network: Rc<Feature<Network>>,
     pub memories: Rc<Feature<Memories>>,
     pub streamers: Rc<Feature<Streamers>>,
     pub crowds: Rc<Feature<Crowds>>,
@@ -46,6 +48,7 @@ impl Runtime {
         spawner.sources.placer.floors.get_or_init(|| streamers.state.clone());
         Self {
             server,
+            network: Feature::start_on(&spawner),
             memories: Feature::start_on(&spawner),
             streamers,
             crowds: Feature::start_on(&spawner),
@@ -112,8 +115,10 @@ impl Runtime {
                 self.directors.physics_tick(spawner);
             }
         });
+        self.network.receive(spawner, self.server, delta);
         self.crowds.physics_tick(spawner, delta as f32);
         self.projectiles.physics_tick(spawner, delta, &|world| self.crowds.as_targets(world));
+        self.network.send(spawner);
         scheduler.end_pass();
         scheduler.note_step_begins();
     }

@@ -212,7 +212,9 @@ func test_each_can_be_moved_scaled_given_time_and_found():
 	_gun.set_projectile_position(ids[2], Vector3(9, 1.2, 0))
 	equal([_gun.get_projectile_ids(), _gun.get_projectile_scale(ids[0])], [ids, 5.0])
 	await seconds(1)
-	equal([_victims(), _gun.get_projectile_ids(), _gun.get_projectile_color(ids[1])], [[wall], ids.slice(1, 3), Color.RED])
+	equal(
+		[_victims(), _gun.get_projectile_ids(), _gun.get_projectile_color(ids[1])], [[wall], ids.slice(1, 3), Color.RED]
+	)
 	equal(_gun.get_projectiles_in_radius(Vector3(9, 0, 0), 2 * metre), ids.slice(1, 2))
 	var positions = _gun.cancel_in_radius(Vector3(19, 0, 0), 2 * metre)
 	equal([positions.size(), _gun.get_projectile_ids()], [1, ids.slice(1, 2)])

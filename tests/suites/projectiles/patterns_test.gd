@@ -24,7 +24,9 @@ func _pattern(properties = {}):
 
 
 func _emitter(pattern, properties = {}):
-	var all = properties.merged({name = "Boss", projectiles = _gun, pattern = pattern, autoplay = true, random_seed = 5})
+	var all = properties.merged(
+		{name = "Boss", projectiles = _gun, pattern = pattern, autoplay = true, random_seed = 5}
+	)
 	return Make.node(SweptProjectileEmitter.new(), all)
 
 
@@ -67,7 +69,9 @@ func test_each_ready_pattern_has_the_same_shape_at_30_60_and_144_ticks():
 
 
 func test_a_ring_begins_straight_ahead_in_the_emitters_unit_and_signals_once_it_exists():
-	var emitter = add(_emitter(Make.node(SweptProjectilePattern.new(), {volleys = 3, interval = 0.005}), {autoplay = false}))
+	var emitter = add(
+		_emitter(Make.node(SweptProjectilePattern.new(), {volleys = 3, interval = 0.005}), {autoplay = false})
+	)
 	var heard = []
 	emitter.volley_fired.connect(func(): heard.append(_gun.get_count()))
 	emitter.finished.connect(func(): heard.append(emitter.is_playing()))
@@ -83,7 +87,9 @@ func test_a_ring_begins_straight_ahead_in_the_emitters_unit_and_signals_once_it_
 func test_with_next_and_loops_keep_their_times_and_a_pattern_may_name_its_node():
 	var other = add(Make.node(SweptProjectiles.new(), {name = "Other"}))
 	var beside = _pattern({count = 1, volleys = 2, interval = 0.25, projectiles = ^"../Other", color = Color.RED})
-	var emitter = add(_emitter(_pattern({count = 2, with = [beside], next = _pattern({count = 5, delay = 0.1}), loops = 2})))
+	var emitter = add(
+		_emitter(_pattern({count = 2, with = [beside], next = _pattern({count = 5, delay = 0.1}), loops = 2}))
+	)
 	var counts = []
 	for wait in [10, 10, 20, 10, 10, 22]:
 		await frames(wait)
@@ -155,10 +161,62 @@ func test_projectiles_spare_the_body_above_their_emitter_and_may_follow_it():
 	near(_positions()[0], boss.position, 0.001)
 
 
+func test_bullets_circle_their_emitter_mirrored_or_teleported_and_hit_on_each_lap():
+	var victim = add(Make.solid(CharacterBody3D.new()), Vector3.RIGHT * 2 if metre == 1 else Vector3.UP * 2)
+	var hits = record(_gun.hit)
+	var circling = {count = 1, start_radius = 2, flight_angle = 90, speed = 4 * PI, turn_rate = 360}
+	_gun.pierce_count = 99
+	for side in [1, -1]:
+		var emitter = add(_emitter(_pattern(circling.merged({follows_emitter = true}))))
+		emitter.scale.x = side
+		hits.clear()
+		await seconds(3)
+		equal(hits.map(func(it): return it[0].collider), [victim, victim, victim])
+		emitter.position = Vector3.LEFT * 40
+		await frames(20)
+		near(_positions()[0].distance_to(emitter.position), 2 * metre, 0.01)
+		_gun.clear()
+
+
+func test_it_aims_at_the_middle_of_a_body_or_a_crowds_nearest_member_and_spares_its_own_scene():
+	var shape = Make.node(Make.box_shape(), {position = Vector3.UP * 2})
+	var body = add(Make.node(CharacterBody3D.new(), {}, [shape]), Vector3.RIGHT * 6)
+	var crowd = add(Make.node(SpawnBudgetCrowd.new(), {behavior = SpawnBudgetCrowd.BEHAVIOR_MANUAL}))
+	var members = [Vector3.LEFT * 20, Vector3.LEFT * 5].map(crowd.add_member)
+	var hits = record(_gun.hit)
+	_gun.collide_with_areas = true
+	for target in [body, crowd]:
+		var emitter = _emitter(_pattern({count = 1, aim = 1}), {target = target})
+		var enemy = Make.node(Node3D.new(), {}, [Make.solid(Area3D.new()), emitter])
+		emitter.owner = enemy
+		add(enemy)
+		await seconds(1)
+		enemy.free()
+	equal(hits.map(func(it): return [it[0].collider, it[0].member]), [[body, 0], [crowd, members[1]]])
+
+
+func test_a_child_that_is_due_with_the_last_breath_comes_and_a_bomb_or_the_bounds_end_one():
+	add(_emitter(_pattern({count = 1, lifetime = 0.5, child_after = 0.5, child = _pattern()})))
+	await frames(35)
+	equal(_gun.get_count(), 8)
+	_gun.clear()
+	var fountain = {count = 1, lifetime = 0.1, child_when = 2, child = _pattern({volleys = 0})}
+	add(_emitter(_pattern(fountain)))
+	await frames(20)
+	check(_gun.cancel_in_radius(Vector3.ZERO, 99 * metre).size() > 8)
+	_gun.bounds = _gun.bounds.expand(Vector3.ONE).expand(-Vector3.ONE)
+	add(_emitter(_pattern(fountain.merged({lifetime = 0.3}, true))))
+	var expired = record(_gun.expired)
+	await frames(30)
+	equal([_gun.get_count(), expired.size()], [0, 1])
+
+
 func test_a_pooled_emitter_plays_anew_in_each_life_and_not_while_parked():
 	_gun.add_to_group("bullets")
 	var properties = {projectiles = null, projectiles_group = "bullets"}
-	var scene = Make.scene(Make.node(Node3D.new(), {}, [_emitter(_pattern({count = 1, volleys = 0, spin = 30}), properties)]))
+	var scene = Make.scene(
+		Make.node(Node3D.new(), {}, [_emitter(_pattern({count = 1, volleys = 0, spin = 30}), properties)])
+	)
 	await analyse(scene)
 	var lives = []
 	for life in 3:
@@ -205,7 +263,7 @@ func test_a_pattern_that_contains_itself_ends_with_one_message():
 
 
 func test_what_is_past_a_limit_is_refused_at_once():
-	var pattern = _pattern()
+	var pattern = _pattern({resource_name = "Refuser%d" % metre})
 	var refused = {count = 1 << 40, layers = 0, volleys = -1, interval = -1, delay = INF, speed = NAN, shape = 7}
 	for property in refused:
 		var before = pattern.get(property)
@@ -239,7 +297,9 @@ func test_any_call_is_safe_from_the_handlers():
 	for action in actions:
 		for heard in ["volley_fired", "finished", "hit", "grazed", "expired"]:
 			_gun = add(Make.node(SweptProjectiles.new(), {graze_radius = metre, lifetime = 0.1}))
-			var emitter = add(_emitter(_pattern({speed = 40, volleys = 2, interval = 0.005, child = _pattern(), child_when = 1})))
+			var emitter = add(
+				_emitter(_pattern({speed = 40, volleys = 2, interval = 0.005, child = _pattern(), child_when = 1}))
+			)
 			var calls = []
 			var handler = func(..._arguments):
 				calls.append(true)

@@ -47,7 +47,9 @@ func _play(seed_number):
 	var size = 0.35 * metre
 	var rules = {turn_rate = _random.randf_range(-2, 2), acceleration = _random.randf_range(-9, 9) * metre}
 	var combat = {radius = [0, 0.1, 0.25][seed_number % 3] * metre, graze_radius = 0.4 * metre, pierce_count = 99}
-	var gun = add(Make.node(SweptProjectiles.new(), rules.merged(combat).merged({collide_with_areas = true, collision_mask = 3})))
+	var gun = add(
+		Make.node(SweptProjectiles.new(), rules.merged(combat).merged({collide_with_areas = true, collision_mask = 3}))
+	)
 	var ghost = add(Make.node(SweptProjectiles.new(), rules.merged({collision_mask = 0})))
 	var crowd = add(Make.node(SpawnBudgetCrowd.new(), {behavior = 3, radius = size, wall_mask = 0}))
 	var victims = [CharacterBody3D, Area3D, CharacterBody3D, Area3D, StaticBody3D].map(_ball.bind(size))

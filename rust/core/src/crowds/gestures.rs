@@ -30,6 +30,12 @@ impl Gestures {
         (progress < 1.0).then_some((clip, progress))
     }
 
+    /// Its index among the names, and when it began.
+    #[inline]
+    pub fn last_begun(&self, number: u32) -> Option<(usize, f64)> {
+        if self.playing.is_empty() { None } else { self.playing.get(&number).copied() }
+    }
+
     pub fn stop(&mut self, number: u32) {
         self.playing.remove(&number);
     }

@@ -12,6 +12,7 @@ use super::effects::Effects;
 use super::fighting::Front;
 use super::gestures::Gestures;
 use super::level::Column;
+use super::mirroring::Happening;
 use super::orders::Errand;
 use super::pursuit::Target;
 use super::rooms::Room;
@@ -32,6 +33,23 @@ pub struct MemberId(pub i64);
 impl MemberId {
     pub(super) fn new(number: u32) -> Self {
         Self((ADDED.fetch_add(1, Ordering::Relaxed) + 1) << NUMBER_BITS | i64::from(number))
+    }
+
+    /// For one that another peer has made, so that none of ours is ever the same.
+    pub(super) fn keep_clear_of(self) {
+        ADDED.fetch_max(self.serial(), Ordering::Relaxed);
+    }
+
+    pub fn of(serial: i64, number: u32) -> Self {
+        Self(serial << NUMBER_BITS | i64::from(number))
+    }
+
+    pub fn serial(self) -> i64 {
+        self.0 >> NUMBER_BITS
+    }
+
+    pub fn number(self) -> u32 {
+        self.0 as u32 & (MOST_MEMBERS as u32 - 1)
     }
 }
 
@@ -87,6 +105,10 @@ pub(super) struct Kind {
     /// False for a place in the list that no crowd has.
     pub is_present: bool,
     pub is_paused: bool,
+    /// Its members are those of another peer. Then only the length of `free_numbers` means anything.
+    pub is_mirror: bool,
+    /// Kept only while other peers are told of it.
+    pub journal: Option<Vec<Happening>>,
     pub rules: Rules,
     /// By number.
     pub records: Vec<Record>,

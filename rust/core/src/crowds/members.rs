@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 
 use super::body::{Body, GONE, NONE, PAINTED, PAUSED, PROMOTED, SHOVED, SOLID, flat};
 use super::kind::{Dying, Harm, Kind, MOST_MEMBERS, MemberId, Record, Victim, WHITE, Wound};
+use super::mirroring::Happening;
 use super::pursuit::Target;
 use super::rules::{Behavior, Purpose, Rules};
 use super::simulation::Simulation;
@@ -22,7 +23,7 @@ impl Crowd<'_> {
         &self.all.kinds[self.kind]
     }
 
-    fn own_mut(&mut self) -> &mut Kind {
+    pub(super) fn own_mut(&mut self) -> &mut Kind {
         &mut self.all.kinds[self.kind]
     }
 
@@ -72,7 +73,8 @@ impl Crowd<'_> {
     }
 
     pub fn room(&self) -> usize {
-        self.own().rules.capacity.min(MOST_MEMBERS).saturating_sub(self.count())
+        let capacity = if self.own().is_mirror { 0 } else { self.own().rules.capacity };
+        capacity.min(MOST_MEMBERS).saturating_sub(self.count())
     }
 
     /// Without a `facing` it looks any way. `None` when the crowd is full.
@@ -84,6 +86,14 @@ impl Crowd<'_> {
         let reserved = kind.records.capacity();
         let number = kind.take_number();
         let id = MemberId::new(number);
+        self.fill_in(id, position, facing, reserved);
+        self.all.level.expect_member(position);
+        Some(id)
+    }
+
+    /// For a number that has been taken, when its records had room for so many.
+    pub(super) fn fill_in(&mut self, id: MemberId, position: Vec3, facing: Option<Vec3>, reserved: usize) {
+        let (kind, number) = (&mut self.all.kinds[self.kind], id.number());
         kind.records[number as usize] = Record {
             id,
             struck_at: f64::NEG_INFINITY,
@@ -104,9 +114,7 @@ impl Crowd<'_> {
         if kind.records.capacity() != reserved || self.all.bodies.capacity() < reserved {
             self.all.reserve_bodies();
         }
-        self.all.level.expect_member(position);
         self.all.append(body);
-        Some(id)
     }
 
     pub fn has(&self, id: MemberId) -> bool {
@@ -137,6 +145,7 @@ impl Crowd<'_> {
             kind.dying.push_back(Dying { body, color, scale, since: kind.now });
         }
         kind.deaths.push((id, body.position()));
+        kind.note(Happening::Death(id, body.position()));
         self.remove(id);
     }
 
@@ -153,6 +162,7 @@ impl Crowd<'_> {
         // Nobody empties the list while the crowd is paused.
         if amount > 0.0 && self.own().wounds.len() < MOST_MEMBERS {
             self.own_mut().wounds.push((member, amount, position));
+            self.own_mut().note(Happening::Wound(member, amount, position, flashes));
         }
         is_dead
     }

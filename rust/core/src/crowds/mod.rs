@@ -10,6 +10,7 @@
 //!   walls that no navmesh knows. `access.rs` and `rooms.rs` tell who is shut in. They all search over `spots.rs`.
 //! - `orders.rs` and `fighting.rs` come before a crowd's own behaviour, and `collecting.rs` takes the place of all walking.
 //! - Only some members have `scales.rs`, `effects.rs` or `gestures.rs`. `saving.rs` says what a save keeps.
+//! - `mirroring.rs` reads members for other peers, and shows those of another.
 //! - `queries.rs` finds members by place, and `choosing.rs` those nearest the targets.
 //! - `drawing.rs` says how each looks, and `grouping.rs` which are drawn together.
 //!
@@ -34,6 +35,7 @@ mod grouping;
 mod kind;
 mod level;
 mod members;
+mod mirroring;
 mod navigation;
 mod orders;
 mod pursuit;
@@ -59,6 +61,7 @@ pub use grouping::{Districts, Group, Groups, ZONES, zone_of};
 pub use kind::{Harm, MOST_MEMBERS, MemberId, Victim};
 pub use level::{Geometry, Level, OBSTACLE_SHIFT, Part, Shape, Sides, Solid};
 pub use members::Crowd;
+pub use mirroring::{Happening, Outward};
 pub use navigation::{Link, Navmesh, RegionId, Toll};
 pub use orders::MOST_ERRANDS;
 pub use pursuit::Target;

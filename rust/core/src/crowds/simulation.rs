@@ -63,6 +63,8 @@ pub struct Simulation {
     pub(super) drift_of_promoted: f32,
     /// No body came further along either axis in the last step.
     pub(super) longest_step: f32,
+    /// The same for the coming step of mirrors.
+    pub(super) longest_shown_step: f32,
     pub(super) ticks: u32,
     /// The length of the last tick.
     pub(super) seconds: f32,

@@ -93,7 +93,7 @@ impl Simulation {
         self.drift += self.longest_step;
     }
 
-    fn advance_clocks(&mut self) {
+    pub(super) fn advance_clocks(&mut self) {
         for kind in &mut self.kinds {
             kind.blows.clear();
             if !kind.is_paused {
@@ -194,7 +194,7 @@ impl Simulation {
         self.blows = blows;
     }
 
-    fn needs_sorting(&self, has_walkers: bool) -> bool {
+    pub(super) fn needs_sorting(&self, has_walkers: bool) -> bool {
         let has_unsorted_or_gone = self.bodies.len() > self.count().min(self.grid.sorted_count());
         self.drift > MOST_DRIFT * self.sizes.mean
             || (has_walkers && has_unsorted_or_gone && self.ticks.is_multiple_of(TICKS_PER_SORT))

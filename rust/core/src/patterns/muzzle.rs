@@ -36,9 +36,10 @@ impl Muzzle {
         Self { position: frame.translation.into(), ..plain.with_axes(forward, right) }
     }
 
-    /// That of a projectile, which is always upright.
-    pub fn upright([position, heading, velocity]: [Vec3; 3], dimension: Unit) -> Self {
-        Self { position, velocity, ..Self::unturned(dimension).with_axes(heading, heading.cross(Vec3::Y)) }
+    /// That of a projectile, which is upright unless its emitter was mirrored.
+    pub fn of_projectile([position, heading, velocity]: [Vec3; 3], dimension: Unit, is_mirrored: bool) -> Self {
+        let right = heading.cross(if is_mirrored { Vec3::NEG_Y } else { Vec3::Y });
+        Self { position, velocity, ..Self::unturned(dimension).with_axes(heading, right) }
     }
 
     /// A share of the way from this one to a later one.
@@ -69,6 +70,11 @@ impl Muzzle {
         self.facing(direction)
     }
 
+    /// Or upside down, which comes to the same.
+    pub fn is_mirrored(&self) -> bool {
+        self.up().y < -1e-3
+    }
+
     pub fn up(&self) -> Vec3 {
         self.right.cross(self.forward)
     }
@@ -83,7 +89,8 @@ impl Muzzle {
         if direction.try_normalize().is_none() { *self } else { self.with_axes(direction, direction.cross(self.up())) }
     }
 
-    fn with_axes(&self, forward: Vec3, right: Vec3) -> Self {
+    /// They need not be of length 1, or at right angles.
+    pub fn with_axes(&self, forward: Vec3, right: Vec3) -> Self {
         let forward = forward.normalize_or(self.forward);
         let across = |axis: Vec3| Some(axis.reject_from_normalized(forward)).filter(|it| it.length_squared() > 1e-12);
         let right = across(right).or(across(self.right)).unwrap_or(self.forward).normalize_or(self.right);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
+use super::muzzle::Muzzle;
 use crate::Unit;
 use crate::projectiles::{Motion, Table};
 
@@ -119,10 +120,11 @@ impl Rules {
     }
 
     /// The motion of its projectiles, given that of their node's own.
-    pub fn motion(&self, own: &Motion, dimension: Unit) -> Motion {
-        let launch = &self.launch;
+    pub fn motion(&self, own: &Motion, muzzle: &Muzzle) -> Motion {
+        let (launch, dimension) = (&self.launch, muzzle.dimension);
+        let sign = if muzzle.is_mirrored() { -1.0 } else { 1.0 };
         let metres = self.metres_per_unit(dimension);
-        let about_y = |degrees: f32| dimension.turn_about_y(degrees.to_radians());
+        let about_y = |degrees: f32| dimension.turn_about_y(sign * degrees.to_radians());
         let mut motion = own.clone();
         motion.acceleration += launch.acceleration * metres;
         motion.turn_rate += about_y(launch.turn_rate);

@@ -150,6 +150,35 @@ impl Flight {
         self.take_velocity((self.velocity - 2.0 * self.velocity.dot(towards).min(0.0) * towards) * bounciness);
     }
 
+    /// For one that has been heard of so many seconds late. It is not swept on the way.
+    pub fn catch_up(&mut self, seconds: f32, motion: &Motion) {
+        const LONGEST_STEP: f32 = 0.05;
+        let flown = (self.age + seconds).min(seconds);
+        if flown <= 0.0 {
+            self.age += seconds;
+            return;
+        }
+        let steps = (flown / LONGEST_STEP).ceil().min(128.0);
+        let step = motion.step(flown / steps, false);
+        self.age = self.age.max(0.0);
+        for _ in 0..steps as u32 {
+            self.fly(&step, motion);
+            self.age += step.seconds;
+        }
+        self.previous = self.position;
+    }
+
+    /// Its velocity before its speed curve, and whether that is against its heading.
+    pub fn own_velocity(&self) -> (Vec3, bool) {
+        (self.velocity.into(), self.speed < 0.0)
+    }
+
+    /// For a new one that flies backwards.
+    pub fn reverse(&mut self) {
+        self.speed = -self.speed;
+        self.heading = -self.heading;
+    }
+
     /// It does not age here.
     #[inline(always)]
     pub(super) fn fly(&mut self, step: &Step, motion: &Motion) {

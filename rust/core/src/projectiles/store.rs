@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glam::{Vec3, Vec3A};
 
-use super::flight::{Flight, MOST_METRES, is_in_range};
+use super::flight::{Flight, MOST_METRES, is_a_jump, is_in_range};
 use super::kind::Kind;
 use crate::Bounds;
 
@@ -27,6 +27,8 @@ pub struct Details<Extra> {
     /// `None` plays the animation.
     pub frame: Option<u16>,
     pub has_grazed: bool,
+    /// Whether it has changed in a way that other peers cannot foresee.
+    pub is_changed: bool,
     /// Of one that a pattern fired: the same in every run with that seed.
     pub seed: u64,
     /// Most have none, and stay small.
@@ -35,7 +37,7 @@ pub struct Details<Extra> {
 
 impl<Extra> Default for Details<Extra> {
     fn default() -> Self {
-        Self { color: WHITE, frame: None, has_grazed: false, seed: 0, extra: None }
+        Self { color: WHITE, frame: None, has_grazed: false, is_changed: false, seed: 0, extra: None }
     }
 }
 
@@ -286,10 +288,11 @@ impl<Traits, Extra> Store<Traits, Extra> {
 fn fly_alike<Traits>(flights: &mut [Flight], kind: &Kind<Traits>, seconds: f32) -> (Bounds, bool) {
     let step = kind.step(seconds);
     let carried = Vec3A::from(kind.carrier.as_ref().map(|shift| shift.get()).unwrap_or_default());
+    let jumped = if is_a_jump(carried.into(), Vec3::ZERO) { carried } else { Vec3A::ZERO };
     let (mut min, mut max, mut sum) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
     let mut has_an_end = false;
     for flight in flights {
-        let (previous, age) = (flight.position, flight.age + seconds);
+        let (previous, age) = (flight.position + jumped, flight.age + seconds);
         flight.previous = previous;
         if flight.age >= 0.0 {
             flight.fly(&step, &kind.motion);

@@ -29,6 +29,15 @@ impl Table {
         Self { values, areas }
     }
 
+    /// Through values at even steps.
+    pub fn through(values: &[f32]) -> Self {
+        let at = |index: usize| values.get(index).or(values.last()).copied().unwrap_or(1.0);
+        Self::new(|share| {
+            let place = share * values.len().saturating_sub(1) as f32;
+            at(place as usize) + (at(place as usize + 1) - at(place as usize)) * place.fract()
+        })
+    }
+
     #[inline]
     pub fn at(&self, share: f32) -> f32 {
         let (index, rest) = segment_at(share);

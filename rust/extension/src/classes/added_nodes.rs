@@ -9,8 +9,10 @@ use super::receiver::{Receiver, SpawnBudgetCallbackReceiver};
 use super::running::{Running, find_part};
 use crate::engine::{StateCell, direct, name, nodes_from, scene_tree, set_connected};
 
+type Listener = (TypeId, fn(InstanceId));
+
 thread_local! {
-    static LISTENERS: StateCell<Vec<(TypeId, fn(InstanceId))>> = StateCell::default();
+    static LISTENERS: StateCell<Vec<Listener>> = StateCell::default();
 }
 
 pub trait HearsAddedNodes: Running {

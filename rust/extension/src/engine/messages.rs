@@ -28,9 +28,14 @@ pub fn describe(node: &Node) -> String {
     format!("{} \"{label}\"", node.get_class())
 }
 
-/// A node as [`describe`] gives it, and a resource by its class.
+/// A node as [`describe`] gives it, and a resource by its class and any path or name.
 pub fn describe_object(object: Gd<Object>) -> String {
-    object.try_cast::<Node>().map_or_else(|other| other.get_class().to_string(), |node| describe(&node))
+    if let Ok(node) = object.clone().try_cast::<Node>() {
+        return describe(&node);
+    }
+    let class = object.get_class();
+    let labels = object.try_cast::<Resource>().map(|it| [it.get_path(), it.get_name()]).unwrap_or_default();
+    labels.iter().find(|it| !it.is_empty()).map_or_else(|| class.to_string(), |label| format!("{class} \"{label}\""))
 }
 
 /// The path below the current scene, or else the shortest that still tells the node from others.

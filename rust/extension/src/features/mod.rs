@@ -3,6 +3,7 @@
 pub mod crowds;
 pub mod director;
 pub mod jobs;
+pub mod network;
 pub mod projectiles;
 pub mod streaming;
 pub mod ticks;

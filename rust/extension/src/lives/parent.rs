@@ -77,7 +77,8 @@ impl SpawnParent {
         let Some(parent) = self.node() else { return false };
         let peer = parent.get_multiplayer().and_then(|multiplayer| multiplayer.get_multiplayer_peer());
         let is_online = peer.is_some_and(|peer| !peer.is_class("OfflineMultiplayerPeer"));
-        is_online && (scene.has_synchronizer() || is_watched_by_a_spawner(&parent))
+        // A spawner also sends what came before the game went online.
+        (is_online && scene.has_synchronizer()) || is_watched_by_a_spawner(&parent)
     }
 
     /// Call it after adding a child to the parent, so that the marker is the last child again.

@@ -25,6 +25,8 @@ pub(super) struct ActiveMemory {
     /// Higher for one that entered the tree later.
     pub arrival: Cell<u64>,
     away: Cell<f64>,
+    /// Its own, for as long as its parent shows the world of another peer.
+    set_aside: StateCell<Option<Memory>>,
 }
 
 /// A key and a copy.
@@ -42,6 +44,7 @@ impl ActiveMemory {
             copy: StateCell::default(),
             arrival: Cell::default(),
             away: Cell::default(),
+            set_aside: StateCell::default(),
         })
     }
 
@@ -54,14 +57,39 @@ impl ActiveMemory {
     /// With `None` its parent starts afresh. Runs user code.
     pub fn restore(&self, spawner: &Spawner, memory: Option<Memory>) {
         self.away.set(memory.as_ref().map_or(0.0, |memory| memory.away));
+        if self.is_set_aside() {
+            self.set_aside.replace(Some(memory.unwrap_or_default()));
+            return;
+        }
         self.subject.clone().restore(spawner, memory.map(|memory| Loaded::of(memory, now(spawner))));
     }
 
     pub fn snapshot(&self, spawner: &Spawner) -> Memory {
-        let mut memory = self.subject.snapshot(spawner);
+        let set_aside = self.set_aside.borrow().clone();
+        let mut memory = set_aside.unwrap_or_else(|| self.subject.snapshot(spawner));
         let Identity { address, alone, inside, .. } = self.identity.borrow().clone();
         memory.set_address(address);
         Memory { alone, inside, copy: self.copy.borrow().clone(), away: self.away.get(), ..memory }
+    }
+
+    pub fn is_set_aside(&self) -> bool {
+        self.set_aside.borrow().is_some()
+    }
+
+    /// Until `take_up_again`, saves and loads pass its parent by.
+    pub fn put_aside(&self, memory: Memory) {
+        self.set_aside.replace(Some(memory));
+    }
+
+    /// Runs user code.
+    pub fn take_up_again(&self, spawner: &Spawner) {
+        if let Some(memory) = self.set_aside.take() {
+            self.restore(spawner, Some(memory));
+        }
+    }
+
+    pub fn owner(&self) -> Option<InstanceId> {
+        Some(self.node.get()?.get_parent()?.instance_id())
     }
 
     pub fn name(&self) -> Name {
@@ -74,6 +102,9 @@ impl ActiveMemory {
     }
 
     pub fn has_work(&self) -> bool {
+        if self.is_set_aside() {
+            return false;
+        }
         self.forget_after.get() > 0.0 || self.subject.has_work() || self.settings.borrow().has_news()
     }
 

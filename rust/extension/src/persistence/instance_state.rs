@@ -142,6 +142,11 @@ impl MemorySettings {
         }
     }
 
+    /// What `write_given` wrote into that record.
+    pub fn read_given(&self, record: &Record) -> Vec<(StringName, Variant)> {
+        SavedValues::of(Some(record), |_| false).all_given(self)
+    }
+
     /// For the properties that `add_record` was given.
     pub fn write_given(&self, values: &[(StringName, Variant)]) -> Option<State> {
         let mut pairs = Vec::new();

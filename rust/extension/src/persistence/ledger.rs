@@ -324,6 +324,20 @@ impl<F: Filing> Ledger<F> {
         records
     }
 
+    /// How one differs at this moment, but for its values. `None` for one that is as its level says. Runs no user code.
+    pub fn look_at(&self, id: ThingId, lives: &Lives) -> Option<Record> {
+        let follower = self.followers.borrow().get(&id).cloned();
+        if let (Some(Status::Live(life)), Some(follower)) = (self.status(id), follower)
+            && let Some(snapshot) = lives.snapshot(life)
+        {
+            return Some(follower.look(&snapshot));
+        }
+        let things = self.things.borrow();
+        let thing = things.get(id)?;
+        let gone = (thing.status == Status::Gone).then(|| Record { killed: Some(0.0), ..Record::default() });
+        gone.or_else(|| thing.kept.as_deref().cloned())
+    }
+
     /// Runs user code.
     pub(super) fn read_leavers(&self) {
         let next = || self.unread.borrow_mut().pop();

@@ -9,6 +9,7 @@ use spawn_budget_core::Odometer;
 use spawn_budget_core::saves::{Address, Archive, Memory, WorldError, read_world, write_world};
 
 use super::active_memory::{ActiveMemory, Name, now};
+use super::guests::Guests;
 use super::identity::{Found, Identities};
 use super::reporting::Reporting;
 use super::succession::are_in_copies_of_a_level;
@@ -32,6 +33,7 @@ pub struct Memories {
     arrivals: Cell<u64>,
     has_a_new_shift: Cell<bool>,
     has_lost_some: Cell<bool>,
+    pub(super) guests: Guests,
 }
 
 impl Memories {
@@ -90,6 +92,9 @@ impl Memories {
 
         let tables = &self.identities.tables;
         active.subject.clone().attach(spawner, &Owner { identity: &identity, node: &owner, tables });
+        if owner.is_instance_valid() && self.guests.has(owner.instance_id()) {
+            active.put_aside(Memory::default());
+        }
         let is_remembered = |it: &Memory| active.forget_after.get() <= 0.0 || it.away < active.forget_after.get();
         if stored.is_some() || has_missed_a_load {
             active.restore(spawner, stored.filter(is_remembered));
@@ -132,6 +137,7 @@ impl Memories {
         }
         self.archive_those_left_behind(spawner, |active| !active.subject.is_attended(spawner));
         self.report_now_and_then(spawner);
+        self.take_up_those_of_former_guests(spawner);
         if self.has_a_new_shift.take() {
             for active in self.all() {
                 if let Some((anchor, _)) = active.subject.anchor() {

@@ -14,6 +14,7 @@ mod classes;
 mod fingerprint;
 mod first_values;
 mod follower;
+mod guests;
 mod identity;
 mod inner_ids;
 mod instance_state;

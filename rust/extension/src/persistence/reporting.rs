@@ -42,7 +42,7 @@ impl Memories {
     /// `with_generated` adds the records that no script has added in this run.
     pub fn unclaimed(&self, spawner: &Spawner, with_generated: bool) -> Vec<String> {
         let mut names = self.memories_without_an_owner();
-        for active in self.all() {
+        for active in self.all().iter().filter(|active| !active.is_set_aside()) {
             let key = active.identity.borrow().address.key.clone();
             names.extend(active.subject.unclaimed(spawner, with_generated).iter().map(|it| format!("{key}: {it}")));
         }

@@ -46,6 +46,10 @@ impl SavedValues {
         }
     }
 
+    pub fn all_given(&self, settings: &MemorySettings) -> Vec<(StringName, Variant)> {
+        self.given.iter().filter_map(|(name, json)| Some((name.into(), self.read(name, json, settings)?))).collect()
+    }
+
     pub fn given(&self, name: &str, settings: &MemorySettings) -> Option<Variant> {
         self.read(name, &self.given.iter().find(|(other, _)| other == name)?.1, settings)
     }

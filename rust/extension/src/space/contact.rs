@@ -45,6 +45,8 @@ pub trait Bodiless {
 
     /// With its distance.
     fn nearest(&self, point: Vec3, within: f32, mask: u32, accepts: &dyn Fn(i64) -> bool) -> Option<(i64, f32)>;
+    /// Of that crowd, however far.
+    fn nearest_of(&self, crowd: InstanceId, point: Vec3) -> Option<i64>;
     fn middle_of(&self, member: i64) -> Option<Vec3>;
 
     /// Runs user code, as `hurt` does.

@@ -39,6 +39,10 @@ impl RootKind {
         }
     }
 
+    pub fn is_flat(self) -> bool {
+        self == Self::TwoD
+    }
+
     pub fn unit(self) -> Unit {
         if self == Self::TwoD { Unit::Pixels } else { Unit::Metres }
     }

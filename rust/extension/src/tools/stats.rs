@@ -70,6 +70,12 @@ macro_rules! statistics {
             crowd_promoted: [i64] = context.crowds.promoted_count() as i64,
             /// The time of moving and drawing crowds in the last frame, with the handlers of their signals.
             crowd_milliseconds: [f64] = context.crowds.last_frame_milliseconds.get(),
+            /// What all synchronizers have sent in the last second, to all peers together.
+            sent_bytes_per_second: [i64] = context.network.sent_bytes_per_second(),
+            /// What they have received in that second, without the network's own headers.
+            received_bytes_per_second: [i64] = context.network.received_bytes_per_second(),
+            /// Their time in the last physics tick.
+            network_milliseconds: [f64] = context.network.last_tick_milliseconds.get(),
             /// The spawn limit, before it grows with the budget.
             max_spawns_per_frame: [i64] = population.limits.spawns.most as i64,
             /// The despawn limit, before it grows with the budget.

@@ -21,7 +21,7 @@ const LAYERS: &[&[&str]] = &[
     &["spawning"],
     &["sources"],
     &["spawner"],
-    &["persistence"],
+    &["persistence", "sharing"],
     &["features/*"],
     &["features"],
     &["runtime"],

@@ -20,9 +20,10 @@ use crate::tally::Tally;
 use crate::tools::{emscripten, from_debian, path_with};
 use crate::workspace::Workspace;
 
-const CANNOT_RUN: [(&str, &str); 3] = [
+const CANNOT_RUN: [(&str, &str); 4] = [
     ("display/", "there is no display"),
     ("sources/multiplayer", "this Godot has no ENet"),
+    ("network/processes", "this Godot has no ENet"),
     ("server/self_checks", "it needs the checked library"),
 ];
 

@@ -40,6 +40,11 @@ impl Bodiless for CrowdWorld {
         Some((member.0, distance))
     }
 
+    fn nearest_of(&self, crowd: InstanceId, point: Vec3) -> Option<i64> {
+        let crowd = self.crowds_that(|it| it.node.get().is_some_and(|node| node.id == crowd)).pop()?;
+        crowd.members(|members| members.nearest(point, 1e6)).map(|member| member.0)
+    }
+
     fn middle_of(&self, member: i64) -> Option<Vec3> {
         self.simulation.borrow().middle_of(MemberId(member))
     }

@@ -138,7 +138,8 @@ impl CrowdState {
         // An entry that names a crowd may have a scene of its own.
         let own_scene = origin.as_ref().and_then(|origin| origin.entry.get(name!(c"scene")).try_to().ok());
         let plain = SpawnOptions::plain(own_scene.or(Some(scene.clone())), pose);
-        let options = SpawnOptions { kept: Kept::Scale, observer: Some(Rc::new(observer)), origin, ..plain };
+        let parent = if observer.role == Role::Promoted { setup.spawn_parent } else { plain.parent };
+        let options = SpawnOptions { parent, kept: Kept::Scale, observer: Some(Rc::new(observer)), origin, ..plain };
         spawner.spawning.enqueue_observed(options, &setup.node.node()?.valid()?, pose.position())
     }
 

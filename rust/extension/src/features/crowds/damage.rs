@@ -17,6 +17,9 @@ impl CrowdState {
     }
 
     pub(super) fn harm(&self, spawner: Option<&Spawner>, harms: impl Iterator<Item = Harm>) {
+        if self.is_a_mirror() {
+            return;
+        }
         let mut with_nodes = Vec::new();
         let has_nodes = !(self.promotions.is_empty() && self.bodies.is_empty());
         self.members(|members| {
@@ -62,6 +65,10 @@ impl CrowdState {
     }
 
     pub fn clear(&self, spawner: Option<&Spawner>) {
+        // A load on a peer leaves what the authority has told it.
+        if self.is_a_mirror() {
+            return;
+        }
         let ids: Vec<_> = self.members(|members| members.ids().collect());
         self.members(|members| members.forget_the_dying());
         self.remove(spawner, &ids, Reason::Cleared);

@@ -10,7 +10,7 @@ use spawn_budget_core::WorldId;
 use spawn_budget_core::crowds::{Geometry, KindId, MemberId};
 
 use super::Crowds;
-use super::world::CrowdWorld;
+use super::world::{CrowdWorld, Purpose};
 use crate::engine::{StateCell, direct, emit, name};
 use crate::spawner::Spawner;
 
@@ -168,7 +168,9 @@ impl Crowds {
                 continue;
             }
             hitbox.now.update(|now| now + f64::from(seconds));
-            for world in worlds.iter().filter(|world| world.id == Some(hitbox.world)) {
+            for world in
+                worlds.iter().filter(|world| world.id == Some(hitbox.world) && world.purpose != Purpose::Mirrors)
+            {
                 let victims = hitbox.find_victims(world, seconds, &mut touched);
                 for of_one_crowd in victims.chunk_by(|one, other| one.kind == other.kind) {
                     hitbox.hit(spawner, world, of_one_crowd);

@@ -11,6 +11,7 @@
 //! - `hitboxes.rs` and `dimensions/rays.rs` let the game's weapons hit members.
 //! - `hosting.rs` shows the crowd to sources, `as_targets.rs` to projectiles and `memory.rs` to a memory.
 //!   `belongings.rs` has a member's data and remembered values.
+//! - `sharing.rs` shows it on other peers.
 //! - `look.rs` says what it needs of the renderer. `dimensions/` has all that differs between 2D and 3D.
 
 mod as_targets;
@@ -27,6 +28,7 @@ mod memory;
 mod outcomes;
 mod promotion;
 mod readers;
+mod sharing;
 mod stand_ins;
 mod state;
 mod stepping;
@@ -45,7 +47,7 @@ use crate::space::{Bodiless, Dimension, Spatial};
 use crate::spawner::Spawner;
 use hitboxes::HitboxState;
 use state::{CrowdState, Setup};
-use world::CrowdWorld;
+use world::{CrowdWorld, Purpose};
 
 /// The crowds in the tree.
 #[derive(Default)]
@@ -89,12 +91,12 @@ impl Crowds {
     }
 
     fn move_into(&self, state: &Rc<CrowdState>, node: Spatial, id: WorldId) {
-        let of_pickups = state.holds_pickups();
+        let purpose = state.purpose();
         let has_room = |world: &&Rc<CrowdWorld>| {
-            world.id == Some(id) && world.is_of_pickups == of_pickups && world.simulation.borrow().has_room_for_a_kind()
+            world.id == Some(id) && world.purpose == purpose && world.simulation.borrow().has_room_for_a_kind()
         };
         let known = self.worlds.borrow().iter().find(has_room).cloned();
-        let world = known.clone().unwrap_or_else(|| Rc::new(CrowdWorld::new(id, node, of_pickups)));
+        let world = known.clone().unwrap_or_else(|| Rc::new(CrowdWorld::new(id, node, purpose)));
         if known.is_none() {
             self.worlds.borrow_mut().push(world.clone());
         }
@@ -112,7 +114,9 @@ impl Crowds {
     /// The members that projectiles can hit in that world.
     pub fn as_targets(&self, id: WorldId) -> Vec<Rc<dyn Bodiless>> {
         let mut found = Vec::new();
-        for world in self.worlds.borrow().iter().filter(|world| world.id == Some(id) && !world.is_of_pickups) {
+        for world in
+            self.worlds.borrow().iter().filter(|world| world.id == Some(id) && world.purpose != Purpose::Pickups)
+        {
             let mut simulation = world.simulation.borrow_mut();
             if simulation.count() > 0 {
                 simulation.prepare_for_queries();

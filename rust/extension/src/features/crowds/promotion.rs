@@ -43,11 +43,12 @@ impl PromotionSignals {
 
 impl CrowdState {
     pub fn promoted_count(&self) -> usize {
-        self.promotions.live_count()
+        self.promotions.live_count() + self.sharing.instances.borrow().len()
     }
 
     pub fn instance_of(&self, lives: &Lives, member: MemberId) -> Option<Gd<Node>> {
-        lives.root(self.promotions.life_of(member)?)
+        let replicated = || self.sharing.instances.borrow().get(&member)?.get();
+        self.promotions.life_of(member).and_then(|life| lives.root(life)).or_else(replicated)
     }
 
     /// Gives each promoted member the position, the facing and the health of its instance.

@@ -11,7 +11,7 @@ use spawn_budget_core::requests::RequestId;
 
 use super::state::CrowdState;
 use crate::classes::Running;
-use crate::engine::{StateCell, Valid};
+use crate::engine::{StateCell, Valid, direct};
 use crate::lives::{LifeObserver, Lives};
 use crate::scenes::Carried;
 use crate::spawner::Spawner;
@@ -192,7 +192,9 @@ impl CrowdState {
 
     /// For the root of its instance or its body, or any node below that.
     pub fn member_of(&self, lives: &Lives, node: Gd<Node>) -> Option<MemberId> {
-        self.member_with(lives.life_around(node)?.1)
+        let replicated = self.sharing.instances.borrow();
+        let with_root = |root| Some(*replicated.iter().find(|(_, instance)| instance.id() == Some(root))?.0);
+        direct::lineage_ids(&node).find_map(with_root).or_else(|| self.member_with(lives.life_around(node)?.1))
     }
 
     pub(super) fn members_with_stand_ins(&self) -> Vec<MemberId> {

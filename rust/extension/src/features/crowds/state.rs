@@ -17,9 +17,10 @@ use super::bodies::Followers;
 use super::hitboxes::InASwing;
 use super::look::{CrowdDrawing, CrowdLook, Reach, View};
 use super::promotion::PromotionSignals;
+use super::sharing::Sharing;
 use super::stand_ins::{StandInRules, StandIns};
-use super::world::CrowdWorld;
-use crate::engine::{Link, StateCell, emit};
+use super::world::{CrowdWorld, Purpose};
+use crate::engine::{Link, NodeRef, StateCell, emit};
 use crate::space::Spatial;
 use crate::spawner::Spawner;
 
@@ -40,6 +41,7 @@ pub struct Setup {
     pub node: Spatial,
     pub world: WorldId,
     pub can_process: bool,
+    pub spawn_parent: NodeRef<Node>,
     pub promotion: StandInRules,
     pub bodies: StandInRules,
 }
@@ -64,6 +66,7 @@ pub struct CrowdState {
     pub spatial: Cell<Option<Spatial>>,
     /// How many the last frame drew.
     pub drawn: Cell<usize>,
+    pub sharing: Sharing,
     home: StateCell<Home>,
     pub(super) is_present: Cell<bool>,
     /// The lives of the members that came from a source.
@@ -102,8 +105,12 @@ impl CrowdState {
         act(&mut home.world.simulation.borrow_mut().crowd(home.kind))
     }
 
-    pub(super) fn holds_pickups(&self) -> bool {
-        self.members(|members| members.rules().behavior == Behavior::Collect)
+    pub(super) fn purpose(&self) -> Purpose {
+        match self.members(|members| members.rules().behavior) {
+            _ if self.is_a_mirror() => Purpose::Mirrors,
+            Behavior::Collect => Purpose::Pickups,
+            _ => Purpose::Walkers,
+        }
     }
 
     /// With a colour of its own, if the crowd's vary. `None` when the crowd is full.
@@ -151,7 +158,8 @@ impl CrowdState {
     }
 
     pub(super) fn may_have_stand_ins(&self) -> bool {
-        (self.has_a_scene.get() && self.has_work()) || !(self.promotions.is_empty() && self.bodies.is_empty())
+        (self.has_a_scene.get() && !self.is_a_mirror() && self.has_work())
+            || !(self.promotions.is_empty() && self.bodies.is_empty())
     }
 
     pub(super) fn emit(&self, signal: &StringName, arguments: &[Variant]) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Crowds;
-use super::world::CrowdWorld;
+use super::world::{CrowdWorld, Purpose};
 use crate::spawner::Spawner;
 
 impl Crowds {
@@ -28,7 +28,7 @@ impl Crowds {
         let mut running = Vec::new();
         for (state, setup) in self.with_setups(|_| true) {
             let (world, _) = state.home();
-            if world.id != Some(setup.world) || world.is_of_pickups != state.holds_pickups() {
+            if world.id != Some(setup.world) || world.purpose != state.purpose() {
                 self.move_into(&state, setup.node, setup.world);
             }
             let may_run = setup.can_process && seconds > 0.0;
@@ -46,7 +46,7 @@ impl Crowds {
         if !busy.is_empty() {
             spawner.sources.read_viewers();
         }
-        for (state, setup) in &busy {
+        for (state, setup) in busy.iter().filter(|(state, _)| !state.is_a_mirror()) {
             state.follow_instances(&spawner.lives, setup, seconds);
             state.read_targets(spawner);
             state.read_enemies();
@@ -72,7 +72,10 @@ impl Crowds {
     }
 
     fn step(&self, spawner: &Spawner, world: &Rc<CrowdWorld>, seconds: f32) {
-        if !world.is_of_pickups {
+        if world.purpose == Purpose::Mirrors {
+            return world.simulation.borrow_mut().step_mirrors(seconds);
+        }
+        if world.purpose == Purpose::Walkers {
             world.read_level(spawner, seconds);
         }
         let threads = self.threads_for(world);

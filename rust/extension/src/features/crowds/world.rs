@@ -19,12 +19,21 @@ use crate::spawner::Spawner;
 /// A search for a way out fetches tiles as it comes to them, at most so often.
 const MOST_FETCHES: usize = 24;
 
+/// Pickups, and the members that another peer moves, heed nothing and nobody heeds them. So each have a simulation
+/// apart, in which a tick does little.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Walkers,
+    Pickups,
+    Mirrors,
+}
+
 /// The default is that of a crowd which is outside the tree, and has one to itself.
 #[derive(Default)]
 pub struct CrowdWorld {
     pub id: Option<WorldId>,
-    /// Pickups heed nothing and nobody heeds them, so they have a simulation apart, in which most ticks do nothing.
-    pub is_of_pickups: bool,
+    pub purpose: Purpose,
     pub simulation: StateCell<Simulation>,
     pub dimension: Option<&'static dyn Dimension>,
     /// By kind.
@@ -37,8 +46,8 @@ pub struct CrowdWorld {
 }
 
 impl CrowdWorld {
-    pub fn new(id: WorldId, node: Spatial, is_of_pickups: bool) -> Self {
-        Self { id: Some(id), is_of_pickups, dimension: Some(node.dimension()), ..Self::default() }
+    pub fn new(id: WorldId, node: Spatial, purpose: Purpose) -> Self {
+        Self { id: Some(id), purpose, dimension: Some(node.dimension()), ..Self::default() }
     }
 
     pub fn set_crowd(&self, KindId(kind): KindId, crowd: Weak<CrowdState>) {

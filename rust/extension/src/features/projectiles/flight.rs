@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use godot::classes::Engine;
+use godot::obj::Singleton;
 use spawn_budget_core::WorldId;
 use spawn_budget_core::patterns::When;
 use spawn_budget_core::projectiles::{Flown, ProjectileId};
@@ -9,7 +11,7 @@ use spawn_budget_core::projectiles::{Flown, ProjectileId};
 use super::collision_objects::CollisionObjects;
 use super::nearness::Reach;
 use super::node::Setup;
-use super::set::ProjectileSet;
+use super::set::{Projectile, ProjectileSet};
 use super::surroundings::Surroundings;
 use crate::engine::{StateCell, direct, emit, name};
 use crate::space::Bodiless;
@@ -34,13 +36,29 @@ pub struct Game<'a> {
 }
 
 impl ProjectileSet {
-    /// The node is read once in a tick, however many emitters ask. `None` while it does not process.
-    pub(super) fn setup_in(&self, tick: &Tick) -> Option<Setup> {
+    /// However many emitters ask.
+    fn read_setup_once(&self, tick: &Tick) {
         if self.setup_of_tick.borrow().0 != tick.number {
-            let setup = self.setup().filter(|setup| setup.can_process && tick.seconds > 0.0);
+            let mut setup = self.setup();
+            // As a replicated node does, they keep the authority's pace whatever this peer's own.
+            if let Some((setup, told)) = setup.as_mut().zip(self.sharing.time_scale.get()) {
+                setup.can_process = true;
+                setup.time_scale = told / Engine::singleton().get_time_scale().max(1e-6);
+            }
+            let setup = setup.filter(|setup| setup.can_process && tick.seconds > 0.0);
             self.setup_of_tick.replace((tick.number, setup));
         }
+    }
+
+    /// `None` while the node does not process.
+    fn setup_in(&self, tick: &Tick) -> Option<Setup> {
+        self.read_setup_once(tick);
         self.setup_of_tick.borrow().1.clone()
+    }
+
+    pub(super) fn time_scale_in(&self, tick: &Tick) -> Option<f64> {
+        self.read_setup_once(tick);
+        self.setup_of_tick.borrow().1.as_ref().map(|setup| setup.time_scale)
     }
 
     pub(super) fn fly_all(&self, tick: &Tick) {
@@ -69,10 +87,11 @@ impl ProjectileSet {
 
     fn fly_from(&self, first: ProjectileId, setup: &Setup, tick: &Tick) {
         let seconds = (tick.seconds * setup.time_scale) as f32;
-        self.launch(setup, seconds);
+        self.launch(setup, seconds, tick);
         if self.count() == 0 {
             return;
         }
+        self.note_new_ones(first.max(self.first_new.get()));
         let around = tick.game.and_then(|game| Surroundings::of(self, setup, game, tick));
         if let Some(around) = &around
             && self.has_homing.get()
@@ -106,14 +125,19 @@ impl ProjectileSet {
         let (false, Some(node)) = (expiring.is_empty(), self.node.get()) else { return };
         let is_heard = tick.game.is_some() && direct::object::has_connections(&node.id, name!(c"expired"));
         for id in expiring {
-            if !self.store.borrow().has(id) {
+            let is_a_replica = |it: Projectile| (it.kind.traits.is_a_replica, it.flight.has_outlived());
+            let Some((is_a_replica, has_outlived)) = self.store.borrow_mut().get(id).map(is_a_replica) else {
                 continue;
-            }
+            };
             self.burst_at_expiry(id, setup, tick);
-            if is_heard {
+            if is_heard && !is_a_replica {
                 emit(node.id, name!(c"expired"), &[id.0.to_variant()]);
             }
-            self.remove(id);
+            if has_outlived {
+                self.remove_as_foreseen(id);
+            } else {
+                self.remove(id);
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ use super::set::{Passed, Projectile, ProjectileSet};
 use super::surroundings::Surroundings;
 use crate::engine::{direct, in_tree};
 use crate::lives::NodeInLife;
-use crate::space::{RootKind, Spatial};
+use crate::space::Spatial;
 
 /// One that has found nothing looks again so many ticks later.
 const TICKS_PER_LOOK: u64 = 6;
@@ -22,8 +22,9 @@ const ANYTHING: Filter = Filter { radius: 0.0, mask: u32::MAX, bodies: true, are
 
 #[derive(Clone, Copy)]
 pub enum Target {
-    /// With the same node, to tell when its life has ended.
-    Node(Spatial, NodeInLife),
+    /// With the same node, to tell when its life has ended, and the middle of its shapes in its own frame.
+    Node(Spatial, NodeInLife, Vec3),
+    Place(Vec3),
     Collider(CollisionObject, NodeInLife),
     Member(i64),
 }
@@ -35,6 +36,8 @@ pub struct Homing {
     pub turn_rate: Option<f32>,
     /// The tick in which it may look for one.
     pub looks_in: u64,
+    /// Kept only while other peers are told of it.
+    pub last_aim: Vec3,
 }
 
 /// The colliders that can be homed in on.
@@ -60,7 +63,7 @@ impl Homing {
 impl ProjectileSet {
     pub(super) fn home_in(&self, around: &Surroundings, first: ProjectileId) {
         let candidates = OnceCell::new();
-        let is_flat = around.setup.node.dimension().kind() == RootKind::TwoD;
+        let is_flat = around.setup.node.dimension().kind().is_flat();
         let mut any_homes = first != ProjectileId::default();
         let mut last_turn = (0.0, Vec2::X);
         for projectile in self.store.borrow_mut().iter_from(first) {
@@ -74,11 +77,17 @@ impl ProjectileSet {
             if aim.is_none() && around.tick.number >= homing.looks_in {
                 let target = if own_rate > 0.0 { around.nearest_target(&projectile, &candidates) } else { None };
                 let looks_in = if target.is_some() { 0 } else { around.tick.number + TICKS_PER_LOOK };
-                homing = Homing { target, turn_rate: None, looks_in };
+                homing = Homing { target, turn_rate: None, looks_in, last_aim: Vec3::ZERO };
+                if target.is_some() {
+                    self.note_change(projectile.details);
+                }
                 projectile.details.extra.get_or_insert_default().homing = homing;
                 aim = target.and_then(|target| around.position_of(target, &projectile));
             }
             let Some(aim) = aim else { continue };
+            if let (true, Some(extra)) = (self.is_shared_from_here(), &mut projectile.details.extra) {
+                extra.homing.last_aim = aim;
+            }
             let flown = around.seconds() + projectile.flight.age.min(0.0);
             let angle = (homing.turn_rate.unwrap_or(own_rate) * flown).clamp(0.0, PI);
             if angle != last_turn.0 {
@@ -92,6 +101,13 @@ impl ProjectileSet {
     }
 }
 
+/// Of a body's or an area's shapes, in its own frame. A character's origin is at its feet, where a shot meets the floor.
+pub fn middle_of(node: Spatial) -> Vec3 {
+    let dimension = node.dimension().projectiles();
+    let object = node.node().and_then(|node| dimension.collision_object(node.instance_id()));
+    object.and_then(|object| dimension.measure(object)).map_or(Vec3::ZERO, |measure| measure.middle)
+}
+
 impl Surroundings<'_> {
     /// `None` once it has died, or can no longer be hit.
     #[inline]
@@ -99,7 +115,10 @@ impl Surroundings<'_> {
         let lives = &self.spawner.lives;
         match target {
             Target::Member(member) => self.bodiless.iter().find_map(|members| members.middle_of(member)),
-            Target::Node(spatial, life) if life.is_alive(lives) => spatial.position(),
+            Target::Place(place) => Some(place),
+            Target::Node(spatial, life, middle) if life.is_alive(lives) => {
+                Some(spatial.frame()?.transform_point3(middle))
+            }
             Target::Collider(object, life) if life.is_alive(lives) => {
                 let mut objects = self.objects.borrow_mut();
                 objects.read(object.group, self.setup.node.dimension().projectiles(), self.tick.number);

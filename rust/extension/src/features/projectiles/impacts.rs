@@ -61,10 +61,15 @@ impl ProjectileSet {
                 .collider
                 .and_then(direct::from_id)
                 .map(|node| NodeInLife::new(&node, Some(&around.spawner.lives)));
-            let passed = Passed { contact, victim, member: around.member_at(&contact) };
+            let passed =
+                Passed { contact, victim, member: around.member_at(&contact), then: Some((age, hit.velocity)) };
+            self.note_hit(&projectile, &contact, hit.normal);
             self.burst_at_hit(around, &projectile, passed, seconds_left);
             projectile.flight.end_stretch_at(leg.from.lerp(leg.to, share));
             let outcome = pierce_or_bounce(&mut projectile, passed, leg);
+            if outcome == Outcome::Bounces {
+                self.note_change(projectile.details);
+            }
             let before = (projectile.flight.position(), projectile.flight.velocity(&projectile.kind.motion));
             drop(store);
 
@@ -109,7 +114,7 @@ impl ProjectileSet {
         let health_of = |member| around.bodiless.iter().find_map(|members| members.health_of(member));
         // A script may deal `hit.damage` to a promoted member's own collider, and then it must not count twice.
         let health_before = if contact.member == 0 { victim.map(health_of) } else { None };
-        self.spawn_impact(around.spawner, around.setup, &hit);
+        self.spawn_impact(around.spawner, around.setup, hit.position, hit.normal);
         if let Some(node) = self.node.get()
             && direct::object::has_connections(&node.id, name!(c"hit"))
         {
@@ -124,14 +129,14 @@ impl ProjectileSet {
         }
     }
 
-    fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, hit: &Hit) {
+    pub(super) fn spawn_impact(&self, spawner: &Spawner, setup: &Setup, position: Vec3, normal: Vec3) {
         let impact = |Resources { impact_scene, impact_lifetime, .. }| Some((impact_scene?, impact_lifetime));
         let (true, Some(link)) = (setup.has_an_impact_scene, self.node.get()) else { return };
         let Some((scene, lifetime)) = link.read(|node| impact(node.resources())).flatten() else { return };
         if !setup.accepts("impact_scene", &scene, spawner.pool.scene(&scene).kind()) {
             return;
         }
-        let pose = setup.node.dimension().projectiles().pose_on_surface(hit.position, hit.normal);
+        let pose = setup.node.dimension().projectiles().pose_on_surface(position, normal);
         if let Some(node) = setup.node.node()
             && let Some(root) = spawner.spawning.spawn_if_affordable(&scene, pose, &node)
         {
@@ -166,6 +171,9 @@ fn pierce_or_bounce(projectile: &mut Projectile, passed: Passed, leg: Leg) -> Ou
         }
         let extra = projectile.details.extra.get_or_insert_default();
         extra.pierces += 1;
+        // One that comes round to it again starts afresh with it.
+        let is_the_same = |it: &Passed| (it.contact.collider, it.contact.member) == (contact.collider, contact.member);
+        extra.passed.retain(|earlier| contact.is_scenery || !is_the_same(earlier));
         extra.passed.push(passed);
         extra.homing.let_go_of(&passed);
         return Outcome::Pierces;

@@ -8,6 +8,7 @@
 //! - `collision_objects.rs` knows the bodies and areas that can move, be grazed or be homed in on.
 //! - `visuals.rs` has a pooled scene follow each.
 //! - `patterns/` plays patterns into the sets, from emitters and from projectiles.
+//! - `sharing/` shows both on other peers.
 //! - `physics.rs` says what they need of a physics world. `dimensions/` does that in 2D and 3D, and draws them.
 
 mod classes;
@@ -22,6 +23,7 @@ mod node;
 mod patterns;
 mod physics;
 mod set;
+mod sharing;
 mod surroundings;
 mod visuals;
 

@@ -119,7 +119,7 @@ impl ProjectileSet {
         region: Bounds,
         mut reach: Reach,
     ) -> Vec<ProjectileId> {
-        if region == Bounds::EMPTY {
+        if region == Bounds::EMPTY || reach.filter.mask == 0 {
             return Vec::new();
         }
         let mut store = self.store.borrow_mut();
@@ -146,6 +146,9 @@ impl ProjectileSet {
             let stretch = Bounds::between(from, to);
             let filter = filter_of(&projectile);
             let graze_radius = graze_radius_of(&projectile);
+            if filter.mask == 0 {
+                return;
+            }
             if nearness.any_object_near(&stretch, filter, graze_radius, |_| true)
                 || around.may_touch_a_member(&projectile, Filter { radius: filter.radius + graze_radius, ..filter })
             {

@@ -13,6 +13,8 @@ use crate::lives::NodeInLife;
 use crate::scenes::fits;
 use crate::space::{RootKind, Spatial};
 
+pub const MOST_TIME_SCALE: f64 = 100.0;
+
 pub trait ProjectileNode {
     /// `None` while it is outside the tree.
     fn setup(&self) -> Option<Setup>;
@@ -27,9 +29,22 @@ pub struct Traits {
     /// Of the emitter. A projectile from `fire_from` has its own.
     pub shooter: Option<NodeInLife>,
     pub child: Option<Child>,
+    /// Its emitter was mirrored, and so are its turns and its children.
+    pub is_mirrored: bool,
+    /// In co-op, for one that each peer fires for itself from the same pattern.
+    pub play_tag: Option<u32>,
+    /// It only shows one of the authority's.
+    pub is_a_replica: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+impl Traits {
+    pub fn of(combat: Combat) -> Self {
+        Self { combat, shooter: None, child: None, is_mirrored: false, play_tag: None, is_a_replica: false }
+    }
+}
+
+/// The default hits nothing.
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Combat {
     pub filter: Filter,
     pub pierce_count: usize,

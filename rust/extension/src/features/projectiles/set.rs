@@ -16,10 +16,12 @@ use super::nearness::Nearness;
 use super::node::{Ammunition, Combat, Kind, ProjectileNode, Setup, Traits};
 use super::patterns::{Burst, Launch};
 use super::physics::Sweeper;
+use super::sharing::{SetSharing, name_of};
 use super::visuals::Visuals;
 use crate::engine::{Link, StateCell};
 use crate::lives::NodeInLife;
 use crate::scenes::Instance;
+use crate::sharing::Role;
 use crate::space::{Contact, Dimension};
 use crate::spawner::Spawner;
 
@@ -50,6 +52,8 @@ pub struct Passed {
     pub victim: Option<NodeInLife>,
     /// The member that it is, or stands in for.
     pub member: Option<i64>,
+    /// The projectile's age and velocity as it pierced that. `None` for what its parent hit.
+    pub then: Option<(f32, Vec3)>,
 }
 
 #[derive(Default)]
@@ -67,6 +71,9 @@ pub struct ProjectileSet {
     pub is_decorated: Cell<bool>,
     pub has_scales: Cell<bool>,
     pub has_homing: Cell<bool>,
+    /// Whether one has `is_changed`.
+    pub has_changes: Cell<bool>,
+    pub sharing: SetSharing,
     pub speed_curve: StateCell<CurveCopy>,
     /// That of those which the node fires as it is now.
     own_kind: StateCell<Option<Rc<Kind>>>,
@@ -100,7 +107,17 @@ impl ProjectileSet {
     pub fn own_kind(&self, motion: Motion, combat: Combat) -> Rc<Kind> {
         let mut own = self.own_kind.borrow_mut();
         own.take_if(|kind| kind.motion != motion || kind.traits.combat != combat);
-        own.get_or_insert_with(|| Kind::new(motion, None, Traits { combat, shooter: None, child: None })).clone()
+        own.get_or_insert_with(|| Kind::new(motion, None, Traits::of(combat))).clone()
+    }
+
+    pub fn last_own_kind(&self) -> Option<Rc<Kind>> {
+        self.own_kind.borrow().clone()
+    }
+
+    /// For a change that other peers cannot foresee.
+    pub fn note_change(&self, details: &mut Details<Extra>) {
+        details.is_changed = true;
+        self.has_changes.set(true);
     }
 
     /// `None` if there is no room. Pass what it adds to `gone` on to `discard`.
@@ -119,6 +136,9 @@ impl ProjectileSet {
             return None;
         }
         while store.count() >= ammunition.capacity {
+            if let (true, Some(oldest)) = (self.is_shared_from_here(), store.iter().next()) {
+                self.note_end(name_of(oldest.id, oldest.kind, oldest.details.seed), oldest.flight.position());
+            }
             store.remove_oldest(gone);
             self.recycled.update(|count| count + 1);
         }
@@ -132,6 +152,16 @@ impl ProjectileSet {
     }
 
     pub fn remove(&self, id: ProjectileId) -> bool {
+        if self.is_shared_from_here()
+            && let Some(projectile) = self.store.borrow_mut().get(id)
+        {
+            self.note_end(name_of(id, projectile.kind, projectile.details.seed), projectile.flight.position());
+        }
+        self.remove_as_foreseen(id)
+    }
+
+    /// For an end that each peer comes to by itself.
+    pub fn remove_as_foreseen(&self, id: ProjectileId) -> bool {
         let mut gone = Vec::new();
         let was_there = self.store.borrow_mut().remove(id, &mut gone);
         self.discard(gone);
@@ -144,8 +174,27 @@ impl ProjectileSet {
         self.discard(gone);
     }
 
-    /// With the patterns that those which have gone were still playing.
-    pub fn clear(&self) {
+    /// With the patterns that play there. `see` gets each position. Returns whether it left any of the authority's.
+    pub fn cancel_within(&self, centre: Vec3, radius: f32, mut see: impl FnMut(Vec3)) -> bool {
+        let is_on_a_peer = self.sharing.role.get() == Role::Peer;
+        let mut has_left_some = false;
+        self.note_bomb(centre, radius);
+        if !is_on_a_peer {
+            self.end_bursts_within(centre, radius);
+        }
+        self.remove_where(|_, flight, kind| {
+            let is_within = flight.position().distance_squared(centre) <= radius * radius.abs();
+            let goes = is_within && !(is_on_a_peer && kind.traits.is_a_replica);
+            has_left_some |= is_within && !goes;
+            if goes {
+                see(flight.position());
+            }
+            goes
+        });
+        has_left_some
+    }
+
+    fn clear(&self) {
         self.launches.take();
         self.bursts.take();
         self.remove_where(|_, _, _| true);

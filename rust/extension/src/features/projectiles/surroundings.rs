@@ -2,6 +2,7 @@
 //!
 //! What moves is met where it was at that moment of the tick: the projectile is swept as seen from it.
 
+use std::f32::consts::FRAC_PI_2;
 use std::rc::Rc;
 
 use glam::Vec3;
@@ -155,7 +156,11 @@ impl<'a> Surroundings<'a> {
             return true;
         }
         let passed = projectile.details.extra.as_ref().map_or(&[][..], |extra| &extra.passed);
-        passed.iter().any(|Passed { contact: earlier, victim, member }| {
+        passed.iter().any(|Passed { contact: earlier, victim, member, then }| {
+            let enters = !contact.is_scenery && contact.normal.is_some() && contact.centre != from;
+            if enters && then.is_some_and(|then| has_come_round(projectile, then)) {
+                return false;
+            }
             let is_the_same_life = victim.is_none_or(|victim| victim.get(&self.spawner.lives).is_some());
             (is_the_same_life && is_same_obstacle(earlier, contact, from))
                 || (member.is_some() && *member == self.member_at(contact))
@@ -203,6 +208,14 @@ fn objects_near(nearness: &Nearness, leg: Leg, filter: Filter, graze_radius: f32
         false
     });
     near
+}
+
+/// Whether one that circles or flies back has turned away since that age and velocity, and so may hit the same again.
+fn has_come_round(projectile: &Projectile, (age, velocity): (f32, Vec3)) -> bool {
+    let (flight, motion) = (&projectile.flight, &projectile.kind.motion);
+    let can_turn_back = motion.min_speed < 0.0 || motion.turn_curve.is_some() || motion.speed_curve.is_some();
+    motion.turn_rate.abs() * (flight.age - age) > FRAC_PI_2
+        || (can_turn_back && flight.velocity(motion).dot(velocity) < 0.0)
 }
 
 fn share_before(contact: &Contact, from: Vec3, to: Vec3) -> f32 {

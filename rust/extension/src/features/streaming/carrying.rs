@@ -62,7 +62,7 @@ impl StreamerState {
     }
 
     fn begin_life_again(&self, spawner: &Spawner, taken: &PutBack) -> Option<LifeId> {
-        let observer = RecordObserver::new(self.node_id(), &self.records.things().get(taken.thing)?.own);
+        let observer = RecordObserver::new(self.node_id(), &self.records.things().get(taken.thing)?.own, false);
         let options = SpawnOptions {
             parent: taken.instance.root()?.get_parent().into(),
             group: self.setup()?.group,

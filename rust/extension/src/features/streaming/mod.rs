@@ -9,6 +9,7 @@
 //!   `observer.rs` gives each what the level says. `measuring.rs` finds a scene's bounds, `floors.rs` keeps the ground
 //!   under bodies, and `sleep.rs` spares the ticks of idle streamers.
 //! - Saving and loading: `memory.rs`. `carrying.rs` takes back what the game has carried off.
+//! - Co-op: `sharing.rs` on the authority, and `mirroring.rs` on the other peers.
 
 mod carrying;
 mod classes;
@@ -19,12 +20,14 @@ mod groups;
 mod loader;
 mod measuring;
 mod memory;
+mod mirroring;
 mod observer;
 mod placeholders;
 mod reading;
 mod records;
 mod requesting;
 mod saved_measures;
+mod sharing;
 mod sleep;
 mod state;
 mod stored;

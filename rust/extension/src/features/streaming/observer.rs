@@ -6,8 +6,9 @@ use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
 use super::records::{Overrides, Record};
+use super::sharing::limit_visibility;
 use super::stored::Connection;
-use crate::engine::{NodeRef, Valid};
+use crate::engine::{NodeRef, Valid, direct};
 use crate::lives::LifeObserver;
 use crate::scenes::{Carried, set_as_authored};
 use crate::space::spatial;
@@ -18,11 +19,14 @@ pub(super) struct RecordObserver {
     streamer: Option<InstanceId>,
     overrides: Option<Rc<Overrides>>,
     parent: NodeRef<Node>,
+    /// Its name, where its scene has a MultiplayerSynchronizer that has to be kept from far peers.
+    synchronized: Option<Rc<str>>,
 }
 
 impl RecordObserver {
-    pub fn new(streamer: Option<InstanceId>, record: &Record) -> Rc<Self> {
-        Rc::new(Self { streamer, overrides: record.overrides.clone(), parent: record.group.node })
+    pub fn new(streamer: Option<InstanceId>, record: &Record, is_synchronized: bool) -> Rc<Self> {
+        let synchronized = is_synchronized.then(|| record.name.clone());
+        Rc::new(Self { streamer, overrides: record.overrides.clone(), parent: record.group.node, synchronized })
     }
 
     /// The root is not under its parent yet, so a path that leads out of it is followed from the parent.
@@ -37,8 +41,7 @@ impl RecordObserver {
 
 impl LifeObserver for RecordObserver {
     fn carried(&self) -> Option<Rc<dyn Carried>> {
-        self.overrides.as_ref()?;
-        Some(Rc::new(self.clone()))
+        (self.overrides.is_some() || self.synchronized.is_some()).then(|| Rc::new(self.clone()) as Rc<dyn Carried>)
     }
 
     fn node(&self) -> Option<InstanceId> {
@@ -56,6 +59,9 @@ impl Carried for RecordObserver {
     }
 
     fn set_on(&self, root: &Gd<Node>) {
+        if let Some((name, streamer)) = self.synchronized.as_ref().zip(self.streamer.and_then(direct::from_id)) {
+            limit_visibility(root, &streamer, name, true);
+        }
         let Some(overrides) = &self.overrides else { return };
         if let Some((root, turn)) = spatial(root).zip(overrides.turn) {
             root.set_turn(turn);

@@ -14,7 +14,7 @@ use spawn_budget_core::streaming::BoundsGrid;
 use super::files::SceneFile;
 use super::groups::Group;
 use super::stored::Connection;
-use crate::engine::name;
+use crate::engine::{StateCell, name};
 use crate::persistence::{Anchor, Filing, Ledger, Status, Thing, ThingId};
 use crate::space::{Dimension, Turn};
 
@@ -156,6 +156,8 @@ pub(super) struct Index {
     pub by_distance: BTreeSet<(u32, ThingId)>,
     /// Those that are gone, and the corpses.
     pub killed_count: usize,
+    /// In co-op: the names of those that have been edited since this was last emptied.
+    pub edited: StateCell<Option<BTreeSet<Rc<str>>>>,
 }
 
 impl Index {
@@ -187,6 +189,11 @@ impl Filing for Index {
 
     fn refile(&mut self, id: ThingId, thing: &mut Thing<Record>, is_removed: bool) {
         let is_gone = thing.status == Status::Gone;
+        // A new record that is as its level has it is no news.
+        let is_news = thing.own.filed.is_some() || thing.kept.is_some() || thing.own.is_dropped_item();
+        if let (true, Some(edited)) = (is_news, &mut *self.edited.borrow_mut()) {
+            edited.insert(thing.own.name.clone());
+        }
         let now = (!is_removed).then(|| Filed {
             bounds: (!is_gone).then(|| bounds_of(thing)),
             distance: if is_gone { None } else { thing.own.distance() },

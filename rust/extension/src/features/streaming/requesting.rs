@@ -14,6 +14,7 @@ use super::ticking::TickContext;
 use crate::engine::Valid;
 use crate::lives::SpawnOptions;
 use crate::persistence::{Status, ThingId};
+use crate::sharing::Role;
 use crate::sources::Floors;
 
 const MOST_REQUESTED_PER_FRAME: usize = 32;
@@ -41,6 +42,9 @@ impl StreamerState {
 
     /// False if it has to wait: for its file, its floor or room. True also for one that needs no request.
     fn try_to_request(self: &Rc<Self>, tick: &TickContext, id: ThingId) -> bool {
+        if self.sharing.role.get() == Role::Peer && self.file_if_wanted(id).is_some() {
+            self.take_over_from_the_authority(id);
+        }
         let Some(file) = self.file_if_wanted(id) else { return true };
         let Some(scene) = self.measured_scene(tick, &file) else { return false };
         // Loading may have run a script.
@@ -91,7 +95,9 @@ impl StreamerState {
         let file = thing.own.file.clone();
         let parent = thing.own.group.node;
         let node_name = thing.own.name.rsplit('/').next()?.replace(ADDED_PREFIX, "Added_");
-        let observer = RecordObserver::new(self.node_id(), &thing.own);
+        let may_share = self.sharing.has_a_synchronizer.get() && self.sharing.role.get() != Role::Peer;
+        let is_synchronized = may_share && spawner.pool.scene(&scene).has_synchronizer();
+        let observer = RecordObserver::new(self.node_id(), &thing.own, is_synchronized);
         drop(things);
 
         if !self.is_present.get() || (file.needs_a_floor() && !streamers.has_floor_under(location.world, bounds)) {

@@ -14,6 +14,7 @@ use super::files::Files;
 use super::groups::Group;
 use super::memory::UnclaimedRecords;
 use super::records::{Overrides, Record, Records, bounds_of};
+use super::sharing::Sharing;
 use crate::engine::{Link, NodeRef, StateCell};
 use crate::persistence::{Anchor, NodeIds, Thing, ThingId, end_all};
 use crate::scheduler::BudgetGroup;
@@ -67,6 +68,7 @@ pub(super) struct StreamerState {
     pub groups: StateCell<Vec<Rc<Group>>>,
     own_group: OnceCell<Rc<Group>>,
     pub files: Files,
+    pub sharing: Sharing,
 
     pub alarm: Alarm,
     pub last_search: Cell<Option<Search>>,

@@ -165,6 +165,9 @@ impl StreamerState {
 
         let is_near = viewers.iter().any(|viewer| bounds.distance_to(*viewer) <= ring);
         if is_near || self.floor_needed_in.borrow().contains_key(&id) {
+            return self.sharing.mirroring.keep(id);
+        }
+        if !self.sharing.mirroring.may_unload(id) {
             return;
         }
         match status {

@@ -7,11 +7,12 @@ use super::context::HandlerContext;
 use super::handler::{NodeHandler, Waking};
 use crate::classes::{NOTIFICATION_PARKED, NOTIFICATION_REBORN, NOTIFICATION_RESUMED};
 
-const ADDON_NODES: [&str; 10] = [
+const ADDON_NODES: [&str; 11] = [
     "SpawnBudgetHitbox",
     "SpawnBudgetMemory",
     "SpawnBudgetCrowd",
     "SpawnSource",
+    "SpawnBudgetSynchronizer",
     "SpawnBudgetPoolOptions",
     "SpawnBudgetDirector",
     "TickGroupClient",

@@ -66,6 +66,14 @@ pub const ROWS: &[Row] = &[
             format!("{}, {} promoted, {:.2} ms", stats.crowd_members, stats.crowd_promoted, stats.crowd_milliseconds)
         },
     },
+    Row {
+        label: "Co-op",
+        value: |stats, _| {
+            let [sent, received] =
+                [stats.sent_bytes_per_second, stats.received_bytes_per_second].map(|it| it as f64 / 1000.0);
+            format!("{sent:.1} out, {received:.1} in KB/s")
+        },
+    },
 ];
 
 /// The third number counts all further tiers.

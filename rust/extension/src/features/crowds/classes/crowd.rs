@@ -15,13 +15,14 @@ use crate::classes::{
     Membership, NOTIFICATION_PARKED, ObjectList, Presence, Running, clamped, hide_unless, missing_plugin_warning,
     refresh_in_editor, setters,
 };
-use crate::engine::{Link, messages};
+use crate::engine::{Link, NodeRef, messages};
 use crate::features::crowds::Crowds;
 use crate::features::crowds::memory::CrowdMemory;
 use crate::features::crowds::state::{CrowdNode, CrowdState};
 use crate::lives::{MemberHost, MemberHostNode};
 use crate::persistence::{Subject, SubjectNode};
 use crate::scenes::property_misfit;
+use crate::sharing::{Shared, SharedNode};
 use crate::space::{RootKind, THREE_D, TWO_D, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
 
@@ -291,6 +292,11 @@ pub struct SpawnBudgetCrowd {
     #[init(val = 64)]
     pub(super) max_promoted: i64,
 
+    /// The parent of those instances, such as the one that a MultiplayerSpawner watches. Null is the default parent.
+    #[export]
+    #[var(set)]
+    pub(super) spawn_parent: NodeRef<Node>,
+
     /// The member's health is carried to this property of its instance's or its body's root and back, if that is a
     /// number.
     #[export]
@@ -357,6 +363,7 @@ setters!(SpawnBudgetCrowd {
     set_scene => scene: [Option<Gd<PackedScene>>],
     set_promote_distance => promote_distance: [f64],
     set_max_promoted => max_promoted: [i64]; clamped,
+    set_spawn_parent => spawn_parent: [Option<Gd<Node>>],
     set_health_property => health_property: [StringName],
 }
     /// These members died in the last physics tick, at these positions.
@@ -493,5 +500,13 @@ impl SpawnBudgetCrowd {
             state.first_members.take();
             state.clear(Some(&crowds.spawner));
         }
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl SharedNode for SpawnBudgetCrowd {
+    fn shared(&self) -> Rc<dyn Shared> {
+        self.state.clone()
     }
 }

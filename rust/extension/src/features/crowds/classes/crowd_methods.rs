@@ -40,19 +40,19 @@ impl SpawnBudgetCrowd {
     /// Adds one at a point in world space. Returns an id that is never reused, or 0 when the crowd is full.
     #[func(gd_self)]
     fn add_member(this: Gd<Self>, position: Vector3) -> i64 {
-        Self::open(&this, |crowd| crowd.add(position))
+        Self::change(&this, |crowd| crowd.add(position))
     }
 
     /// Adds one at each point, and returns their ids, with 0 for those that found no room.
     #[func(gd_self)]
     fn add_members(this: Gd<Self>, positions: PackedVector3Array) -> PackedInt64Array {
-        Self::open(&this, |crowd| positions.as_slice().iter().map(|position| crowd.add(*position)).collect())
+        Self::change(&this, |crowd| positions.as_slice().iter().map(|position| crowd.add(*position)).collect())
     }
 
     /// Removes one, with no `died`. A source or a director counts that as a kill. Returns false for a stale id.
     #[func(gd_self)]
     fn remove_member(this: Gd<Self>, id: i64) -> bool {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             let was_there = crowd.state.members(|members| members.has(MemberId(id)));
             crowd.state.remove(crowd.spawner(), &[MemberId(id)], Reason::Released);
             was_there
@@ -62,7 +62,7 @@ impl SpawnBudgetCrowd {
     /// Removes all, with no `died`. That is no kill, so their sources and directors replace them.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        Self::open(&this, |crowd| crowd.state.clear(crowd.spawner()));
+        Self::change(&this, |crowd| crowd.state.clear(crowd.spawner()));
     }
 
     /// Whether it has neither died nor been removed.
@@ -100,7 +100,7 @@ impl SpawnBudgetCrowd {
     /// Puts it there, with its instance if it has one.
     #[func(gd_self)]
     fn set_member_position(this: Gd<Self>, id: i64, position: Vector3) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             let Some(position) = crowd.checked(position, "a position") else { return };
             match crowd.spawner() {
                 Some(spawner) => crowd.state.relocate(&spawner.lives, MemberId(id), position),
@@ -120,7 +120,7 @@ impl SpawnBudgetCrowd {
     /// Along the ground. With `BEHAVIOR_MANUAL` it keeps this velocity; otherwise it is a shove that dies down.
     #[func(gd_self)]
     fn set_member_velocity(this: Gd<Self>, id: i64, velocity: Vector3) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             if let Some(velocity) = crowd.checked(velocity, "a velocity") {
                 crowd.state.members(|members| members.set_velocity(MemberId(id), velocity));
             }
@@ -141,7 +141,7 @@ impl SpawnBudgetCrowd {
     /// Its look is multiplied by this colour.
     #[func(gd_self)]
     fn set_member_color(this: Gd<Self>, id: i64, color: Color) {
-        Self::open(&this, |crowd| crowd.state.members(|members| members.set_color(MemberId(id), channels_of(color))));
+        Self::change(&this, |crowd| crowd.state.members(|members| members.set_color(MemberId(id), channels_of(color))));
     }
 
     /// Its instance while it is promoted, and otherwise null.
@@ -193,26 +193,26 @@ impl SpawnBudgetCrowd {
     /// Takes this much of its health and flashes it. At 0 it dies at once, and `died` follows in the next physics tick.
     #[func(gd_self)]
     fn damage(this: Gd<Self>, id: i64, amount: f64) {
-        Self::open(&this, |crowd| crowd.damage(&[MemberId(id)], amount));
+        Self::change(&this, |crowd| crowd.damage(&[MemberId(id)], amount));
     }
 
     /// Damages each of them, as `damage` does.
     #[func(gd_self)]
     fn damage_many(this: Gd<Self>, ids: PackedInt64Array, amount: f64) {
-        Self::open(&this, |crowd| crowd.damage(&members_in(&ids), amount));
+        Self::change(&this, |crowd| crowd.damage(&members_in(&ids), amount));
     }
 
     /// Damages all whose bodies reach into the radius. Returns how many that is.
     #[func(gd_self)]
     fn damage_in_radius(this: Gd<Self>, center: Vector3, radius: f64, amount: f64) -> i64 {
-        Self::open(&this, |crowd| crowd.damage(&crowd.touching(center, metres_3d(radius)), amount))
+        Self::change(&this, |crowd| crowd.damage(&crowd.touching(center, metres_3d(radius)), amount))
     }
 
     /// Shoves all whose bodies reach into the radius away from the centre, at a speed that dies down. It does not move
     /// instances.
     #[func(gd_self)]
     fn push_in_radius(this: Gd<Self>, center: Vector3, radius: f64, speed: f64) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             // As a vector, so that it is converted to metres and held to the limits of a velocity.
             let Some(velocity) = crowd.checked(Vector3::RIGHT * speed as f32, "a speed") else { return };
             crowd.query(center, metres_3d(radius), |members, at, radius| {

@@ -77,6 +77,7 @@ impl CrowdNode for SpawnBudgetCrowd {
             world: node.place()?.world,
             node,
             can_process: self.base().can_process(),
+            spawn_parent: self.spawn_parent,
             promotion: StandInRules {
                 scene: self.scene.clone(),
                 distance: metres_3d(self.promote_distance).clamp(0.0, LARGEST),

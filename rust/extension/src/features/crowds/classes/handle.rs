@@ -11,6 +11,7 @@ use super::crowd::{SpawnBudgetCrowd, SpawnBudgetCrowd2D};
 use crate::classes::{Running, require_main_thread};
 use crate::engine::messages;
 use crate::features::crowds::state::CrowdState;
+use crate::sharing::warn_of_a_call_on_a_peer;
 use crate::space::ToCore;
 use crate::spawner::Spawner;
 
@@ -29,6 +30,17 @@ impl SpawnBudgetCrowd {
             this.clone().bind_mut().apply_rules();
         }
         act(&Handle { node: this.instance_id_unchecked(), state, spawner: Spawner::current() })
+    }
+
+    /// The same for a call that changes its members, which on a peer in co-op only says so.
+    pub(super) fn change<R: Default>(this: &Gd<Self>, act: impl FnOnce(&Handle) -> R) -> R {
+        Self::open(this, |crowd| {
+            if crowd.state.is_a_mirror() {
+                warn_of_a_call_on_a_peer(crowd.node);
+                return R::default();
+            }
+            act(crowd)
+        })
     }
 }
 

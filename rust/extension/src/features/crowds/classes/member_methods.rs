@@ -48,7 +48,7 @@ impl SpawnBudgetCrowd {
     /// Its look, its `radius` and its `height` are multiplied by this, from 0.01 to 100. So is its instance's scale.
     #[func(gd_self)]
     fn set_member_scale(this: Gd<Self>, id: i64, scale: f64) {
-        Self::open(&this, |crowd| crowd.set_scale(MemberId(id), scale));
+        Self::change(&this, |crowd| crowd.set_scale(MemberId(id), scale));
     }
 
     /// 0 for a stale id.
@@ -67,7 +67,7 @@ impl SpawnBudgetCrowd {
     /// With no flash and no `damaged`. At 0 it dies.
     #[func(gd_self)]
     fn set_member_health(this: Gd<Self>, id: i64, health: f64) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             if crowd.require_number(health, "a health") {
                 crowd.state.set_health(crowd.spawner(), MemberId(id), health.clamp(-1e30, 1e30) as f32);
             }
@@ -77,13 +77,13 @@ impl SpawnBudgetCrowd {
     /// Plays one of its look's animations once. An instance plays its own of that name.
     #[func(gd_self)]
     fn play_member_animation(this: Gd<Self>, id: i64, name: StringName) {
-        Self::open(&this, |crowd| crowd.play(MemberId(id), &name.to_string()));
+        Self::change(&this, |crowd| crowd.play(MemberId(id), &name.to_string()));
     }
 
     /// Puts each under the effect, with the values that this has now.
     #[func(gd_self)]
     fn apply_effect(this: Gd<Self>, ids: PackedInt64Array, effect: Option<Gd<SpawnBudgetCrowdEffect>>) {
-        Self::open(&this, |crowd| crowd.apply_effect(&members_in(&ids), effect));
+        Self::change(&this, |crowd| crowd.apply_effect(&members_in(&ids), effect));
     }
 
     /// The same for all whose bodies reach into the radius. Returns how many that is.
@@ -94,14 +94,14 @@ impl SpawnBudgetCrowd {
         radius: f64,
         effect: Option<Gd<SpawnBudgetCrowdEffect>>,
     ) -> i64 {
-        Self::open(&this, |crowd| crowd.apply_effect(&crowd.touching(center, metres_3d(radius)), effect))
+        Self::change(&this, |crowd| crowd.apply_effect(&crowd.touching(center, metres_3d(radius)), effect))
     }
 
     /// An order: they go there by path and stand, whatever the crowd's `behavior`. There they strike what comes
     /// within their reach.
     #[func(gd_self)]
     fn send_members(this: Gd<Self>, ids: PackedInt64Array, position: Vector3) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             if let Some(goal) = crowd.checked(position, "a position")
                 && !crowd.state.members(|members| members.send(&members_in(&ids), goal))
             {
@@ -113,7 +113,7 @@ impl SpawnBudgetCrowd {
     /// Those that were sent somewhere follow the crowd's `behavior` again.
     #[func(gd_self)]
     fn cancel_orders(this: Gd<Self>, ids: PackedInt64Array) {
-        Self::open(&this, |crowd| {
+        Self::change(&this, |crowd| {
             for id in members_in(&ids) {
                 crowd.state.members(|members| members.cancel_order(id));
             }

@@ -18,6 +18,7 @@ use crate::engine::{Link, NodeRef, direct, object_from};
 use crate::features::projectiles::Projectiles;
 use crate::features::projectiles::dimensions::{Look, Sprite};
 use crate::features::projectiles::patterns::{Emitter, EmitterNode, EmitterProperties, Preview};
+use crate::sharing::{Role, Shared, SharedNode, warn_of_a_call_on_a_peer};
 use crate::space::{Spatial, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
 
@@ -48,7 +49,7 @@ pub struct SweptProjectileEmitter {
     #[export]
     #[var(set)]
     projectiles_group: StringName,
-    /// What patterns aim at.
+    /// What patterns aim at: the middle of its shapes, or of a crowd the nearest member.
     #[export]
     #[var(set)]
     target: NodeRef<Node3D>,
@@ -56,7 +57,8 @@ pub struct SweptProjectileEmitter {
     #[export]
     #[var(set)]
     target_group: StringName,
-    /// Its projectiles never hit this node or a collider below it. Null is the nearest body or area above the emitter.
+    /// Its projectiles never hit this node or a collider below it. Null is the nearest body or area above the emitter,
+    /// or else the root of the enemy's scene that it is part of.
     #[export]
     #[var(set)]
     shooter: NodeRef<Node>,
@@ -97,7 +99,7 @@ setters!(SweptProjectileEmitter {
     /// Plays its pattern from the start, in the next physics tick.
     #[func(gd_self)]
     fn play(this: Gd<Self>) {
-        if let Some(state) = Self::state(&this) {
+        if let Some(state) = Self::own_state(&this) {
             state.play();
         }
     }
@@ -105,7 +107,7 @@ setters!(SweptProjectileEmitter {
     /// Fires no more.
     #[func(gd_self)]
     fn stop(this: Gd<Self>) {
-        if let Some(state) = Self::state(&this) {
+        if let Some(state) = Self::own_state(&this) {
             state.stop();
         }
     }
@@ -190,6 +192,7 @@ impl EmitterNode for SweptProjectileEmitter {
             target_group: self.target_group.clone(),
             shooter: self.shooter.id(),
             random_seed: self.random_seed,
+            as_pattern: |resource| Some(key_of(&resource.try_cast().ok()?)),
         }
     }
 }
@@ -202,6 +205,16 @@ impl SweptProjectileEmitter {
         }
         let state = this.bind().state.clone();
         state.node.set(Some(Link::to(this)));
+        Some(state)
+    }
+
+    /// `None`, with a message, on a peer that only shows the authority's.
+    fn own_state(this: &Gd<Self>) -> Option<Rc<Emitter>> {
+        let state = Self::state(this)?;
+        if state.role.get() == Role::Peer {
+            warn_of_a_call_on_a_peer(this.instance_id_unchecked());
+            return None;
+        }
         Some(state)
     }
 
@@ -223,6 +236,7 @@ impl SweptProjectileEmitter {
         let state = self.state.clone();
         state.node.set(Some(Link::to(&self.to_gd())));
         state.is_edited.set(true);
+        state.autoplays.set(self.autoplay);
         projectiles.add_emitter(&state);
         self.membership = Some(Membership::new(&projectiles, ()));
         if !std::mem::replace(&mut self.has_entered, true) && self.autoplay {
@@ -236,5 +250,13 @@ impl SweptProjectileEmitter {
             projectiles.remove_emitter(&self.state);
             self.state.leave();
         }
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl SharedNode for SweptProjectileEmitter {
+    fn shared(&self) -> Rc<dyn Shared> {
+        self.state.clone()
     }
 }

@@ -14,12 +14,11 @@ use super::hit::{SweptProjectileHit, SweptProjectileHit2D};
 use crate::classes::{Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters};
 use crate::engine::{Link, messages};
 use crate::features::projectiles::Projectiles;
+use crate::features::projectiles::node::MOST_TIME_SCALE;
 use crate::features::projectiles::set::ProjectileSet;
 use crate::scenes::property_misfit;
 use crate::space::RootKind;
 use crate::spawner::Feature;
-
-const MOST_TIME_SCALE: f64 = 100.0;
 
 #[paired]
 /// Keeps thousands of projectiles of one kind, with no node or body for any of them.

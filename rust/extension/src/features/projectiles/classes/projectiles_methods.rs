@@ -12,10 +12,11 @@ use spawn_budget_paired::paired;
 use super::projectiles::{SweptProjectiles, SweptProjectiles2D};
 use crate::classes::{Checked, Running, require_main_thread};
 use crate::engine::{messages, object_from};
-use crate::features::projectiles::homing::{Homing, Target};
+use crate::features::projectiles::homing::{Homing, Target, middle_of};
 use crate::features::projectiles::node::Ammunition;
 use crate::features::projectiles::set::{Extra, Projectile, ProjectileSet};
 use crate::lives::{Lives, NodeInLife};
+use crate::sharing::{Role, warn_of_a_call_on_a_peer};
 use crate::space::{ToCore, ToEngine, UNIT_2D, UNIT_3D, metres_2d, metres_3d, spatial_2d, spatial_3d};
 
 #[paired]
@@ -58,30 +59,29 @@ impl SweptProjectiles {
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, id: i64) -> bool {
         let Some(launcher) = Self::launcher(&this) else { return false };
-        launcher.set.remove(ProjectileId(id))
+        is_own(launcher.node, &launcher.set, id) && launcher.set.remove(ProjectileId(id))
     }
 
-    /// Removes those within the radius, with no signal. Returns their positions, for a bomb that turns them into score.
+    /// Removes those within the radius, with no signal, and ends the child patterns that play there. Returns their
+    /// positions, for a bomb that turns them into score.
     #[func(gd_self)]
     fn cancel_in_radius(this: Gd<Self>, center: Vector3, radius: f64) -> PackedVector3Array {
         let Some(launcher) = Self::launcher(&this) else { return PackedVector3Array::new() };
-        let is_within = within(center.to_core(), metres_3d(radius));
         let mut positions = Vec::with_capacity(launcher.set.count());
-        launcher.set.remove_where(|_, flight, _| {
-            let goes = is_within(flight);
-            if goes {
-                positions.push(flight.position().to_3d());
-            }
-            goes
-        });
+        if launcher.set.cancel_within(center.to_core(), metres_3d(radius), |position| positions.push(position.to_3d()))
+        {
+            warn_of_a_call_on_a_peer(launcher.node);
+        }
         positions.as_slice().into()
     }
 
     /// Removes all, with no signal.
     #[func(gd_self)]
     fn clear(this: Gd<Self>) {
-        if let Some(launcher) = Self::launcher(&this) {
-            launcher.set.clear();
+        if let Some(launcher) = Self::launcher(&this)
+            && launcher.set.cancel_within(Vec3::ZERO, f32::INFINITY, |_| {})
+        {
+            warn_of_a_call_on_a_peer(launcher.node);
         }
     }
 
@@ -229,19 +229,24 @@ impl SweptProjectiles {
     /// with the target's life, or with null.
     #[func(gd_self)]
     fn set_projectile_target(this: Gd<Self>, id: i64, target: Variant, turn_rate: f64) {
-        let node = object_from::<Node3D>(&target);
+        let node = object_from::<Node3D>(&target)
+            .filter(|node| !node.is_class(by_dimension!("SpawnBudgetCrowd", "SpawnBudgetCrowd2D")));
         let is_gone =
             target.is_nil() || (target.get_type() == VariantType::OBJECT && object_from::<Object>(&target).is_none());
         let target = match (node, target.try_to::<i64>()) {
-            (Some(node), _) => Some(Target::Node(spatial_3d(&node), in_present_life(&node.upcast()))),
+            (Some(node), _) => Some(Target::Node(
+                spatial_3d(&node),
+                in_present_life(&node.clone().upcast()),
+                middle_of(spatial_3d(&node)),
+            )),
             (None, member) => member.ok().map(Target::Member),
         };
         let rule = by_dimension!(
-            "a target must be a Node3D, a member's id or null",
-            "a target must be a Node2D, a member's id or null"
+            "a target must be a Node3D that is no crowd, a member's id or null",
+            "a target must be a Node2D that is no crowd, a member's id or null"
         );
         Self::change(&this, id, (target.is_none() && !is_gone).then_some(rule), |projectile, set| {
-            let homing = Homing { target, turn_rate: Some(turn_rate as f32), looks_in: 0 };
+            let homing = Homing { target, turn_rate: Some(turn_rate as f32), ..Homing::default() };
             projectile.details.extra.get_or_insert_default().homing =
                 if turn_rate > 0.0 { homing } else { Homing::default() };
             set.has_homing.set(true);
@@ -273,7 +278,10 @@ impl SweptProjectiles {
         let Some(set) = this.bind().set().cloned() else { return };
         if let Some(problem) = problem {
             complain(this.instance_id_unchecked(), &format!("{problem}, so the projectile keeps its own"));
-        } else if let Some(projectile) = set.store.borrow_mut().get(ProjectileId(id)) {
+        } else if is_own(this.instance_id_unchecked(), &set, id)
+            && let Some(projectile) = set.store.borrow_mut().get(ProjectileId(id))
+        {
+            set.note_change(projectile.details);
             act(projectile, &set);
         }
     }
@@ -283,6 +291,16 @@ impl SweptProjectiles {
         let set = node.set()?.clone();
         Some(Launcher { node: this.instance_id_unchecked(), set, ammunition: node.ammunition(), dimension: UNIT_3D })
     }
+}
+
+/// False, with a message, for one that only shows the authority's.
+fn is_own(node: InstanceId, set: &ProjectileSet, id: i64) -> bool {
+    let is_a_replica = set.sharing.role.get() == Role::Peer
+        && set.store.borrow_mut().get(ProjectileId(id)).is_some_and(|it| it.kind.traits.is_a_replica);
+    if is_a_replica {
+        warn_of_a_call_on_a_peer(node);
+    }
+    !is_a_replica
 }
 
 fn in_present_life(node: &Gd<Node>) -> NodeInLife {

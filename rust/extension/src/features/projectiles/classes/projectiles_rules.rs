@@ -1,5 +1,7 @@
 //! The projectile node's properties, in the core's units and within its limits.
 
+use std::rc::Rc;
+
 use glam::Vec3;
 use godot::prelude::*;
 use spawn_budget_core::Bounds;
@@ -12,6 +14,7 @@ use crate::engine::count_from;
 use crate::features::projectiles::dimensions::{Look, Sprite};
 use crate::features::projectiles::node::{Ammunition, Combat, ProjectileNode, Resources, Setup};
 use crate::features::projectiles::physics::Filter;
+use crate::sharing::{Shared, SharedNode};
 use crate::space::{ToCore, UNIT_2D, UNIT_3D, metres_2d, metres_3d, spatial_2d, spatial_3d};
 
 /// No rate or length is taken to be larger, so that none is infinite.
@@ -98,5 +101,13 @@ impl ProjectileNode for SweptProjectiles {
             impact_scene: self.impact_scene.clone(),
             impact_lifetime: self.impact_lifetime,
         }
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl SharedNode for SweptProjectiles {
+    fn shared(&self) -> Rc<dyn Shared> {
+        self.set.clone()
     }
 }

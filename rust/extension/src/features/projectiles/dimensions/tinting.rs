@@ -6,6 +6,8 @@ use godot::prelude::*;
 
 use crate::engine::names_in;
 
+type Materials = Vec<Option<Gd<Material>>>;
+
 const USES_COLORS: [&str; 2] = ["vertex_color_use_as_albedo", "vertex_color_is_srgb"];
 /// A material gives no notice of an edit, so its copy takes over this many of its properties in each frame.
 const PROPERTIES_PER_FRAME: usize = 4;
@@ -17,7 +19,7 @@ type MeshLook = (Gd<Mesh>, Option<Gd<Material>>);
 #[derive(Default)]
 pub(super) struct Tinting {
     /// The mesh, and the materials that it is drawn with.
-    made_from: Option<(Gd<Mesh>, Vec<Option<Gd<Material>>>)>,
+    made_from: Option<(Gd<Mesh>, Materials)>,
     look: Option<MeshLook>,
     /// Each original, with its copy.
     copies: Vec<[Gd<Material>; 2]>,

@@ -7,8 +7,9 @@ use godot::prelude::*;
 use spawn_budget_core::patterns::Sighting;
 use spawn_budget_core::projectiles::is_a_jump;
 
-use crate::engine::{StateCell, direct, scene_tree};
+use crate::engine::{StateCell, direct, is_any, scene_tree};
 use crate::features::projectiles::flight::Tick;
+use crate::features::projectiles::homing::middle_of;
 use crate::lives::NodeInLife;
 use crate::space::Spatial;
 
@@ -20,26 +21,33 @@ pub struct Aiming {
     pub emitter: Cell<Option<Spatial>>,
     /// Whether a volley has found no target.
     pub has_missed_it: Cell<bool>,
+    /// On a peer in co-op: where the authority last aimed.
+    pub told: Cell<Option<Sighting>>,
     last: Cell<Option<Look>>,
 }
 
 #[derive(Clone, Copy)]
 struct Look {
     tick: u64,
-    node: Option<InstanceId>,
+    /// With the member, where that is a crowd.
+    node: (Option<InstanceId>, i64),
+    /// Of its shapes, in its own frame.
+    middle: Vec3,
     sighting: Sighting,
     /// In one tick.
     moved: Vec3,
 }
 
 impl Aiming {
-    /// Where the target was so many seconds before the end of the tick.
-    pub fn sighting(&self, tick: &Tick, seconds_ago: f64) -> Option<Sighting> {
-        let Some(now) = self.look(tick) else {
+    /// Where the target was so many seconds before the end of the tick. That and its velocity are on a clock that runs
+    /// at `time_scale`.
+    pub fn sighting(&self, tick: &Tick, seconds_ago: f64, time_scale: f64) -> Option<Sighting> {
+        let Some(now) = self.look(tick).or(self.told.get()) else {
             self.has_missed_it.set(true);
             return None;
         };
-        Some(Sighting { position: now.position - now.velocity * seconds_ago as f32, ..now })
+        let velocity = now.velocity / time_scale.max(1e-3) as f32;
+        Some(Sighting { position: now.position - velocity * seconds_ago as f32, velocity })
     }
 
     /// Call it in every tick, so that the target's velocity is known when it is needed.
@@ -48,9 +56,14 @@ impl Aiming {
         if let Some(last) = last.filter(|last| last.tick == tick.number) {
             return Some(last.sighting);
         }
-        let (target, node) = self.choose(tick)?;
-        let position = target.position()?;
+        let (target, id) = self.choose(tick)?;
+        let is_a_crowd = || target.node().is_some_and(|it| is_any(&it, &["SpawnBudgetCrowd", "SpawnBudgetCrowd2D"]));
+        let is_known = last.is_some_and(|last| last.node == (id, 0));
+        let member = if !is_known && is_a_crowd() { Some(self.nearest_member(target, tick)?) } else { None };
+        let node = (id, member.map_or(0, |(member, _)| member));
         let last = last.filter(|last| last.node == node);
+        let middle = last.map_or_else(|| middle_of(target), |last| last.middle);
+        let position = member.map(|(_, at)| at).or_else(|| Some(target.frame()?.transform_point3(middle)))?;
         let moved =
             last.map_or(Vec3::ZERO, |last| (position - last.sighting.position) / (tick.number - last.tick) as f32);
         let velocity = match last {
@@ -58,12 +71,22 @@ impl Aiming {
             _ => target.dimension().projectiles().own_velocity(target),
         };
         let sighting = Sighting { position, velocity };
-        self.last.set(Some(Look { tick: tick.number, node, sighting, moved }));
+        self.last.set(Some(Look { tick: tick.number, node, middle, sighting, moved }));
         Some(sighting)
     }
 
     pub fn forget(&self) {
         self.last.set(None);
+    }
+
+    fn nearest_member(&self, crowd: Spatial, tick: &Tick) -> Option<(i64, Vec3)> {
+        let (from, find) = (self.emitter.get()?.position()?, tick.game?.find_bodiless);
+        let crowd_id = crowd.node()?.instance_id();
+        let (member, at) = find(crowd.place()?.world).iter().find_map(|members| {
+            let member = members.nearest_of(crowd_id, from)?;
+            Some((member, members.middle_of(member)?))
+        })?;
+        Some((member, if crowd.dimension().kind().is_flat() { at.with_y(0.0) } else { at }))
     }
 
     fn choose(&self, tick: &Tick) -> Option<(Spatial, Option<InstanceId>)> {

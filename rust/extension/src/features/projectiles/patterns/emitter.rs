@@ -13,11 +13,13 @@ use super::emitter_node::{EmitterNode, EmitterProperties};
 use super::gun::{Battery, Gun, Pattern, PatternKey, build};
 use super::launching::queue;
 use crate::classes::Running;
-use crate::engine::{Link, StateCell, direct, emit, messages, name, random_from, scene_tree};
+use crate::engine::{Link, StateCell, direct, emit, messages, name, random_from};
 use crate::features::projectiles::Projectiles;
 use crate::features::projectiles::flight::Tick;
 use crate::features::projectiles::set::ProjectileSet;
+use crate::features::projectiles::sharing::{Cueing, Playback};
 use crate::lives::{Lives, NodeInLife};
+use crate::sharing::Role;
 use crate::space::{Dimension, Spatial};
 
 #[derive(Default)]
@@ -31,17 +33,23 @@ pub struct Emitter {
     pub(super) playing: StateCell<Option<Playing>>,
     /// As of the last tick, with how far it had come in that.
     last_pose: Cell<Option<(u64, Muzzle, Vec3)>>,
-    volleys_to_announce: Cell<usize>,
-    has_finished: Cell<bool>,
+    pub(super) volleys_to_announce: Cell<usize>,
+    pub(super) has_finished: Cell<bool>,
     plays_soon: Cell<bool>,
+    pub autoplays: Cell<bool>,
+    pub role: Cell<Role>,
+    pub cueing: StateCell<Cueing>,
+    pub playback: StateCell<Playback>,
 }
 
 pub(super) struct Playing {
     key: PatternKey,
     /// The root first.
     pub patterns: Vec<Rc<Pattern>>,
-    run: Run,
+    pub run: Run,
     clock: f64,
+    /// In co-op.
+    tag: Option<u32>,
 }
 
 impl Emitter {
@@ -61,13 +69,29 @@ impl Emitter {
         let Some(key) = properties.pattern else {
             return self.complain("it has no pattern, so it fires nothing. Set pattern");
         };
-        let run = Run::new(0.0, random_from(properties.random_seed).next_u64());
-        let patterns = self.build(key, &properties);
+        let seed = random_from(properties.random_seed).next_u64();
+        let tag = (self.role.get() == Role::Authority).then(|| random_from(0).next_u32());
+        self.begin(key, seed, tag, &properties);
+        if let (Some(tag), true) = (tag, self.is_playing()) {
+            let path = direct::from_id::<Resource>(key.0.id).map(|pattern| pattern.get_path().to_string());
+            self.cueing.borrow_mut().note_start(seed, tag, path.unwrap_or_default());
+        }
+    }
+
+    pub(super) fn begin(&self, key: PatternKey, seed: u64, tag: Option<u32>, properties: &EmitterProperties) {
+        let patterns = self.build(key, tag, properties);
         self.last_pose.set(None);
-        self.playing.replace(patterns.map(|patterns| Playing { key, patterns, run, clock: 0.0 }));
+        self.playing.replace(patterns.map(|patterns| Playing {
+            key,
+            patterns,
+            run: Run::new(0.0, seed),
+            clock: 0.0,
+            tag,
+        }));
     }
 
     pub fn stop(&self) {
+        self.cueing.borrow_mut().note_stop();
         self.playing.take();
         self.has_finished.set(false);
         self.plays_soon.set(false);
@@ -89,6 +113,7 @@ impl Emitter {
         let battery = self.battery.borrow();
         self.is_playing()
             || self.is_edited.get()
+            || self.playback.borrow().has_news()
             || Rc::strong_count(&battery) > 1
             || Rc::strong_count(&battery.shift) > 1
             || battery.aiming.target.get().is_some()
@@ -105,27 +130,27 @@ impl Emitter {
     }
 
     pub fn tick(&self, all: &Projectiles, tick: &Tick) {
-        if self.plays_soon.get() {
+        if self.plays_soon.take() && self.role.get() != Role::Peer {
             self.play();
         }
         self.follow_edits();
         let Some(node) = self.properties.borrow().as_ref().map(|it| it.node) else { return };
         let battery = self.battery.borrow().clone();
+        if self.role.get() == Role::Peer {
+            self.follow_node(node, tick, &battery);
+            return self.follow_the_authority(all, node, tick);
+        }
         if !self.is_playing() && Rc::strong_count(&battery.shift) == 1 {
             battery.aiming.look(tick);
             return;
         }
-        let Some([before, now]) = self.follow_node(node, tick) else { return };
-        battery.shift.set(now.position - before.position);
-        let is_paused = tick.game.is_some() && !node.node().is_some_and(|node| direct::node::can_process(&node));
-        if is_paused || !self.is_playing() {
-            return;
-        }
-        // The pattern runs on its projectiles' clock, and holds still while they do.
-        let time_scale = self.find_nodes(all, node).map_or(Some(1.0), |set| set.setup_in(tick).map(|it| it.time_scale));
-        let seconds = tick.seconds * time_scale.unwrap_or(0.0);
-        if seconds > 0.0 {
-            self.advance([before, now], seconds, tick);
+        if let Some(muzzles) = self.follow_node(node, tick, &battery)
+            && self.is_playing()
+        {
+            match self.seconds_in(all, node, tick).filter(|seconds| *seconds > 0.0) {
+                Some(seconds) => self.advance(muzzles, seconds, tick),
+                None => self.cueing.borrow_mut().note_pause(),
+            }
         }
         if battery.aiming.has_missed_it.take() {
             self.complain_of_target();
@@ -152,35 +177,50 @@ impl Emitter {
         self.is_edited.get() || self.playing.borrow().as_ref().is_some_and(has_old_patterns)
     }
 
+    /// The length of the tick on its projectiles' clock. `None` while it or they are paused.
+    pub(super) fn seconds_in(&self, all: &Projectiles, node: Spatial, tick: &Tick) -> Option<f64> {
+        if tick.game.is_some() && self.role.get() != Role::Peer && !direct::node::can_process(&node.node()?) {
+            return None;
+        }
+        let time_scale = self.find_nodes(all, node).map_or(Some(1.0), |set| set.time_scale_in(tick))?;
+        Some(tick.seconds * time_scale)
+    }
+
     fn advance(&self, [before, now]: [Muzzle; 2], seconds: f64, tick: &Tick) {
         let mut slot = self.playing.borrow_mut();
         let Some(Playing { patterns, run, clock, .. }) = &mut *slot else { return };
         let aiming = &patterns[0].gun.battery.aiming;
-        if patterns.iter().any(|pattern| pattern.rules.aim.needs_a_target()) {
-            aiming.look(tick);
-        }
+        let aims = patterns.iter().any(|pattern| pattern.rules.aim.needs_a_target());
+        let is_sighted = aims && aiming.look(tick).is_some();
         let span = *clock..*clock + seconds;
         *clock = span.end;
         let share_left = |time: f64| ((*clock - time) / seconds).clamp(0.0, 1.0);
         let muzzle_at = |time| before.towards(&now, 1.0 - share_left(time) as f32);
-        let target_at = |time| aiming.sighting(tick, share_left(time) * tick.seconds);
+        let target_at = |time| aiming.sighting(tick, share_left(time) * seconds, seconds / tick.seconds);
         let mut volleys = Vec::<Volley<Gun>>::new();
         let is_over = run.advance(&patterns[0], span, &muzzle_at, &target_at, &mut volleys);
         self.volleys_to_announce
             .set(volleys.iter().filter(|it| it.count() > 0 && it.pattern.gun.set().is_some()).count());
+        if self.role.get() == Role::Authority {
+            let at = volleys.first().map_or(*clock, |volley| volley.time.max(0.0));
+            let target = if is_sighted { target_at(at) } else { None };
+            self.cueing.borrow_mut().note_tick([at, *clock], !volleys.is_empty(), &muzzle_at(at), target);
+        }
         queue(&mut volleys, *clock, seconds, None);
         if is_over {
             *slot = None;
+            self.cueing.borrow_mut().note_stop();
             self.has_finished.set(true);
         }
     }
 
     /// Its muzzle at the start and at the end of the tick. `None` outside the tree.
-    fn follow_node(&self, node: Spatial, tick: &Tick) -> Option<[Muzzle; 2]> {
+    fn follow_node(&self, node: Spatial, tick: &Tick, battery: &Battery) -> Option<[Muzzle; 2]> {
         let mut now = Muzzle::of(node.frame()?, node.dimension().kind().unit());
         let last = self.last_pose.get().filter(|(number, ..)| number + 1 == tick.number);
         let (_, mut before, moved_before) = last.unwrap_or((0, now, Vec3::ZERO));
         let moved = now.position - before.position;
+        battery.shift.set(if moved.is_finite() { moved } else { Vec3::ZERO });
         if is_a_jump(moved, moved_before) {
             before = now;
         } else if tick.seconds > 0.0 {
@@ -196,19 +236,20 @@ impl Emitter {
             return;
         }
         let Some(properties) = self.read_properties() else { return };
-        let Some(key) = self.playing.borrow().as_ref().map(|playing| playing.key) else { return };
-        if properties.pattern.is_none() {
+        let Some((key, tag)) = self.playing.borrow().as_ref().map(|playing| (playing.key, playing.tag)) else { return };
+        let is_another = properties.pattern != Some(key) && self.role.get() != Role::Peer;
+        if is_another && properties.pattern.is_none() {
             self.stop();
-        } else if properties.pattern != Some(key) {
+        } else if is_another {
             self.play();
         } else {
-            let patterns = self.build(key, &properties);
+            let patterns = self.build(key, tag, &properties);
             let playing = self.playing.take();
             self.playing.replace(playing.zip(patterns).map(|(playing, patterns)| Playing { patterns, ..playing }));
         }
     }
 
-    fn read_properties(&self) -> Option<EmitterProperties> {
+    pub(super) fn read_properties(&self) -> Option<EmitterProperties> {
         let properties = self.node.get()?.read(|node| node.properties())?;
         let aiming = &self.battery.borrow().clone().aiming;
         let known = aiming.target.get().filter(|(_, life)| life.id() == properties.target.map(|(_, id)| id));
@@ -221,13 +262,10 @@ impl Emitter {
         Some(properties)
     }
 
-    fn build(&self, key: PatternKey, properties: &EmitterProperties) -> Option<Vec<Rc<Pattern>>> {
-        let dimension = properties.node.dimension().projectiles();
-        let is_a_collider = |id: &InstanceId| dimension.collision_object(*id).is_some();
-        let collider_above = || direct::lineage_ids(&properties.node.node()?).find(is_a_collider);
-        let shooter = properties.shooter.or_else(collider_above).and_then(in_present_life);
+    fn build(&self, key: PatternKey, tag: Option<u32>, properties: &EmitterProperties) -> Option<Vec<Rc<Pattern>>> {
+        let shooter = properties.shooter().and_then(in_present_life);
         let battery = self.battery.borrow().clone();
-        let Built { root, contains_itself } = match build(key, &battery, shooter) {
+        let Built { root, contains_itself } = match build(key, &battery, shooter, tag) {
             Ok(built) => built,
             Err(refusal) => {
                 self.complain(&format!("its pattern is not played, because {refusal}"));
@@ -247,7 +285,7 @@ impl Emitter {
     }
 
     /// Gives each pattern its projectile node, with a message for one that has none. Returns the first.
-    fn find_nodes(&self, all: &Projectiles, node: Spatial) -> Option<Rc<ProjectileSet>> {
+    pub(super) fn find_nodes(&self, all: &Projectiles, node: Spatial) -> Option<Rc<ProjectileSet>> {
         let is_lacking = |pattern: &&Rc<Pattern>| pattern.rules.count > 0 && pattern.gun.set().is_none();
         let lacking: Vec<_> = self.playing.borrow().as_ref()?.patterns.iter().filter(is_lacking).cloned().collect();
         for pattern in lacking {
@@ -275,10 +313,7 @@ impl Emitter {
         if !gun.path.is_empty() {
             return Some(properties.node.node()?.get_node_or_null(&gun.path)?.instance_id());
         }
-        if properties.projectiles.is_some() || properties.projectiles_group.is_empty() {
-            return properties.projectiles;
-        }
-        Some(scene_tree()?.get_first_node_in_group(&properties.projectiles_group)?.instance_id())
+        properties.own_projectiles()
     }
 
     fn complain_of_target(&self) {
@@ -295,7 +330,7 @@ impl Emitter {
     }
 
     /// In the editor, its warnings say all this.
-    fn complain(&self, problem: &str) {
+    pub(super) fn complain(&self, problem: &str) {
         if let Some(node) = self.node.get().and_then(|link| link.node())
             && !godot::classes::Engine::singleton().is_editor_hint()
         {

@@ -5,13 +5,12 @@ use std::rc::{Rc, Weak};
 use std::sync::{self, Arc};
 
 use glam::Vec3;
-use spawn_budget_core::Unit;
-use spawn_budget_core::patterns::{self, Built, Reading, Refusal, Rules};
+use spawn_budget_core::patterns::{self, Built, Muzzle, Reading, Refusal, Rules};
 
 use super::aim::Aiming;
 use super::children::Child;
 use crate::engine::{Link, StateCell};
-use crate::features::projectiles::node::{Kind, Traits};
+use crate::features::projectiles::node::{Combat, Kind, Traits};
 use crate::features::projectiles::set::ProjectileSet;
 use crate::lives::NodeInLife;
 
@@ -52,6 +51,7 @@ pub struct Gun {
     /// A pattern that contains itself ends at the capacity, and does not recycle.
     pub refuses_when_full: Cell<bool>,
     shooter: Option<NodeInLife>,
+    play_tag: Option<u32>,
     edition: sync::Weak<()>,
     /// The node's own kind, and the one that was made from it.
     kinds: StateCell<Option<[Rc<Kind>; 2]>>,
@@ -63,12 +63,17 @@ impl PartialEq for PatternKey {
     }
 }
 
-pub fn build(root: PatternKey, battery: &Rc<Battery>, shooter: Option<NodeInLife>) -> Result<Built<Gun>, Refusal> {
+pub fn build(
+    root: PatternKey,
+    battery: &Rc<Battery>,
+    shooter: Option<NodeInLife>,
+    play_tag: Option<u32>,
+) -> Result<Built<Gun>, Refusal> {
     Pattern::build(root, |key| {
         let PatternReading { rules, edition, projectiles: path, with, next, child } =
             key.0.read(|resource| resource.reading()).unwrap_or_default();
         let (set, refuses_when_full, kinds) = Default::default();
-        let gun = Gun { battery: battery.clone(), path, set, refuses_when_full, shooter, edition, kinds };
+        let gun = Gun { battery: battery.clone(), path, set, refuses_when_full, shooter, play_tag, edition, kinds };
         Reading { rules, gun, with, next, child }
     })
 }
@@ -85,10 +90,14 @@ impl Gun {
 }
 
 /// That of the pattern's projectiles, given that of their node's own.
-pub fn kind_of(pattern: &Pattern, own: &Rc<Kind>, dimension: Unit) -> Rc<Kind> {
+pub fn kind_of(pattern: &Pattern, own: &Rc<Kind>, muzzle: &Muzzle, is_on_a_peer: bool) -> Rc<Kind> {
     let Pattern { rules, gun, child, .. } = pattern;
     let mut kinds = gun.kinds.borrow_mut();
-    kinds.take_if(|[made_from, _]| !Rc::ptr_eq(made_from, own));
+    let (is_mirrored, is_a_replica) = (muzzle.is_mirrored(), is_on_a_peer && gun.play_tag.is_some());
+    kinds.take_if(|[made_from, made]| {
+        !Rc::ptr_eq(made_from, own)
+            || (made.traits.is_mirrored, made.traits.is_a_replica) != (is_mirrored, is_a_replica)
+    });
     let make = || {
         let child = child.clone().map(|pattern| Child {
             pattern,
@@ -96,9 +105,10 @@ pub fn kind_of(pattern: &Pattern, own: &Rc<Kind>, dimension: Unit) -> Rc<Kind> {
             after: rules.child_after,
             ends_parent: rules.child_ends_parent,
         });
-        let traits = Traits { combat: own.traits.combat, shooter: gun.shooter, child };
+        let combat = if is_a_replica { Combat::default() } else { own.traits.combat };
+        let traits = Traits { combat, shooter: gun.shooter, child, is_mirrored, play_tag: gun.play_tag, is_a_replica };
         let carrier = rules.launch.follows_emitter.then(|| gun.battery.shift.clone());
-        [own.clone(), Kind::new(rules.motion(&own.motion, dimension), carrier, traits)]
+        [own.clone(), Kind::new(rules.motion(&own.motion, muzzle), carrier, traits)]
     };
     kinds.get_or_insert_with(make)[1].clone()
 }

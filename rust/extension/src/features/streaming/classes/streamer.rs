@@ -20,6 +20,7 @@ use crate::features::streaming::saved_measures::files_to_export;
 use crate::features::streaming::state::{Setup, StreamerNode, StreamerState};
 use crate::lives::SpawnBudgetGroup;
 use crate::persistence::{Subject, SubjectNode};
+use crate::sharing::{Role, Shared, SharedNode, warn_of_a_call_on_a_peer};
 use crate::space::{
     Pose, RootKind, THREE_D, TWO_D, affine_2d, affine_3d, metres_2d, metres_3d, spatial_2d, spatial_3d,
 };
@@ -156,6 +157,11 @@ setters!(SpawnBudgetStreamer {
         #[opt(default = PropertyMap::default())] properties: PropertyMap,
     ) -> i64 {
         let Some(state) = Self::open(&this) else { return 0 };
+        // Each peer generates its own world, but only the authority drops items.
+        if state.sharing.role.get() == Role::Peer && state.files.get(&scene_path).is_addable.get() {
+            warn_of_a_call_on_a_peer(this.instance_id());
+            return 0;
+        }
         let with_a_name = |(name, value): (Variant, Variant)| Some((name.try_to_relaxed().ok()?, value));
         let values = properties.0.iter_shared().filter_map(with_a_name).collect();
         let cause = if !Pose::ThreeD(transform).is_in_reach() {
@@ -173,8 +179,18 @@ setters!(SpawnBudgetStreamer {
     #[func(gd_self)]
     fn remove_record(this: Gd<Self>, id: i64) -> bool {
         let Some(state) = Self::open(&this) else { return false };
+        if state.sharing.role.get() == Role::Peer {
+            warn_of_a_call_on_a_peer(this.instance_id());
+            return false;
+        }
         let streamers = Feature::<Streamers>::current();
         state.remove(streamers.as_ref().map(|streamers| &*streamers.spawner), id_from(id))
+    }
+
+    // The visibility filter of each MultiplayerSynchronizer in its instances.
+    #[func(gd_self)]
+    fn _is_shown_to(this: Gd<Self>, peer: i64, thing: i64) -> bool {
+        Self::open(&this).is_some_and(|state| state.is_shown_to(peer as i32, (thing as u32).to_le_bytes()))
     }
 
     // For the export plugin.
@@ -364,5 +380,14 @@ impl StreamerNode for SpawnBudgetStreamer {
 impl SubjectNode for SpawnBudgetStreamer {
     fn subject(&self, _level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
         Some(self.state.clone())
+    }
+}
+
+#[paired]
+#[godot_dyn]
+impl SharedNode for SpawnBudgetStreamer {
+    fn shared(&self) -> Rc<dyn Shared> {
+        self.state.sharing.has_a_synchronizer.set(true);
+        self.state.clone()
     }
 }
