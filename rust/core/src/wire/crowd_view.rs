@@ -23,7 +23,7 @@ const SECONDS_OF_DRIFT: f32 = 0.2;
 const TOLERANCE: f32 = 0.07;
 const NEAR: f32 = 16.0;
 const MOST_LENIENCE: f32 = 200.0;
-/// A smaller one is rounding. A larger one is mended after `PATIENCE` seconds, if there is room.
+/// A smaller one is rounding. Up to twice `TOLERANCE`, a far one is mended only after `PATIENCE` seconds.
 const LEAST_ERROR: f32 = 0.035;
 const PATIENCE: f32 = 0.3;
 /// What other faults count as, in metres.
@@ -155,7 +155,8 @@ impl CrowdView {
             let member = crowd.numbered(number);
             let distance_squared = member.map_or(f32::INFINITY, |(_, at, _)| interest.distance_squared_to(at));
             let velocity = member.map_or(Vec3::ZERO, |(.., velocity)| velocity);
-            entry.drift = entry.drift.lerp(velocity, if entry.known.is_some() { share_of_drift } else { 1.0 });
+            let is_under_way = entry.known.is_some() && velocity != Vec3::ZERO;
+            entry.drift = if is_under_way { entry.drift.lerp(velocity, share_of_drift) } else { velocity };
             let has_gone =
                 |known: &mut Known| distance_squared > to_stay || member.is_none_or(|(id, ..)| id != known.id);
             if let Some(known) = entry.known.take_if(has_gone) {
@@ -186,7 +187,7 @@ impl CrowdView {
                 None => farness.powi(2),
             };
             let weight = error / (TOLERANCE * (1.0 + lenience).min(MOST_LENIENCE));
-            if weight >= 1.0 || entry.waited >= PATIENCE || entry.known.is_none() {
+            if weight >= 1.0 || error >= 2.0 * TOLERANCE || entry.waited >= PATIENCE {
                 self.wanted.push((weight * (1.0 + 2.0 * entry.waited), number));
             }
         }
@@ -341,6 +342,10 @@ fn errors_of(known: &Known, crowd: &Crowd, number: u32, [position, velocity]: [V
     let mut of_motion = (guess.at(now) - position + (guess.velocity - velocity) * LOOKAHEAD).length();
     if is_attacking != guess.is_attacking || facing.dot(guess.facing) < 0.85 {
         of_motion += OTHER_BEARING;
+    }
+    // However slowly it is taken to go on, a stop has to be told.
+    if velocity == Vec3::ZERO && guess.velocity != Vec3::ZERO {
+        of_motion += LEAST_ERROR;
     }
     if known.is_in_doubt {
         of_motion += 2.0 * TOLERANCE;

@@ -6,13 +6,16 @@ use std::rc::Rc;
 use godot::classes::notify::{CanvasItemNotification, Node3DNotification};
 use godot::classes::{Curve, Material, Mesh, Texture2D};
 use godot::prelude::*;
-use godot::register::info::PropertyInfo;
+use godot::register::info::{PropertyHint, PropertyInfo};
 use spawn_budget_core::projectiles::MOST_PROJECTILES;
 use spawn_budget_paired::paired;
 
 use super::hit::{SweptProjectileHit, SweptProjectileHit2D};
-use crate::classes::{Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters};
-use crate::engine::{Link, messages};
+use crate::classes::{
+    Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters,
+    warn_of_refused_value,
+};
+use crate::engine::{Link, messages, name};
 use crate::features::projectiles::Projectiles;
 use crate::features::projectiles::node::MOST_TIME_SCALE;
 use crate::features::projectiles::set::ProjectileSet;
@@ -25,6 +28,9 @@ use crate::spawner::Feature;
 ///
 /// Each physics tick it sweeps the whole stretch that each one flew, so no speed tunnels through any wall. Projectiles
 /// live in world space, whatever this node's transform. Each keeps the flight and the collision that it was fired with.
+///
+/// Its property `damage` is the health that a hit takes from a member of a crowd, and is also `hit.damage`. A script that
+/// extends this class reads it as `self.damage`, or may have a `damage` of its own.
 ///
 /// ```gdscript
 /// var bullets := SweptProjectiles.new()
@@ -104,9 +110,7 @@ pub struct SweptProjectiles {
     #[export(range = (0.0, by_dimension!(2.0, 64.0), 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     pub(super) radius: f64,
-    /// The health that a hit takes from a member of a crowd, with no script. It is also `hit.damage`.
-    #[export(range = (0.0, 100.0, 0.1, or_greater, or_less))]
-    #[var(set)]
+    /// It is no member of the class, because a script that extends that may well have a `damage` of its own.
     pub(super) damage: f64,
     /// Above 0, `grazed` is emitted for one whose edge comes this near to something that it can hit.
     #[export(range = (0.0, by_dimension!(4.0, 128.0), 0.01, or_greater, suffix = "m"))]
@@ -219,7 +223,6 @@ setters!(SweptProjectiles {
     #[cfg(IS_2D)]
     set_bounds => bounds: [Rect2],
     set_time_scale => time_scale: [f64] within [0.0..=MOST_TIME_SCALE],
-    set_damage => damage: [f64],
     set_graze_radius => graze_radius: [f64],
     set_radius => radius: [f64],
     set_collision_mask => collision_mask: [i64],
@@ -276,6 +279,31 @@ impl INode3D for SweptProjectiles {
             Some(Presence::Leaves) => self.leave(),
             None => {}
         }
+    }
+
+    fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {
+        let mut damage = PropertyInfo::new_export::<f64>("damage");
+        damage.hint_info.hint = PropertyHint::RANGE;
+        damage.hint_info.hint_string = "0,100,0.1,or_greater,or_less".into();
+        vec![damage]
+    }
+
+    fn on_get(&self, property: StringName) -> Option<Variant> {
+        (property == *name!(c"damage")).then(|| self.damage.to_variant())
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        if property != *name!(c"damage") {
+            return false;
+        }
+        match value.try_to_relaxed::<f64>() {
+            Ok(damage) if damage.is_finite() => {
+                self.damage = damage;
+                self.edited();
+            }
+            _ => warn_of_refused_value(self.base().clone().upcast(), "damage", "a finite number"),
+        }
+        true
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
