@@ -220,23 +220,30 @@ fn no_second_is_over_the_budget_and_on_a_thin_line_nobody_starves() {
 }
 
 #[test]
-fn a_peer_that_stops_reading_is_sent_next_to_nothing_and_catches_up_or_is_given_up() {
-    let mut game = Game::new(2, 32_000.0);
+fn a_peer_that_stops_reading_is_sent_next_to_nothing_and_catches_up() {
     let play = |game: &mut Game, ticks| {
         for _ in 0..ticks {
             game.act();
             game.run(1);
         }
     };
-    play(&mut game, 200);
-    game.is_peer_reading = false;
-    play(&mut game, 1200);
-    assert!(game.bytes[400..].iter().sum::<usize>() < 20_000);
-    game.is_peer_reading = true;
-    game.stop_all();
-    game.run(240);
-    game.assert_agreement("after the stall");
+    for seed in 0..40 {
+        let mut game = Game::new(seed, 32_000.0);
+        play(&mut game, 200);
+        game.is_peer_reading = false;
+        play(&mut game, 1200);
+        assert!(game.bytes[400..].iter().sum::<usize>() < 20_000);
+        game.is_peer_reading = true;
+        game.stop_all();
+        game.run(240);
+        game.assert_agreement(&format!("seed {seed}"));
+    }
+}
 
+#[test]
+fn a_peer_that_misses_too_much_is_given_up() {
+    let mut game = Game::new(2, 32_000.0);
+    game.run(60);
     game.is_peer_reading = false;
     for _ in 0..300 {
         let mut crowd = game.host.crowd(KIND);

@@ -156,7 +156,9 @@ impl Sender {
         let has_arrived =
             |number: u32| wish.latest.checked_sub(number).is_some_and(|age| age < 64 && wish.received >> age & 1 == 1);
         for packet in self.unconfirmed.iter().filter(|packet| has_arrived(packet.number)) {
-            self.round_trip += (self.now - packet.sent_at - self.round_trip) / 8.0;
+            // Longer means that the peer stood still. Believing that would delay the next resend by as long.
+            let round_trip = (self.now - packet.sent_at).min(SECONDS_TO_STALL);
+            self.round_trip += (round_trip - self.round_trip) / 8.0;
             self.waiting_since = None;
             for index in &packet.chunks {
                 if let Some(chunk) = self.chunks.get_mut(index.wrapping_sub(self.first_chunk) as usize) {
