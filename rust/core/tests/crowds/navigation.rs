@@ -1,6 +1,7 @@
 //! Members on a navmesh.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use spawn_budget_core::Random;
 use spawn_budget_core::crowds::{Behavior, Link, Rules, Toll};
@@ -86,6 +87,49 @@ fn a_gap_between_regions_is_crossed_within_the_margin_and_not_beyond() {
         field.add_region([level(4.0 + gap, 2.0, 6.0)], FREE, None);
         assert_eq!(field.walk(300, &[Vec3::new(9.0, 0.0, 3.0)]) > 0, arrives, "{gap}");
     }
+}
+
+/// Two banks of triangles, and between them slivers, such as baking leaves on a hill. Some of those are folded over.
+fn seam_of_slivers(random: &mut Random) -> Vec<[Vec2; 3]> {
+    let width = 10.0_f32.powf(random.random_range(-5.0..-1.3));
+    let least = if width < 0.01 { -width } else { 0.3 * width };
+    let mut along: Vec<f32> = (0..random.random_range(1..5)).map(|_| random.random_range(-5.0..5.0)).collect();
+    along.push(along[0] + 0.13);
+    along.sort_by(f32::total_cmp);
+    let bulge = random.random_range(least..width);
+    let inner = along.iter().map(|z| Vec2::new(bulge * (1.0 - (z / 6.0).powi(2)), *z));
+    let [first, last] = [Vec2::new(0.0, -6.0), Vec2::new(0.0, 6.0)];
+    let seam: Vec<_> = [first].into_iter().chain(inner).chain([last]).collect();
+    let mut triangles = vec![[first, last, Vec2::new(-12.0, 0.0)]];
+    triangles.extend(seam.windows(2).map(|pair| [pair[0], pair[1], Vec2::new(12.0, 0.0)]));
+    let mut rest = seam;
+    while rest.len() > 2 {
+        let ear = random.random_range(1..rest.len() - 1);
+        triangles.push([rest[ear - 1], rest[ear], rest[ear + 1]]);
+        rest.remove(ear);
+    }
+    triangles.shuffle(random);
+    triangles
+}
+
+#[test]
+fn slivers_in_a_navmesh_stop_nobody() {
+    let mut stuck = Vec::new();
+    for seed in 0..600 {
+        let mut random = Random::seed_from_u64(seed);
+        let turn = Vec2::from_angle(random.random_range(0.0..6.3));
+        let place = |at: Vec2| (turn.rotate(at) + Vec2::new(-36.0, 74.0)).extend(0.0).xzy();
+        let side = if random.random() { 1.0 } else { -1.0 };
+        let starts = (-4..=4).map(|index| place(Vec2::new(side * 2.0, index as f32)));
+        let mut field = Field::new(starts, Rules::default());
+        field.add_region(seam_of_slivers(&mut random).iter().map(|&[a, b, c]| [a, b, c, c].map(place)), FREE, None);
+        let target = place(Vec2::new(side * -7.0, random.random_range(-2.0..2.0)));
+        field.walk(360, &[target]);
+        if field.positions().iter().any(|at| at.distance(target) > 4.0) {
+            stuck.push(seed);
+        }
+    }
+    assert!(stuck.is_empty(), "{} seeds: {stuck:?}", stuck.len());
 }
 
 #[test]

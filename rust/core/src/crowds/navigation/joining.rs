@@ -9,11 +9,13 @@ use crate::crowds::body::flat;
 
 /// Sides that agree to a centimetre are one.
 const SAME_PLACE: f32 = 0.01;
+/// Baking leaves slivers on uneven ground, some folded over. Without them, the sides that they lay between are one.
+const THINNEST: f32 = 0.9 * SAME_PLACE;
 const HIGHEST_STEP: f32 = 0.5;
 const FURTHEST_CORNER: f32 = 1e7;
 
 impl Navmesh {
-    /// The corners of a convex polygon, in either order. One that has no area from above is left out. Returns how many
+    /// The corners of a convex polygon, in either order. A sliver is left out. Returns how many
     /// others it looked at.
     pub fn add_polygon(&mut self, region: RegionId, corners: &[Vec3]) -> usize {
         let Some(mut polygon) = polygon_of(corners, region) else { return 0 };
@@ -70,7 +72,10 @@ fn polygon_of(corners: &[Vec3], region: RegionId) -> Option<Polygon> {
     let centre = corners.iter().sum::<Vec3>() / corners.len() as f32;
     let edges = || corners.iter().copied().zip(corners.iter().copied().cycle().skip(1));
     let normal: Vec3 = edges().map(|(start, end)| (start - centre).cross(end - centre)).sum();
-    if !(normal.y.abs() > 1e-6 && corners.iter().all(|corner| corner.abs().max_element() < FURTHEST_CORNER)) {
+    let length = edges().map(|(start, end)| flat(start).distance(flat(end))).fold(0.0, f32::max);
+    if !(normal.y.abs() > THINNEST * length
+        && corners.iter().all(|corner| corner.abs().max_element() < FURTHEST_CORNER))
+    {
         return None;
     }
     let side = |(start, end): (Vec3, Vec3)| {
