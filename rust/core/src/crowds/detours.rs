@@ -21,6 +21,8 @@ const CELLS_PER_TICK: usize = 96;
 /// The most cells of each search in turn. The short ones keep the ways near a moving target fresh.
 const QUOTAS: [usize; 4] = [MOST_CELLS, 1024, 2048, 1024];
 const MOST_CELLS: usize = 14_000;
+/// In cells.
+const BRINK_COST: f32 = 4.0;
 /// A search starts again once a target has come this far.
 const STALE_DISTANCE: f32 = 1.0;
 /// It goes on for so many ticks after the last member has asked.
@@ -39,6 +41,8 @@ struct Way {
     /// Nothing is near the way from here on.
     is_clear: bool,
     is_near_a_wall: bool,
+    /// It is at a brink, and has been put back in the queue once.
+    has_waited: bool,
 }
 
 #[derive(Debug)]
@@ -130,14 +134,16 @@ impl Detours {
         // Near a wall, the way from a cell's spot may be no way from elsewhere in that cell.
         let gets_to = |point: Vec2| walking.gets_to(from, point);
         if let Some((spot, way)) = self.spots.get(from.position()) {
-            if way.is_clear {
+            // A cell at the side of a ramp has one spot for the ramp and the ground.
+            let is_level = (spot.y - from.y).abs() <= 0.5 * walking.walker.step;
+            if way.is_clear && (is_level || gets_to(spot.at)) {
                 return Some(course(way, None));
             }
-            if !way.is_near_a_wall || gets_to(way.aim) {
+            if (is_level && !way.is_near_a_wall) || gets_to(way.aim) {
                 return Some(course(way, Some(way.aim)));
             }
             let on_the_way = closest_on([spot.at, way.next], from.at);
-            if gets_to(way.next) || on_the_way.distance(from.at) < 0.1 * self.spots.cell_size {
+            if gets_to(way.next) || (is_level && on_the_way.distance(from.at) < 0.1 * self.spots.cell_size) {
                 return Some(course(way, Some(way.next)));
             }
             if gets_to(spot.at) {
@@ -210,6 +216,7 @@ impl Detours {
                     search: self.search,
                     is_clear: true,
                     is_near_a_wall: false,
+                    has_waited: false,
                 },
             );
         }
@@ -220,13 +227,24 @@ impl Detours {
             footing.polygon = NO_POLYGON;
         }
         self.spread_over_links(walking, footing, way);
-        for neighbour in 0..8 {
+        let mut strides = [None; 8];
+        let mut is_at_a_brink = false;
+        for (neighbour, usable) in strides.iter_mut().enumerate() {
             let is_known = |known: &Way| known.search == way.search;
             let Some(stride) = self.spots.stride_on(walking, footing, neighbour, is_known)? else { continue };
-            let distance = stride.end.at.distance(footing.at);
-            if !can_go_back(walking, footing, &stride)? {
-                continue;
+            if can_go_back(walking, footing, &stride)? {
+                *usable = Some(stride);
+            } else {
+                is_at_a_brink |= stride.end.y < footing.y - self.walker.step;
             }
+        }
+        if is_at_a_brink && !way.has_waited {
+            // Members cut corners and would fall off, so the spots further in get to lead the way.
+            self.queue(footing, Way { has_waited: true, ..way }, way.length + BRINK_COST * self.spots.cell_size);
+            return Some(());
+        }
+        for stride in strides.into_iter().flatten() {
+            let distance = stride.end.at.distance(footing.at);
             let is_near_a_wall = stride.is_hindered || walking.is_near_a_wall(stride.end, self.spots.cell_size)?;
             let length = way.length + distance;
             let straight = self.origins[way.target as usize].map_or(0.0, |origin| flat(origin).distance(stride.end.at));
@@ -259,7 +277,11 @@ impl Detours {
 
     fn add(&mut self, footing: Footing, way: Way) {
         self.spots.insert(footing, way);
-        self.open.push(Reverse((way.length.to_bits(), self.pending.len() as u32)));
+        self.queue(footing, Way { has_waited: false, ..way }, way.length);
+    }
+
+    fn queue(&mut self, footing: Footing, way: Way, order: f32) {
+        self.open.push(Reverse((order.to_bits(), self.pending.len() as u32)));
         self.pending.push((footing, way));
     }
 }

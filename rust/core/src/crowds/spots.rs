@@ -91,8 +91,10 @@ pub(super) fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> 
     if from.polygon == NO_POLYGON && !walking.walker.flies() && has_floor(from)? != has_floor(stride.end)? {
         return Some(false);
     }
+    // Only the way back tells a slope from a ledge.
+    let goes_down = from.y - stride.end.y > walking.walker.step;
     Some(
-        !stride.is_hindered
+        !(stride.is_hindered || goes_down)
             || walking.stride(stride.end, from.at)?.end.at.distance(from.at) <= 0.3 * walking.walker.radius,
     )
 }

@@ -177,3 +177,30 @@ fn a_convex_shape_of_many_points_that_lie_nearly_in_planes_is_a_wall() {
         assert!((3.2..3.6).contains(&distance), "seed {seed}: {distance}");
     }
 }
+
+#[test]
+fn with_no_navmesh_a_ramp_to_a_platform_is_found_whatever_its_size_and_place() {
+    let mut failed = Vec::new();
+    for seed in 0..60 {
+        let mut random = Random::seed_from_u64(seed);
+        let (width, length) = (random.random_range(1.6..6.0), random.random_range(3.5..9.0_f32));
+        let height = random.random_range(1.0..2.6_f32);
+        let yaw = if seed % 2 == 0 { 0.0 } else { random.random_range(0.0..6.3) };
+        let place = turned(scattered(1, 1.0, &mut random)[0], yaw);
+        let starts = [[-4.0, -12.0], [9.0, 1.0], [-2.0, 8.0], [-16.0, 0.0]].map(|[x, z]| Vec3::new(x, 0.0, z));
+        let mut field = Field::new(starts.map(|at| place.transform_point3(at)), Rules::default());
+        field.add_floor();
+        let half = Vec3::new(3.0, height / 2.0, 3.0);
+        field.add_shape(Shape::Box(half), place * Affine3A::from_translation(Vec3::Y * half.y));
+        let middle_of_its_top = Affine3A::from_translation(Vec3::new(-3.0 - length / 2.0, half.y, 0.0));
+        let slab = Affine3A::from_rotation_z(height.atan2(length)) * Affine3A::from_translation(Vec3::Y * -0.25);
+        let size = Vec3::new(length.hypot(height), 0.5, width);
+        field.add_shape(Shape::Box(size / 2.0), place * middle_of_its_top * slab);
+        field.walk(1500, &[place.transform_point3(Vec3::Y * height)]);
+        for at in field.positions().into_iter().filter(|at| at.y < height - 0.1) {
+            let at = place.inverse().transform_point3(at);
+            failed.push(format!("seed {seed}, {width:.1} by {length:.1} by {height:.1}: {at:.2}"));
+        }
+    }
+    assert!(failed.is_empty(), "{} {failed:#?}", failed.len());
+}
