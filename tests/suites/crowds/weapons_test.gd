@@ -239,6 +239,16 @@ func test_a_promoted_enemy_is_hurt_once_by_a_weapon_whose_script_hurts_bodies():
 		area.free()
 
 
+func test_a_weapon_whose_script_only_listens_still_hurts_a_promoted_enemy():
+	add(Make.viewer())
+	var enemy = Make.solid(Make.script("extends CharacterBody3D\nvar health = 0.0").new())
+	var made = _standing([_make.at(1, 0)], {scene = Make.scene(enemy)})
+	await until(func(): return made[0].get_promoted_count() == 1)
+	var sounds = record(_aura({hit_interval = 0}).body_entered)
+	await frames(30)
+	equal([made[0].get_member_health(made[1][0]), sounds.is_empty()], [99.0, false])
+
+
 func test_one_swing_does_not_hurt_a_member_again_as_it_is_promoted():
 	add(Make.viewer())
 	var enemy = Make.solid(Make.script("extends CharacterBody3D\nvar health = 0.0").new())

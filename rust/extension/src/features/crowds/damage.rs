@@ -115,6 +115,9 @@ impl CrowdState {
         self.members(|members| {
             // An int cannot hold the fraction that small blows have left, so the member keeps it while the two agree.
             if value.get_type() != VariantType::INT || members.health(member).map(f32::ceil) != Some(health) {
+                if members.health(member).is_some_and(|before| health < before) {
+                    self.hurt_by_scripts.add(member, members.now());
+                }
                 members.set_health(member, health);
             }
         });

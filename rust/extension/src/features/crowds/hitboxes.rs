@@ -1,7 +1,7 @@
 //! Hitboxes: each hurts the members that its parent area touches.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
@@ -10,6 +10,7 @@ use spawn_budget_core::WorldId;
 use spawn_budget_core::crowds::{Geometry, KindId, MemberId};
 
 use super::Crowds;
+use super::state::CrowdState;
 use super::world::{CrowdWorld, Purpose};
 use crate::engine::{StateCell, direct, emit, name};
 use crate::spawner::Spawner;
@@ -34,24 +35,30 @@ pub trait HitArea {
 /// A member that a hitbox has just met is not promoted for so many seconds, or the same swing would hit its instance.
 const SECONDS_PER_SWING: f64 = 0.5;
 
+/// An area's signals come up to this many ticks after its shape touches a body.
+const TICKS_FOR_SIGNALS: f64 = 2.5;
+
+#[derive(Clone, Copy)]
 struct Victim {
     kind: KindId,
     member: MemberId,
     /// The middle of the shape that touches it.
     centre: Vec3,
     is_new: bool,
+    /// The area's script has had its turn, and has not hurt it.
+    is_left_to_us: bool,
 }
 
-/// The members of a crowd that a hitbox has just met, each with the time on the crowd's clock.
+/// The members of a crowd that a weapon has just met, each with the time on the crowd's clock.
 #[derive(Default)]
-pub(super) struct InASwing(StateCell<FxHashMap<MemberId, f64>>);
+pub(super) struct MetLately(StateCell<FxHashMap<MemberId, f64>>);
 
-impl InASwing {
+impl MetLately {
     pub fn has(&self, member: MemberId, now: f64) -> bool {
         self.0.borrow().get(&member).is_some_and(|since| now - since < SECONDS_PER_SWING)
     }
 
-    fn add(&self, member: MemberId, now: f64) {
+    pub fn add(&self, member: MemberId, now: f64) {
         let mut times = self.0.borrow_mut();
         if times.len() == times.capacity() {
             times.retain(|_, since| now - *since < SECONDS_PER_SWING);
@@ -69,6 +76,8 @@ pub struct HitboxState {
     now: Cell<f64>,
     /// When each member was last hit. With no interval: when it was last inside.
     hits: StateCell<FxHashMap<MemberId, f64>>,
+    /// Promoted ones that the area's script may be about to hurt, each with when it was met.
+    waiting: StateCell<Vec<(Weak<CrowdState>, Victim, f64)>>,
 }
 
 impl HitboxState {
@@ -82,6 +91,7 @@ impl HitboxState {
             area,
             now: Cell::default(),
             hits: StateCell::default(),
+            waiting: StateCell::default(),
         }
     }
 
@@ -103,7 +113,13 @@ impl HitboxState {
                 let last = hits.entry(member).or_insert(f64::NEG_INFINITY);
                 let is_due = now - *last >= waiting_time;
                 if is_due {
-                    victims.push(Victim { kind, member, centre: frame.translation.into(), is_new: last.is_infinite() });
+                    victims.push(Victim {
+                        kind,
+                        member,
+                        centre: frame.translation.into(),
+                        is_new: last.is_infinite(),
+                        is_left_to_us: false,
+                    });
                 }
                 if is_due || interval <= 0.0 {
                     *last = now;
@@ -117,16 +133,35 @@ impl HitboxState {
         victims
     }
 
+    /// Hits those among the waiting whose health the area's script has left alone, as one that only plays a sound does.
     /// Runs user code.
-    fn hit(&self, spawner: &Spawner, world: &CrowdWorld, victims: &[Victim]) {
+    fn hit_the_unhurt(&self, spawner: &Spawner, seconds: f32) {
+        let latest = self.now.get() - TICKS_FOR_SIGNALS * f64::from(seconds);
+        let due: Vec<_> = self.waiting.borrow_mut().extract_if(.., |(.., since)| *since <= latest).collect();
+        for (crowd, victim, _) in due {
+            let Some(crowd) = crowd.upgrade() else { continue };
+            let root = crowd.life_of(victim.member).and_then(|life| spawner.lives.root(life));
+            // Where its health cannot be read, the script is taken to have hurt it.
+            if root.is_some_and(|root| crowd.health_on(&root).is_some()) {
+                crowd.read_health(&spawner.lives, victim.member);
+                if !crowd.hurt_by_scripts.has(victim.member, crowd.members(|members| members.now())) {
+                    self.hit(spawner, &crowd, &[Victim { is_new: false, is_left_to_us: true, ..victim }]);
+                }
+            }
+        }
+    }
+
+    /// Runs user code.
+    fn hit(&self, spawner: &Spawner, crowd: &Rc<CrowdState>, victims: &[Victim]) {
         let HitRules { damage, knockback, .. } = self.rules.get();
-        let Some(crowd) = victims.first().and_then(|victim| world.crowd(victim.kind)) else { return };
-        // The area meets a promoted enemy's own colliders, and its script must not hurt that a second time.
+        // The area meets a promoted enemy's own colliders, and that must not be hurt by its script and by us.
         let is_met_by_the_area = crowd.promotes.get() && self.area.borrow().is_listened_to();
         let ids: Vec<_> = crowd.members(|members| {
             let mut ids = Vec::new();
-            for &Victim { member, centre, is_new, .. } in victims {
-                if members.has(member) && !(is_met_by_the_area && members.is_solid(member)) {
+            for &victim @ Victim { member, centre, is_new, is_left_to_us, .. } in victims {
+                if is_met_by_the_area && members.is_solid(member) && !is_left_to_us {
+                    self.waiting.borrow_mut().push((Rc::downgrade(crowd), victim, self.now.get()));
+                } else if members.has(member) {
                     if knockback != 0.0 {
                         members.push_away(member, centre, knockback);
                     }
@@ -168,12 +203,15 @@ impl Crowds {
                 continue;
             }
             hitbox.now.update(|now| now + f64::from(seconds));
+            hitbox.hit_the_unhurt(spawner, seconds);
             for world in
                 worlds.iter().filter(|world| world.id == Some(hitbox.world) && world.purpose != Purpose::Mirrors)
             {
                 let victims = hitbox.find_victims(world, seconds, &mut touched);
                 for of_one_crowd in victims.chunk_by(|one, other| one.kind == other.kind) {
-                    hitbox.hit(spawner, world, of_one_crowd);
+                    if let Some(crowd) = world.crowd(of_one_crowd[0].kind) {
+                        hitbox.hit(spawner, &crowd, of_one_crowd);
+                    }
                 }
             }
         }

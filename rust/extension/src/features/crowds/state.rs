@@ -14,7 +14,7 @@ use spawn_budget_core::saves::Record;
 
 use super::belongings::Belongings;
 use super::bodies::Followers;
-use super::hitboxes::InASwing;
+use super::hitboxes::MetLately;
 use super::look::{CrowdDrawing, CrowdLook, Reach, View};
 use super::promotion::PromotionSignals;
 use super::sharing::Sharing;
@@ -79,7 +79,8 @@ pub struct CrowdState {
     pub(super) promotes: Cell<bool>,
     /// Whether it has a `scene` or a `body_scene`.
     pub(super) has_a_scene: Cell<bool>,
-    pub(super) in_a_swing: InASwing,
+    pub(super) in_a_swing: MetLately,
+    pub(super) hurt_by_scripts: MetLately,
     pub(super) promotion_signals: PromotionSignals,
     pub(super) bodies: StandIns,
     pub(super) followers: Followers,

@@ -17,12 +17,8 @@ use crate::classes::{
 };
 use crate::engine::{Link, NodeRef, messages};
 use crate::features::crowds::Crowds;
-use crate::features::crowds::memory::CrowdMemory;
 use crate::features::crowds::state::{CrowdNode, CrowdState};
-use crate::lives::{MemberHost, MemberHostNode};
-use crate::persistence::{Subject, SubjectNode};
 use crate::scenes::property_misfit;
-use crate::sharing::{Shared, SharedNode};
 use crate::space::{RootKind, THREE_D, TWO_D, spatial_2d, spatial_3d};
 use crate::spawner::Feature;
 
@@ -439,26 +435,6 @@ impl INode3D for SpawnBudgetCrowd {
 }
 
 #[paired]
-#[godot_dyn]
-impl MemberHostNode for SpawnBudgetCrowd {
-    fn member_host(&self) -> Option<Rc<dyn MemberHost>> {
-        godot::init::is_main_thread().then(|| self.state.clone() as Rc<dyn MemberHost>)
-    }
-
-    fn member_scene(&self) -> Option<InstanceId> {
-        self.scene.as_ref().map(Gd::instance_id)
-    }
-}
-
-#[paired]
-#[godot_dyn]
-impl SubjectNode for SpawnBudgetCrowd {
-    fn subject(&self, level: Option<Gd<Node>>) -> Option<Rc<dyn Subject>> {
-        Some(Rc::new(CrowdMemory::new(self.state.clone(), THREE_D, level)))
-    }
-}
-
-#[paired]
 impl SpawnBudgetCrowd {
     pub(super) fn warnings(&self) -> Vec<String> {
         let fix = by_dimension!("Bake a model from its scene, or set mesh.", "Set sprite_frames.");
@@ -500,13 +476,5 @@ impl SpawnBudgetCrowd {
             state.first_members.take();
             state.clear(Some(&crowds.spawner));
         }
-    }
-}
-
-#[paired]
-#[godot_dyn]
-impl SharedNode for SpawnBudgetCrowd {
-    fn shared(&self) -> Rc<dyn Shared> {
-        self.state.clone()
     }
 }

@@ -2,6 +2,7 @@
 
 mod crowd;
 mod crowd_methods;
+mod crowd_roles;
 mod crowd_rules;
 mod effect;
 mod handle;
