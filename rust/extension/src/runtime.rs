@@ -115,7 +115,7 @@ impl Runtime {
                 self.directors.physics_tick(spawner);
             }
         });
-        self.network.receive(spawner, self.server, delta);
+        self.network.receive(spawner, delta);
         self.crowds.physics_tick(spawner, delta as f32);
         self.projectiles.physics_tick(spawner, delta, &|world| self.crowds.as_targets(world));
         self.network.send(spawner);

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use spawn_budget_core::wire::{Body, Interest, Receiver, Sender, VERSION, Wish, write_packet};
 
 use super::MOST_WAITING;
-use super::hubs::{Address, Hubs};
+use super::hubs::Address;
 use super::traffic::Traffic;
 use crate::classes::find_part;
 use crate::engine::{NodeRef, StateCell, in_tree, messages, muted, scene_tree};
@@ -134,12 +134,12 @@ impl Channel {
         }
     }
 
-    pub fn follow_connection(&self, spawner: &Spawner, hubs: &Hubs) {
+    pub fn follow_connection(&self, spawner: &Spawner) {
         self.follow_role(spawner);
         let Connection { role, is_connected, .. } = self.connection.get();
         let has_a_hub = self.address.get().is_some_and(|address| address.hub.lookup_validity());
         let (true, false, Some(node)) = (is_connected, has_a_hub, self.node.get()) else { return };
-        self.address.set(hubs.address_of(&node));
+        self.address.set(Address::of(&node));
         if let (Role::Peer, Some(Address { key, .. })) = (role, self.address.get()) {
             let receiver = Receiver::new(key, self.shared.subject(), next_start());
             self.subscription.replace(Some(Subscription { receiver, mirror: None }));

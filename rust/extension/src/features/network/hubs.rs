@@ -6,14 +6,13 @@ use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
 use super::classes::new_hub;
-use crate::engine::{NodeRef, direct, in_tree, lineage, name};
+use crate::engine::{direct, in_tree, lineage, name, scene_tree};
 
 const NAME: &str = "SpawnBudgetNetwork";
 
 #[derive(Default)]
 pub struct Hubs {
-    /// Under the autoload, so that it is there before any level.
-    main: Cell<NodeRef<Node>>,
+    has_the_main_one: Cell<bool>,
 }
 
 /// Where a synchronizer's packets go in and out, and what it is known by there.
@@ -24,28 +23,30 @@ pub struct Address {
 }
 
 impl Hubs {
-    pub fn open_the_main_one(&self, server: InstanceId) {
-        if !self.main.get().was_set() {
-            self.main.set(direct::from_id::<Node>(server).map(|server| hub_under(&server)).into());
+    /// The root's, so that it is there before any level.
+    pub fn open_the_main_one(&self) {
+        if !self.has_the_main_one.replace(true)
+            && let Some(root) = scene_tree().and_then(|tree| tree.get_root())
+        {
+            hub_under(&root.upcast());
         }
     }
+}
 
-    /// A branch of the tree that has a MultiplayerAPI of its own gets a hub at its top.
-    pub fn address_of(&self, node: &Gd<Node>) -> Option<Address> {
+impl Address {
+    /// The hub is at the top of the MultiplayerAPI's branch, so one peer may use the whole tree and another a branch.
+    pub fn of(node: &Gd<Node>) -> Option<Address> {
         let api = node.get_multiplayer();
         let top = lineage(node.clone()).take_while(|above| above.get_multiplayer() == api).last()?;
         let path = top.get_path_to(node).to_string();
-        let main = self.main.get().get().and_then(|hub| in_tree(&hub)).filter(|hub| hub.get_multiplayer() == api);
-        let hub = main.unwrap_or_else(|| hub_under(&top)).instance_id_unchecked();
+        let hub = hub_under(&top).instance_id_unchecked();
         // FNV-1a, which is the same on every platform.
         let key = path
             .bytes()
             .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
         Some(Address { hub, key })
     }
-}
 
-impl Address {
     pub fn send(self, peer: i32, packet: &[u8]) {
         if let Some(mut hub) = direct::from_id::<Node>(self.hub).and_then(|hub| in_tree(&hub)) {
             hub.rpc_id(peer.into(), name!(c"take"), vslice![PackedByteArray::from(packet)]);

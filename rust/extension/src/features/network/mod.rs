@@ -45,11 +45,11 @@ impl Network {
     }
 
     /// At the start of the physics tick. Runs user code.
-    pub fn receive(&self, spawner: &Spawner, server: InstanceId, seconds: f64) {
-        self.hubs.open_the_main_one(server);
+    pub fn receive(&self, spawner: &Spawner, seconds: f64) {
+        self.hubs.open_the_main_one();
         self.last_tick_milliseconds.set(0.0);
         self.visit_channels(|channel| {
-            channel.follow_connection(spawner, &self.hubs);
+            channel.follow_connection(spawner);
             channel.receive(spawner, seconds);
         });
     }
