@@ -68,7 +68,7 @@ fn random_pattern(random: &mut Random, depth: u32) -> Rc<Pattern<()>> {
         launch,
         ..plain()
     };
-    let mut held = || (depth > 0 && random.random_bool(0.5)).then(|| random_pattern(random, depth - 1));
+    let mut held = || if depth > 0 && random.random_bool(0.5) { Some(random_pattern(random, depth - 1)) } else { None };
     Rc::new(Pattern { rules: rules.into(), gun: (), with: held().into_iter().collect(), next: held(), child: None })
 }
 

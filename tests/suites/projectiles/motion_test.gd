@@ -138,6 +138,17 @@ func test_homing_takes_the_nearest_then_another_and_deals_its_damage():
 	equal(deaths[0][0], PackedInt64Array([members[1]]))
 
 
+func test_a_typed_script_sets_the_damage_by_a_method():
+	var crowd = _crowd({max_health = 9})
+	var member = crowd.add_member(Vector3(3, 0, 0))
+	_arm({damage = 2})
+	_gun.set_damage_per_hit(_gun.get_damage_per_hit() + 3)
+	await frames(3)
+	_gun.fire(Vector3.UP * 0.3, Vector3.RIGHT * 30)
+	await until(func(): return not _hits.is_empty(), 60)
+	equal([_gun.damage, crowd.get_member_health(member)], [5.0, 4.0])
+
+
 func test_a_script_gives_it_a_member_as_its_target_and_is_told_of_a_wrong_one():
 	var crowd = _crowd()
 	var members = [Vector3(3, 0, 0), Vector3(-6, 0, 0)].map(crowd.add_member)

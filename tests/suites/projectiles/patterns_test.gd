@@ -248,6 +248,12 @@ func test_a_freed_target_and_a_missing_node_each_get_one_message():
 	check(emitter.projectiles.get_count() > 0)
 
 
+func test_an_empty_crowd_as_the_target_gets_no_message():
+	add(_emitter(_pattern({count = 1, volleys = 0, aim = 1}), {target = add(SpawnBudgetCrowd.new())}))
+	await frames(30)
+	near(_velocities()[-1], _ahead * 10, 0.001)
+
+
 func test_a_pattern_that_contains_itself_ends_with_one_message():
 	_gun.lifetime = 0.3
 	for property in ["child", "next", "with"]:

@@ -74,15 +74,21 @@ impl Reference<'_> {
     }
 
     fn rows(&self, prefix: &str, class: &str) -> Result<String> {
-        let row = |line: &str| {
+        let mut rows = Vec::new();
+        for line in self.lines(prefix) {
             let (declaration, remark) = match line.split_once("  # ") {
                 Some((declaration, remark)) => (declaration, format!(" ({remark})")),
                 None => (line, String::new()),
             };
             let name = declaration.trim_start_matches("static ").split(['(', ':', ' ']).next().unwrap_or_default();
-            Ok(format!("| `{declaration}`{remark} | {} |\n", self.help(class, name)?.replace('\n', " ")))
-        };
-        self.lines(prefix).map(row).collect()
+            let row = format!("| `{declaration}`{remark} | {} |\n", self.help(class, name)?.replace('\n', " "));
+            // An enum that has gained an option is listed once for each release.
+            match rows.iter_mut().find(|(earlier, _)| *earlier == name) {
+                Some((_, earlier_row)) => *earlier_row = row,
+                None => rows.push((name, row)),
+            }
+        }
+        Ok(rows.into_iter().map(|(_, row)| row).collect())
     }
 
     fn lines(&self, prefix: &str) -> impl Iterator<Item = &str> {

@@ -42,9 +42,7 @@ impl Subject for StreamerState {
         let now = spawner.population.borrow().now();
         self.kill_those_of_freed_groups(now, &mut live);
         let mut writer = MemoryWriter::new(now);
-        let differs = |(id, thing): &(ThingId, &Thing<Record>)| {
-            thing.kept.is_some() || thing.own.is_dropped_item() || live.contains_key(id)
-        };
+        let differs = |(id, thing): &(ThingId, &Thing<Record>)| thing.may_differ() || live.contains_key(id);
         let ids: Vec<_> = self.records.things().iter().filter(differs).map(|(id, _)| id).collect();
         for id in ids {
             if let Some((file, saved)) = self.to_saved(id, live.remove(&id)) {

@@ -103,7 +103,7 @@ impl Shown {
         state.sharing.mirroring.next_edition();
         let mut shown = Self { state, heard: 0, gliding: FxHashMap::default(), missing: FxHashMap::default() };
         let things = shown.state.records.things();
-        let differing = things.values().filter(|thing| thing.kept.is_some() || thing.own.is_dropped_item());
+        let differing = things.values().filter(|thing| thing.may_differ());
         let differing: Vec<_> = differing.map(|thing| (thing.own.name.clone(), thing.own.is_dropped_item())).collect();
         drop(things);
         for (name, is_dropped) in differing {

@@ -92,6 +92,13 @@ struct Filed {
     is_killed: bool,
 }
 
+impl Thing<Record> {
+    /// Whether it may be other than its level has it.
+    pub fn may_differ(&self) -> bool {
+        self.kept.is_some() || self.own.is_dropped_item()
+    }
+}
+
 impl Record {
     pub fn new(name: Rc<str>, file: Rc<SceneFile>, group: Rc<Group>, authored: Affine3A) -> Self {
         Self {
@@ -190,7 +197,7 @@ impl Filing for Index {
     fn refile(&mut self, id: ThingId, thing: &mut Thing<Record>, is_removed: bool) {
         let is_gone = thing.status == Status::Gone;
         // A new record that is as its level has it is no news.
-        let is_news = thing.own.filed.is_some() || thing.kept.is_some() || thing.own.is_dropped_item();
+        let is_news = thing.own.filed.is_some() || thing.may_differ();
         if let (true, Some(edited)) = (is_news, &mut *self.edited.borrow_mut()) {
             edited.insert(thing.own.name.clone());
         }

@@ -102,7 +102,7 @@ impl StreamerState {
     }
 
     fn may_differ(&self, id: ThingId) -> bool {
-        self.records.things().get(id).is_some_and(|thing| thing.kept.is_some() || thing.own.is_dropped_item())
+        self.records.things().get(id).is_some_and(|thing| thing.may_differ())
     }
 
     fn publish(&self, spawner: &Spawner, name: &Rc<str>) {

@@ -51,7 +51,7 @@ pub struct SweptProjectilePattern {
     pub(super) start_radius: f64,
     /// They start at even steps along it. Its X is ahead, and its Y to the right.
     #[export]
-    #[var(set)]
+    #[var(get = get_shape_path, set = set_shape_path)]
     pub(super) path: Option<Gd<Curve2D>>,
     /// On, they fly out from the path's origin, and its figure grows. Off, the figure flies ahead.
     #[export]
@@ -259,7 +259,7 @@ setters!(SweptProjectilePattern {
     set_count => count: [i64] within [0..=i64::from(MOST_COUNT)],
     set_spread => spread: [f64],
     set_start_radius => start_radius: [f64],
-    set_path => path: [Option<Gd<Curve2D>>],
+    set_shape_path => path: [Option<Gd<Curve2D>>],
     set_path_grows => path_grows: [bool],
     set_offset => offset: [Vector2],
     set_gap_count => gap_count: [i64] within [0..=i64::from(MOST_COUNT)],
@@ -305,6 +305,12 @@ setters!(SweptProjectilePattern {
     set_child_after => child_after: [f64] within [0.0..=MOST_SECONDS],
     set_child_ends_parent => child_ends_parent: [bool],
 }
+    // An accessor that was named after the property would hide Resource's own.
+    #[func]
+    fn get_shape_path(&self) -> Option<Gd<Curve2D>> {
+        self.path.clone()
+    }
+
     /// Pixels from a 2D emitter, and metres from a 3D one.
     #[constant]
     const UNIT_OF_EMITTER: i64 = 0;

@@ -11,10 +11,7 @@ use spawn_budget_core::projectiles::MOST_PROJECTILES;
 use spawn_budget_paired::paired;
 
 use super::hit::{SweptProjectileHit, SweptProjectileHit2D};
-use crate::classes::{
-    Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters,
-    warn_of_refused_value,
-};
+use crate::classes::{Membership, Presence, Running, hide_unless, missing_plugin_warning, refresh_in_editor, setters};
 use crate::engine::{Link, messages, name};
 use crate::features::projectiles::Projectiles;
 use crate::features::projectiles::node::MOST_TIME_SCALE;
@@ -30,7 +27,7 @@ use crate::spawner::Feature;
 /// live in world space, whatever this node's transform. Each keeps the flight and the collision that it was fired with.
 ///
 /// Its property `damage` is the health that a hit takes from a member of a crowd, and is also `hit.damage`. A script that
-/// extends this class reads it as `self.damage`, or may have a `damage` of its own.
+/// extends this class may have a `damage` of its own, so the type check knows only `set_damage_per_hit`.
 ///
 /// ```gdscript
 /// var bullets := SweptProjectiles.new()
@@ -81,7 +78,7 @@ pub struct SweptProjectiles {
     #[export]
     #[var(set)]
     pub(super) speed_curve: Option<Gd<Curve>>,
-    /// In radians a second, the way that a rotation turns. In 3D it is about the world's up.
+    /// In radians a second, the way that a rotation turns. In space, that is about the world's up.
     #[export(range = (-10.0, 10.0, 0.01, or_greater, or_less))]
     #[var(set)]
     pub(super) turn_rate: f64,
@@ -296,13 +293,7 @@ impl INode3D for SweptProjectiles {
         if property != *name!(c"damage") {
             return false;
         }
-        match value.try_to_relaxed::<f64>() {
-            Ok(damage) if damage.is_finite() => {
-                self.damage = damage;
-                self.edited();
-            }
-            _ => warn_of_refused_value(self.base().clone().upcast(), "damage", "a finite number"),
-        }
+        self.set_damage_per_hit(value.try_to_relaxed().unwrap_or(f64::NAN));
         true
     }
 
@@ -335,7 +326,7 @@ impl SweptProjectiles {
         missing_plugin_warning().into_iter().chain(harmless).chain(scenes.into_iter().filter_map(bad_root)).collect()
     }
 
-    fn edited(&mut self) {
+    pub(super) fn edited(&mut self) {
         refresh_in_editor(self.base_mut().upcast_mut());
         if self.membership.as_ref().and_then(|it| it.open("SweptProjectiles")).is_some() {
             self.set.is_asleep.set(false);

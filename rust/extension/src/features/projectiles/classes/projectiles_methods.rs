@@ -10,7 +10,7 @@ use spawn_budget_core::projectiles::{Details, Flight, ProjectileId, is_in_range}
 use spawn_budget_paired::paired;
 
 use super::projectiles::{SweptProjectiles, SweptProjectiles2D};
-use crate::classes::{Checked, Running, require_main_thread};
+use crate::classes::{Checked, Running, require_main_thread, warn_of_refused_value};
 use crate::engine::{messages, object_from};
 use crate::features::projectiles::homing::{Homing, Target, middle_of};
 use crate::features::projectiles::node::Ammunition;
@@ -121,6 +121,22 @@ impl SweptProjectiles {
         self.set().map_or(0, |set| set.refused.get())
     }
 
+    /// Sets `damage`, for those that are fired from now on.
+    #[func]
+    pub(super) fn set_damage_per_hit(&mut self, amount: f64) {
+        if !amount.is_finite() {
+            return warn_of_refused_value(self.base().clone().upcast(), "damage", "a finite number");
+        }
+        self.damage = amount;
+        self.edited();
+    }
+
+    /// Its `damage`.
+    #[func]
+    fn get_damage_per_hit(&self) -> f64 {
+        self.damage
+    }
+
     /// How many had to be swept in the last physics tick. With `skip_empty_space` at work it is far below the count.
     #[func]
     fn get_swept_count(&self) -> i64 {
@@ -190,7 +206,7 @@ impl SweptProjectiles {
         });
     }
 
-    /// In 2D it shows that frame of the sheet, and -1 plays them all again. In 3D a shader gets the number as
+    /// A texture shows that frame of its sheet, and -1 plays them all again. A mesh's shader gets the number as
     /// `INSTANCE_CUSTOM.x`.
     #[func(gd_self)]
     fn set_projectile_frame(this: Gd<Self>, id: i64, frame: i64) {

@@ -43,7 +43,8 @@ impl Aiming {
     /// at `time_scale`.
     pub fn sighting(&self, tick: &Tick, seconds_ago: f64, time_scale: f64) -> Option<Sighting> {
         let Some(now) = self.look(tick).or(self.told.get()) else {
-            self.has_missed_it.set(true);
+            // A crowd that has no members just now is no mistake.
+            self.has_missed_it.set(self.choose(tick).and_then(|(target, _)| target.place()).is_none());
             return None;
         };
         let velocity = now.velocity / time_scale.max(1e-3) as f32;

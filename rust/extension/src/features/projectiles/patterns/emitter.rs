@@ -70,7 +70,7 @@ impl Emitter {
             return self.complain("it has no pattern, so it fires nothing. Set pattern");
         };
         let seed = random_from(properties.random_seed).next_u64();
-        let tag = (self.role.get() == Role::Authority).then(|| random_from(0).next_u32());
+        let tag = if self.role.get() == Role::Authority { Some(random_from(0).next_u32()) } else { None };
         self.begin(key, seed, tag, &properties);
         if let (Some(tag), true) = (tag, self.is_playing()) {
             let path = direct::from_id::<Resource>(key.0.id).map(|pattern| pattern.get_path().to_string());

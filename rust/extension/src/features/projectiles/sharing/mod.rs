@@ -41,6 +41,7 @@ pub struct SetSharing {
     journal: StateCell<Vec<Entry>>,
     /// The journal of this tick, as the views read it.
     gathered: StateCell<Vec<Entry>>,
+    gathered_time_scale: Cell<Option<f64>>,
     recent_ends: StateCell<VecDeque<Name>>,
 }
 

@@ -60,6 +60,10 @@ impl Shared for ProjectileSet {
             }
         }
         self.sharing.gathered.replace(journal);
+        let pace = |setup: Setup| {
+            if setup.can_process { setup.time_scale * Engine::singleton().get_time_scale() } else { 0.0 }
+        };
+        self.sharing.gathered_time_scale.set(self.setup().map(pace));
     }
 
     fn new_view(self: Rc<Self>) -> Box<dyn PeerView> {
@@ -83,11 +87,7 @@ impl Shared for ProjectileSet {
 impl PeerView for View {
     fn write(&mut self, _spawner: &Spawner, interest: &Interest, sender: &mut Sender, is_its_turn: bool) {
         let set = self.set.clone();
-        let pace = |setup: Setup| {
-            if setup.can_process { setup.time_scale * Engine::singleton().get_time_scale() } else { 0.0 }
-        };
-        let time_scale = set.setup().map(pace);
-        if let Some(time_scale) = time_scale.filter(|now| self.time_scale != Some(*now)) {
+        if let Some(time_scale) = set.sharing.gathered_time_scale.get().filter(|now| self.time_scale != Some(*now)) {
             sender.push(&ShotNotice::TimeScale(Number::of(time_scale as f32)));
             if self.time_scale.replace(time_scale).is_none() {
                 for name in set.sharing.recent_ends.borrow().iter() {
