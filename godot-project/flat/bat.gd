@@ -5,18 +5,13 @@ const NUMBER: PackedScene = preload("res://flat/damage_number.tscn")
 
 @export var speed: float = 70.0
 @export var health: int = 10
-## It flies at this node. With none, it walks to and fro.
-@export var target: Node2D
 
 @onready var _sprite: AnimatedSprite2D = $Sprite
 
 
 func _physics_process(delta: float) -> void:
-	if target:
-		velocity = global_position.direction_to(target.global_position) * speed
-	else:
-		speed *= -1.0 if is_on_wall() else 1.0
-		velocity = Vector2(speed, velocity.y + 900.0 * delta)
+	speed *= -1.0 if is_on_wall() else 1.0
+	velocity = Vector2(speed, velocity.y + 900.0 * delta)
 	move_and_slide()
 	_sprite.flip_h = velocity.x < 0.0
 

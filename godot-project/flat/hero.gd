@@ -1,6 +1,6 @@
 class_name Hero
 extends CharacterBody2D
-## Walks from above or runs and jumps from the side, by its motion mode, and shoots by itself.
+## Runs, jumps, and shoots by itself.
 
 const SPEED: float = 220.0
 const BOLT_SPEED: float = 600.0
@@ -10,11 +10,8 @@ const BOLT_SPEED: float = 600.0
 
 func _physics_process(delta: float) -> void:
 	var steering: Vector2 = Input.get_vector(&"left", &"right", &"forward", &"back")
-	if motion_mode == MOTION_MODE_FLOATING:
-		velocity = steering * SPEED
-	else:
-		var jumps: bool = is_on_floor() and steering.y < 0.0
-		velocity = Vector2(steering.x * SPEED, -560.0 if jumps else velocity.y + 1200.0 * delta)
+	var jumps: bool = is_on_floor() and steering.y < 0.0
+	velocity = Vector2(steering.x * SPEED, -560.0 if jumps else velocity.y + 1200.0 * delta)
 	move_and_slide()
 
 

@@ -1,16 +1,19 @@
 extends Control
-## Lists the levels. After `--` on the command line, `--tour` plays the valley by itself, and `--level=PATH` opens one.
+## Lists the levels. After `--` on the command line, `--tour` plays the valley by itself, `--level=PATH` opens one, and
+## `--play` has a script play it if it is one of the games.
 
 const TOUR: GDScript = preload("res://valley/tour.gd")
 const VALLEY: String = "res://valley/valley.tscn"
+## So many of the first levels are shown larger.
+const FEATURED: int = 4
 ## Title, description and scene.
 const LEVELS: Array[Array] = [
 	["Valley", "A world that fills and empties around you, at a flat frame cost", VALLEY],
+	["Siege", "A game: hold a town at dusk, alone or with friends", "res://games/siege/siege.tscn"],
+	["Survivors", "A game: five minutes against up to 20,000", "res://games/survivors/survivors.tscn"],
+	["Shmup", "A game: a boss with three phases", "res://games/shmup/shmup.tscn"],
 	["Arena", "An endless horde, with a ramp, a recycler and pacing", "res://arena/arena.tscn"],
-	["Army", "50,000 soldiers to shoot at", "res://army/army.tscn"],
 	["Open world", "Camps and chests that stay as you left them", "res://open_world/open_world.tscn"],
-	["Survivors", "2D from above, with damage numbers", "res://flat/survivors.tscn"],
-	["Swarm", "2D: a director keeps a crowd of 20,000", "res://flat/horde.tscn"],
 	["Side view", "2D floors, ledges and one-way platforms", "res://flat/side_view.tscn"],
 	["Loading screen", "Prewarming behind a progress bar", "res://examples/loading_screen/loading_screen.tscn"],
 	["Streaming", "Heavy scenes that arrive and leave in stages", "res://examples/streaming/streaming.tscn"],
@@ -44,6 +47,11 @@ func _ready() -> void:
 		button.custom_minimum_size = Vector2(140, 34)
 		button.pressed.connect(_open.bind(level[2]))
 		var description: Label = Label.new()
+		if _list.get_child_count() < 2 * FEATURED:
+			button.custom_minimum_size.y = 60
+			button.add_theme_font_size_override(&"font_size", 22)
+		else:
+			description.modulate.a = 0.7
 		description.text = level[1]
 		_list.add_child(button)
 		_list.add_child(description)
@@ -64,6 +72,8 @@ func _follow_arguments() -> void:
 			_open(VALLEY)
 		elif argument.begins_with("--level="):
 			_open(argument.get_slice("=", 1))
+		elif argument == "--play":
+			root.child_entered_tree.connect(_add_scripted_player)
 		elif argument.begins_with("--screenshot="):
 			root.add_child(Screenshot.new(argument.get_slice("=", 1)))
 
@@ -71,3 +81,10 @@ func _follow_arguments() -> void:
 func _open(level: String) -> void:
 	SpawnBudget.overlay_visible = true
 	get_tree().change_scene_to_file(level)
+
+
+static func _add_scripted_player(level: Node) -> void:
+	if level.has_node(^"Scoreboard"):
+		var script: GDScript = load(level.scene_file_path.get_base_dir().path_join("scripted_player.gd"))
+		var player: Node = script.new()
+		level.add_child.call_deferred(player)

@@ -1,4 +1,6 @@
-//! The demo: its scripts' types, its tour, each of its levels, and its release export on a display.
+//! The demo: its scripts' types, its tour, its games, each of its levels, and its release export on a display.
+
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -12,13 +14,15 @@ use crate::{demo, lint};
 const TYPES: &str = "lint/types";
 const TOUR: &str = "demo/tour";
 const SCREENSHOT: &str = "demo/release-shows-overlay";
+const GAMES: [&str; 3] = ["survivors", "siege", "shmup"];
 
 pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tally) -> Result<()> {
     let project = workspace.demo();
     let levels = levels(workspace)?;
     let level_check = |level: &str| format!("demo/level/{level}");
     let wants_a_level = levels.iter().any(|it| tally.wants(&level_check(it)));
-    if !wants_a_level && ![TYPES, TOUR, SCREENSHOT].iter().any(|name| tally.wants(name)) {
+    let wants_a_game = GAMES.iter().any(|game| tally.wants(&game_check(game)));
+    if !wants_a_level && !wants_a_game && ![TYPES, TOUR, SCREENSHOT].iter().any(|name| tally.wants(name)) {
         return Ok(());
     }
     godot.prepare(workspace, &project, addon)?;
@@ -28,6 +32,7 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
         ensure!(output.contains("Lap 3") && output.contains("pool_hits: "), "the tour did not finish:\n{output}");
         Ok(())
     });
+    play_games(godot, &project, tally);
     for level in levels {
         tally.check(&level_check(&level), || {
             let mut command = godot.headless(&project);
@@ -51,6 +56,23 @@ pub fn run(workspace: &Workspace, godot: &Godot, addon: &Addon, tally: &mut Tall
         Ok(())
     });
     Ok(())
+}
+
+fn game_check(game: &str) -> String {
+    format!("demo/game/{game}")
+}
+
+fn play_games(godot: &Godot, project: &Path, tally: &mut Tally) {
+    for game in GAMES {
+        tally.check(&game_check(game), || {
+            let mut command = godot.headless(project);
+            command.args(["--fixed-fps", "60", "--", "--play"]).arg(format!("--level=res://games/{game}/{game}.tscn"));
+            let transcript = run_cleanly(command, 600)?;
+            let has_ended = transcript.lines.iter().any(|line| line.starts_with("Played to the end"));
+            ensure!(has_ended, "the game did not end:\n{}", transcript.tail());
+            Ok(())
+        });
+    }
 }
 
 /// Every scene that the menu names.
