@@ -6,6 +6,8 @@ extends Node
 
 var ticks: int = 0
 
+var _began: int = Time.get_ticks_msec()
+
 
 func _ready() -> void:
 	# With no limit of time, the run does not depend on how fast the machine is.
@@ -57,5 +59,6 @@ func _on_ended(is_won: bool) -> void:
 	expect(is_won, "it would win")
 	# For the last signals, and the last packets.
 	await get_tree().create_timer(0.5).timeout
-	print("Played to the end in %d s: %s" % [ticks / 60.0, report()])
+	var milliseconds: float = float(Time.get_ticks_msec() - _began) / ticks
+	print("Played to the end in %d s, at %.1f ms a frame: %s" % [ticks / 60.0, milliseconds, report()])
 	get_tree().quit()

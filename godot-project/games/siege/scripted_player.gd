@@ -1,7 +1,7 @@
 extends ScriptedPlayer
 ## Hosts on loopback, has a guest join in a world of its own, throws fire with both, and saves and loads on the way.
 
-const BRIDGEHEAD: Vector3 = Vector3(0.0, 0.0, 14.0)
+const KEEP_DOOR: Vector3 = Vector3(0.0, 0.0, -28.0)
 const JOINS_AT: int = 300
 const SAVES_AT: int = 2400
 const LOADS_AT: int = 2700
@@ -68,10 +68,14 @@ func _throw_in(game: SiegeGame) -> void:
 	var captain: SiegeCaptain = game.get_node_or_null("Captains/%d" % game.multiplayer.get_unique_id())
 	if not captain:
 		return
-	for crowd: SpawnBudgetCrowd in game.attackers:
-		var member: int = crowd.get_nearest_member(BRIDGEHEAD, 30.0)
+	# Once the gate is down, the host goes for the warlord.
+	var prey: Array[Node] = game.attackers.duplicate()
+	if game == _game and game.gate_health <= 0.0:
+		prey.push_front(game.warlord)
+	for crowd: SpawnBudgetCrowd in prey:
+		var member: int = crowd.get_nearest_member(KEEP_DOOR, 70.0)
 		if member and crowd.fly_height == 0.0:
-			captain.throw_at(crowd.get_member_position(member) + Vector3(sin(ticks), 0.0, cos(ticks)) * 2.0)
+			captain.throw_at(crowd.get_member_position(member) + Vector3(sin(ticks), 0.0, 1.0))
 			return
 
 

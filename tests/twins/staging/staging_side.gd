@@ -28,7 +28,8 @@ func set_up(game):
 	var scene = StagingFiles.write(game)
 	if game.is_repacked:
 		# `pack` names a parent by its index, where a text file has its path.
-		var sample = scene.instantiate(PackedScene.GEN_EDIT_STATE_MAIN)
+		var state = PackedScene.GEN_EDIT_STATE_MAIN if OS.has_feature("editor") else PackedScene.GEN_EDIT_STATE_DISABLED
+		var sample = scene.instantiate(state)
 		scene = PackedScene.new()
 		scene.pack(sample)
 		sample.free()

@@ -50,7 +50,7 @@ pub fn run(workspace: &Workspace, platform: Platform, filter: &str) -> Result<bo
 
 fn export(workspace: &Workspace, godot: &Godot, platform: Platform) -> Result<PathBuf> {
     let project = workspace.tests();
-    let folder = workspace.scratch("elsewhere")?;
+    let folder = workspace.scratch(if platform.is_web() { "web" } else { "windows" })?;
     let libraries = [Library::build(workspace)?, Toolchain::find(workspace, platform)?.build(workspace)?];
     copies_2d::write(workspace)?;
     godot.prepare(workspace, &project, &Addon::with(workspace, &libraries)?)?;

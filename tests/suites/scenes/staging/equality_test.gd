@@ -107,19 +107,21 @@ func test_an_override_finds_a_renamed_node_by_its_id():
 
 
 func test_a_streamed_scene_gets_its_dictionary_of_nodes():
-	_write("lever.gd", "extends Node3D\n@export var targets: Dictionary[String, Node]\n")
-	var lever = '[gd_scene format=3]\n[ext_resource type="Script" path="user://lever.gd" id="1"]\n'
-	_write("lever.tscn", lever + '[node name="Lever" type="Node3D"]\nscript = ExtResource("1")\n')
+	# The script stays in Godot's cache, so the 2D copy needs another file.
+	var file = "lever_" + level.get_class()
+	var script = _write(file + ".gd", "extends Node3D\n@export var targets: Dictionary[String, Node]\n")
+	var lever = '[gd_scene format=3]\n[ext_resource type="Script" path="%s" id="1"]\n' % script
+	lever = _write(file + ".tscn", lever + '[node name="Lever" type="Node3D"]\nscript = ExtResource("1")\n')
 	var text = """[gd_scene format=3]
 [node name="Yard" type="Node3D"]
 [node name="Gate" type="Node3D" parent="."]
 [node name="Props" type="SpawnBudgetStreamer" parent="."]
-[node name="Lever" parent="Props" node_paths=PackedStringArray("targets") instance_placeholder="user://lever.tscn"]
+[node name="Lever" parent="Props" node_paths=PackedStringArray("targets") instance_placeholder="%s"]
 targets = {"opens": NodePath("../../Gate")}
 """
 	add(Make.viewer())
 	var yard = add(
-		ResourceLoader.load(_write("yard.tscn", text), "", ResourceLoader.CACHE_MODE_IGNORE_DEEP).instantiate()
+		ResourceLoader.load(_write("yard.tscn", text % lever), "", ResourceLoader.CACHE_MODE_IGNORE_DEEP).instantiate()
 	)
 	await SpawnBudget.settle()
 	equal(yard.get_node("Props/Lever").targets.get("opens"), yard.get_node("Gate"))
