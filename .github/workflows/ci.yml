@@ -103,7 +103,7 @@ jobs:
           path: dist/*
 
   package:
-    needs: [test, actionlint, apple-libraries, android-and-web-libraries]
+    needs: [test, official-godot, actionlint, apple-libraries, android-and-web-libraries]
     runs-on: ubuntu-latest
     container: rust:1-bookworm
     steps:

@@ -121,3 +121,32 @@ func test_a_world_saved_by_0_2_opens_whole():
 	var seen = arrivals.map(func(it): return [it[0].editor_description, it[0].process_priority, it[0].position])
 	equal(seen, [["wounded", 3, Vector3(2.5, 0, -3)], ["dropped", 0, Vector3(7, 0, 0)]])
 	equal([parents.camp.get_killed_slot_count(), parents.fight.is_cleared()], [1, true])
+
+
+## One member is red, large, hurt, burning and has data. One was sent to x = 5, and one lies dead.
+func test_a_horde_saved_by_0_2_opens_whole():
+	Make.node(level, {}, [Make.ground(), Make.viewer()])
+	equal(SpawnBudget.load_world(FileAccess.get_file_as_string("res://released/saves/horde_0_2.json")), OK)
+	var rules = {behavior = 3, max_health = 100, corpse_seconds = 60, mesh = BoxMesh.new()}
+	var crowd = add(Make.node(SpawnBudgetCrowd.new(), rules, [Make.node(SpawnBudgetMemory.new(), {key = "horde"})]))
+	await seconds(6)
+	var members = Array(crowd.get_member_ids())
+	members.sort_custom(func(one, other): return crowd.get_member_health(one) < crowd.get_member_health(other))
+	equal([members.size(), crowd.get_drawn_count()], [2, 3])
+	var look = [crowd.get_member_color(members[0]), crowd.get_member_scale(members[0])]
+	equal([look, crowd.get_member_data(members[0])], [[Color.RED, 2.0], {gold = 5}])
+	near(crowd.get_member_health(members[0]), 50, 1.5)
+	near(crowd.get_member_position(members[1]), Vector3(5, 0, -10), 1)
+
+
+func test_the_damage_of_projectiles_opens_too():
+	var top = load(SCENES.path_join("patterns_0_2.tscn")).instantiate()
+	var guns = Make.below(top).filter(func(it): return it.has_method("get_damage_per_hit"))
+	equal(guns.map(func(it): return it.damage), [2.0, 2.0])
+	top.free()
+
+
+func test_no_method_hides_one_of_the_engine():
+	for kind in PublicApi.classes():
+		for method in ClassDB.class_get_method_list(kind, true):
+			check(not ClassDB.class_has_method(ClassDB.get_parent_class(kind), method.name), kind + "." + method.name)
