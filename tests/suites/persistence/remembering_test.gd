@@ -134,6 +134,29 @@ func test_a_save_from_any_callback_loses_and_doubles_nobody():
 		equal([_healths(camp), camp.get_killed_slot_count()], [[1, 2], 1])
 
 
+func test_a_save_while_one_is_freed_or_taken_away_does_not_take_it_for_put_back():
+	var camp = _camp({max_alive = 4})
+	await frames(5)
+	var wolves = camp.get_instances()
+	var spawns = record(camp.spawned)
+	var saves = []
+	var save = func(..._arguments): saves.append(SpawnBudget.save_world())
+	var signals = [camp.despawned, wolves[0].get_parent().child_exiting_tree, get_tree().tree_changed]
+	signals.map(func(it): it.connect(save))
+	wolves[0].free()
+	wolves[1].reparent(_viewer)
+	wolves[2].get_parent().remove_child(wolves[2])
+	signals.map(func(it): it.disconnect(save))
+	equal([spawns.size(), SpawnBudget.get_population(), camp.get_killed_slot_count()], [0, 1, 3])
+	wolves[2].health = 4
+	level.add_child(wolves[2])
+	saves.append(SpawnBudget.save_world())
+	for loaded in [[saves[-2], [10]], [saves[-1], [4, 10]]]:
+		SpawnBudget.load_world(loaded[0])
+		await frames(4)
+		equal(_healths(camp), loaded[1])
+
+
 func test_it_agrees_with_a_plain_model():
 	var random = Make.node(RandomNumberGenerator.new(), {seed = 7})
 	var camp = _camp({max_alive = 12})

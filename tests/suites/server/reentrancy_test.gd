@@ -150,6 +150,26 @@ func test_every_member_from_every_hook_and_signal():
 	_place = ""
 
 
+## Getting a parked instance ready moves and replaces nodes, which the tree announces.
+func test_a_spawn_from_a_signal_of_the_tree_never_gets_an_instance_that_is_in_hand():
+	lift_budget()
+	var lives = record(SpawnBudget.spawned_2d)
+	var spawn = func(_node): SpawnBudget.spawn_now_2d(_scene_2d, Transform2D())
+	await analyse(_scene_2d)
+	range(4).map(spawn)
+	lives.map(func(it): SpawnBudget.release(it[0]))
+	await frames(10)
+	spawn.call(null)
+	_place = "tree_changed"
+	_action = spawn
+	_calls_left = 1
+	get_tree().tree_changed.connect(_reached.bind(null, "tree_changed"))
+	spawn.call(null)
+	var ids = {}
+	lives.slice(4).map(func(it): ids[it[0].get_instance_id()] = true)
+	equal([_calls_left, ids.size(), SpawnBudget.get_population()], [0, 3, 3])
+
+
 func test_a_handler_may_free_the_node_and_the_others_still_hear_of_it():
 	add(Make.viewer())
 	var source = add(Make.source(Make.plain_scene(), {max_alive = 1, respawn_delay = -1}))

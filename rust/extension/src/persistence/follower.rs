@@ -10,7 +10,7 @@ use spawn_budget_core::saves::{Identity, Record};
 
 use super::first_values::FirstValues;
 use super::inner_ids::inner_paths;
-use super::ledger::{Filing, Ledger, Status, TakenAway, Thing, ThingId};
+use super::ledger::{Filing, Ledger, Status, Thing, ThingId};
 use super::member_keeper::MemberKeeper;
 use super::poses::FirstPoses;
 use super::saved_values::SavedValues;
@@ -253,7 +253,7 @@ impl<F: Filing> Follower for ThingFollower<F> {
             if reason == Reason::Freed
                 && let Some(instance) = snapshot.instance
             {
-                ledger.taken_away.borrow_mut().push(TakenAway { follower: itself, instance });
+                ledger.note_taken_away(itself, instance);
             }
             return false;
         }

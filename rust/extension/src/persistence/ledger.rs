@@ -13,11 +13,11 @@ use spawn_budget_core::saves::{FileName, Identity, Record};
 
 use super::follower::ThingFollower;
 use super::inner_ids::InnerIds;
+use super::taken_away::TakenAway;
 use super::{Anchor, MemorySettings, Owner};
+use crate::engine::StateCell;
 use crate::engine::files::file_named;
-use crate::engine::{StateCell, in_tree};
 use crate::lives::{Follower, Lives, Returning};
-use crate::scenes::{Instance, SpawnProperties};
 use crate::space::Dimension;
 use crate::spawner::Spawner;
 
@@ -77,28 +77,6 @@ pub trait Filing: Default + 'static {
     fn authored_place(own: &Self::Own) -> Option<Affine3A>;
     /// What its places are relative to, if that is not the ledger's anchor.
     fn anchor(own: &Self::Own) -> Option<&Rc<Anchor>>;
-}
-
-/// An instance that the game freed or took out of its parent. It may yet be put back.
-pub(super) struct TakenAway<F: Filing> {
-    pub follower: Rc<ThingFollower<F>>,
-    pub instance: Rc<Instance>,
-}
-
-/// An instance that the game took out of its parent, and has put back.
-pub struct PutBack {
-    pub thing: ThingId,
-    pub instance: Rc<Instance>,
-    pub is_corpse: bool,
-    follower: Rc<dyn Follower>,
-}
-
-impl PutBack {
-    /// For the life that has been begun for it. Runs user code.
-    pub fn finish(self, lives: &Lives, life: LifeId) {
-        lives.replace_follower(life, self.follower);
-        lives.finish_birth(life, &self.instance, false, &SpawnProperties::default());
-    }
 }
 
 pub struct Ledger<F: Filing> {
@@ -346,41 +324,11 @@ impl<F: Filing> Ledger<F> {
         }
     }
 
-    /// Those that the game took away and has put under a parent for which `is_back` holds. Each is `Away` again.
-    pub fn find_those_put_back(&self, is_back: impl Fn(&Gd<Node>) -> bool) -> Vec<PutBack> {
-        let mut found = Vec::new();
-        for TakenAway { follower, instance } in self.taken_away.take() {
-            let Some(root) = instance.root().filter(|root| !root.is_queued_for_deletion()) else { continue };
-            if !in_tree(&root).and_then(|root| root.get_parent()).is_some_and(|parent| is_back(&parent)) {
-                self.taken_away.borrow_mut().push(TakenAway { follower, instance });
-            } else if let Some(thing) = follower.revive() {
-                let is_corpse = self.things.borrow().get(thing).is_some_and(Thing::is_corpse);
-                found.push(PutBack { thing, instance, is_corpse, follower });
-            }
-        }
-        found
-    }
-
-    /// Those that the game has taken away and not freed, as far as the ledger keeps the gone.
-    pub fn things_taken_away(&self) -> Vec<ThingId> {
-        let is_carried = |it: &&TakenAway<F>| it.instance.root().is_some_and(|root| !root.is_queued_for_deletion());
-        self.taken_away.borrow().iter().filter(is_carried).filter_map(|it| it.follower.thing()).collect()
-    }
-
     /// Whether both have had a memory, and that is the same one.
     pub fn has_the_owner_of(&self, other: &Self) -> bool {
         match (&*self.identity.borrow(), &*other.identity.borrow()) {
             (Some(own), Some(other)) => own.address.key == other.address.key,
             _ => false,
-        }
-    }
-
-    /// Those that were taken away from an earlier copy of its level can be put back here, each as `own_for` it.
-    pub fn expect_back_from(self: &Rc<Self>, earlier: &Self, own_for: impl Fn(ThingId) -> Option<ThingId>) {
-        for TakenAway { follower, instance } in earlier.taken_away.take() {
-            if let Some(thing) = follower.thing().and_then(&own_for) {
-                self.taken_away.borrow_mut().push(TakenAway { follower: follower.moved_to(self, thing), instance });
-            }
         }
     }
 
@@ -393,10 +341,6 @@ impl<F: Filing> Ledger<F> {
         let ids = Rc::new(InnerIds::of(scene));
         self.inner_ids.borrow_mut().insert(path, ids.clone());
         ids
-    }
-
-    pub fn has_some_taken_away(&self) -> bool {
-        !self.taken_away.borrow().is_empty()
     }
 }
 

@@ -29,15 +29,17 @@ mod saved_values;
 mod source_memory;
 mod subject;
 mod succession;
+mod taken_away;
 mod unclaimed;
 mod values;
 
 pub use anchor::Anchor;
 pub use by_entry::{ByEntry, Entry, Lookout};
 pub use instance_state::MemorySettings;
-pub use ledger::{Filing, Ledger, PutBack, Status, Thing, ThingId, end_all};
+pub use ledger::{Filing, Ledger, Status, Thing, ThingId, end_all};
 pub use member_keeper::MemberKeeper;
 pub use memories::Memories;
 pub use node_ids::NodeIds;
 pub use subject::{Loaded, MemoryCounts, Owner, Subject, SubjectNode, Surroundings};
+pub use taken_away::PutBack;
 pub use unclaimed::Unclaimed;

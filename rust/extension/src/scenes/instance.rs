@@ -62,6 +62,8 @@ pub struct Instance {
     pub(super) laps: Cell<Laps>,
     /// Nor while a call of the autoload that is bound to it may still be connected.
     pub(super) awaits_listing: Cell<bool>,
+    /// Nor while it is being got ready, which can set off the game's handlers of the tree's signals.
+    pub(super) is_in_hand: Cell<bool>,
     /// For each part, the hash of the connections to it when they last held none of the game's.
     pub(super) harmless_connections: Box<[Cell<u32>]>,
     /// The name that the tree gave its root.
@@ -99,6 +101,7 @@ impl Instance {
             life_began: Cell::default(),
             laps: Cell::default(),
             awaits_listing: Cell::new(false),
+            is_in_hand: Cell::new(false),
             harmless_connections: nodes.iter().map(|_| Cell::new(0)).collect(),
             root_name: StateCell::default(),
             suspension: StateCell::default(),

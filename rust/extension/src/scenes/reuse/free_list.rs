@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 
-use crate::engine::{StateCell, is_in_physics_frame};
+use crate::engine::{StateCell, is_in_physics_frame, scoped};
 use crate::scenes::instance::{Condition, Instance, State};
 use crate::scenes::pool::{Pool, PoolSettings};
 use crate::scenes::scene::Scene;
@@ -91,6 +91,7 @@ impl Pool {
             || instance.condition.get() == Condition::ParkedBeforeAnalysis && is_in_physics_frame();
         let is_usable = self.settings.get().enabled
             && instance.can_wake()
+            && !instance.is_in_hand.get()
             && !instance.scene.is_unpoolable()
             && instance.reusable_at.get() <= self.context.steps()
             && self.have_passed(instance.laps.get())
@@ -115,8 +116,7 @@ impl Pool {
     /// Takes a parked instance, restored and ready to wake.
     pub fn take(&self, free_list: &FreeList) -> Option<Rc<Instance>> {
         while let Some(instance) = self.peek(free_list) {
-            if (instance.awaits_listing.get() && !self.cut_bound_calls_if_worthwhile()) || !instance.try_to_come_last()
-            {
+            if !self.get_ready_to_leave_the_list(&instance) {
                 break;
             }
             self.forget(instance.id);
@@ -129,6 +129,13 @@ impl Pool {
             self.free_later(&instance);
         }
         None
+    }
+
+    fn get_ready_to_leave_the_list(&self, instance: &Instance) -> bool {
+        let _in_hand = scoped(&instance.is_in_hand, true);
+        let is_free_of_calls = !instance.awaits_listing.get() || self.cut_bound_calls_if_worthwhile();
+        // A handler may have cleared the pool meanwhile.
+        is_free_of_calls && instance.try_to_come_last() && instance.state.get() == State::OnFreeList
     }
 
     /// One beyond the limit can be reused until it is freed, and is restored only if it is.

@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use spawn_budget_core::Offer;
 
-use crate::engine::{StateCell, Stopwatch};
+use crate::engine::{StateCell, Stopwatch, scoped};
 use crate::scenes::instance::{Instance, State};
 use crate::scenes::pool::Pool;
 use crate::scheduler::{Payer, Worker};
@@ -64,6 +64,7 @@ impl Worker for RestoringWorker<'_> {
         let pool = self.0;
         let stopwatch = Stopwatch::start();
         let Some(instance) = pool.reuse.upkeep.next() else { return pool.analyse_a_step() };
+        let _in_hand = scoped(&instance.is_in_hand, true);
         let is_as_new = instance.is_whole() && pool.restore(&instance);
         if !is_as_new {
             pool.free_later(&instance);
