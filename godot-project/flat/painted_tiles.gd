@@ -11,4 +11,4 @@ func _ready() -> void:
 		for area: Rect2i in kinds[kind]:
 			for y: int in range(area.position.y, area.end.y):
 				for x: int in range(area.position.x, area.end.x):
-					set_cell(Vector2i(x, y), 0, Vector2i(kind + 1, 0))
+					set_cell(Vector2i(x, y), 0, Vector2i(kind, 0))

@@ -28,7 +28,7 @@ var _safe_until: float = 0.0
 @onready var _guns: SweptProjectileEmitter2D = $Ship/Guns
 @onready var _stars: SpawnBudgetCrowd2D = $Stars
 @onready var _sparks: CPUParticles2D = $Sparks
-@onready var _blast: Sprite2D = $Blast
+@onready var _blast: ShockWave = $Blast
 @onready var _board: Scoreboard = $Scoreboard
 
 
@@ -53,10 +53,7 @@ func _clear_around(center: Vector2, radius: float) -> void:
 	_stars.add_members(bullets.cancel_in_radius(center, radius))
 	_safe_until = _seconds + 1.5
 	_blast.position = center
-	_blast.reset_physics_interpolation()
-	var wave: Tween = create_tween()
-	wave.tween_property(_blast, ^"scale", Vector2.ONE * radius / 121.0, 0.3).from(Vector2.ONE)
-	wave.parallel().tween_property(_blast, ^"modulate:a", 0.0, 0.7).from(1.0)
+	_blast.spread_to(radius)
 
 
 func _on_lasers_hit(hit: SweptProjectileHit2D) -> void:

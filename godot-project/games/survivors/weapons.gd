@@ -5,7 +5,6 @@ extends Node2D
 enum Weapon { AURA, BLADES, FROST, BOLTS }
 
 const BLADE: PackedScene = preload("res://games/survivors/blade.tscn")
-const RING_RADIUS: float = 121.0
 
 @export var frost: SpawnBudgetCrowdEffect
 ## The parent of the crowds.
@@ -16,7 +15,7 @@ var _frost_radius: float = 220.0
 @onready var _aura: Area2D = $Aura
 @onready var _aura_hitbox: SpawnBudgetHitbox2D = $Aura/Hitbox
 @onready var _orbit: Node2D = $Orbit
-@onready var _frost_ring: Sprite2D = $Frost
+@onready var _frost_ring: ShockWave = $Frost
 @onready var _bolts: SweptProjectiles2D = $Bolts
 @onready var _wand: SweptProjectileEmitter2D = $Wand
 
@@ -49,6 +48,4 @@ func upgrade(weapon: Weapon) -> void:
 func _on_frost_timer_timeout() -> void:
 	for crowd: SpawnBudgetCrowd2D in horde.get_children():
 		crowd.apply_effect_in_radius(global_position, _frost_radius, frost)
-	var wave: Tween = create_tween()
-	wave.tween_property(_frost_ring, ^"scale", Vector2.ONE * _frost_radius / RING_RADIUS, 0.25).from(Vector2.ONE)
-	wave.parallel().tween_property(_frost_ring, ^"modulate:a", 0.0, 0.8).from(1.0)
+	_frost_ring.spread_to(_frost_radius)

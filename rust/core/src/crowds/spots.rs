@@ -82,6 +82,7 @@ impl<T> Spots<T> {
 
 /// A search from a target goes the other way than members do, and they cannot climb what it drops from.
 pub(super) fn can_go_back(walking: &Walking, from: Footing, stride: &Stride) -> Option<bool> {
+    // A drop this sheer saves the stride back.
     let is_a_drop = from.y - stride.end.y > walking.walker.step + stride.end.at.distance(from.at);
     if is_a_drop || (stride.is_careful && !walking.stands_on_the_floor(stride.end)?) {
         return Some(false);

@@ -20,7 +20,7 @@ pub struct Difference {
     place: Option<SentPlace>,
     parts: Vec<(String, SentPlace)>,
     freed: Vec<String>,
-    pub dropped: Option<Dropped>,
+    pub dropped: Option<Rc<Dropped>>,
 }
 
 /// An item that no level has.
@@ -63,7 +63,7 @@ impl Difference {
         Self { is_gone: true, ..Self::default() }
     }
 
-    pub fn with_dropped(self, dropped: Option<Dropped>) -> Self {
+    pub fn with_dropped(self, dropped: Option<Rc<Dropped>>) -> Self {
         Self { dropped, ..self }
     }
 

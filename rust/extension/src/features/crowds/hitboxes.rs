@@ -45,8 +45,6 @@ struct Victim {
     /// The middle of the shape that touches it.
     centre: Vec3,
     is_new: bool,
-    /// The area's script has had its turn, and has not hurt it.
-    is_left_to_us: bool,
 }
 
 /// The members of a crowd that a weapon has just met, each with the time on the crowd's clock.
@@ -113,13 +111,7 @@ impl HitboxState {
                 let last = hits.entry(member).or_insert(f64::NEG_INFINITY);
                 let is_due = now - *last >= waiting_time;
                 if is_due {
-                    victims.push(Victim {
-                        kind,
-                        member,
-                        centre: frame.translation.into(),
-                        is_new: last.is_infinite(),
-                        is_left_to_us: false,
-                    });
+                    victims.push(Victim { kind, member, centre: frame.translation.into(), is_new: last.is_infinite() });
                 }
                 if is_due || interval <= 0.0 {
                     *last = now;
@@ -145,21 +137,21 @@ impl HitboxState {
             if root.is_some_and(|root| crowd.health_on(&root).is_some()) {
                 crowd.read_health(&spawner.lives, victim.member);
                 if !crowd.hurt_by_scripts.has(victim.member, crowd.members(|members| members.now())) {
-                    self.hit(spawner, &crowd, &[Victim { is_new: false, is_left_to_us: true, ..victim }]);
+                    self.hit(spawner, &crowd, &[Victim { is_new: false, ..victim }], false);
                 }
             }
         }
     }
 
-    /// Runs user code.
-    fn hit(&self, spawner: &Spawner, crowd: &Rc<CrowdState>, victims: &[Victim]) {
+    /// With `may_wait`, the area's script gets the first turn at those that it meets too. Runs user code.
+    fn hit(&self, spawner: &Spawner, crowd: &Rc<CrowdState>, victims: &[Victim], may_wait: bool) {
         let HitRules { damage, knockback, .. } = self.rules.get();
         // The area meets a promoted enemy's own colliders, and that must not be hurt by its script and by us.
         let is_met_by_the_area = crowd.promotes.get() && self.area.borrow().is_listened_to();
         let ids: Vec<_> = crowd.members(|members| {
             let mut ids = Vec::new();
-            for &victim @ Victim { member, centre, is_new, is_left_to_us, .. } in victims {
-                if is_met_by_the_area && members.is_solid(member) && !is_left_to_us {
+            for &victim @ Victim { member, centre, is_new, .. } in victims {
+                if may_wait && is_met_by_the_area && members.is_solid(member) {
                     self.waiting.borrow_mut().push((Rc::downgrade(crowd), victim, self.now.get()));
                 } else if members.has(member) {
                     if knockback != 0.0 {
@@ -210,7 +202,7 @@ impl Crowds {
                 let victims = hitbox.find_victims(world, seconds, &mut touched);
                 for of_one_crowd in victims.chunk_by(|one, other| one.kind == other.kind) {
                     if let Some(crowd) = world.crowd(of_one_crowd[0].kind) {
-                        hitbox.hit(spawner, &crowd, of_one_crowd);
+                        hitbox.hit(spawner, &crowd, of_one_crowd, true);
                     }
                 }
             }

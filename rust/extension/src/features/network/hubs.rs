@@ -1,7 +1,5 @@
 //! The hidden nodes that packets go through. Each MultiplayerAPI has one, at the same path on every peer.
 
-use std::cell::Cell;
-
 use godot::classes::node::InternalMode;
 use godot::prelude::*;
 
@@ -10,11 +8,6 @@ use crate::engine::{direct, in_tree, lineage, name, scene_tree};
 
 const NAME: &str = "SpawnBudgetNetwork";
 
-#[derive(Default)]
-pub struct Hubs {
-    has_the_main_one: Cell<bool>,
-}
-
 /// Where a synchronizer's packets go in and out, and what it is known by there.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Address {
@@ -22,14 +15,10 @@ pub struct Address {
     pub key: u64,
 }
 
-impl Hubs {
-    /// The root's, so that it is there before any level.
-    pub fn open_the_main_one(&self) {
-        if !self.has_the_main_one.replace(true)
-            && let Some(root) = scene_tree().and_then(|tree| tree.get_root())
-        {
-            hub_under(&root.upcast());
-        }
+/// The root's, so that it is there before any level.
+pub fn open_the_main_hub() {
+    if let Some(root) = scene_tree().and_then(|tree| tree.get_root()) {
+        hub_under(&root.upcast());
     }
 }
 

@@ -21,7 +21,7 @@ use spawn_budget_core::wire::{LONGEST_PACKET, Refusal, read_packet};
 use crate::engine::{StateCell, Stopwatch};
 use crate::spawner::Spawner;
 use channel::Channel;
-use hubs::Hubs;
+use hubs::open_the_main_hub;
 
 /// Of one peer's that wait for the next physics tick. Any more are dropped, as the network might have.
 const MOST_WAITING: usize = 2048;
@@ -31,7 +31,7 @@ const MOST_WAITING: usize = 2048;
 pub struct Network {
     pub last_tick_milliseconds: Cell<f64>,
     channels: StateCell<Vec<Rc<Channel>>>,
-    hubs: Hubs,
+    has_the_main_hub: Cell<bool>,
     ticks: Cell<u64>,
 }
 
@@ -46,7 +46,9 @@ impl Network {
 
     /// At the start of the physics tick. Runs user code.
     pub fn receive(&self, spawner: &Spawner, seconds: f64) {
-        self.hubs.open_the_main_one();
+        if !self.has_the_main_hub.replace(true) {
+            open_the_main_hub();
+        }
         self.last_tick_milliseconds.set(0.0);
         self.visit_channels(|channel| {
             channel.follow_connection(spawner);

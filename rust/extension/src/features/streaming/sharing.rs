@@ -118,13 +118,14 @@ impl StreamerState {
         self.sharing.changes.borrow_mut().set(name, difference);
     }
 
-    fn as_dropped(&self, id: ThingId, known: Option<Dropped>) -> Option<Dropped> {
+    fn as_dropped(&self, id: ThingId, known: Option<Rc<Dropped>>) -> Option<Rc<Dropped>> {
         let things = self.records.things();
         let record = things.get(id).map(|thing| &thing.own).filter(|record| record.is_dropped_item())?;
-        let (scene, home) = (record.file.name.path.clone(), record.authored.to_cols_array().map(Number::of));
-        if let Some(known) = known.filter(|known| known.scene == scene && known.home == home) {
+        let home = record.authored.to_cols_array().map(Number::of);
+        if let Some(known) = known.filter(|known| known.scene == record.file.name.path && known.home == home) {
             return Some(known);
         }
+        let scene = record.file.name.path.clone();
         let (overrides, kept) = (record.overrides.clone(), things[id].kept.clone());
         drop(things);
         // One that has come from a save has them only as the save wrote them.
@@ -132,7 +133,7 @@ impl StreamerState {
         let values = overrides.map(|it| it.values.to_vec()).or_else(saved).unwrap_or_default();
         let values = values.iter().filter(|(_, value)| value.get_type() != VariantType::OBJECT);
         let given: VarDictionary = values.map(|(name, value)| (name.to_variant(), value.clone())).collect();
-        Some(Dropped { scene, home, given: var_to_bytes(&given.to_variant()).to_vec() })
+        Some(Rc::new(Dropped { scene, home, given: var_to_bytes(&given.to_variant()).to_vec() }))
     }
 }
 
