@@ -92,6 +92,8 @@ impl Game {
     fn run(&mut self, ticks: u32) {
         for _ in 0..ticks {
             self.tick += 1;
+            self.host.level.plan_tiles();
+            self.host.level.cut_tiles();
             self.host.step(TICK, &[], &Threads::default());
             self.sender.advance(TICK.into(), self.bytes_per_second);
             for body in self.up.arrivals(self.tick) {
@@ -216,6 +218,35 @@ fn no_second_is_over_the_budget_and_on_a_thin_line_nobody_starves() {
         let most = game.bytes.windows(60).map(|second| second.iter().sum::<usize>()).max().unwrap_or(0) as f32;
         assert!((0.8 * bytes_per_second..=bytes_per_second).contains(&most), "{most} of {bytes_per_second}");
         game.assert_agreement("in the end");
+    }
+}
+
+#[test]
+fn on_a_full_line_a_far_member_whose_start_was_lost_is_not_left_standing() {
+    for seed in 0..4 {
+        let mut game = Game::new(seed, 32_000.0);
+        let add = |game: &mut Game, centre: Vec3| {
+            let place = centre + game.anywhere(5.0);
+            game.host.crowd(KIND).add(place, None).unwrap_or_default()
+        };
+        let near: Vec<_> = (0..450).map(|_| add(&mut game, Vec3::ZERO)).collect();
+        let far: Vec<_> = (0..200).map(|_| add(&mut game, Vec3::X * 28.0)).collect();
+        game.run(120);
+        for turn in 0..30 {
+            // A few at a time, so that their starts are in many packets.
+            for &id in far.iter().skip(turn * 20).take(20) {
+                game.host.crowd(KIND).set_velocity(id, Vec3::Z * 2.0);
+            }
+            for &id in &near {
+                let velocity = game.anywhere(3.0);
+                game.host.crowd(KIND).set_velocity(id, velocity);
+            }
+            game.run(12);
+        }
+        let (host, peer) = (game.host.crowd(KIND), game.peer.crowd(KIND));
+        let gap_of = |id: &MemberId| Some(host.position(*id)?.distance(peer.position(*id)?));
+        let largest = far.iter().map(|id| gap_of(id).unwrap_or(f32::INFINITY)).fold(0.0, f32::max);
+        assert!(largest < 5.0, "seed {seed}: one is {largest} m off");
     }
 }
 

@@ -46,6 +46,8 @@ struct Known {
     id: MemberId,
     slot: u32,
     guess: Guess,
+    /// What the peer goes on with if the last move is lost.
+    earlier_guess: Guess,
     outward: Outward,
     /// No move is sent before the stream is delivered up to here, or the slot's last member might get it.
     arrives_by: u64,
@@ -227,8 +229,16 @@ impl CrowdView {
                 let slot = self.free_slots.pop().unwrap_or(self.slots);
                 self.slots = self.slots.max(slot + 1);
                 let guess = motion.guess(stamp);
-                entry.known =
-                    Some(Known { id, slot, guess, outward, arrives_by: u64::MAX, moved_in: 0, is_in_doubt: false });
+                entry.known = Some(Known {
+                    id,
+                    slot,
+                    guess,
+                    earlier_guess: guess,
+                    outward,
+                    arrives_by: u64::MAX,
+                    moved_in: 0,
+                    is_in_doubt: false,
+                });
                 arrivals.push((id, Arrival { steps: (0, 0, slot as i32), motion, look }));
                 room = room.saturating_sub(BYTES_PER_ARRIVAL);
                 continue;
@@ -238,6 +248,9 @@ impl CrowdView {
                 self.events.push_back(Event::Change(known.slot, look));
             }
             if errors_of(known, crowd, number, [position, velocity], stamp.time()).0 >= LEAST_ERROR / 2.0 {
+                if !known.is_in_doubt {
+                    known.earlier_guess = known.guess;
+                }
                 known.guess = motion.guess(stamp);
                 known.is_in_doubt = false;
                 moves.push((known.slot, number, motion));
@@ -348,7 +361,7 @@ fn errors_of(known: &Known, crowd: &Crowd, number: u32, [position, velocity]: [V
         of_motion += LEAST_ERROR;
     }
     if known.is_in_doubt {
-        of_motion += 2.0 * TOLERANCE;
+        of_motion = of_motion.max(known.earlier_guess.at(now).distance(position)) + 2.0 * TOLERANCE;
     }
     let is_promotion = outward.is_promoted != known.outward.is_promoted;
     (
